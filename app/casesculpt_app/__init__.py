@@ -1,0 +1,1 @@
+"""The front ends of CaseSculpt: the window and the command line."""

@@ -1,0 +1,3 @@
+from casesculpt_app.cli import main
+
+main()

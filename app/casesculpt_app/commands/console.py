@@ -1,0 +1,52 @@
+"""What every command prints: results to standard output, progress to standard error."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from casesculpt.work import watching
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
+
+
+def print_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show the engine's checkpoints: as a bar on a terminal, otherwise a line for each stage."""
+    if not sys.stderr.isatty():
+        announced = {""}
+
+        def announce(stage: str, done: float) -> None:
+            if stage not in announced:
+                announced.add(stage)
+                note(f"{stage}…")
+
+        with watching(announce):
+            yield
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=1)
+
+        def advance(stage: str, done: float) -> None:
+            if stage:
+                bar.update(task, description=escape(stage), completed=done)
+
+        with watching(advance):
+            yield

@@ -1,0 +1,1 @@
+"""What is loaded, set, selected and playing: signals, no widgets."""

@@ -1,0 +1,45 @@
+"""Understand and shrink a case base.
+
+Names load on first use, because scikit-learn and numba take seconds to import and the window
+and `--help` must not wait for them.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "CNNR": "selectors.cnnr",
+    "ENN": "selectors.enn",
+    "IB3": "selectors.ib3",
+    "KNN": "predictors.knn",
+    "SVM": "predictors.svm",
+    "XLDIS": "selectors.xldis",
+    "AnalogicalProportions": "predictors.analogy",
+    "Cancelled": "work",
+    "CoAT": "predictors.coat",
+    "CtCoAT": "predictors.ctcoat",
+    "Distance": "distance",
+    "Edit": "compress.edits",
+    "EnergyCompress": "compress.estimator",
+    "InputError": "errors",
+    "LSSm": "selectors.lssm",
+    "Probabilistic": "predictors.probabilistic",
+    "RandomSelector": "selectors.random",
+    "Recipe": "compress.recipes",
+    "Settings": "compress.settings",
+    "SieveStreaming": "stream.sieve",
+    "load": "data.loading",
+    "run": "compress.runs",
+}
+__all__ = sorted(_HOMES)
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'casesculpt' has no attribute {name!r}")
+    return getattr(import_module(f"casesculpt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

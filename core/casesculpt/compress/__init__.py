@@ -1,0 +1,1 @@
+"""EnergyCompress: the deletion loop, recipes, stop rules and the trace."""

@@ -1,0 +1,1 @@
+"""Tables in and out, column roles, encoding, splits and built-in sets."""

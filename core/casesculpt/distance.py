@@ -1,0 +1,149 @@
+"""The one distance object: every predictor, selector and stream method measures with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.choices import DISTANCES, SCALINGS
+from casesculpt.errors import InputError, require_choice
+from casesculpt.jit import inline, kernel
+from casesculpt.work import in_slices
+
+MANHATTAN, EUCLIDEAN, COSINE = 0, 1, 2
+_BLOCK = 512
+
+Formula = tuple[Floats, Mask, int]
+"""What the kernels need: each column's scale, whether it is a category, and how terms add up."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    """A distance between rows of numbers and category codes.
+
+    Rows stay in their own units and each *difference* is scaled, so that equal differences give
+    exactly equal distances; standardising the rows first would split such ties by rounding. Two
+    categories differ by 0 or 1. `levels` is each column's number of categories, 0 for a number.
+    """
+
+    kind: str
+    centre: Floats
+    scale: Floats
+    levels: Ints
+
+    @classmethod
+    def fit(
+        cls,
+        X: Floats,
+        kind: str = "euclidean",
+        scaling: str = "none",
+        levels: Ints | None = None,
+        weights: Floats | None = None,
+    ) -> Self:
+        """Take the scales from the rows X. Gower always scales by range, and averages its terms."""
+        require_choice("distance", kind, DISTANCES)
+        require_choice("scaling", scaling, SCALINGS)
+        width = X.shape[1]
+        levels = np.zeros(width, np.int64) if levels is None else np.asarray(levels, np.int64)
+        weights = np.ones(width) if weights is None else np.asarray(weights, float)
+        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+            raise InputError("Feature weights must be zero or more, and at least one must be above zero.")
+        if kind == "gower":
+            scaling, weights = "range", weights / weights.sum()
+        centre, spread = _centre_and_spread(X, scaling)
+        # A constant column says nothing about these rows, so it must not count for later ones.
+        scale = np.divide(weights, spread, out=np.zeros(width), where=spread > 0)
+        return cls(kind, np.where(levels > 0, 0.0, centre), np.where(levels > 0, weights, scale), levels)
+
+    @classmethod
+    def of(cls, distance: "str | Distance", X: Floats) -> "Distance":
+        """An estimator's `distance` parameter, which is a name or a fitted object."""
+        return distance if isinstance(distance, Distance) else cls.fit(X, distance)
+
+    def __call__(self, A: Floats, B: Floats) -> Floats:
+        """The (len(A), len(B)) matrix of distances."""
+        points, columns = self.points(A), np.ascontiguousarray(self.points(B).T)
+        out = np.empty((len(A), len(B)))
+        in_slices(
+            lambda rows: _pairwise(points[rows], columns, *self.formula, out[rows]), len(A), columns.size
+        )
+        return out
+
+    def vectors(self, X: Floats) -> Floats:
+        """Rows as scaled vectors, categories one-hot, that lie as far apart as this distance says."""
+        numbers = self.levels == 0
+        one_hot = 0.5 if self.kind in ("manhattan", "gower") else np.sqrt(0.5)
+        parts = [(X[:, numbers] - self.centre[numbers]) * self.scale[numbers]]
+        for column in np.flatnonzero(~numbers):
+            parts.append((X[:, [column]] == np.arange(self.levels[column])) * (one_hot * self.scale[column]))
+        return np.hstack(parts)
+
+    def points(self, X: Floats) -> Floats:
+        """Rows as the kernels take them. 1 − cosine is half the squared distance of unit vectors."""
+        if self.kind != "cosine":
+            return np.require(X, float, ["C", "W"])
+        vectors = self.vectors(X)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.ascontiguousarray(vectors / np.where(lengths > 0, lengths, 1))
+
+    @cached_property
+    def formula(self) -> Formula:
+        if self.kind == "cosine":
+            width = int(np.maximum(self.levels, 1).sum())
+            return np.ones(width), np.zeros(width, bool), COSINE
+        return self.scale.copy(), self.levels > 0, EUCLIDEAN if self.kind == "euclidean" else MANHATTAN
+
+
+def _centre_and_spread(X: Floats, scaling: str) -> tuple[Floats, Floats]:
+    if scaling == "none":
+        return np.zeros(X.shape[1]), np.ones(X.shape[1])
+    extent = np.ptp(X, axis=0)
+    if scaling == "range":
+        return X.min(axis=0), extent
+    unit = np.where(extent > 0, extent, 1)  # Dividing first keeps the squares of huge values finite.
+    deviation = np.where(extent > 0, (X / unit).std(axis=0) * unit, 0)
+    if scaling == "standard":
+        return X.mean(axis=0), deviation
+    low, median, high = np.percentile(X, [25, 50, 75], axis=0)
+    return median, np.where(high > low, high - low, deviation)
+
+
+@kernel
+def sum_terms(
+    point: Floats, columns: Floats, start: int, scale: Floats, is_category: Mask, form: int, out: Floats
+) -> None:
+    """Sum the terms from `point` to the len(out) points of `columns` (width, points) from `start` on."""
+    out[:] = 0.0
+    for c in range(len(point)):
+        value, factor, others = point[c], scale[c], columns[c, start : start + len(out)]
+        if is_category[c]:
+            cost = factor if form == MANHATTAN else factor * factor
+            for j in range(len(out)):
+                out[j] += cost if others[j] != value else 0.0
+        elif form == MANHATTAN:
+            for j in range(len(out)):
+                out[j] += abs(value - others[j]) * factor
+        else:
+            for j in range(len(out)):
+                term = (value - others[j]) * factor
+                out[j] += term * term
+
+
+@inline
+def finish(total: float, form: int) -> float:
+    """The distance, from its summed terms."""
+    return np.sqrt(total) if form == EUCLIDEAN else total * (0.5 if form == COSINE else 1.0)
+
+
+@kernel
+def _pairwise(
+    points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int, out: Floats
+) -> None:
+    for start in range(0, columns.shape[1], _BLOCK):
+        for i in range(len(points)):
+            block = out[i, start : start + _BLOCK]
+            sum_terms(points[i], columns, start, scale, is_category, form, block)
+            for j in range(len(block)):
+                block[j] = finish(block[j], form)

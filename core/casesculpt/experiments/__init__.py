@@ -1,0 +1,1 @@
+"""Protocols that compare selectors, and their tables."""

@@ -1,0 +1,1 @@
+"""Classic instance selectors, the rivals of EnergyCompress."""

@@ -1,0 +1,1 @@
+"""Choosing cases from a stream, in one pass."""

@@ -1,0 +1,85 @@
+"""Progress, cancellation and threads for long computations."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Watcher = Callable[[str, float], None]
+"""Told a stage's name and the share of it that is done. It cancels the work by raising."""
+
+CORES = os.cpu_count() or 1
+# In simple operations: what is worth waking a thread for, and what takes some tens of milliseconds.
+WORTH_A_THREAD = 1_000_000
+_BETWEEN_CHECKPOINTS = 100_000_000
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_pool = ThreadPoolExecutor(max(CORES - 1, 1), "casesculpt-core")
+
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(max(CORES - 1, 1), "casesculpt-core")
+
+
+if hasattr(os, "register_at_fork"):  # A forked child inherits the pool but not its threads.
+    os.register_at_fork(after_in_child=_replace_pool)
+
+
+class Cancelled(Exception):
+    """Raise this from a progress callback to stop the work."""
+
+
+@contextmanager
+def watching(watcher: Watcher | None) -> Iterator[None]:
+    """Send this thread's checkpoints to `watcher`; None leaves the current one in place."""
+    token = _watcher.set(watcher or _watcher.get())
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def checkpoint(stage: str = "", done: float = 0.0) -> None:
+    """Report progress, and let the watcher cancel. With no stage, only the latter."""
+    if watcher := _watcher.get():
+        watcher(stage, done)
+
+
+def in_parallel(job: Callable[[Item], Result], items: Sequence[Item], stage: str = "") -> list[Result]:
+    """`job` for each item, on every core, with a checkpoint between this thread's items."""
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    def take_items(report: bool) -> None:
+        for position in waiting:
+            if report:
+                checkpoint(stage, position / len(items))
+            results[position] = job(items[position])
+
+    helpers = [_pool.submit(take_items, False) for _ in range(min(CORES, len(items)) - 1)]
+    try:
+        take_items(True)
+    finally:
+        for _ in waiting:  # After an error, leave the helpers nothing more to take.
+            pass
+        # A helper that never started is queued behind other work: do not wait for it.
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+    return results
+
+
+def in_slices(job: Callable[[slice], Result], count: int, cost_each: float, stage: str = "") -> list[Result]:
+    """`job` over consecutive slices of `range(count)`, whose items cost `cost_each` operations."""
+    total = count * cost_each
+    if total < WORTH_A_THREAD:
+        return [job(slice(0, count))]
+    size = -(-count // max(2 * CORES, int(total / _BETWEEN_CHECKPOINTS)))
+    return in_parallel(job, [slice(lo, min(lo + size, count)) for lo in range(0, count, size)], stage)
