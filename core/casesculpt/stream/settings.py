@@ -1,0 +1,109 @@
+"""Everything that decides a stream's result. Light to import."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from casesculpt.choices import DISTANCES, SCALINGS
+from casesculpt.errors import InputError, require_choice
+from casesculpt.stream.registry import METHODS
+
+ORDERS = {"shuffled": "Shuffled", "file": "As in the file", "class": "Class by class", "drift": "Drifting"}
+MOST_SIEVES = 10_000
+MOST_EVALUATION_CASES = 10_000
+LONGEST_REPLAY = 200_000
+_FEWEST_INITIAL, _MOST_INITIAL = 50, 1000
+_WINDOW_UNDER_DRIFT = 200
+
+
+@dataclass(frozen=True)
+class StreamSettings:
+    """None always means "decide from the data"."""
+
+    method: str = "sieve"
+    rivals: tuple[str, ...] = ("cnn-fp", "rc-fp")
+    capacity: int = 50
+    epsilon: float = 0.1
+    initial: int | None = None
+    """The first cases, which give the scales and the evaluation set: see `initial_cases`."""
+    evaluation: int = 1000
+    """The most initial cases in the evaluation set."""
+    held_out: int | None = None
+    """Rows that never arrive and only measure competence. None: a sixth of the table, up to a limit."""
+    length: int | None = None
+    """The most cases that arrive, the initial ones included."""
+    seed: int = 0
+    order: str = "shuffled"
+    drifts: bool | None = None
+    """Whether the cases change with time. None: in drifting order, and the `drift` set in file order."""
+    window: int | None = None
+    """Swap judges by this many latest cases; 0 is the evaluation set. None: 200 under drift, else 0."""
+    distance: str | None = None
+    """None: Gower if a feature is a category, otherwise Euclidean."""
+    scaling: str = "standard"
+    radius: float | None = None
+    """How near a case must be to solve another, for the footprint methods."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rivals", tuple(self.rivals))  # JSON gives a list.
+        for name in self.methods:
+            require_choice("method", name, METHODS)
+        require_choice("order", self.order, ORDERS)
+        require_choice("scaling", self.scaling, SCALINGS)
+        if self.distance is not None:
+            require_choice("distance", self.distance, DISTANCES)
+        require_count("capacity", self.capacity)
+        require_epsilon(self.epsilon, self.capacity)
+        require_count("evaluation size", self.evaluation, most=MOST_EVALUATION_CASES)
+        require_count("seed", self.seed, least=0)
+        require_radius(self.radius)
+        for what, count, least, most in (
+            ("number of initial cases", self.initial, 1, LONGEST_REPLAY),
+            ("number of held-out cases", self.held_out, 0, MOST_EVALUATION_CASES),
+            ("stream length", self.length, 1, math.inf),
+            ("window", self.window, 0, MOST_EVALUATION_CASES),
+        ):
+            if count is not None:
+                require_count(what, count, least, most)
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The method, then its rivals, each once."""
+        return tuple(dict.fromkeys((self.method, *self.rivals)))
+
+    def initial_cases(self, length: int) -> int:
+        """By default a quarter of the stream, from 50 to 1,000 cases."""
+        return min(self.initial or min(max(length // 4, _FEWEST_INITIAL), _MOST_INITIAL), length)
+
+    def is_drifting(self, source: str) -> bool:
+        """`source` is the data set's name."""
+        by_default = self.order == "drift" or (self.order == "file" and source.lower() == "drift")
+        return by_default if self.drifts is None else self.drifts
+
+    def parameters(self, source: str) -> dict[str, float | None]:
+        """What the estimators take, each as far as it has a parameter of that name."""
+        window = _WINDOW_UNDER_DRIFT * self.is_drifting(source) if self.window is None else self.window
+        return {"capacity": self.capacity, "epsilon": self.epsilon, "window": window, "radius": self.radius}
+
+    @property
+    def lookahead(self) -> int:
+        """Streams of at least this length all have the same number of initial cases."""
+        return self.initial or 4 * _MOST_INITIAL
+
+
+def require_count(what: str, value: object, least: int = 1, most: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"The {what} must be a whole number {span}, not {value!r}.")
+
+
+def require_epsilon(epsilon: object, capacity: int) -> None:
+    if not isinstance(epsilon, Real) or not 0 < float(epsilon) < 1:
+        raise InputError(f"Epsilon (ε) must lie between 0 and 1, both excluded, not {epsilon!r}.")
+    if math.log(2 * capacity) > MOST_SIEVES * math.log1p(epsilon):
+        raise InputError(f"Epsilon (ε) of {epsilon} needs more than {MOST_SIEVES:,} sieves. Raise it.")
+
+
+def require_radius(radius: object) -> None:
+    if radius is not None and not (isinstance(radius, Real) and 0 <= float(radius) < math.inf):
+        raise InputError(f"The radius must be a number of at least 0, not {radius!r}.")
