@@ -1,0 +1,61 @@
+"""`casesculpt describe`: how a table is read, as the import view shows it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from casesculpt.data.options import ImportOptions
+from casesculpt_app.commands.console import Json, print_json
+from casesculpt_app.commands.importing import File, with_import_options
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Dataset
+
+_MOST_CLASSES = 40
+
+
+@with_import_options
+def describe(file: File, options: ImportOptions, as_json: Json = False) -> None:
+    """Show how a table is read: each column's type and role, the classes, and what is left out."""
+    from casesculpt.data.loading import load
+
+    dataset = load(file, options=options)
+    if as_json:
+        print_json(dataset.describe())
+    else:
+        _print_report(dataset)
+
+
+def _print_report(dataset: "Dataset") -> None:
+    print(f"{dataset.name}: {len(dataset):,} rows, {len(dataset.columns):,} columns\n")
+    rows = [
+        (
+            str(column.index + 1),
+            column.name,
+            column.kind,
+            column.role,
+            f"{column.missing:,}" if column.missing else "",
+        )
+        for column in dataset.columns
+    ]
+    _print_aligned([("#", "Column", "Type", "Role", "Missing"), *rows])
+    counts = [(label, f"{count:,}") for label, count in dataset.class_counts.items()]
+    if counts:
+        print()
+        _print_aligned([(f"Class ({dataset.target})", "Rows"), *counts[:_MOST_CLASSES]])
+        if len(counts) > _MOST_CLASSES:
+            print(f"and {len(counts) - _MOST_CLASSES:,} more")
+    if dataset.notes:
+        print("", *map(_printable, dataset.notes), sep="\n")
+
+
+def _print_aligned(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        print(
+            "  ".join(_printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def _printable(text: str) -> str:
+    """A cell's control characters must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,45 @@
+"""A column's cells as one array of UTF-8 bytes: no Python object for each cell, so large files stay quick."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from casesculpt.arrays import Array, Ints
+from casesculpt.work import checkpoint
+
+WORD = 8
+# A column with a longer cell holds objects, so that one essay does not widen every row.
+WIDEST = 64
+# So many cells take some milliseconds in the slowest call that holds the GIL.
+SLICE = 25_000
+
+
+def pack(texts: Sequence[str]) -> Array:
+    encoded = [text.encode(errors="replace") for text in texts]
+    longest = max(map(len, encoded), default=0)
+    return np.array(encoded, object if longest > WIDEST else f"S{max(longest, WORD)}")
+
+
+def unpack(cells: Array) -> list[str]:
+    return [cell.decode() for cell in cells.tolist()]
+
+
+def distinct(cells: Array) -> tuple[Ints, Array]:
+    """Codes and spellings in order of first appearance, with `spellings[codes] == cells`."""
+    if cells.dtype == f"S{WORD}":
+        codes, words = pd.factorize(np.ascontiguousarray(cells).view(np.uint64))
+        return codes, words.view(cells.dtype)
+    codes = np.empty(len(cells), np.int64)
+    seen: dict[bytes, int] = {}
+    for start in range(0, len(cells), SLICE):
+        checkpoint()
+        local, spellings = pd.factorize(cells[start : start + SLICE].astype(object))
+        known = np.array([seen.setdefault(spelling, len(seen)) for spelling in spellings])
+        codes[start : start + SLICE] = known[local]
+    return codes, np.array(list(seen), cells.dtype)
+
+
+def spread(cells: Array, count: int) -> Array:
+    """About `count` cells from all over the column."""
+    return cells[:: max(1, len(cells) // count)]

@@ -1,0 +1,117 @@
+"""A column's kind and role, and how its cells become values, in this table or in another like it."""
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.amounts import BLANKS, Numbers
+from casesculpt.data.labels import Labels, Spellings, identity
+
+# Hashed codes start past any real code, and stay exact in a float64.
+_FIRST_HASHED = 2**32
+
+
+@dataclass(frozen=True)
+class Column:
+    """`kind` is number, category, identifier, text, date, constant or empty; `role` is one of `ROLES`.
+
+    `index` is its place in the table, and `reason` says why it is left out of the distance, if it is.
+    """
+
+    name: str
+    index: int
+    kind: str
+    role: str
+    missing: int
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """How one column was read: as `labels`, as numbers, or as numbers cut into labelled bins at `edges`."""
+
+    decimal: str
+    labels: list[str] | None = None
+    of_text: dict[str, int] = field(default_factory=dict)
+    blanks: frozenset[str] = frozenset()
+    by_value: bool = False
+    edges: Floats | None = None
+
+    @classmethod
+    def of_labels(cls, labels: Labels, blanks: set[str], decimal: str) -> "Coding":
+        return cls(decimal, labels.labels, labels.of_text, frozenset(blanks), labels.decimal is not None)
+
+    @classmethod
+    def of_bins(cls, values: Floats, bins: int, decimal: str) -> "Coding":
+        """Bins of about equal counts. Equal values share a bin, so there may be fewer than asked for."""
+        ordered = np.sort(values[np.isfinite(values)])
+        cuts = ordered[np.arange(1, bins) * len(ordered) // bins]
+        # A cut at the least value would leave the first bin empty, so it moves up to the next value.
+        above = ordered[ordered > ordered[0]]
+        edges = np.unique(np.maximum(cuts, above[0])) if len(above) else above
+        parts = np.split(ordered, np.searchsorted(ordered, edges))
+        for digits in range(6, 18):
+            labels = [
+                " to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in (part[0], part[-1])))
+                for part in parts
+            ]
+            if len(set(labels)) == len(labels):
+                break
+        return cls(decimal, labels, edges=edges)
+
+    def bin_of(self, values: Floats) -> Ints:
+        assert self.edges is not None
+        return np.where(np.isnan(values), -1, np.searchsorted(self.edges, values, side="right"))
+
+    def recode(self, cells: Array, hashed: bool) -> tuple[Ints, list[str]]:
+        """Codes for other cells, and the labels with any new ones added. A `hashed` code adds no label."""
+        key = identity(self.decimal if self.by_value else None)
+        labels = list(self.labels or ())
+        known = {key(label): code for code, label in enumerate(labels)}
+        spellings = Spellings.of(cells)
+        codes = np.empty(len(spellings.texts), np.int64)
+        for place, text in sorted(enumerate(spellings.texts), key=lambda pair: pair[1]):
+            shared, trimmed = key(text), text.strip()
+            if text in self.of_text or shared in known:
+                codes[place] = self.of_text.get(text, known.get(shared))
+            elif trimmed in self.blanks or trimmed.lower() in BLANKS or trimmed == "NA":
+                codes[place] = -1
+            elif hashed:
+                codes[place] = _FIRST_HASHED + int.from_bytes(
+                    blake2b(shared.encode(), digest_size=6).digest()
+                )
+            else:
+                codes[place] = known[shared] = len(labels)
+                labels.append(trimmed)
+        return codes[spellings.codes], labels
+
+
+def as_values(codes: Ints) -> Floats:
+    return np.where(codes < 0, np.nan, codes)
+
+
+def first_of(name: str, cells: Array, rows: Array, first_row: int) -> str:
+    """Names the first cell of a mask, for a message."""
+    row = int(rows.argmax())
+    return f"“{cells[row].decode().strip()[:40]}” in column {name}, row {first_row + row + 1}"
+
+
+def infinity_in(name: str, cells: Array, numbers: Numbers, first_row: int) -> str:
+    """A message if the column has a value that no distance can use."""
+    endless = np.abs(numbers.values) > 1e150  # Its square overflows.
+    if not endless.any():
+        return ""
+    return (
+        f"{first_of(name, cells, endless, first_row)}, is infinite or too large to compute with. "
+        "Correct or empty the cell, or ignore the column."
+    )
+
+
+def oddity_in(name: str, cells: Array, numbers: Numbers, first_row: int) -> str:
+    count = int(numbers.odd.sum())
+    if not count:
+        return ""
+    more = f", like {count - 1:,} more there," if count > 1 else ""
+    return f"{first_of(name, cells, numbers.odd, first_row)}, is not a number and{more} counts as missing."

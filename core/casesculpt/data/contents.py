@@ -1,0 +1,149 @@
+"""What each column holds, numbers or labels, before any role is given to it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casesculpt.arrays import Array, Floats
+from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
+from casesculpt.data.cells import spread
+from casesculpt.data.labels import Labels, Spellings, blanks_among, numeric_blanks_among, read_labels
+from casesculpt.data.options import ImportOptions
+from casesculpt.data.table import Table
+from casesculpt.work import checkpoint
+
+# A column of numbers may have this share of cells that are not, which are then missing.
+ODD_SHARE = 0.05
+
+
+@dataclass(eq=False)
+class Contents:
+    """`numbers` is None for a text column. `declared` is the type that the user or the format gave."""
+
+    name: str
+    index: int
+    cells: Array
+    declared: str | None
+    options: ImportOptions
+    unmerged: list[str]
+    decimal: str = "."
+    numbers: Numbers | None = None
+    doubt: str = ""
+    na_is_missing_elsewhere: bool = False
+    declared_by_format: bool = False
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings.of(self.cells)
+
+    @cached_property
+    def blanks(self) -> set[str]:
+        texts = self.spellings.texts
+        if self.numbers is not None:
+            blanks = numeric_blanks_among(texts)
+        elif self.declared_by_format and self.declared == "category":
+            blanks = {"", "?", "<null>"}
+        else:
+            blanks = blanks_among(texts, self.na_is_missing_elsewhere)
+        return (blanks | {"", *self.options.missing}) - set(self.options.not_missing)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return read_labels(self.name, self.spellings, self.blanks, self.decimal, self.unmerged)
+
+    @cached_property
+    def present(self) -> Floats:
+        """The numbers that are not missing."""
+        values = self.numbers.values if self.numbers else np.empty(0)
+        gaps = np.isnan(values)
+        return values[~gaps] if gaps.any() else values
+
+    @cached_property
+    def texts(self) -> dict[str, int]:
+        """The spellings that are not missing, and how often each occurs."""
+        pairs = zip(self.spellings.texts, self.spellings.counts.tolist(), strict=True)
+        return {text: count for text, count in pairs if text.strip() not in self.blanks}
+
+    @cached_property
+    def filled(self) -> int:
+        return len(self.present) if self.numbers else sum(self.texts.values())
+
+    @cached_property
+    def variety(self) -> int:
+        """The number of different values."""
+        if self.numbers:
+            return len(pd.unique(self.present))
+        return len(self.texts) if len(self.texts) > 200 else len(self.labels.labels)
+
+    @cached_property
+    def whole(self) -> bool:
+        return self.numbers is not None and bool((self.present == np.rint(self.present)).all())
+
+
+def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
+    types = {table.find(column): kind for column, kind in options.types.items()}
+    unmerged = [(table.find(column), label) for column, label in options.unmerged]
+    columns = [
+        Contents(
+            name,
+            index,
+            table.cells[index],
+            types.get(index, table.types.get(index)),
+            options,
+            [label for column, label in unmerged if column == index],
+            declared_by_format=index in table.types,
+        )
+        for index, name in enumerate(table.names)
+    ]
+    numeric = [
+        column
+        for column in columns
+        if column.declared == "number" or (column.declared is None and looks_numeric(column.cells))
+    ]
+    _choose_decimals(numeric, table, options)
+    for column in numeric:
+        checkpoint("Reading the columns", column.index / len(columns))
+        numbers = read_numbers(column.cells, column.decimal, options.missing)
+        if column.declared == "number" or _mostly_numbers(numbers, options):
+            column.numbers = numbers
+    uses_na = any(column.numbers and "NA" in column.numbers.blanks and column.filled for column in numeric)
+    for column in columns:
+        column.na_is_missing_elsewhere = uses_na
+    return columns
+
+
+def _mostly_numbers(numbers: Numbers, options: ImportOptions) -> bool:
+    odd, present = int(numbers.odd.sum()), numbers.values[~np.isnan(numbers.values)]
+    if numbers.blanks & set(options.not_missing):
+        return False
+    if not len(present):  # Wholly blank, or labels such as "None" and "-".
+        return False
+    if not odd:
+        return True
+    # One slip is a slip; but "5+" time and again beside 1 to 4 is a category.
+    return (odd == 1 and len(present) >= 5) or (
+        odd <= ODD_SHARE * len(present) and len(pd.unique(present)) > 12
+    )
+
+
+def _choose_decimals(columns: list[Contents], table: Table, options: ImportOptions) -> None:
+    """A column that could go either way (1,234) follows the other columns, or else the separator."""
+    fitting = [
+        options.decimal or ("." if column.declared_by_format else marks_fitting(column.cells))
+        for column in columns
+    ]
+    certain = {marks for marks in fitting if len(marks) == 1}
+    for column, marks in zip(columns, fitting, strict=True):
+        if len(marks) == 1:
+            column.decimal = marks
+        elif len(certain) == 1:
+            column.decimal = next(iter(certain))
+        elif marks and (example := next((cell for cell in spread(column.cells, 5000) if b"," in cell), None)):
+            column.decimal = "," if table.separator == ";" else "."
+            if table.separator not in (",", ";"):
+                column.doubt = (
+                    f"In {column.name}, the comma in “{example.decode()}” may mark decimals or thousands. "
+                    "Choose the decimal mark (--decimal comma, or --decimal point)."
+                )

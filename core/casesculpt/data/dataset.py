@@ -1,0 +1,203 @@
+"""A table with its meaning: which columns are features, which is the class, and their values."""
+
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.data.amounts import is_blank
+from casesculpt.data.columns import Coding, Column
+from casesculpt.data.encoding import Encoding
+from casesculpt.data.labels import Merge
+from casesculpt.data.limits import MAX_CLASSES
+from casesculpt.data.options import ImportOptions
+from casesculpt.data.table import Table
+from casesculpt.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A row's id is its position in the table.
+
+    `values` holds numbers and category codes, with NaN for missing cells. `codes` index `classes`, with −1
+    for no class. A `continuous_class` has no classes until it is binned. `problems` are what
+    `require_features` refuses.
+    """
+
+    table: Table
+    options: ImportOptions
+    source: str | None
+    columns: list[Column]
+    values: Floats
+    target: str | None
+    target_is_guess: bool
+    codes: Ints
+    groups: Ints | None
+    codings: dict[str, Coding]
+    notes: list[str] = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # The data set whose columns this one was read with.
+    model: "Dataset | None" = None
+
+    def __post_init__(self) -> None:
+        for array in (self.values, self.codes, self.groups):
+            if array is not None:
+                array.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self)} rows, {len(self.feature_names)} features, {len(self.classes)} classes"
+        return f"<Dataset {self.name!r}: {sizes}>"
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.role == "feature"]
+
+    @cached_property
+    def categories(self) -> list[list[str] | None]:
+        return [self.codings[name].labels for name in self.feature_names]
+
+    @cached_property
+    def categorical(self) -> Mask:
+        return np.array([labels is not None for labels in self.categories], bool)
+
+    @cached_property
+    def classes(self) -> Array:
+        labels = self.codings[self.class_column].labels if self.class_column else None
+        return np.array(labels or [], str)
+
+    @property
+    def class_column(self) -> str | None:
+        """`target`, or the model's if this table lacks it."""
+        return self.model.class_column if self.model is not None else self.target
+
+    @property
+    def continuous_class(self) -> bool:
+        return self.target is not None and self.codings[self.target].labels is None
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
+        return dict(zip(self.classes.tolist(), counts.tolist(), strict=True))
+
+    def label(self, row: int) -> str:
+        """The row's name or identifier, or else its number."""
+        for cells in self._naming_cells:
+            if not is_blank(text := cells[row].decode()):
+                return text.strip()
+        return f"#{self.table.first_row + row + 1}"
+
+    @cached_property
+    def _naming_cells(self) -> list[Array]:
+        return [self.table.cells[column.index] for column in self.columns if column.role == "name"]
+
+    @cached_property
+    def ids(self) -> Ints:
+        """The rows of `X` and `y`: those that have a class, or all if there is no class column."""
+        if self.target is None or self.continuous_class:
+            return np.arange(len(self))
+        return np.flatnonzero(self.codes >= 0)
+
+    @cached_property
+    def X(self) -> Floats:
+        """Complete and unscaled, with a column of 0 and 1 for each category."""
+        self.require_features()
+        model = self if self.model is None else self.model
+        encoding = Encoding.fit(model.values[model.ids], self.categorical)
+        filled = encoding(self.values[self.ids])
+        parts = zip(filled.T, encoding.levels, strict=True)
+        return np.column_stack([cells[:, None] == np.arange(n) if n else cells for cells, n in parts]).astype(
+            float
+        )
+
+    @cached_property
+    def y(self) -> Array | None:
+        """The class labels as spelled, or None if there is no class column."""
+        if self.continuous_class:
+            self.require_classes()
+        return None if self.target is None else self.classes[self.codes[self.ids]]
+
+    def require_features(self) -> None:
+        if self.problems:
+            raise InputError(self.problems[0])
+        if not self.feature_names:
+            reasons = [f"{column.name}: {column.reason}" for column in self.columns if column.reason]
+            why = "; ".join(reasons[:8]) or "it has only the class column"
+            raise InputError(
+                f"{self.name} has no usable column to compare rows by ({why}). If the columns were not told "
+                "apart, choose the separator (--separator); or make one a feature (--role COLUMN=feature)."
+            )
+
+    def require_classes(self) -> None:
+        choose = "class column (--target COLUMN)."
+        column = f"The class column, {self.target}{' (a guess)' if self.target_is_guess else ''},"
+        present = [label for label, count in self.class_counts.items() if count]
+        if self.target is None:
+            cause = "No class is chosen for" if self.options.target else "No column looks like a class in"
+            raise InputError(f"{cause} {self.name}. Choose the {choose}")
+        if self.continuous_class:
+            raise InputError(
+                f"{column} holds continuous numbers, not classes. "
+                f"Cut it into bins (--bins 3), or choose another {choose}"
+            )
+        if not present:
+            raise InputError(f"{column} is empty. Choose another {choose}")
+        if len(present) == 1:
+            raise InputError(
+                f"{column} has only one class, “{present[0]}”, and at least two are needed. "
+                f"Add rows of another class, or choose another {choose}"
+            )
+        if len(present) > MAX_CLASSES:
+            raise InputError(
+                f"{column} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. Choose another {choose}"
+            )
+        if len(present) > 10 and len(present) > 0.9 * len(self.ids):
+            raise InputError(
+                f"{column} differs in nearly every row, like an identifier. Choose another {choose}"
+            )
+
+    def describe(self) -> dict[str, Any]:
+        features = [column for column in self.columns if column.role == "feature"]
+        identifiers = [c for c in self.columns if c.role == "name" or c.kind == "identifier"]
+        return {
+            "name": self.name,
+            "rows": len(self),
+            "target": self.target,
+            "target_is_guess": self.target_is_guess,
+            "class_counts": self.class_counts,
+            "missing_cells": sum(column.missing for column in self.columns if column.missing < len(self)),
+            "numeric_features": [column.name for column in features if column.kind == "number"],
+            "categorical_features": [column.name for column in features if column.kind == "category"],
+            # R's row names have a blank header, and are listed so.
+            "id_columns": [c.name if self.table.headers[c.index].strip() else "" for c in identifiers],
+            "columns": [asdict(column) for column in self.columns],
+            "merges": [asdict(merge) for merge in self.merges],
+            "notes": self.notes,
+        }
+
+    def read_like(self, other: Table | str | PathLike[str]) -> "Dataset":
+        """Another table or file, read with this one's columns, category codes and classes."""
+        from casesculpt.data.loading import locate, read_table
+        from casesculpt.data.matching import read_like
+
+        if isinstance(other, Table):
+            return read_like(self, other)
+        # The other file has its own sheets, and may have its own separator and header.
+        return replace(read_like(self, read_table(other)), source=locate(other))
+
+
+def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:
+    """Give each column its kind and role. What cannot be used is refused later, by `require_…`."""
+    from casesculpt.data.interpreting import build
+
+    return build(table, options or ImportOptions(), source)

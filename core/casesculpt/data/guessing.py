@@ -1,0 +1,177 @@
+"""Tell identifiers, dates and free text from features, and guess which column is the class."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from casesculpt.data.contents import Contents
+from casesculpt.data.table import Table
+
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "rownames", "unnamed"}
+_SUBJECTS = {"patient", "subject", "participant", "person", "customer", "user", "student"}
+_SERIAL_WORDS = {"code", "number", "no", "nr", "num", "key", "serial", "ref", "#"}
+_SERIAL_NAMES = {"index", "idx", "row", "case", "obs", "sample", "record", "instance", *_SUBJECTS}
+_COUNTER_NAMES = {"n", "i", "nummer", "numero", "numéro", "item", "entry", "observation", "seq"}
+_CLASS_WORDS = {
+    "class",
+    "classes",
+    "label",
+    "labels",
+    "target",
+    "classe",
+    "klasse",
+    "clase",
+    "classification",
+}
+_CLASS_NAMES = (
+    *("species", "diagnosis", "outcome", "y", "survived", "churn", "variety"),
+    *("quality", "result", "response", "decision"),
+)
+_LESSER_CLASS_NAMES = ("category", "type", "cluster")
+_QUANTITIES = {"year", "age", "month", "day", "count", "price", "duration"}
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
+_DATE = re.compile(
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|(?:19|20)\d\d-[01]\d"
+    rf"|\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d{{2,4}}|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})"
+    rf"(?:(?:t|,? ){_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+
+REASONS = {
+    "identifier": "it identifies rows",
+    "text": "it is free text",
+    "date": "it holds dates or times",
+    "constant": "it has only one value",
+    "empty": "it is empty",
+}
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
+def kind_of(column: Contents, table: Table) -> str:
+    """ "number" or "category", or the key in `REASONS` of why the column is no feature."""
+    if not column.filled:
+        return "empty"
+    if column.declared == "date":
+        return "date"
+    words = words_of(column.name if table.has_header else "")
+    unnamed = column.index == 0 and not table.headers[0].strip()
+    if column.numbers:
+        if _is_stamp(column, words):
+            return "date"
+        if column.whole and _is_serial(column, words, unnamed, table):
+            return "identifier"
+    elif kind := _unusable_text(column, words, unnamed):
+        return kind
+    constant = column.present.min() == column.present.max() if column.numbers else column.variety == 1
+    # In a part of a stream, later rows may well differ.
+    if constant and not table.partial and len(table) > 1:
+        return "constant"
+    return "number" if column.numbers else "category"
+
+
+def names_a_subject(column: Contents) -> bool:
+    """Whether this identifier names the person that several rows belong to."""
+    return bool(_SUBJECTS & set(words_of(column.name))) and column.variety < column.filled
+
+
+def _named_as_identifier(column: Contents, words: list[str]) -> bool:
+    joined = len(words) == 1 and words[0].removesuffix("id") in _SERIAL_NAMES - {words[0]}
+    if not (joined or words[0] in _ID_WORDS or words[-1] in _ID_WORDS):
+        return False
+    # A few values that keep recurring (store_id, class_id) are a category.
+    return len(words) == 1 or column.variety > min(20, column.filled / 2) or names_a_subject(column)
+
+
+def _is_stamp(column: Contents, words: list[str]) -> bool:
+    """Dates as numbers: spreadsheet days, 20240131, or seconds since 1970."""
+    return bool({"date", "timestamp", "datetime"} & set(words)) and column.present.min() > 10_000
+
+
+def _is_serial(column: Contents, words: list[str], unnamed: bool, table: Table) -> bool:
+    values = column.present
+    if _named_as_identifier(column, words):
+        return True
+    if values.min() < 0 or len(values) < 3:
+        return False
+    hinted = unnamed or words[-1] in _SERIAL_WORDS or (len(words) == 1 and words[0] in _SERIAL_NAMES)
+    if not hinted and column.index > 0:
+        return False
+    unique = column.variety >= 0.9 * len(values)
+    counts_rows = column.variety == len(values) == np.ptp(values) + 1
+    if hinted:
+        return unique and (unnamed or counts_rows or len(values) >= 30 or values.min() >= 1000)
+    if counts_rows and values[0] <= 1 and (np.diff(values) == 1).all():
+        return len(values) >= (10 if not table.has_header or words[0] in _COUNTER_NAMES else 100)
+    # With no header to go by, only long codes that dwarf every other column.
+    return not table.has_header and unique and np.median(values) >= 500_000 and (values % 10 > 0).mean() > 0.6
+
+
+def _unusable_text(column: Contents, words: list[str], unnamed: bool) -> str | None:
+    if column.declared == "category" and column.variety < column.filled:
+        return None
+    some = [text.strip() for text in islice(column.texts, 50)]
+    if sum(bool(_DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
+        return "date"
+    share = column.variety / column.filled
+    length = np.mean([len(text.split()) for text in some])
+    if length > 5 and share > 0.3 and column.variety > 4:
+        return "text"
+    named = unnamed or words[-1] in {"name", *_SERIAL_WORDS} or words[-1] in _SUBJECTS
+    if _named_as_identifier(column, words) or (named and share > 0.7):
+        return "identifier"
+    if (share >= 0.9 and column.filled >= 8) or (share > 0.5 and column.variety > 50):
+        return "text" if length > 4 else "identifier"
+    return None
+
+
+def is_continuous(column: Contents) -> bool:
+    """Whether these numbers are measurements, not class codes."""
+    if not column.numbers:
+        return False
+    variety = column.variety
+    if column.whole:
+        return variety > 10 and (
+            variety > column.filled / 2 or (variety > 30 and variety > column.filled / 20)
+        )
+    return variety > 12 or variety > max(3, column.filled / 2)
+
+
+def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table) -> int | None:
+    """By name, else the last column, the first, or the only one with text. `columns` are the candidates."""
+    columns = [column for column in columns if kinds[column.index] != "empty"]
+    named = [(words_of(column.name), column) for column in reversed(columns)] if table.has_header else []
+    for words, column in named:
+        if len(words) == 1 and words[0] in _CLASS_WORDS and kinds[column.index] not in ("identifier", "text"):
+            return column.index
+
+    def fits(column: Contents) -> bool:
+        if kinds[column.index] not in ("number", "category") or (column.numbers and not column.whole):
+            return False
+        return column.variety <= min(30, max(2, column.filled * (0.34 if column.numbers else 0.6)))
+
+    usable = [column for column in columns if kinds[column.index] in ("number", "category", "constant")]
+    if len(usable) < 2:
+        return None
+    first, last = usable[0], usable[-1]
+    by_name = [column for name in _CLASS_NAMES for words, column in named if words == [name]]
+    by_word = [column for words, column in named if {words[0], words[-1]} & _CLASS_WORDS]
+    by_place = [] if _QUANTITIES & set(words_of(last.name)) else [last]
+    texts = [column for column in usable if not column.numbers]
+    if texts == [first] and last.variety > 10:  # Letters, then small whole numbers.
+        by_place.insert(0, first)
+    by_place += [column for words, column in named if len(words) == 1 and words[0] in _LESSER_CLASS_NAMES]
+    if (first.index == 0 or not table.has_header) and not _QUANTITIES & set(words_of(first.name)):
+        by_place.append(first)
+    if len(texts) == 1:
+        by_place += texts
+    guess = next(filter(fits, [*by_name, *by_word, *by_place]), None)
+    if guess is None and kinds[last.index] == "constant" and not last.numbers:
+        guess = last  # So that the message is about having only one class.
+    return None if guess is None else guess.index

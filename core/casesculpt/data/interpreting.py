@@ -1,0 +1,227 @@
+"""Turn a table and the user's options into a data set, saying what was decided."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from casesculpt.arrays import Ints
+from casesculpt.data.amounts import read_numbers
+from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in
+from casesculpt.data.contents import Contents, read_contents
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.guessing import REASONS, guess_class, is_continuous, kind_of, names_a_subject
+from casesculpt.data.labels import Merge
+from casesculpt.data.options import NO_CLASS, TYPES, ImportOptions
+from casesculpt.data.table import Table
+from casesculpt.errors import InputError
+from casesculpt.work import checkpoint
+
+_MOST_LISTED = 10
+
+
+def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
+    contents = read_contents(table, options)
+    chosen = {table.find(column): role for column, role in options.roles.items()}
+    typed = {table.find(column) for column in options.types}
+    given = {**table.roles, **chosen}
+    kinds = []
+    for column in contents:
+        checkpoint("Recognising the columns", column.index / len(contents))
+        wanted = given.get(column.index) == "feature" or column.index in typed
+        kinds.append(_plain_kind(column) if wanted else kind_of(column, table))
+    target, guessed = _choose_class(table, options, chosen, contents, kinds)
+
+    columns, features, problems = [], [], []
+    notes = list(table.notes)
+    codings: dict[str, Coding] = {}
+    merges: list[Merge] = []
+    codes, groups = np.full(len(table), -1, np.int64), None
+    roles = _roles(contents, kinds, given, target)
+    for column, kind, role in zip(contents, kinds, roles, strict=True):
+        checkpoint()
+        name, missing = column.name, len(table) - column.filled
+        if role == "class":
+            codings[name], codes = _read_classes(column, options.bins)
+            kind = "category" if codings[name].of_text else _plain_kind(column)
+            missing = missing if codings[name].labels is None else int((codes < 0).sum())
+        elif role == "group":
+            groups = _join_groups(groups, column.labels.codes)
+        elif role == "feature" and column.numbers:
+            codings[name] = Coding(column.decimal)
+            features.append(column.numbers.values)
+            problems += [column.doubt, infinity_in(name, column.cells, column.numbers, table.first_row)]
+            notes.append(oddity_in(name, column.cells, column.numbers, table.first_row))
+        elif role == "feature":
+            codings[name] = Coding.of_labels(column.labels, column.blanks, column.decimal)
+            features.append(as_values(column.labels.codes))
+        if name in codings and codings[name].of_text:
+            merges += column.labels.merges
+            if "NA" in column.spellings.texts:
+                notes.append(_note_on_na(column))
+        columns.append(
+            Column(name, column.index, kind, role, missing, _reason(kind, role, column.index in chosen))
+        )
+
+    problems = [problem for problem in problems if problem]
+    dataset = Dataset(
+        table,
+        options,
+        source,
+        columns,
+        stack(features, len(table)),
+        None if target is None else table.names[target],
+        guessed,
+        codes,
+        groups,
+        codings,
+        merges=merges,
+        problems=problems,
+    )
+    dataset.notes.extend(filter(None, [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)]))
+    return dataset
+
+
+def stack(features: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    """The features side by side, copied in slices that fit the cache."""
+    values = np.empty((rows, len(features)))
+    for start in range(0, rows, 4096):
+        checkpoint()
+        for place, feature in enumerate(features):
+            values[start : start + 4096, place] = feature[start : start + 4096]
+    return values
+
+
+def _plain_kind(column: Contents) -> str:
+    return "number" if column.numbers else "category"
+
+
+def _choose_class(
+    table: Table, options: ImportOptions, chosen: dict[int, str], contents: list[Contents], kinds: list[str]
+) -> tuple[int | None, bool]:
+    """The class column, and whether it is a guess."""
+    target = options.target
+    if (
+        isinstance(target, str)
+        and target.lower() == NO_CLASS
+        and (target == NO_CLASS or target not in table.names)
+    ):
+        return None, False
+    if target is not None:
+        return table.find(target), False
+    asked = [index for index, role in chosen.items() if role == "class"]
+    if len(asked) > 1:
+        raise InputError(f"Only one column can be the class, not {_listed([table.names[i] for i in asked])}.")
+    declared = [index for index, role in table.roles.items() if role == "class" and index not in chosen]
+    if asked or declared:
+        return (asked or declared)[0], False
+    free = [column for column in contents if column.index not in chosen and column.index not in table.roles]
+    guess = guess_class(free, kinds, table)
+    return guess, guess is not None
+
+
+def _roles(
+    contents: list[Contents], kinds: list[str], given: dict[int, str], target: int | None
+) -> list[str]:
+    roles = []
+    for column, kind in zip(contents, kinds, strict=True):
+        if column.index == target:
+            roles.append("class")
+        elif given.get(column.index, "class") != "class":
+            roles.append(given[column.index])
+        elif kind in TYPES:
+            roles.append("feature")
+        elif kind == "identifier":
+            grouping = (
+                names_a_subject(column) and column.variety >= 8 and "group" not in [*roles, *given.values()]
+            )
+            roles.append("group" if grouping else "name")
+        else:
+            roles.append("ignored")
+    return roles
+
+
+def _reason(kind: str, role: str, chosen: bool) -> str:
+    if role in ("feature", "class"):
+        return ""
+    if role == "group":
+        return "it groups rows, and each group stays on one side of the test split"
+    if kind in REASONS and not chosen:
+        return REASONS[kind]
+    return "it names rows" if role == "name" else "it is set to be ignored"
+
+
+def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
+    if bins:
+        numbers = column.numbers or read_numbers(column.cells, column.decimal, column.options.missing)
+        if (column.numbers is None and numbers.odd.any()) or not np.isfinite(numbers.values).any():
+            raise InputError(f"Only numbers can be cut into bins, and {column.name} does not hold numbers.")
+        coding = Coding.of_bins(numbers.values, bins, column.decimal)
+        return coding, coding.bin_of(numbers.values)
+    if is_continuous(column):
+        return Coding(column.decimal), np.full(len(column.cells), -1, np.int64)
+    return Coding.of_labels(column.labels, column.blanks, column.decimal), column.labels.codes
+
+
+def _join_groups(groups: Ints | None, codes: Ints) -> Ints:
+    """A row with no group is a group of its own. Rows that share a group in any column stay together."""
+    codes = np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
+    if groups is None:
+        return codes
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = len(codes)
+    links = coo_array((np.ones(rows), (groups, rows + codes)), shape=(2 * rows, 2 * rows))
+    return np.unique(connected_components(links, directed=False)[1][groups], return_inverse=True)[1]
+
+
+def _note_on_na(column: Contents) -> str:
+    if "NA" in column.blanks:
+        return f"In {column.name}, “NA” counts as missing."
+    return f"In {column.name}, “NA” counts as a category, not as missing."
+
+
+def _class_notes(dataset: Dataset) -> list[str]:
+    notes = []
+    if dataset.target is None:
+        return [] if dataset.options.target else ["No column looks like a class."]
+    if dataset.target_is_guess:
+        notes.append(f"The class column, {dataset.target}, is a guess.")
+    if dataset.options.bins:
+        notes.append(f"{dataset.target} is cut into {len(dataset.classes)} bins of about equal counts.")
+    try:
+        dataset.require_classes()
+    except InputError as refusal:
+        return notes if dataset.table.partial else [*notes, str(refusal)]
+    if unlabelled := len(dataset) - len(dataset.ids):
+        notes.append(
+            f"{unlabelled:,} {'row has' if unlabelled == 1 else 'rows have'} no class and cannot be used."
+        )
+    return notes
+
+
+def _column_notes(dataset: Dataset) -> list[str]:
+    left_out: dict[str, list[str]] = {}
+    for column in dataset.columns:
+        if column.reason:
+            left_out.setdefault(column.reason, []).append(column.name)
+    notes = [
+        f"{_listed(names)} {'is' if len(names) == 1 else 'are each'} left out of the distance: {reason}."
+        for reason, names in left_out.items()
+    ]
+    gaps = [column for column in dataset.columns if column.role == "feature" and column.missing]
+    if count := sum(column.missing for column in gaps):
+        notes.append(
+            f"{count:,} missing {'cell' if count == 1 else 'cells'} in {_listed([gap.name for gap in gaps])} "
+            "will be filled with the column's median or commonest category."
+        )
+    notes += map(str, dataset.merges[:_MOST_LISTED])
+    if len(dataset.merges) > _MOST_LISTED:
+        notes.append(f"{len(dataset.merges) - _MOST_LISTED:,} more labels have several spellings.")
+    return notes
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_LISTED:
+        names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

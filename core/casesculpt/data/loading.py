@@ -1,0 +1,221 @@
+"""The one way in: files, pasted text, streams, arrays and built-in sets."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from difflib import get_close_matches
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from casesculpt.data.catalogue import BUILT_IN, find_built_in
+from casesculpt.data.cells import pack
+from casesculpt.data.dataset import Dataset, interpret
+from casesculpt.data.declared import declared_reader
+from casesculpt.data.delimited import read_delimited
+from casesculpt.data.layout import without_footer, without_padding
+from casesculpt.data.limits import require_bytes, require_shape
+from casesculpt.data.options import NO_CLASS, ImportOptions
+from casesculpt.data.table import Table
+from casesculpt.data.text import BLOCK, text_blocks
+from casesculpt.data.workbooks import is_workbook, list_sheets, read_workbook
+from casesculpt.errors import InputError
+from casesculpt.work import checkpoint
+
+Source = str | os.PathLike[str]
+
+_OTHER_FORMATS = {
+    "JSON": rb'\s*(?:\[\s*[\[{]|\{\s*")',
+    "HTML or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
+    "a PDF document": rb"%PDF-",
+}
+
+
+def load(
+    source: Source, target: str | int | None = None, options: ImportOptions | None = None, **choices: Any
+) -> Dataset:
+    """Read a file or a built-in set.
+
+    `choices` are fields of `ImportOptions` or, for a generated set, its controls (`size`, `seed`, …).
+    """
+    known = {field.name for field in fields(ImportOptions)}
+    controls = {name: choices.pop(name) for name in list(choices) if name not in known}
+    options = replace(options or ImportOptions(), **choices)
+    if target is not None:
+        options = replace(options, target=target)
+    place = locate(source)
+    return interpret(_read(place, options, controls), options, place)
+
+
+def locate(source: Source) -> str:
+    """A file's absolute path, or else the name of a built-in set."""
+    path = Path(os.path.expanduser(source))
+    if not os.path.exists(path) or os.path.isdir(path):
+        if name := find_built_in(str(source)):
+            return name
+        if os.path.isdir(path):
+            raise InputError(f"{source} is a folder, not a file.")
+        close = get_close_matches(str(source).lower(), BUILT_IN, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"The built-in sets are: {', '.join(BUILT_IN)}."
+        bare = not path.suffix and len(path.parts) < 2
+        raise InputError(
+            f"There is no file {source}" + (f", and no built-in set of that name. {hint}" if bare else ".")
+        )
+    return os.path.abspath(path)
+
+
+def read_table(path: Source, options: ImportOptions | None = None) -> Table:
+    return _read(locate(path), options or ImportOptions(), {})
+
+
+def _read(place: str, options: ImportOptions, controls: dict[str, Any]) -> Table:
+    allowed = BUILT_IN[place].controls if place in BUILT_IN else {}
+    if unknown := [name for name in controls if name not in allowed]:
+        raise InputError(f"{Path(place).name} has no option {unknown[0]!r}.")
+    if place in BUILT_IN:
+        from casesculpt.data.built_in import built_in_table
+
+        return built_in_table(place, controls)
+    with _opened(place) as stream:
+        return _read_whole(Path(place).name, stream, os.path.getsize(place), options)
+
+
+def table_from_text(text: str, name: str = "Pasted table", options: ImportOptions | None = None) -> Table:
+    raw = text.encode(errors="replace")
+    return _read_whole(name, BytesIO(raw), len(raw), options or ImportOptions())
+
+
+def sheet_names(path: Source) -> list[str]:
+    """Empty for anything but a workbook."""
+    place = locate(path)
+    if place in BUILT_IN:
+        return []
+    with _opened(place) as stream:
+        if not is_workbook(start := stream.read(8)):
+            return []
+        require_bytes(Path(place).name, os.path.getsize(place))
+        return list_sheets(Path(place).name, start + stream.read())
+
+
+def from_arrays(
+    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None = None, name: str = "Data"
+) -> Dataset:
+    """Every column of `X` is a numeric feature, whatever it looks like, and `y` holds classes."""
+    return interpret(
+        table_from_arrays(X, y, feature_names, name), ImportOptions(NO_CLASS if y is None else None)
+    )
+
+
+def table_from_arrays(
+    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None, name: str
+) -> Table:
+    values = np.asarray(X, np.float64)
+    if values.ndim != 2:
+        raise InputError(f"X must have rows and columns, not the shape {values.shape}.")
+    width = values.shape[1]
+    headers = [f"x{number + 1}" for number in range(width)] if feature_names is None else list(feature_names)
+    if len(headers) != width:
+        raise InputError(f"There are {len(headers)} feature names for {width} columns.")
+    cells = [pack([repr(value).removesuffix(".0") for value in column]) for column in values.T.tolist()]
+    types, roles = dict.fromkeys(range(width), "number"), dict.fromkeys(range(width), "feature")
+    if y is not None:
+        labels = np.asarray(y)
+        if labels.shape != (len(values),):
+            raise InputError(f"y must hold one class for each of the {len(values)} rows of X.")
+        headers.append("class")
+        cells.append(pack([str(label) for label in labels.tolist()]))
+        types[width], roles[width] = "category", "class"
+    return Table(name, headers, cells, types=types, roles=roles)
+
+
+def read_chunks(
+    source: Source | BinaryIO, options: ImportOptions | None = None, rows: int = 20_000
+) -> Iterator[Table]:
+    """Delimited text in tables of `rows` rows, in bounded memory. Any other format is one chunk."""
+    options = options or ImportOptions()
+    if not isinstance(source, str | os.PathLike):
+        title = str(getattr(source, "name", "<stdin>"))
+        yield from _chunks(
+            "standard input" if title in ("<stdin>", "0") else Path(title).name, source, options, rows
+        )
+    elif (place := locate(source)) in BUILT_IN:
+        yield replace(read_table(place), streamed=True)
+    else:
+        with _opened(place) as stream:
+            yield from _chunks(Path(place).name, stream, options, rows)
+
+
+def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
+    found = _parts(name, stream, options)
+    if isinstance(found, Table):
+        yield replace(_finished(found), streamed=True)
+        return
+    waiting: list[Table] = []
+    given = 0
+    for part in found:
+        checkpoint()
+        waiting.append(part)
+        # A few rows are held back, so that a footer is always in the last chunk.
+        if sum(map(len, waiting)) > rows + 5:
+            rest = Table.joined(waiting)
+            while len(rest) > rows + 5:
+                yield replace(rest.take(slice(rows)), first_row=given, streamed=True, partial=True)
+                rest, given = rest.take(slice(rows, None)), given + rows
+            waiting = [rest]
+    rest = Table.joined(waiting)
+    rest = without_footer(rest) if given else _finished(rest)
+    for start in range(0, len(rest), rows):
+        partial = given > 0 or len(rest) > rows
+        yield replace(
+            rest.take(slice(start, start + rows)), first_row=given + start, streamed=True, partial=partial
+        )
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    try:
+        with open(path, "rb") as stream:
+            yield stream
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def _read_whole(name: str, stream: BinaryIO, size: int, options: ImportOptions) -> Table:
+    require_bytes(name, size)
+    found = _parts(name, stream, options)
+    if isinstance(found, Table):
+        return _finished(found)
+    parts = []
+    for part in found:
+        parts.append(part)
+        require_shape(name, part.first_row + len(part), len(part.headers))
+        checkpoint("Reading the file", min(len(parts) * BLOCK / max(size, 1), 1))
+    return _finished(Table.joined(parts))
+
+
+def _parts(name: str, stream: BinaryIO, options: ImportOptions) -> Table | Iterator[Table]:
+    """The whole table, or for delimited text its blocks. The content decides the format, not the name."""
+    first = stream.read(BLOCK)
+    if is_workbook(first):
+        return read_workbook(name, first + stream.read(), options)
+    for kind, start in _OTHER_FORMATS.items():
+        if re.match(start, first):
+            raise InputError(f"{name} is {kind}, not a table that can be read here. Save it as CSV or xlsx.")
+    blocks = text_blocks(name, first, stream)
+    head = next(blocks, b"")
+    blocks = chain([head], blocks)
+    if reader := declared_reader(head):
+        return reader(name, [line for block in blocks for line in block.decode().split("\n")[:-1]])
+    return read_delimited(name, blocks, options)
+
+
+def _finished(table: Table) -> Table:
+    if not len(table):
+        raise InputError(f"{table.name} has a header but no rows.")
+    return table if table.types else without_padding(without_footer(table))

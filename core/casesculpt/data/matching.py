@@ -1,0 +1,113 @@
+"""Read a second table with the columns, category codes and classes of a first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from casesculpt.arrays import Floats
+from casesculpt.data.amounts import marks_fitting, read_numbers
+from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in
+from casesculpt.data.contents import ODD_SHARE
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.interpreting import stack
+from casesculpt.data.table import Table, loosely
+from casesculpt.errors import InputError
+from casesculpt.work import checkpoint
+
+
+def read_like(model: Dataset, table: Table) -> Dataset:
+    places = _match(model, table)
+    columns, features, notes = [], [], list(table.notes)
+    codings = dict(model.codings)
+    codes, target = np.full(len(table), -1, np.int64), None
+    for column in model.columns:
+        checkpoint()
+        if column.name not in places:
+            continue
+        name, index = column.name, places[column.name]
+        values = np.empty(0)
+        if column.role in ("feature", "class"):
+            coding = codings[name]
+            if coding.labels is None or coding.edges is not None:
+                values = _numbers(model, name, table, index, notes)
+                if coding.edges is not None:
+                    values = as_values(coding.bin_of(values))
+            else:
+                found, labels = coding.recode(table.cells[index], table.streamed and column.role == "feature")
+                values, codings[name] = as_values(found), replace(coding, labels=labels)
+                if new := labels[len(coding.labels) :]:
+                    notes.append(f"{name} has labels that {model.name} lacks: {', '.join(new[:10])}.")
+            if column.role == "feature":
+                features.append(values)
+            else:
+                target = name
+                if coding.labels is not None:
+                    codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+        columns.append(replace(column, index=index, missing=int(np.isnan(values).sum())))
+    return Dataset(
+        table,
+        model.options,
+        None,
+        columns,
+        stack(features, len(table)),
+        target,
+        model.target_is_guess and target is not None,
+        codes,
+        None,
+        codings,
+        [note for note in notes if note],
+        model=model if model.model is None else model.model,
+    )
+
+
+def _numbers(model: Dataset, name: str, table: Table, index: int, notes: list[str]) -> Floats:
+    cells = table.cells[index]
+    marks = marks_fitting(cells)
+    numbers = read_numbers(
+        cells, marks if len(marks) == 1 else model.codings[name].decimal, model.options.missing
+    )
+    if message := infinity_in(name, cells, numbers, table.first_row):
+        raise InputError(f"{table.name}: {message}")
+    # Slips that the first table also had, or a stray one in a file, are missing; more is another kind of data.
+    tolerated = 0 if table.streamed else max(1, ODD_SHARE * len(table)) * (len(table) > 5)
+    if numbers.odd.sum() > tolerated and not _had_slips(model, name):
+        raise InputError(
+            f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. Correct it, "
+            "count it as missing (--missing TEXT), or read the column as categories (--type COLUMN=category)."
+        )
+    notes.append(oddity_in(name, cells, numbers, table.first_row))
+    return numbers.values
+
+
+def _had_slips(model: Dataset, name: str) -> bool:
+    cells = next(model.table.cells[column.index] for column in model.columns if column.name == name)
+    return bool(read_numbers(cells, model.codings[name].decimal, model.options.missing).odd.any())
+
+
+def _match(model: Dataset, table: Table) -> dict[str, int]:
+    """Where each of the model's columns is in `table`. Only the features must be there."""
+    features = [column for column in model.columns if column.role == "feature"]
+    if table.has_header and model.table.has_header:
+        exact = {name: index for index, name in enumerate(table.names)}
+        loose = {loosely(name): index for name, index in exact.items() if name not in model.table.names}
+        found = {
+            column.name: exact.get(column.name, loose.get(loosely(column.name))) for column in model.columns
+        }
+        if absent := [column.name for column in features if found[column.name] is None]:
+            raise InputError(f"{table.name} lacks columns that {model.name} has: {', '.join(absent[:10])}.")
+        return {name: index for name, index in found.items() if index is not None}
+
+    ordered = sorted(model.columns, key=lambda column: column.index)
+    layouts: list[list[Column]] = [
+        ordered,
+        [column for column in ordered if column.role != "class"],
+        [column for column in ordered if column.role in ("feature", "class")],
+        features,
+    ]
+    for layout in layouts:
+        if len(layout) == len(table.headers):
+            return {column.name: index for index, column in enumerate(layout)}
+    raise InputError(
+        f"{table.name} has {len(table.headers)} columns and {model.name} has {len(ordered)}. "
+        "With no header to match them by, they must be the same, with or without the class."
+    )

@@ -1,0 +1,75 @@
+"""What the user may say about how a table is read. Light to import."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from casesculpt.errors import InputError, require_choice
+
+ROLES = ("feature", "class", "name", "group", "ignored")
+TYPES = ("number", "category")
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+DECIMALS = {"point": ".", "comma": ","}
+NO_CLASS = "none"
+MAX_BINS = 100
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """None means "work it out". A column is given by its name, or by its number from 1.
+
+    `sheet`, `header` and `separator` decide the cells, so changing them means reading the file again.
+    The others only decide what the cells mean.
+    """
+
+    target: str | int | None = None
+    sheet: str | int | None = None
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    roles: dict[str, str] = field(default_factory=dict, hash=False)
+    types: dict[str, str] = field(default_factory=dict, hash=False)
+    bins: int | None = None
+    # Merges to undo, as (column, label).
+    unmerged: tuple[tuple[str, str], ...] = ()
+    # Further spellings of a missing cell, and spellings that are real categories.
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        separator = "\t" if self.separator == r"\t" else self.separator
+        tidy = {
+            "separator": SEPARATORS.get(separator or "", separator),
+            "decimal": DECIMALS.get(self.decimal or "", self.decimal),
+            "roles": {str(column): role for column, role in self.roles.items()},
+            "types": {str(column): kind for column, kind in self.types.items()},
+            "unmerged": tuple((str(column), label) for column, label in self.unmerged),
+            "missing": _spellings(self.missing),
+            "not_missing": _spellings(self.not_missing),
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+        for role in self.roles.values():
+            require_choice("role", role, ROLES)
+        for kind in self.types.values():
+            require_choice("type", kind, TYPES)
+        if self.decimal not in (None, *DECIMALS.values()):
+            require_choice("decimal mark", self.decimal, DECIMALS)
+        mark = self.separator
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise InputError(f"The separator must be one character, or one of: {', '.join(SEPARATORS)}.")
+        if self.bins is not None and not 2 <= self.bins <= MAX_BINS:
+            raise InputError(f"The number of bins must be from 2 to {MAX_BINS}, not {self.bins}.")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        try:
+            return cls(**data)
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"The saved import options are damaged: {error}") from error
+
+
+def _spellings(given: Any) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
