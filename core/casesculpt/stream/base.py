@@ -35,7 +35,7 @@ class StreamSelector(BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any = None, X_eval: Any = None) -> Self:
         """Forget any earlier stream, and offer the rows of X (cases, features) in order."""
-        vars(self).pop("n_seen_", None)
+        self.__dict__.pop("n_seen_", None)
         return self.partial_fit(X, y, X_eval)
 
     def partial_fit(self, X: Any, y: Any = None, X_eval: Any = None) -> Self:

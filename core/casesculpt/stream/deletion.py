@@ -34,8 +34,8 @@ def _delete_down_to(solves: Mask, count: int) -> Mask:
             for b in solvers:
                 shared[a, b] += 1
     for _ in range(size - count):
-        doomed, lowest = 0, (PIVOTAL + 1, 0)
-        for a in range(size):
+        doomed, lowest = np.intp(0), (PIVOTAL + 1, 0)
+        for a in np.arange(size):
             if stay[a]:
                 kind = PIVOTAL if coverage[a] == 1 else SPANNING
                 for b in neighbours[a]:

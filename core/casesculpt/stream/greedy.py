@@ -15,6 +15,8 @@ class OfflineGreedy(StreamSelector):
     It holds the whole stream. Its utility is at least 1 − 1/e of the best.
     """
 
+    _chosen: Ints | None
+
     def members(self) -> Ints:
         if self._chosen is None:
             self._chosen = np.sort(self._choose(np.concatenate(self._points)) or [0])
@@ -23,7 +25,7 @@ class OfflineGreedy(StreamSelector):
     def _start(self, W: Floats) -> None:
         self._utility = Utility(W, self._distance)
         self._points: list[Floats] = []
-        self._chosen: Ints | None = None
+        self._chosen = None
 
     def _offer(self, points: Floats, labels: Ints) -> None:
         self._points.append(points.copy())

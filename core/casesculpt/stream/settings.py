@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from casesculpt.choices import DISTANCES, SCALINGS
+from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
 from casesculpt.stream.registry import METHODS
 
@@ -39,7 +40,7 @@ class StreamSettings:
     window: int | None = None
     """Swap judges by this many latest cases; 0 is the evaluation set. None: 200 under drift, else 0."""
     distance: str | None = None
-    """None: Gower if a feature is a category, otherwise Euclidean."""
+    """None: Gower if the initial cases differ in a category, otherwise Euclidean."""
     scaling: str = "standard"
     radius: float | None = None
     """How near a case must be to solve another, for the footprint methods."""
@@ -77,7 +78,7 @@ class StreamSettings:
 
     def is_drifting(self, source: str) -> bool:
         """`source` is the data set's name."""
-        by_default = self.order == "drift" or (self.order == "file" and source.lower() == "drift")
+        by_default = self.order == "drift" or (self.order == "file" and source == BUILT_IN["drift"].title)
         return by_default if self.drifts is None else self.drifts
 
     def parameters(self, source: str) -> dict[str, float | None]:

@@ -1,0 +1,198 @@
+"""`casesculpt stream`: keep a few cases of a table of any length."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from casesculpt.choices import DISTANCES, SCALINGS
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError
+from casesculpt.stream.registry import METHODS
+from casesculpt.stream.settings import ORDERS, StreamSettings
+from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.importing import with_import_options
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Dataset
+    from casesculpt.data.table import Table
+    from casesculpt.stream.opening import Opening
+
+_COLUMNS = {
+    "seconds": ("Time (s)", ".4f"),
+    "size": ("Size", "d"),
+    "mean_size": ("Mean size", ".1f"),
+    "competence": ("Competence", ".3f"),
+    "mean_competence": ("Mean competence", ".3f"),
+    "retrieval_distance": ("Retrieval distance", ",.1f"),
+}
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+@with_import_options
+def stream(
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE", help="A table, a built-in name such as iris, or - for standard input."
+        ),
+    ],
+    options: ImportOptions,
+    capacity: Annotated[int, _option("K", "The most cases to keep.")] = StreamSettings.capacity,
+    epsilon: Annotated[float, _option("E", "The sieves' spacing, between 0 and 1.")] = StreamSettings.epsilon,
+    length: Annotated[int | None, _option("N", "Stream only so many rows.")] = None,
+    method: Annotated[str, _option("NAME", f"One of {', '.join(METHODS)}.")] = StreamSettings.method,
+    order: Annotated[
+        str, _option("NAME", f"One of {', '.join(ORDERS)}. Only file is a strict single pass.")
+    ] = StreamSettings.order,
+    seed: Seed = StreamSettings.seed,
+    out: Annotated[
+        str | None, _option("KEPT", "Write the kept rows to this .csv, .tsv or .xlsx file.")
+    ] = None,
+    rivals: Annotated[
+        list[str] | None,
+        _option(
+            "NAMES", "Also run these methods (with commas between, or all), and measure each, in memory."
+        ),
+    ] = None,
+    held_out: Annotated[
+        int | None, _option("N", "Measure competence on N rows kept out of the stream, in memory.")
+    ] = None,
+    initial: Annotated[
+        int | None, _option("N", "Initial cases. By default a quarter of the stream, from 50 to 1,000.")
+    ] = None,
+    evaluation: Annotated[
+        int, _option("N", "The most initial cases in the evaluation set.")
+    ] = StreamSettings.evaluation,
+    drifts: Annotated[
+        bool | None, typer.Option("--drifts/--no-drifts", help="Whether the cases change with time.")
+    ] = None,
+    window: Annotated[
+        int | None, _option("N", "Swap judges by the latest N cases. By default 200 under drift, else none.")
+    ] = None,
+    radius: Annotated[
+        float | None, _option("R", "The footprint methods' radius. By default from the data.")
+    ] = None,
+    distance: Annotated[
+        str | None,
+        _option("NAME", f"One of {', '.join(DISTANCES)}. By default gower if there are categories."),
+    ] = None,
+    scaling: Annotated[str, _option("NAME", f"One of {', '.join(SCALINGS)}.")] = StreamSettings.scaling,
+    json: Json = False,
+) -> None:
+    """Keep a few representative rows of a table of any length, in bounded memory."""
+    names = [name.strip().lower() for given in rivals or () for name in given.split(",") if name.strip()]
+    measured = bool(names or held_out)
+    settings = StreamSettings(
+        method=method.lower(),
+        rivals=tuple(METHODS if names == ["all"] else names),
+        capacity=capacity,
+        epsilon=epsilon,
+        initial=initial,
+        evaluation=evaluation,
+        held_out=held_out if measured else 0,
+        length=length,
+        seed=seed,
+        order=order.lower(),
+        drifts=drifts,
+        window=window,
+        distance=distance,
+        scaling=scaling,
+        radius=radius,
+    )
+
+    from casesculpt.data.loading import read_chunks
+    from casesculpt.data.writing import require_table_suffix, write_rows
+
+    if out is not None:
+        require_table_suffix(out)
+        if os.path.exists(out) and os.path.exists(file) and os.path.samefile(file, out):
+            raise InputError(
+                f"{out} is the file being read, and would lose its other rows. Choose another --out."
+            )
+    with progress_bar():
+        chunks = read_chunks(sys.stdin.buffer if file == "-" else file, options)
+        rows, result = (_measure if measured else _pass_once)(chunks, options, settings)
+        if out is not None:
+            write_rows(rows, range(len(rows)), out)
+    for text in result["notes"]:
+        note(text)
+    if json:
+        print_json(result | {"settings": asdict(settings), "out": out})
+        return
+    print(f"{METHODS[settings.method].label} kept {result['kept']:,} of {result['seen']:,} cases.")
+    print(
+        f"Order: {settings.order}. Distance: {DISTANCES[result['distance']]}. "
+        f"Initial cases: {result['initial']:,}, with {result['evaluation']:,} in the evaluation set."
+    )
+    if measured:
+        print(f"Competence is on {result['held_out']:,} held-out cases; means are over the second half.\n")
+        print("\n".join(_table(result["measures"].values())))
+    print(f"Wrote the kept rows to {out}." if out else "Save the kept rows with --out KEPT.csv.")
+
+
+def _pass_once(
+    chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
+) -> tuple["Table", dict[str, Any]]:
+    from casesculpt.stream.passes import one_pass
+
+    done = one_pass(chunks, options, settings)
+    return done.rows, _result(done.head, done.opening, done.seen, done.ids.tolist(), done.notes)
+
+
+def _measure(
+    chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
+) -> tuple["Table", dict[str, Any]]:
+    from casesculpt.data.dataset import interpret
+    from casesculpt.data.limits import require_shape
+    from casesculpt.data.table import Table
+    from casesculpt.stream.replays import replay, require_replayable
+
+    parts = []
+    for chunk in chunks:
+        parts.append(chunk)
+        require_replayable(chunk.first_row + len(chunk), settings)
+        require_shape(chunk.name, chunk.first_row + len(chunk), len(chunk.headers))
+    dataset = interpret(replace(Table.joined(parts), streamed=False, partial=False), options)
+    run = replay(dataset, settings)
+    kept = sorted(run.kept.tolist())
+    traces = run.traces | {"greedy": run.reference}
+    return dataset.table.take(kept), _result(dataset, run.arrivals.opening, run.length, kept, run.notes) | {
+        "held_out": len(run.arrivals.held_out),
+        "measures": {name: {"label": trace.label} | trace.summary() for name, trace in traces.items()},
+    }
+
+
+def _result(
+    dataset: "Dataset", opening: "Opening", seen: int, kept: list[int], notes: Iterable[str]
+) -> dict[str, Any]:
+    from casesculpt.stream.opening import reading_notes
+
+    return {
+        "seen": seen,
+        "kept": len(kept),
+        "kept_rows": [row + 1 for row in kept],
+        "initial": opening.count,
+        "evaluation": len(opening.W),
+        "held_out": 0,
+        "target": dataset.target,
+        "features": dataset.feature_names,
+        "distance": opening.distance.kind,
+        "notes": [*reading_notes(dataset), *notes],
+    }
+
+
+def _table(measures: Iterable[dict[str, Any]]) -> Iterator[str]:
+    yield " " * 20 + "  ".join(title for title, _ in _COLUMNS.values())
+    for row in measures:
+        cells = (
+            ("–" if row[key] is None else format(row[key], form)).rjust(len(title))
+            for key, (title, form) in _COLUMNS.items()
+        )
+        yield row["label"].ljust(20) + "  ".join(cells)

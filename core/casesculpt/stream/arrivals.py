@@ -1,0 +1,120 @@
+"""A table in memory, laid out as a stream: what every method in a replay shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.dataset import Dataset
+from casesculpt.distance import Distance
+from casesculpt.errors import InputError
+from casesculpt.stream.opening import Opening
+from casesculpt.stream.ordering import SAMPLE, require_streamable, shuffle_keys, sort_keys
+from casesculpt.stream.settings import StreamSettings
+from casesculpt.stream.utility import Utility
+from casesculpt.work import checkpoint
+
+_MOST_HELD_OUT, _MOST_HELD_OUT_UNDER_DRIFT = 500, 5000
+_MOST_NEARBY = 100
+_COMPETENCE_POINTS = 1000
+
+
+def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Ints]:
+    """The rows that arrive, in order; the held-out rows; and the step at which each of those would have come.
+
+    The held-out rows end the shuffled order, so that they are the same at any length, and a shuffled stream
+    is the same with them or without.
+    """
+    require_streamable(dataset, settings)
+    count, held = len(dataset.values), settings.held_out
+    if held is None:
+        most = _MOST_HELD_OUT_UNDER_DRIFT if settings.is_drifting(dataset.name) else _MOST_HELD_OUT
+        held = min(count // 6, most)
+    if held >= count:
+        raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
+    rows = np.argsort(shuffle_keys(settings.seed)(count), kind="stable")
+    ids, held_out = rows[: count - held], rows[count - held :]
+    ids = (np.sort(ids) if settings.order == "file" else ids)[: settings.length]
+    rows = np.r_[ids, held_out]
+    if settings.order == "shuffled":
+        return ids, held_out, np.full(held, len(ids))
+    if settings.order == "file":
+        places = np.argsort(rows)
+    else:
+        keys = sort_keys(dataset.values[ids[:SAMPLE]], dataset.categorical, settings)
+        places = np.argsort(keys(dataset.values[rows], dataset.codes[rows]), kind="stable")
+    rows, arrives = rows[places], places < len(ids)
+    return rows[arrives], rows[~arrives], arrives.cumsum()[~arrives]
+
+
+@dataclass(frozen=True, eq=False)
+class Arrivals:
+    ids: Ints
+    """The row that arrives at step s is ids[s − 1]."""
+    labels: Ints
+    held_out: Ints
+    held_out_steps: Ints
+    drifting: bool
+    opening: Opening
+    X: Floats
+    """Every row of the data set, encoded."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: StreamSettings) -> Self:
+        ids, held_out, steps = arrange(dataset, settings)
+        labels, drifting = dataset.codes[ids], settings.is_drifting(dataset.name)
+        opening = Opening.of(dataset.values[ids[: settings.lookahead]], labels, dataset.categorical, settings)
+        return cls(ids, labels, held_out, steps, drifting, opening, opening.encoding(dataset.values))
+
+    @property
+    def distance(self) -> Distance:
+        return self.opening.distance
+
+    @property
+    def evaluation(self) -> Ints:
+        """The rows of W."""
+        return self.ids[self.opening.evaluation]
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.distance.points(self.X[self.ids])
+
+    @cached_property
+    def utility(self) -> Utility:
+        return self._utility_on(self.evaluation)
+
+    def held_out_at(self, step: int) -> Ints:
+        """The rows that measure competence at this step: under drift, those nearest in time."""
+        if not self.drifting:
+            return self.held_out
+        # Rows from beyond the end of a shortened stream all have its last step: they are not near in time.
+        during, middle = np.searchsorted(self.held_out_steps, [len(self.ids), step]).tolist()
+        count = min(max(during // 10, 10), _MOST_NEARBY)
+        first = max(min(middle - count // 2, max(during, count) - count, len(self.held_out) - count), 0)
+        return self.held_out[first : first + count]
+
+    @cached_property
+    def judges(self) -> dict[int, Utility]:
+        """The steps at which competence is measured, each with f on its held-out cases."""
+        if not len(self.held_out):
+            return {}
+        length = len(self.ids)
+        steps = np.arange(length + 1)
+        if length > _COMPETENCE_POINTS:
+            # Even spacing could keep meeting the footprint methods at one phase of their cycle.
+            beats = np.arange(_COMPETENCE_POINTS)
+            steps = np.r_[(beats + beats**2 * 0.618034 % 1) * length / len(beats), length].astype(np.int64)
+        judges: dict[int, Utility] = {}
+        by_first_row: dict[int, Utility] = {}
+        for step in steps.tolist():
+            checkpoint()
+            rows = self.held_out_at(step)
+            if rows[0] not in by_first_row:
+                by_first_row[rows[0]] = self._utility_on(rows)
+            judges[step] = by_first_row[rows[0]]
+        return judges
+
+    def _utility_on(self, rows: Ints) -> Utility:
+        return Utility(self.distance.points(self.X[rows]), self.distance)

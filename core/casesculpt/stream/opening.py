@@ -1,0 +1,74 @@
+"""What a stream learns from its initial cases, and from nothing later."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.encoding import Encoding
+from casesculpt.distance import Distance
+from casesculpt.errors import InputError
+from casesculpt.stream.settings import StreamSettings
+
+_PURPOSES = ("shuffle", "evaluation", "drift")
+_MOST_LISTED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    count: int
+    """The number of initial cases."""
+    evaluation: Ints
+    """The positions of W in the stream: a seeded sample of the initial cases."""
+    W: Floats
+    labels: Ints
+    """The classes among the initial cases."""
+    encoding: Encoding
+    distance: Distance
+
+    @classmethod
+    def of(cls, values: Floats, labels: Ints, categorical: Mask, settings: StreamSettings) -> Self:
+        """From the stream's rows, or at least the first `settings.lookahead` of them."""
+        count = settings.initial_cases(len(values))
+        sample = np.sort(random_for("evaluation", settings.seed).permutation(count)[: settings.evaluation])
+        encoding, distance = fit_scales(values[:count], categorical, settings)
+        return cls(count, sample, encoding(values[sample]), np.unique(labels[:count]), encoding, distance)
+
+    def notes(self, classes: Sequence[str], arrived: Ints, kept: Ints) -> list[str]:
+        """What this opening has cost. `arrived` and `kept` index `classes`, with −1 for no class."""
+        notes = []
+        if not self.distance(self.W[:1], self.W).any():
+            notes.append("The evaluation cases are all identical, so no case can gain anything for them.")
+        initial, arrived = np.setdiff1d(self.labels, [-1]), np.setdiff1d(arrived, [-1])
+        if len(initial) == 1 and len(arrived) > 1:
+            notes.append(
+                f"The initial cases hold one class ({classes[initial[0]]}), and so does the evaluation set: "
+                "cases of other classes gain little for it. Shuffled order avoids this."
+            )
+        if lost := sorted(classes[label] for label in np.setdiff1d(arrived, kept)):
+            more = f" and {len(lost) - _MOST_LISTED:,} more" if len(lost) > _MOST_LISTED else ""
+            notes.append(f"No case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}.")
+        return notes
+
+
+def fit_scales(values: Floats, categorical: Mask, settings: StreamSettings) -> tuple[Encoding, Distance]:
+    encoding = Encoding.fit(values, categorical)
+    kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
+    return encoding, Distance.fit(encoding(values), kind, settings.scaling, encoding.levels)
+
+
+def reading_notes(dataset: Dataset) -> list[str]:
+    """How the table was read, without the complaints about its classes: a stream needs none."""
+    complaint = ""
+    try:
+        dataset.require_classes()
+    except InputError as refusal:
+        complaint = str(refusal)
+    return [note for note in dataset.notes if note != complaint and "no class and cannot" not in note]
+
+
+def random_for(purpose: str, seed: int) -> np.random.Generator:
+    return np.random.default_rng([_PURPOSES.index(purpose), seed])

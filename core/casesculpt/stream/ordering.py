@@ -1,0 +1,63 @@
+"""The order in which rows arrive.
+
+Every order is a sort by keys that can be made a chunk at a time. So a table in memory and one that is
+sorted on disk come out the same. Class order and drift order sort the shuffled stream again.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.dataset import Dataset
+from casesculpt.errors import InputError
+from casesculpt.stream.opening import fit_scales, random_for
+from casesculpt.stream.settings import StreamSettings
+
+SAMPLE = 2000
+_BLUR = 0.3  # How far a row strays from its place in the drift, in standard deviations.
+
+Keys = Callable[[Floats, Ints], Floats]
+"""Gives the keys of the stream's next rows, from their values and classes."""
+
+
+def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
+    if not len(dataset):
+        raise InputError(f"{dataset.name} has no rows, so the stream is empty.")
+    dataset.require_features()
+    if settings.order == "class" and not len(dataset.classes):
+        raise InputError("Class-by-class order needs a class column. Choose one, or another order.")
+
+
+def shuffle_keys(seed: int) -> Callable[[int], Floats]:
+    """Gives the keys of the file's next so many rows."""
+    return random_for("shuffle", seed).random
+
+
+def sort_keys(sample: Floats, categorical: Mask, settings: StreamSettings) -> Keys:
+    """For class or drift order. `sample` is the first `SAMPLE` rows of the shuffled stream."""
+    random = random_for("drift", settings.seed)
+    if settings.order == "drift":
+        return _along_main_axis(sample, categorical, random)
+    ranks: dict[int, int] = {}
+
+    def by_class(values: Floats, labels: Ints) -> Floats:
+        """Classes come in the order in which the shuffled stream first shows them."""
+        return [ranks.setdefault(label, len(ranks)) for label in labels.tolist()] + random.random(len(labels))
+
+    return by_class
+
+
+def _along_main_axis(sample: Floats, categorical: Mask, random: np.random.Generator) -> Keys:
+    encoding, distance = fit_scales(sample, categorical, StreamSettings())
+    vectors = distance.vectors(encoding(sample))
+    axis = randomized_svd(vectors - vectors.mean(axis=0), 1, n_iter=20, random_state=0)[2][0]
+    blur = _BLUR * (vectors @ axis).std() or 1.0
+
+    def along_axis(values: Floats, labels: Ints) -> Floats:
+        parts = np.array_split(values, len(values) // SAMPLE + 1)  # One-hot vectors can be wide.
+        places = np.concatenate([distance.vectors(encoding(part)) @ axis for part in parts])
+        return places + blur * random.standard_normal(len(values))
+
+    return along_axis

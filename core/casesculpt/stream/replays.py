@@ -1,0 +1,128 @@
+"""The one entry for watching a stream: `replay(dataset, settings)`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.dataset import Dataset
+from casesculpt.distance import Distance
+from casesculpt.errors import InputError
+from casesculpt.stream.arrivals import Arrivals
+from casesculpt.stream.frames import Frame, Frames
+from casesculpt.stream.registry import METHODS, REFERENCE, Method
+from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
+from casesculpt.stream.trace import Trace, record, record_offline
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """A finished run. Steps go from 0, before any case, to `length`. Rows are ids of the data set."""
+
+    dataset: Dataset
+    settings: StreamSettings
+    arrivals: Arrivals
+    traces: dict[str, Trace]
+    """The method's, then its rivals'. Each has `label`, `charts`, `kept` and `summary()`."""
+    reference: Trace
+    """Offline greedy's."""
+
+    @property
+    def trace(self) -> Trace:
+        return self.traces[self.settings.method]
+
+    @property
+    def ids(self) -> Ints:
+        """The rows in order of arrival."""
+        return self.arrivals.ids
+
+    @property
+    def length(self) -> int:
+        return len(self.ids)
+
+    @property
+    def kept(self) -> Ints:
+        return self.trace.kept
+
+    @property
+    def X(self) -> Floats:
+        """Every row of the data set, encoded for `distance`."""
+        return self.arrivals.X
+
+    @property
+    def distance(self) -> Distance:
+        return self.arrivals.distance
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """What the user should know about this run, a sentence or two each."""
+        dataset, asked = self.dataset, self.settings
+        notes = self.arrivals.opening.notes(
+            dataset.classes.tolist(), self.arrivals.labels, dataset.codes[self.kept]
+        )
+        if asked.length and self.length < asked.length:
+            held = len(self.arrivals.held_out)
+            notes.append(f"The stream has only {self.length:,} cases, with {held:,} more held out.")
+        if self.length < asked.capacity:
+            notes.append("The stream is shorter than the capacity, so nothing fills up.")
+        if not len(self.arrivals.held_out):
+            notes.append("No cases are held out, so competence is not measured.")
+        return tuple(notes)
+
+    def frame(self, step: int, lane: int | None = None) -> Frame:
+        """The method at this step, showing the lane with this id, or else the leader."""
+        return self._frames(step, lane)
+
+    def acceptances(self, lane: int | None = None) -> Ints:
+        """The steps at which this lane, or else any, accepted a case."""
+        lanes = self.trace.lanes.values() if lane is None else [self.trace.lanes[lane]]
+        return np.unique(np.concatenate([history.stays.came for history in lanes]))
+
+    def arrival(self, row: int) -> int | None:
+        """The step at which the row comes; None if it never does."""
+        places = np.flatnonzero(self.ids == row)
+        return int(places[0]) + 1 if len(places) else None
+
+    def holders(self, row: int, step: int) -> list[int]:
+        """The ids of the lanes that hold the row at this step."""
+        return [lane.id for lane in self.frame(step).lanes if not lane.retired and row in lane.members]
+
+    @cached_property
+    def _frames(self) -> Frames:
+        return Frames(self.trace, self.dataset.label)
+
+
+def replay(dataset: Dataset, settings: StreamSettings | None = None) -> Replay:
+    """Run the CBR cycle for the method and its rivals. A run that the settings leave as it was is reused."""
+    settings = settings or StreamSettings()
+    require_replayable(len(dataset), settings)
+    of_methods = ("method", "rivals", "capacity", "epsilon", "window", "radius")
+    of_stream = replace(settings, **{name: getattr(StreamSettings, name) for name in of_methods})
+    arrivals, run = _prepare(dataset, of_stream)
+    parameters = settings.parameters(dataset.name)
+    traces = {name: run(METHODS[name], **METHODS[name].accepted(parameters)) for name in settings.methods}
+    return Replay(dataset, settings, arrivals, traces, run(REFERENCE, **REFERENCE.accepted(parameters)))
+
+
+def require_replayable(rows: int, settings: StreamSettings) -> None:
+    if min(rows, settings.length or rows) > LONGEST_REPLAY:
+        raise InputError(
+            f"At most {LONGEST_REPLAY:,} cases can be replayed or measured. Set a shorter stream length."
+        )
+
+
+@lru_cache(2)
+def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Callable[..., Trace]]:
+    arrivals = Arrivals.of(dataset, settings)
+
+    @lru_cache(2 * len(METHODS))
+    def run(method: Method, **parameters: Any) -> Trace:
+        model = method.load()(distance=arrivals.distance, **parameters)
+        trace = (record_offline if method is REFERENCE else record)(method.label, model, arrivals)
+        _ = trace.charts  # Worked out now, while there is a progress bar to show it.
+        return trace
+
+    return arrivals, run
