@@ -36,6 +36,8 @@ _PROBE = 60
 
 def parse_amount(text: str, decimal: str) -> tuple[float, str] | None:
     """The value and its unit, or None if the text is no number with this decimal mark."""
+    if text.replace(decimal, "", 1).isdecimal():
+        return float(text.replace(",", ".")), ""
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace("’", "'")
     if _INFINITE.fullmatch(text):
         return (-np.inf if text[0] == "-" else np.inf), ""
@@ -71,8 +73,7 @@ class Numbers:
 def looks_numeric(cells: Array) -> bool:
     """A quick look, to spare text columns a full reading."""
     texts = [text for text in unpack(spread(cells, _PROBE)) if not is_blank(text)][::2]
-    numeric = (text.replace(".", "", 1).isdecimal() or is_number(text) for text in texts)
-    return 2 * sum(numeric) >= len(texts)
+    return 2 * sum(map(is_number, texts)) >= len(texts)
 
 
 def marks_fitting(cells: Array) -> str:

@@ -42,6 +42,19 @@ BUILT_IN = {
     "wine": _uci("Wine", "M. Forina and others, donated by S. Aeberhard"),
     "breast-cancer": _uci("Breast cancer", "W. Wolberg, W. N. Street and O. Mangasarian"),
     "digits": _uci("Digits", "E. Alpaydin and C. Kaynak", paper=False),
+    "balance-scale": _uci("Balance scale", "R. S. Siegler, donated by T. Hume"),
+    "dermatology": _uci("Dermatology", "N. Ilter and H. A. Güvenir (the 358 complete rows of 366)"),
+    "glass": _uci("Glass", "B. German, donated by V. Spiehler"),
+    "haberman": _uci("Haberman's survival", "S. J. Haberman, donated by T.-S. Lim"),
+    "heart-disease": _uci(
+        "Heart disease",
+        "A. Janosi, W. Steinbrunn, M. Pfisterer and R. Detrano (Cleveland's 297 complete rows of 303)",
+    ),
+    "hepatitis": _uci("Hepatitis", "G. Gong, donated through B. Cestnik"),
+    "liver-disorders": _uci("Liver disorders", "BUPA Medical Research, donated by R. S. Forsyth"),
+    "pima": _uci("Pima diabetes", "US National Institute of Diabetes and Digestive and Kidney Diseases"),
+    "teaching-assistant": _uci("Teaching assistants", "W.-Y. Loh and T.-S. Lim"),
+    "zoo": _uci("Zoo", "R. S. Forsyth"),
     "moons": _shape("Moons", 300, 0.3),
     "rings": _shape("Rings", 300, 0.3),
     "spirals": _shape("Spirals", 400, 0.2),
@@ -60,7 +73,7 @@ BUILT_IN = {
 
 def find_built_in(name: str) -> str | None:
     """Whatever the letter case, spaces, hyphens and underscores; a title will also do."""
-    wanted = _bare(name)
+    wanted = _bare(name).replace("breastcancerdiagnostic", "breastcancer")
     return next((key for key, entry in BUILT_IN.items() if wanted in (_bare(key), _bare(entry.title))), None)
 
 

@@ -63,8 +63,8 @@ class Contents:
     @cached_property
     def texts(self) -> dict[str, int]:
         """The spellings that are not missing, and how often each occurs."""
-        pairs = zip(self.spellings.texts, self.spellings.counts.tolist(), strict=True)
-        return {text: count for text, count in pairs if text.strip() not in self.blanks}
+        pairs, blanks = zip(self.spellings.texts, self.spellings.counts.tolist(), strict=True), self.blanks
+        return {text: count for text, count in pairs if text.strip() not in blanks}
 
     @cached_property
     def filled(self) -> int:

@@ -133,10 +133,10 @@ class Dataset:
         if not self.feature_names:
             reasons = [f"{column.name}: {column.reason}" for column in self.columns if column.reason]
             why = "; ".join(reasons[:8]) or "it has only the class column"
-            raise InputError(
-                f"{self.name} has no usable column to compare rows by ({why}). If the columns were not told "
-                "apart, choose the separator (--separator); or make one a feature (--role COLUMN=feature)."
-            )
+            fix = "Make a column a feature (--role COLUMN=feature)."
+            if len(self.columns) == 1:
+                fix = "If it should have more columns, choose the separator (--separator MARK)."
+            raise InputError(f"{self.name} has no usable column to compare rows by ({why}). {fix}")
 
     def require_classes(self) -> None:
         choose = "class column (--target COLUMN)."
@@ -159,7 +159,8 @@ class Dataset:
             )
         if len(present) > MAX_CLASSES:
             raise InputError(
-                f"{column} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. Choose another {choose}"
+                f"{column} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. "
+                f"Choose another {choose}"
             )
         if len(present) > 10 and len(present) > 0.9 * len(self.ids):
             raise InputError(

@@ -228,7 +228,7 @@ def read_libsvm(name: str, lines: list[str]) -> Table:
         values = {int(pair[1]): pair[2] for pair in pairs if pair}
         if len(values) < len(pairs) or ":" in words[0]:
             raise InputError(
-                f"Line {number:,} of {name} is not a class followed by distinct index:value pairs: “{line[:60]}”."
+                f"Line {number:,} of {name} is not a class and distinct index:value pairs: “{line[:60]}”."
             )
         entries.append((words[0], values))
     indices = {index for _, values in entries for index in values}

@@ -87,7 +87,7 @@ def choose_dialect(lines: Sequence[str], options: ImportOptions) -> tuple[Dialec
         rows = [row for _, row in found]
         if all(map(is_filler, rows)):
             continue
-        layout = find_layout(rows, options.header)
+        layout = find_layout(rows, options.header, dialect.separator == " ")
         score = _score(dialect, layout, rows)
         if best is None or score > best[0] + 1e-9:
             last = found[-1][0] + 1 + sum(cell.count("\n") for cell in rows[-1])

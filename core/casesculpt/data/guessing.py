@@ -30,12 +30,16 @@ _CLASS_NAMES = (
     *("quality", "result", "response", "decision"),
 )
 _LESSER_CLASS_NAMES = ("category", "type", "cluster")
-_QUANTITIES = {"year", "age", "month", "day", "count", "price", "duration"}
+_QUANTITIES = {
+    *("year", "age", "month", "week", "day", "hour", "time", "duration", "count", "price", "size"),
+    *("dose", "depth", "height", "length", "weight", "distance", "temperature"),
+}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
 _DATE = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}|(?:19|20)\d\d-[01]\d"
+    rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}"
+    rf"|(?:19|20)\d\d-[01]\d"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d{{2,4}}|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})"
     rf"(?:(?:t|,? ){_TIME})?|{_TIME}",
     re.IGNORECASE,
@@ -55,7 +59,7 @@ def words_of(name: str) -> list[str]:
 
 
 def kind_of(column: Contents, table: Table) -> str:
-    """ "number" or "category", or the key in `REASONS` of why the column is no feature."""
+    """Either "number" or "category", or the key in `REASONS` of why the column is no feature."""
     if not column.filled:
         return "empty"
     if column.declared == "date":
@@ -108,8 +112,10 @@ def _is_serial(column: Contents, words: list[str], unnamed: bool, table: Table) 
     if hinted:
         return unique and (unnamed or counts_rows or len(values) >= 30 or values.min() >= 1000)
     if counts_rows and values[0] <= 1 and (np.diff(values) == 1).all():
+        if {"x", "t", "feature", *_QUANTITIES} & set(words):
+            return False
         return len(values) >= (10 if not table.has_header or words[0] in _COUNTER_NAMES else 100)
-    # With no header to go by, only long codes that dwarf every other column.
+    # With no header to go by, only long numbers that are neither repeated nor rounded.
     return not table.has_header and unique and np.median(values) >= 500_000 and (values % 10 > 0).mean() > 0.6
 
 

@@ -153,10 +153,9 @@ def _reason(kind: str, role: str, chosen: bool) -> str:
 def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
     if bins:
         numbers = column.numbers or read_numbers(column.cells, column.decimal, column.options.missing)
-        if (column.numbers is None and numbers.odd.any()) or not np.isfinite(numbers.values).any():
-            raise InputError(f"Only numbers can be cut into bins, and {column.name} does not hold numbers.")
-        coding = Coding.of_bins(numbers.values, bins, column.decimal)
-        return coding, coding.bin_of(numbers.values)
+        if (column.numbers or not numbers.odd.any()) and np.isfinite(numbers.values).any():
+            coding = Coding.of_bins(numbers.values, bins, column.decimal)
+            return coding, coding.bin_of(numbers.values)
     if is_continuous(column):
         return Coding(column.decimal), np.full(len(column.cells), -1, np.int64)
     return Coding.of_labels(column.labels, column.blanks, column.decimal), column.labels.codes
@@ -187,8 +186,10 @@ def _class_notes(dataset: Dataset) -> list[str]:
         return [] if dataset.options.target else ["No column looks like a class."]
     if dataset.target_is_guess:
         notes.append(f"The class column, {dataset.target}, is a guess.")
-    if dataset.options.bins:
+    if dataset.codings[dataset.target].edges is not None:
         notes.append(f"{dataset.target} is cut into {len(dataset.classes)} bins of about equal counts.")
+    elif dataset.options.bins:
+        notes.append(f"{dataset.target} does not hold numbers, so it is not cut into bins.")
     try:
         dataset.require_classes()
     except InputError as refusal:

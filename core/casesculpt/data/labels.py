@@ -99,7 +99,7 @@ def identity(decimal: str | None) -> Callable[[str], str]:
     def key(text: str) -> str:
         if decimal and (amount := parse_amount(text, decimal)):
             # Beyond 2**53 neighbouring whole numbers share a float, so long codes stay as text.
-            return repr(amount[0] + 0.0) if abs(amount[0]) < 2**53 else text.strip()
+            return f"{amount[0] + 0.0!r}{amount[1]}" if abs(amount[0]) < 2**53 else text.strip()
         text = unicodedata.normalize("NFC", " ".join(text.split()))
         return text.casefold() if sum(map(str.isalpha, text)) >= 3 else text
 

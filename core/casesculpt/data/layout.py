@@ -58,8 +58,11 @@ def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(("#", "%", "//", "```"))
 
 
-def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
-    """`rows` are the first rows, blank ones included. At least one is not filler."""
+def find_layout(rows: Sequence[Row], header: bool | None, by_words: bool = False) -> Layout:
+    """`rows` are the first rows, blank ones included. At least one is not filler.
+
+    They were cut `by_words` if spaces are the separator, so that a title has many cells.
+    """
     places = [place for place, row in enumerate(rows) if not is_filler(row)]
     plain = [rows[place] for place in places if not is_comment(rows[place])] or [
         rows[place] for place in places
@@ -99,7 +102,9 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     first = next(filter(full, early), 0)
     if header is False or not (header or heads(first, False)):
         start = 0
-        while start < first and _is_title(rows[places[start]], below(start), used):
+        while start < first and _is_title(
+            rows[places[start]], below(start), used, by_words or places[first] - places[start] > first - start
+        ):
             start += 1
         return Layout(places[start], width, used, None, _skipped(start, rows[places[0]]))
 
@@ -129,17 +134,15 @@ def _are_row_names(cells: Row) -> bool:
     return len(set(cells)) == len(cells) > 0 and not measured
 
 
-def _is_title(row: Row, body: Sequence[Row], used: int) -> bool:
-    """With no header under it, only what cannot be a damaged row of data or a damaged header."""
+def _is_title(row: Row, body: Sequence[Row], used: int, set_apart: bool) -> bool:
+    """With no header under it, only what cannot be a damaged row of data or a header that is too short."""
     filled = [cell for cell in row if cell.strip()]
     if is_comment(row):
         return True
-    if is_number(filled[0]) or any(
-        cell == cells[place] for cells in body for place, cell in enumerate(row[:1]) if cell
-    ):
+    if is_number(filled[0]) or (row[0] and any(row[0] == cells[0] for cells in body)):
         return False
-    prose = len(row) != used and abs(len(row) - used) > 1 and 2 * sum(map(is_number, filled)) < len(filled)
-    return len(filled) == 1 or (len(filled) == 2 and used > 3) or (prose and len(row) < used)
+    prose = 2 * sum(map(is_number, filled)) <= len(filled) and abs(len(filled) - used) > 1
+    return len(filled) == 1 or (prose and (set_apart or ":" in filled[0] or filled[1].startswith(" ")))
 
 
 def _numeric(cells: Sequence[str]) -> bool:
@@ -158,7 +161,7 @@ def _is_header(row: Row, body: Sequence[Row], strictly: bool) -> bool:
     """A header differs from what is under it: words above numbers, or labels that never recur."""
     if not body:
         return not any(map(is_number, row))
-    columns = list(zip(row, *body, strict=False))
+    columns = list(zip(row, *([other for other in body if other != row] or body), strict=False))
     if len(columns) > _COMPARED_COLUMNS:
         columns = columns[: _COMPARED_COLUMNS // 2] + columns[-_COMPARED_COLUMNS // 2 :]
     words, novel, recurring, numbers = 0, 0, 0, []
@@ -170,9 +173,7 @@ def _is_header(row: Row, body: Sequence[Row], strictly: bool) -> bool:
             numbers.append(cell)
         elif _numeric(cells):
             words += 1
-        elif cell.casefold() in {
-            other.strip().casefold() for other in cells if cells.count(other) > 1 or other != cell
-        }:
+        elif cell.casefold() in {other.strip().casefold() for other in cells}:
             recurring += 1
         else:
             novel += 1

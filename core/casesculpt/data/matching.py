@@ -68,12 +68,13 @@ def _numbers(model: Dataset, name: str, table: Table, index: int, notes: list[st
     )
     if message := infinity_in(name, cells, numbers, table.first_row):
         raise InputError(f"{table.name}: {message}")
-    # Slips that the first table also had, or a stray one in a file, are missing; more is another kind of data.
+    # A few slips in a file count as missing; more mean another kind of data. A stream names its first.
     tolerated = 0 if table.streamed else max(1, ODD_SHARE * len(table)) * (len(table) > 5)
     if numbers.odd.sum() > tolerated and not _had_slips(model, name):
         raise InputError(
-            f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. Correct it, "
-            "count it as missing (--missing TEXT), or read the column as categories (--type COLUMN=category)."
+            f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. "
+            "Correct it, count it as missing (--missing TEXT), or read the column as categories "
+            "(--type COLUMN=category)."
         )
     notes.append(oddity_in(name, cells, numbers, table.first_row))
     return numbers.values

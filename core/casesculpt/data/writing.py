@@ -85,7 +85,9 @@ def _write(
             temporary.write_bytes(_workbook(headers, list(_plain(rows))))
             return
         with temporary.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            writer = csv.writer(stream, delimiter=comma if separator == "," else separator)
+            writer = csv.writer(
+                stream, delimiter=comma if separator == "," else separator, lineterminator="\n"
+            )
             if headers is not None:
                 writer.writerow([guard(str(header)) for header in headers])
             for row in _plain(rows):
@@ -96,7 +98,11 @@ def _plain(rows: Iterable[Sequence[Any]]) -> Iterator[list[str | float]]:
     for number, row in enumerate(rows):
         if number % 500 == 0:
             checkpoint()
-        yield [cell if isinstance(cell, str) else _plain_cell(cell) for cell in row]
+        yield [_one_line_end(cell) if isinstance(cell, str) else _plain_cell(cell) for cell in row]
+
+
+def _one_line_end(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _plain_cell(cell: Any) -> str | float:
