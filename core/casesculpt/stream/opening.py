@@ -46,7 +46,7 @@ class Opening:
         if len(initial) == 1 and len(arrived) > 1:
             notes.append(
                 f"The initial cases hold one class ({classes[initial[0]]}), and so does the evaluation set: "
-                "cases of other classes gain little for it. Shuffled order avoids this."
+                "cases of other classes gain little for it. Shuffle the rows, or take more initial cases."
             )
         if lost := sorted(classes[label] for label in np.setdiff1d(arrived, kept)):
             more = f" and {len(lost) - _MOST_LISTED:,} more" if len(lost) > _MOST_LISTED else ""
