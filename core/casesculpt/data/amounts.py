@@ -52,8 +52,13 @@ def parse_amount(text: str, decimal: str) -> tuple[float, str] | None:
     return (-value if signs and signs != ["+"] else value), match["currency"] + (match["unit"] or "").strip()
 
 
+def parse_either(text: str, decimal: str) -> tuple[float, str] | None:
+    """With this decimal mark if it fits, so that a stray 1,5 among 2.5 and 3.5 is still read."""
+    return parse_amount(text, decimal) or parse_amount(text, "," if decimal == "." else ".")
+
+
 def is_number(text: str) -> bool:
-    return parse_amount(text, ".") is not None or parse_amount(text, ",") is not None
+    return parse_either(text, ".") is not None
 
 
 def is_blank(text: str) -> bool:
@@ -84,7 +89,7 @@ def marks_fitting(cells: Array) -> str:
         raw = cells.tobytes()
         if b"." not in raw and b"," not in raw:
             return ""
-        marked = np.strings.find(cells, b"," if b"," in raw else b".") >= 0
+        marked = np.any([np.strings.find(cells, mark) >= 0 for mark in (b".", b",") if mark in raw], axis=0)
     misses = {".": 0, ",": 0}
     texts = [text for text in unpack(spread(cells[marked], 2 * _PROBE)) if text.strip(". ")]
     for text in texts:
@@ -147,7 +152,7 @@ def _read_amounts(texts: list[str], blanks: Collection[str], decimal: str) -> Fl
     for index, text in enumerate(texts):
         if index % 2000 == 0:
             checkpoint()
-        if text not in blanks and (amount := parse_amount(text, decimal)):
+        if text not in blanks and (amount := parse_either(text, decimal)):
             values[index], units[index] = amount
     if len(set(units) - {""}) > 1:  # 5 kg and 5 g are not the same number.
         values[np.array(units) != ""] = np.nan

@@ -46,7 +46,7 @@ class Contents:
         elif self.declared_by_format and self.declared == "category":
             blanks = {"", "?", "<null>"}
         else:
-            blanks = blanks_among(texts, self.na_is_missing_elsewhere)
+            blanks = blanks_among(self.spellings, self.na_is_missing_elsewhere)
         return (blanks | {"", *self.options.missing}) - set(self.options.not_missing)
 
     @cached_property

@@ -123,6 +123,8 @@ def _score(dialect: Dialect, layout: Layout, rows: list[Row]) -> float:
 
 def _is_uncut(cell: str, separator: str) -> bool:
     parts = cell.split()
-    several_numbers = len(parts) > 2 and all(map(is_number, parts[:3]))
+    # Cutting "1,5 2,5" at its commas leaves two numbers in a cell.
+    enough = 2 if separator == "," else 3
+    several_numbers = len(parts) >= enough and all(map(is_number, parts[:enough]))
     stray = any(mark != separator and pattern.search(cell) for mark, pattern in _STRAY.items())
     return (stray or several_numbers) and not is_number(cell)

@@ -95,7 +95,7 @@ def _named_as_identifier(column: Contents, words: list[str]) -> bool:
 
 def _is_stamp(column: Contents, words: list[str]) -> bool:
     """Dates as numbers: spreadsheet days, 20240131, or seconds since 1970."""
-    return bool({"date", "timestamp", "datetime"} & set(words)) and column.present.min() > 10_000
+    return bool({"date", "timestamp", "datetime"} & set(words) and column.present.min() > 10_000)
 
 
 def _is_serial(column: Contents, words: list[str], unnamed: bool, table: Table) -> bool:
@@ -116,7 +116,8 @@ def _is_serial(column: Contents, words: list[str], unnamed: bool, table: Table) 
             return False
         return len(values) >= (10 if not table.has_header or words[0] in _COUNTER_NAMES else 100)
     # With no header to go by, only long numbers that are neither repeated nor rounded.
-    return not table.has_header and unique and np.median(values) >= 500_000 and (values % 10 > 0).mean() > 0.6
+    long_codes = np.median(values) >= 500_000 and (values % 10 > 0).mean() > 0.6
+    return not table.has_header and unique and bool(long_codes)
 
 
 def _unusable_text(column: Contents, words: list[str], unnamed: bool) -> str | None:
@@ -151,11 +152,10 @@ def is_continuous(column: Contents) -> bool:
 
 def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table) -> int | None:
     """By name, else the last column, the first, or the only one with text. `columns` are the candidates."""
-    columns = [column for column in columns if kinds[column.index] != "empty"]
     named = [(words_of(column.name), column) for column in reversed(columns)] if table.has_header else []
     for words, column in named:
         if len(words) == 1 and words[0] in _CLASS_WORDS and kinds[column.index] not in ("identifier", "text"):
-            return column.index
+            return column.index if column.filled else None
 
     def fits(column: Contents) -> bool:
         if kinds[column.index] not in ("number", "category") or (column.numbers and not column.whole):

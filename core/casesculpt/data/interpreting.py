@@ -35,7 +35,8 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
     notes = list(table.notes)
     codings: dict[str, Coding] = {}
     merges: list[Merge] = []
-    codes, groups = np.full(len(table), -1, np.int64), None
+    codes: Ints = np.full(len(table), -1, np.int64)
+    groups = None
     roles = _roles(contents, kinds, given, target)
     for column, kind, role in zip(contents, kinds, roles, strict=True):
         checkpoint()

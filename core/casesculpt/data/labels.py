@@ -71,9 +71,9 @@ class Labels:
     decimal: str | None
 
 
-def blanks_among(texts: Sequence[str], na_is_missing_elsewhere: bool) -> set[str]:
+def blanks_among(spellings: Spellings, na_is_missing_elsewhere: bool) -> set[str]:
     """The trimmed spellings that mean "missing" in a text column. `None` never does; `NA` may."""
-    trimmed = {text.strip() for text in texts}
+    trimmed = {text.strip() for text in spellings.texts}
     blanks = {text for text in trimmed if len(text) < 8 and text.lower() in BLANKS} - {"Nan", "Null"}
     if "NA" in trimmed:
         others = trimmed - blanks - {"NA"}
@@ -82,8 +82,12 @@ def blanks_among(texts: Sequence[str], na_is_missing_elsewhere: bool) -> set[str
             text for text in others if re.fullmatch(rf"[A-Z]{{2,{longest}}}", text) and text not in _ANSWERS
         ]
         among_its_kind = 2 * len(codes) >= len(others) > 0 or any(text.lower() in _REGIONS for text in others)
-        marked_otherwise = bool(blanks) and not na_is_missing_elsewhere
-        if not among_its_kind and not marked_otherwise:
+        share = spellings.counts[[text.strip() == "NA" for text in spellings.texts]].sum() / len(
+            spellings.codes
+        )
+        # Unless the numbers use NA too, it is a label if gaps are marked otherwise, or if it is common.
+        like_a_label = bool(others) and not na_is_missing_elsewhere and (bool(blanks) or share >= 0.25)
+        if not among_its_kind and not like_a_label:
             blanks.add("NA")
     return blanks
 
@@ -101,7 +105,7 @@ def identity(decimal: str | None) -> Callable[[str], str]:
             # Beyond 2**53 neighbouring whole numbers share a float, so long codes stay as text.
             return f"{amount[0] + 0.0!r}{amount[1]}" if abs(amount[0]) < 2**53 else text.strip()
         text = unicodedata.normalize("NFC", " ".join(text.split()))
-        return text.casefold() if sum(map(str.isalpha, text)) >= 3 else text
+        return unicodedata.normalize("NFKC", text).casefold() if sum(map(str.isalpha, text)) >= 3 else text
 
     return key
 

@@ -14,6 +14,7 @@ Row = list[str]
 
 SAMPLE_ROWS = 150
 _MOST_TITLES = 40
+_LONGEST_PREAMBLE = 10
 _COMPARED_COLUMNS = 60
 _RULE = re.compile(r"[-=_:+| ]*[-=_]{3}[-=_:+| ]*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|°.?|[kmcµμnd]?[gmlsL](?:[/^].*|[23²³])?|units?|years?|days?|min|h|")
@@ -63,65 +64,104 @@ def find_layout(rows: Sequence[Row], header: bool | None, by_words: bool = False
 
     They were cut `by_words` if spaces are the separator, so that a title has many cells.
     """
-    places = [place for place, row in enumerate(rows) if not is_filler(row)]
-    plain = [rows[place] for place in places if not is_comment(rows[place])] or [
-        rows[place] for place in places
-    ]
-    body = plain[min(len(plain) // 2, _MOST_TITLES) :]
-    widths = Counter(map(len, body))
-    width = max(widths, key=lambda size: (widths[size], size == len(plain[0])))
-    body = [row for row in body if len(row) == width]
-    used = max(map(reach, body))
-    columns = sum(any(cell.strip() for cell in cells) for cells in zip(*body, strict=True))
-
-    def below(position: int) -> list[Row]:
-        return [rows[place] for place in places[position + 1 :] if len(rows[place]) >= used]
-
-    def heading(position: int) -> Row | None:
-        row = rows[places[position]]
-        if len(row) == used - 1 and _are_row_names([cells[0] for cells in below(position)]) and all(row):
-            row = ["", *row]
-        elif len(row) > width and row[0] == "#":
-            row = row[1:]
-        return row if len(row) >= used and reach(row) <= width else None
-
-    def full(position: int) -> bool:
-        row = heading(position)
-        if row is None or (
-            is_comment(row) and position + 1 < len(places) and is_comment(rows[places[position + 1]])
-        ):
-            return False
-        return 2 * sum(bool(cell.strip()) for cell in row) > columns or (
-            columns == 2 and not row[0] and bool(row[1])
-        )
-
-    def heads(position: int, strictly: bool) -> bool:
-        return full(position) and _is_header(heading(position) or [], below(position), strictly)
-
-    early = range(min(len(places), _MOST_TITLES))
-    first = next(filter(full, early), 0)
-    if header is False or not (header or heads(first, False)):
+    top = _Top(rows)
+    first = next(filter(top.is_full, top.early), 0)
+    if header is not False:
+        first = next(filter(top.follows_preamble, top.early[first + 1 :]), first)
+    if header is False or not (header or top.is_header(first)):
         start = 0
         while start < first and _is_title(
-            rows[places[start]], below(start), used, by_words or places[first] - places[start] > first - start
+            top.rows[start], top.below(start), top.used, by_words or top.has_gap(start, first)
         ):
             start += 1
-        return Layout(places[start], width, used, None, _skipped(start, rows[places[0]]))
+        return Layout(top.places[start], top.width, top.used, None, _skipped(start, top.rows[0]))
 
     # A title can be as wide as the table, and a header can have a row of units under it.
     last = first
-    while last + 2 < len(early) and (
-        heads(last + 1, True) or _are_units(rows[places[last + 1]], below(last + 1))
-    ):
+    while last + 2 < len(top.early) and (top.is_header(last + 1, strictly=True) or top.is_units(last + 1)):
         last += 1
-    units = last > first and _are_units(rows[places[last]], below(last))
-    chosen = last - units
-    names = heading(chosen)
-    if names is None:  # Told that there is a header, but it does not fit: the reader will name the line.
-        return Layout(places[0], width, used, None)
-    notes = _skipped(chosen, rows[places[0]]) + ["The row of units under the header is skipped."] * units
-    layout = Layout(places[last] + 1, width, max(used, reach(names)), None, notes)
+    units = last > first and top.is_units(last)
+    names = top.heading(last - units)
+    if names is None or top.has_data_above(first):  # The reader will name the line that does not fit.
+        return Layout(top.places[0], top.width, top.used, None)
+    notes = _skipped(last - units, top.rows[0]) + ["The row of units under the header is skipped."] * units
+    layout = Layout(top.places[last] + 1, top.width, max(top.used, reach(names)), None, notes)
     return replace(layout, headers=layout.padded(names))
+
+
+class _Top:
+    """The first rows that are not filler, where each stood, and the width that most of them have."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.places = [place for place, row in enumerate(rows) if not is_filler(row)]
+        self.rows = [rows[place] for place in self.places]
+        self.early = range(min(len(self.rows), _MOST_TITLES))
+        plain = [row for row in self.rows if not is_comment(row)]
+        if not plain or (2 * len(plain) < len(self.rows) and is_comment(self.rows[-1])):
+            plain = self.rows  # Rows named "#1", "#2" and so on.
+        self.commented = len(plain) < len(self.rows)
+
+        later = plain[min(len(plain) // 2, _MOST_TITLES) :]
+        single = 2 * sum(len(row) == 1 for row in later) > len(later)
+        widths = Counter(len(row) for row in reversed(plain) if single or len(row) > 1)
+        self.width = widths.most_common(1)[0][0]
+        body = [row for row in later if len(row) == self.width] or [r for r in plain if len(r) == self.width]
+        self.used = max(map(reach, body))
+        self.columns = sum(any(cell.strip() for cell in cells) for cells in zip(*body, strict=True))
+
+    def below(self, position: int) -> list[Row]:
+        return [row for row in self.rows[position + 1 :] if len(row) >= self.used]
+
+    def has_gap(self, start: int, end: int) -> bool:
+        return self.places[end] - self.places[start] > end - start
+
+    def has_data_above(self, position: int) -> bool:
+        return sum(reach(row) > 1 and is_number(row[0]) for row in self.rows[:position]) > 1
+
+    def heading(self, position: int) -> Row | None:
+        """The row as a header, if it is wide enough. R gives its row names no header."""
+        row = self.rows[position]
+        if (
+            1 < len(row) == self.used - 1
+            and all(row)
+            and _are_row_names([r[0] for r in self.below(position)])
+        ):
+            row = ["", *row]
+        elif len(row) > self.width and row[0] == "#":
+            row = row[1:]
+        return row if len(row) >= self.used and reach(row) <= self.width else None
+
+    def is_full(self, position: int) -> bool:
+        row, following = self.heading(position), self.rows[position + 1 : position + 2]
+        if row is None or (self.commented and is_comment(row) and any(map(is_comment, following))):
+            return False
+        return 2 * sum(bool(cell.strip()) for cell in row) > self.columns or (
+            self.columns == 2 and not row[0]
+        )
+
+    def is_header(self, position: int, strictly: bool = False) -> bool:
+        return self.is_full(position) and _is_header(
+            self.heading(position) or [], self.below(position), strictly
+        )
+
+    def is_units(self, position: int) -> bool:
+        return _are_units(self.rows[position], self.below(position))
+
+    def follows_preamble(self, position: int) -> bool:
+        """A header after a blank line, under a few lines such as "Author, Ann"."""
+        row = self.rows[position]
+        if (
+            position > _LONGEST_PREAMBLE
+            or not self.has_gap(position - 1, position)
+            or row in self.rows[:position]
+        ):
+            return False
+        others = [other for other in (*self.rows[:position], *self.below(position)) if other != row]
+        familiar = any(
+            cell == above for other in others for cell, above in zip(row, other, strict=False) if cell
+        )
+        fresh = not familiar and not any(map(is_number, row)) and len(self.below(position)) > 1
+        return fresh and not self.has_data_above(position) and self.is_header(position)
 
 
 def _skipped(count: int, first: Row) -> list[str]:
@@ -153,7 +193,7 @@ def _numeric(cells: Sequence[str]) -> bool:
 def _are_units(row: Row, body: Sequence[Row]) -> bool:
     above_numbers = [cell.strip() for cell, *cells in zip(row, *body, strict=False) if _numeric(cells)]
     units = [cell for cell in above_numbers if _UNIT.fullmatch(cell)]
-    stated = any(not is_blank(cell) for cell in units)
+    stated = any(not is_blank(cell) for cell in units) or not "".join(row).strip("- ")
     return stated and not any(map(is_number, above_numbers)) and 2 * len(units) > len(above_numbers)
 
 

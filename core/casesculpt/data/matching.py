@@ -25,7 +25,7 @@ def read_like(model: Dataset, table: Table) -> Dataset:
         if column.name not in places:
             continue
         name, index = column.name, places[column.name]
-        values = np.empty(0)
+        values: Floats = np.empty(0)
         if column.role in ("feature", "class"):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:

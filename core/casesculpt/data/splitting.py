@@ -6,25 +6,55 @@ from casesculpt.arrays import Array, Ints
 from casesculpt.data.cells import WIDEST, WORD
 from casesculpt.data.dialects import Dialect
 
-_QUOTE, _LINE_FEED, _SPACE = b'"\n '
+# Where each cell starts and ends, and which cells hold a doubled quote.
+Spans = tuple[Ints, Ints, Ints]
+
+_QUOTE, _LINE_FEED, _SPACE, _TAB = b'"\n \t'
+_NONE = np.empty(0, np.int64)
 _KEEP = np.array([(1 << 8 * size) - 1 for size in range(WORD + 1)], "<u8")
+# Letters and digits, and the first bytes of characters that cannot be white space.
 _TELLING = np.array(
     [chr(byte).isalnum() if byte < 128 else byte > 0xE3 or 0xC2 < byte < 0xE1 for byte in range(256)]
 )
 
 
 def split_regular(block: bytes, dialect: Dialect, width: int) -> list[Array] | None:
-    """What `Dialect.split` gives, as columns, or None if any row needs a closer look.
-
-    Where every quote wraps a whole cell, a separator is inside a cell exactly when an odd number of
-    quotes come before it.
-    """
-    if dialect.aligned or width < 2:
-        return None
+    """What `Dialect.split` gives, as columns, or None if any row needs a closer look."""
     padded = np.frombuffer(block + bytes(WIDEST + WORD), np.uint8)
     letters = padded[: len(block)]
+    quotes = np.flatnonzero(letters == _QUOTE) if b'"' in block else _NONE
+    if dialect.aligned:
+        spans = _words(letters, width) if dialect.separator == " " and not len(quotes) else None
+    else:
+        spans = _fields(letters, quotes, dialect, width)
+    if spans is None:
+        return None
+    starts, ends, doubled = spans
+    starts, sizes = starts.reshape(-1, width), (ends - starts).reshape(-1, width)
+
+    # A row of filler has no letter or digit; looking at both ends of each cell rules nearly all rows out.
+    doubtful = np.flatnonzero(~_TELLING[padded[starts[:, 0]]] | (sizes[:, 0] == 0))
+    first, size = starts[doubtful], sizes[doubtful]
+    if not ((_TELLING[padded[first]] | _TELLING[padded[first + size - 1]]) & (size > 0)).any(axis=1).all():
+        return None
+    columns = _gather(block, padded, starts, sizes)
+    for row, index in zip(*np.divmod(doubled, width), strict=True):
+        columns[index][row] = columns[index][row].replace(b'""', b'"')
+    return columns
+
+
+def _words(letters: Array, width: int) -> Spans | None:
+    ink = (letters != _SPACE) & (letters != _TAB) & (letters != _LINE_FEED)
+    edges = np.flatnonzero(np.diff(ink, prepend=False))
+    before_line_ends = np.searchsorted(edges[::2], np.flatnonzero(letters == _LINE_FEED))
+    if not len(edges) or (np.diff(before_line_ends, prepend=0) != width).any():
+        return None
+    return edges[::2], edges[1::2], _NONE
+
+
+def _fields(letters: Array, quotes: Ints, dialect: Dialect, width: int) -> Spans | None:
+    """Where quotes wrap whole cells, a separator is inside one exactly when an odd number come before it."""
     ends = np.flatnonzero((letters == ord(dialect.separator)) | (letters == _LINE_FEED))
-    quotes = np.flatnonzero(letters == _QUOTE) if b'"' in block else ends[:0]
     if len(quotes):
         ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
     if len(quotes) % 2 or not len(ends) or len(ends) % width:
@@ -36,28 +66,15 @@ def split_regular(block: bytes, dialect: Dialect, width: int) -> list[Array] | N
     starts = np.concatenate([[0], ends[:-1] + 1])
     while dialect.spaced and (spaces := letters[starts] == _SPACE).any():
         starts += spaces
-    doubled = ends[:0]
-    if len(quotes):
-        quoted = letters[starts] == _QUOTE
-        inner = quotes[1:-1].reshape(-1, 2)
-        pairs = inner[inner[:, 0] + 1 == inner[:, 1], 0]
-        if 2 * (quoted.sum() + len(pairs)) != len(quotes) or (letters[ends[quoted] - 1] != _QUOTE).any():
-            return None
-        doubled = np.unique(np.searchsorted(ends, pairs))
-        if not quoted[doubled].all():
-            return None
-        starts, ends = starts + quoted, ends - quoted
-
-    starts, sizes = starts.reshape(-1, width), (ends - starts).reshape(-1, width)
-    # A row of filler has no letter or digit; looking at both ends of each cell rules nearly all rows out.
-    doubtful = np.flatnonzero(~_TELLING[padded[starts[:, 0]]] | (sizes[:, 0] == 0))
-    first, size = starts[doubtful], sizes[doubtful]
-    if not ((_TELLING[padded[first]] | _TELLING[padded[first + size - 1]]) & (size > 0)).any(axis=1).all():
+    if not len(quotes):
+        return starts, ends, _NONE
+    quoted = letters[starts] == _QUOTE
+    inner = quotes[1:-1].reshape(-1, 2)
+    pairs = inner[inner[:, 0] + 1 == inner[:, 1], 0]
+    if 2 * (quoted.sum() + len(pairs)) != len(quotes) or (letters[ends[quoted] - 1] != _QUOTE).any():
         return None
-    columns = _gather(block, padded, starts, sizes)
-    for row, index in zip(*np.divmod(doubled, width), strict=True):
-        columns[index][row] = columns[index][row].replace(b'""', b'"')
-    return columns
+    doubled = np.unique(np.searchsorted(ends, pairs))
+    return (starts + quoted, ends - quoted, doubled) if quoted[doubled].all() else None
 
 
 def _gather(block: bytes, padded: Array, starts: Ints, sizes: Ints) -> list[Array]:

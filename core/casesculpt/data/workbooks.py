@@ -12,7 +12,7 @@ from zlib import error as InflateError
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from casesculpt.data.layout import SAMPLE_ROWS, find_layout, is_filler, without_repeated_headers
-from casesculpt.data.limits import require_bytes, require_shape
+from casesculpt.data.limits import MAX_CELLS, require_bytes, require_shape
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table, find_name
 from casesculpt.errors import InputError
@@ -21,6 +21,7 @@ from casesculpt.work import checkpoint
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*><(?:v|is|f)\b')
 
 
 def is_workbook(start: bytes) -> bool:
@@ -57,9 +58,15 @@ def _require_size(name: str, raw: bytes) -> None:
             if entry.startswith("xl/worksheets/") and entry.endswith(".xml"):
                 with archive.open(entry) as sheet:
                     corner = _LAST_CELL.search(sheet.read(4096))
-                if corner:
-                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    require_shape(name, int(corner[2]), columns)
+                if corner and int(corner[2]) * _column_number(corner[1]) > MAX_CELLS:
+                    # Formatting alone stretches the declared size, so ask the cells that hold something.
+                    filled = _FILLED_CELL.findall(archive.read(entry)) or [(b"A", b"1")]
+                    widest = max(map(_column_number, {letters for letters, _ in filled}))
+                    require_shape(name, int(filled[-1][1]), widest)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
 def _worksheets(workbook: CalamineWorkbook) -> list[Any]:
@@ -105,11 +112,11 @@ def _choose_sheet(name: str, workbook: CalamineWorkbook, wanted: str | int | Non
         index = find_name(names, wanted)
         if index is None:
             raise InputError(f"{name} has no sheet {wanted!r}. Its sheets are: {', '.join(names)}.")
-        return workbook.get_sheet_by_name(names[index])
+        return workbook.get_sheet_by_name(names[index], load_merged_cells=False)
     sheets = []
     for title in [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible] or names:
         checkpoint("Reading the workbook")
-        sheets.append(sheet := workbook.get_sheet_by_name(title))
+        sheets.append(sheet := workbook.get_sheet_by_name(title, load_merged_cells=False))
         if sheet.height > 50 and sheet.width > 1:
             break
     largest = max(sheet.height * sheet.width for sheet in sheets)

@@ -1,0 +1,48 @@
+"""One small table, and ways to save it."""
+
+import csv
+import io
+
+import numpy as np
+
+from casesculpt.data.dataset import interpret
+from casesculpt.data.loading import table_from_text
+from casesculpt.data.options import ImportOptions
+
+HEADERS = ["length", "weight", "colour", "class"]
+
+
+def sample_rows(count=40, seed=0):
+    random = np.random.default_rng(seed)
+    return [
+        [
+            f"{random.normal(0, 5):.2f}",
+            str(random.integers(100, 900)),
+            str(random.choice(["red", "green", "bleu-été"])),
+            ["cat", "dog", "émeu"][row % 3],
+        ]
+        for row in range(count)
+    ]
+
+
+def as_text(rows, separator=",", **style):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, **{"lineterminator": "\n", **style}).writerows(rows)
+    return text.getvalue()
+
+
+def read(text, **choices):
+    options = ImportOptions(**choices)
+    return interpret(table_from_text(text, "sample", options), options)
+
+
+def of_columns(options=None, **columns):
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    return read(as_text(rows), **{"header": True, **(options or {})})
+
+
+def assert_same_meaning(found, expected):
+    np.testing.assert_array_equal(found.values, expected.values)
+    np.testing.assert_array_equal(found.codes, expected.codes)
+    assert found.classes.tolist() == expected.classes.tolist()
+    assert found.categories == expected.categories
