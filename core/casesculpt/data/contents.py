@@ -8,7 +8,7 @@ import pandas as pd
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
-from casesculpt.data.cells import spread
+from casesculpt.data.cells import spread, unpack
 from casesculpt.data.labels import Labels, Spellings, blanks_among, numeric_blanks_among, read_labels
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table
@@ -140,10 +140,21 @@ def _choose_decimals(columns: list[Contents], table: Table, options: ImportOptio
             column.decimal = marks
         elif len(certain) == 1:
             column.decimal = next(iter(certain))
-        elif marks and (example := next((cell for cell in spread(column.cells, 5000) if b"," in cell), None)):
-            column.decimal = "," if table.separator == ";" else "."
-            if table.separator not in (",", ";"):
-                column.doubt = (
-                    f"In {column.name}, the comma in “{example.decode()}” may mark decimals or thousands. "
-                    "Choose the decimal mark (--decimal comma, or --decimal point)."
-                )
+        elif marks:
+            _settle_by_separator(column, table.separator)
+
+
+def _settle_by_separator(column: Contents, separator: str | None) -> None:
+    cells = [cell.strip() for cell in unpack(spread(column.cells, 5000))]
+    if example := next((cell for cell in cells if "," in cell), ""):
+        column.decimal = "," if separator == ";" else "."
+        doubtful = separator not in (",", ";")
+    else:
+        # Semicolons hint at thousands. With no 987 beside 1.234, only the scale is at stake.
+        example = next((cell for cell in cells if "." in cell), "")
+        doubtful = separator == ";" and any(cell.isdecimal() and len(cell) > 1 for cell in cells)
+    if doubtful and example:
+        column.doubt = (
+            f"In {column.name}, the mark in “{example}” may stand for decimals or thousands. "
+            "Choose the decimal mark (--decimal comma, or --decimal point)."
+        )

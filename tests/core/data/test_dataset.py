@@ -84,6 +84,8 @@ def test_an_ambiguous_comma_is_not_guessed():
     text = "a\tclass\n1,234\tx\n987\ty\n2,500\tx\n"
     with pytest.raises(InputError, match=r"“1,234”.*--decimal"):
         read(text).require_features()
+    with pytest.raises(InputError, match=r"“1\.234”.*--decimal"):
+        read(text.replace(",", ".").replace("\t", ";")).require_features()
     assert read(text, decimal="comma").X[:, 0].tolist() == [1.234, 987, 2.5]
     assert read(text, decimal="point").X[:, 0].tolist() == [1234, 987, 2500]
     assert read("a;b;class\n1.234;0,5;x\n987;1,5;y\n").X[:, 0].tolist() == [1234, 987]
