@@ -25,6 +25,7 @@ _HOMES = {
     "LSSm": "selectors.lssm",
     "Probabilistic": "predictors.probabilistic",
     "RandomSelector": "selectors.random",
+    "Recipe": "compress.recipes",
     "View": "maps.views",
     "Settings": "compress.settings",
     "SieveStreaming": "stream.sieve",
@@ -39,6 +40,7 @@ _HOMES = {
     "Swap": "stream.swap",
     "load": "data.loading",
     "replay": "stream.replays",
+    "open_workspace": "workspace",
     "run": "compress.runs",
 }
 __all__ = sorted(_HOMES)

@@ -1,0 +1,170 @@
+"""What a run gives back: tables of cases, influences and predictions, and a script that repeats it."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress.inspection import influence_matrix
+from casesculpt.compress.reader import Reader
+from casesculpt.compress.runs import Run
+from casesculpt.compress.settings import Settings
+from casesculpt.data.options import ImportOptions
+from casesculpt.data.table import Table
+from casesculpt.data.writing import Destination, write_rows, write_table
+from casesculpt.errors import InputError
+
+ROLES = ("kept", "deleted", "reference", "test", "unused")
+MOST_INFLUENCES = 25_000_000
+
+
+def roles(run: Run, alive: Mask) -> Ints:
+    """Each row's place in ROLES; `alive` runs over row ids."""
+    role = np.full(len(run.y), ROLES.index("unused"))
+    for name, rows in (
+        ("test", run.test),
+        ("reference", run.split.given),
+        ("reference", run.train),
+        ("deleted", run.cases),
+        ("kept", alive),
+    ):
+        role[rows] = ROLES.index(name)
+    return role
+
+
+def deletion_steps(run: Run) -> Floats:
+    """For each row, the step from which it is gone, or NaN."""
+    steps, found = np.full(len(run.y), np.nan), run.trace.deletion_steps()
+    steps[run.train] = np.where(found < 0, np.nan, found)
+    return steps
+
+
+def write_kept(run: Run, path: Destination, step: int | None = None) -> None:
+    """The kept rows as they came, but for any class that was changed by hand."""
+    step = run.step if step is None else step
+    kept, table, y = run.kept(step), run.dataset.table, run.labels(step)
+    changed = np.flatnonzero(y[kept] != run.y[kept])
+    if len(changed) and run.dataset.target:
+        rows, column = table.take(kept).rows(), table.find(run.dataset.target)
+        for place in changed:
+            rows[place][column] = str(run.classes[y[kept[place]]])
+        table = Table.from_rows(
+            table.name, table.headers, rows, has_header=table.has_header, separator=table.separator
+        )
+        kept = np.arange(len(rows))
+    write_rows(table, kept, path)
+
+
+def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
+    """Every row with its role, deletion step, competence and place on the map, then its own columns."""
+    competence = np.full(len(run.y), np.nan)
+    competence[run.train] = Reader(run.trace).competence(step)
+    role, gone, y = (
+        roles(run, np.isin(np.arange(len(run.y)), run.kept(step))),
+        deletion_steps(run),
+        run.labels(step),
+    )
+
+    def rows() -> Iterator[list[Any]]:
+        for row in range(len(run.y)):
+            facts = [
+                ROLES[role[row]],
+                None if np.isnan(gone[row]) else int(gone[row]),
+                competence[row],
+                *xy[row],
+            ]
+            yield [row + 1, run.classes[y[row]] if y[row] >= 0 else None, *facts, *run.sources.cells(row)]
+
+    headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
+    write_table(path, [*headers, *run.dataset.table.names], rows())
+
+
+def write_influences(run: Run, path: Destination, step: int) -> None:
+    """A row for each kept case and a column for each reference case, under a row of the recipe's weights."""
+    kept, name = run.kept(step), run.sources.label
+    if len(kept) * len(run.references) > MOST_INFLUENCES:
+        raise InputError(
+            f"The influence matrix would have {len(kept):,} × {len(run.references):,} cells, and the limit is "
+            f"{MOST_INFLUENCES:,}. Go to a later step, or use a sample."
+        )
+    rows = (
+        [name(row), *values.tolist()]
+        for row, values in zip(kept, influence_matrix(run, step, kept), strict=True)
+    )
+    weights = ["weight", *run.trace.weights(step).tolist()]
+    write_table(
+        path, ["case", *map(name, run.references)], (row for part in ([weights], rows) for row in part)
+    )
+
+
+def write_predictions(run: Run, source: Destination, path: Destination, step: int | None = None) -> None:
+    """Another file's rows, each followed by the class that the kept cases predict."""
+    other = run.dataset.read_like(source)
+    other.require_features()
+    rows = (
+        [*cells, str(label)]
+        for cells, label in zip(other.table.rows(), run.predict(other, step), strict=True)
+    )
+    write_table(
+        path,
+        [*other.table.headers, f"predicted {run.dataset.target}"] if other.table.has_header else None,
+        rows,
+    )
+
+
+def script(
+    run: Run, step: int | None = None, controls: dict[str, Any] | None = None, workspace: str = ""
+) -> str:
+    """Python that repeats the run. `controls` are a generated set's; a `workspace` file may supply the data."""
+    dataset, names = run.dataset, {"Settings", "run"}
+    if all(part.source for part in run.sources.parts):
+        options = {"target": dataset.target, **_changed(dataset.options, ImportOptions()), **(controls or {})}
+        names.add("load")
+        lines = [f"data = load({dataset.source!r}, {_arguments(options)})"]
+    elif workspace:
+        names.add("open_workspace")
+        lines = [f"saved = open_workspace({workspace!r}).sources", "data = saved.main"]
+    else:
+        raise InputError("This data is in no file, so a script cannot load it. Save a workspace first.")
+    call = {"settings": f"Settings({_arguments(_changed(run.settings, Settings()))})"}
+    if run.edits:
+        listed = [
+            f"Edit({e.action!r}, {list(e.rows)}, step={e.step}"
+            + (f", label={e.label!r})" if e.label else ")")
+            for e in run.edits
+        ]
+        lines.append("edits = [\n" + "".join(f"    {edit},\n" for edit in listed) + "]")
+        call["edits"] = "edits"
+    for role in ("reference", "test"):
+        if (other := getattr(run.sources, role)) is not None:
+            call[role] = f"data.read_like({other.source!r})" if "load" in names else f"saved.{role}"
+    names |= {
+        name
+        for name, used in (
+            ("Edit", run.edits),
+            ("View", run.settings.learn_in),
+            ("Recipe", not isinstance(run.settings.recipe, str)),
+        )
+        if used
+    }
+    at = "" if step is None or step == run.step else f"step={step}"
+    lines += [
+        f"result = run(data, {', '.join(f'{name}={value}' for name, value in call.items())})",
+        f"kept = result.kept({at})  # row ids, counted from 0",
+        'print(f"{len(kept)} of {len(result.cases)} cases kept")',
+    ]
+    return "\n".join([f"from casesculpt import {', '.join(sorted(names))}", "", *lines, ""])
+
+
+def _changed(given: Any, default: Any) -> dict[str, Any]:
+    return {
+        f.name: getattr(given, f.name)
+        for f in fields(given)
+        if getattr(given, f.name) != getattr(default, f.name)
+    }
+
+
+def _arguments(values: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())

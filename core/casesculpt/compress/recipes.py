@@ -1,0 +1,55 @@
+"""The choices that EnergyCompress leaves open."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from casesculpt.errors import InputError, require_choice
+
+if TYPE_CHECKING:
+    from casesculpt.predictors.base import Predictor
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Workspaces save every field, so a run keeps its meaning when the default recipe changes."""
+
+    margin: float
+    softness: float
+    """Half the width over which the hinge's corner is rounded, as a multiple of the margin."""
+    ceiling: float | None
+    """The most that one reference case can lose, as a multiple of the margin."""
+    leaves_own_row_out: bool
+    """CB0 is its own reference set, each case scored without itself; refitted predictors set a third aside."""
+    most_references: int | None
+    class_weight_power: float
+    scaled: bool
+    breaks_ties_by_gap: bool
+    keeps_classes: bool
+    """A class's last case goes last, no stop rule loses a class, and accuracy is balanced."""
+    stop: str
+
+
+PAPER = Recipe(
+    margin=0.1, softness=0, ceiling=None, leaves_own_row_out=False, most_references=None,
+    class_weight_power=0, scaled=False, breaks_ties_by_gap=False, keeps_classes=False, stop="best",
+)  # fmt: skip
+RECOMMENDED = Recipe(
+    margin=0.5, softness=0, ceiling=None, leaves_own_row_out=True, most_references=1000,
+    class_weight_power=0.5, scaled=True, breaks_ties_by_gap=True, keeps_classes=True, stop="one_se",
+)  # fmt: skip
+RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
+
+
+def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | None = None) -> Recipe:
+    if not isinstance(recipe, Recipe):
+        require_choice("recipe", recipe, RECIPES)
+        recipe = RECIPES[recipe]
+        if recipe is RECOMMENDED and not predictor.gives_shares:
+            recipe = replace(recipe, margin=0.1)
+    if margin is None:
+        return recipe
+    if not isinstance(margin, Real) or not 0 <= margin < math.inf:
+        raise InputError(f"The margin must be a number, zero or more, not {margin!r}.")
+    return replace(recipe, margin=float(margin))

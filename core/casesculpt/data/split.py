@@ -1,0 +1,47 @@
+"""Seeded, stratified choices of rows."""
+
+import numpy as np
+
+from casesculpt.arrays import Ints, Mask
+
+
+def stratified(y: Ints, size: int, seed: int, leave_one: bool = False) -> Mask:
+    """Choose `size` rows with the classes in proportion.
+
+    With `leave_one`, no class is taken whole, so fewer may be chosen. Otherwise every class gets a
+    row, if there is room.
+    """
+    counts = np.bincount(y)
+    most = np.maximum(counts - leave_one, 0)
+    size = min(size, int(most.sum()))
+    least = np.zeros_like(counts) if leave_one or size < (counts > 0).sum() else np.minimum(counts, 1)
+    fair = counts * size / len(y)
+    quota = np.clip(fair.astype(int), least, most)
+    while (missing := size - quota.sum()) != 0:  # Largest remainders first.
+        movable = quota < most if missing > 0 else quota > least
+        quota[np.where(movable, (fair - quota) * np.sign(missing), -np.inf).argmax()] += np.sign(missing)
+    # The legacy generator's streams are frozen, so a seed means the same rows in every NumPy release.
+    shuffled = np.random.RandomState(seed).permutation(len(y))
+    by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    chosen = np.zeros(len(y), bool)
+    chosen[by_class] = np.arange(len(y)) - np.repeat(counts.cumsum() - counts, counts) < np.repeat(
+        quota, counts
+    )
+    return chosen
+
+
+def held_out(y: Ints, share: float, seed: int, groups: Ints | None = None) -> Mask:
+    """The test rows. Each class keeps a training row, and a group stays on one side."""
+    if groups is None:
+        return stratified(y, int(np.ceil(share * len(y) - 1e-9)), seed, leave_one=True)
+    groups = np.unique(np.where(groups < 0, -1 - np.arange(len(y)), groups), return_inverse=True)[1]
+    counts = np.bincount(y)
+    members = np.zeros((groups.max() + 1, len(counts)), int)
+    np.add.at(members, (groups, y), 1)
+    taken, chosen = np.zeros_like(counts), np.zeros(len(members), bool)
+    for group in np.random.RandomState(seed).permutation(len(members)):
+        after = taken + members[group]
+        closer = np.abs(after - share * counts).sum() < np.abs(taken - share * counts).sum()
+        if closer and (after < counts)[counts > 0].all():
+            taken, chosen[group] = after, True
+    return chosen[groups]

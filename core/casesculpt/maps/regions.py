@@ -1,0 +1,87 @@
+"""The regions of one view: a coarse map that answers at once, and a sharp one that follows."""
+
+from dataclasses import dataclass
+
+from casesculpt.arrays import Array, Mask
+from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
+from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_borders
+from casesculpt.maps.projection import Projection, Rect
+from casesculpt.predictors.base import Predictor
+
+_COARSE_SECONDS, _COARSE_POINTS = 0.012, 6000
+_SHARP_SECONDS, _SHARP_POINTS, _FEWEST_SHARP_POINTS = 0.5, 64_000, 2000
+_INSTANT_SECONDS = 0.025
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """The part of the plane in sight, its size in pixels, and how to colour it."""
+
+    rect: Rect
+    size: tuple[int, int]
+    paint: Paint
+    shaded: bool = True
+    with_first_borders: bool = False
+
+
+def build_map(
+    predictor: Predictor, projection: Projection, canvas: Canvas, alive: Mask, sharp: bool
+) -> DecisionMap:
+    if sharp:
+        points = max(_FEWEST_SHARP_POINTS, affordable_points(predictor, _SHARP_SECONDS, _SHARP_POINTS))
+    else:
+        points = affordable_points(predictor, _COARSE_SECONDS, _COARSE_POINTS)
+    grid = Grid.over(projection, canvas.rect, points, canvas.size[0] / canvas.size[1])
+    return DecisionMap(predictor, grid, alive)
+
+
+class Regions:
+    """`picture` is for one thread at a time; another may build a sharp map and put it in `sharp`."""
+
+    def __init__(self, projection: Projection) -> None:
+        self.projection = projection
+        self.sharp: DecisionMap | None = None
+        self._coarse: DecisionMap | None = None
+        self._first: tuple[tuple[object, ...], Picture] | None = None
+
+    def has_sharp(self, predictor: Predictor, canvas: Canvas) -> bool:
+        return _serves(self.sharp, predictor, canvas)
+
+    def picture(
+        self, predictor: Predictor, alive: Mask, canvas: Canvas, hurry: bool, without: int | None = None
+    ) -> tuple[Array, bool]:
+        """Pixels, and whether they are sharp. The territory of the case `without` is hatched."""
+        chosen = self.sharp
+        if chosen is None or not _serves(chosen, predictor, canvas) or (hurry and _is_far(chosen, alive)):
+            if self._coarse is None or not _serves(self._coarse, predictor, canvas):
+                self._coarse = build_map(predictor, self.projection, canvas, alive, sharp=False)
+            chosen = self._coarse
+        picture = _drawn(chosen, alive, canvas)
+        if canvas.with_first_borders:
+            key = (chosen, canvas.size)
+            if self._first is None or self._first[0] != key:
+                self._first = key, _drawn(chosen.copy(), predictor.cases_.initial, canvas)
+            trace_borders(picture, self._first[1], canvas.paint)
+        if without is not None:
+            hatch(picture, _drawn(chosen, alive, canvas, without), canvas.paint)
+        return picture.pixels, chosen is not self._coarse
+
+
+def _drawn(decisions: DecisionMap, alive: Mask, canvas: Canvas, without: int | None = None) -> Picture:
+    field = Field.of(decisions.scores(alive, without), decisions.state.predictor)
+    return draw(field, decisions.grid.presence, canvas.size, canvas.paint, canvas.shaded)
+
+
+def _serves(decisions: DecisionMap | None, predictor: Predictor, canvas: Canvas) -> bool:
+    return (
+        decisions is not None
+        and decisions.state.predictor is predictor
+        and decisions.grid.rect == canvas.rect
+    )
+
+
+def _is_far(decisions: DecisionMap, alive: Mask) -> bool:
+    """Whether moving this map to `alive` would be felt. Moving a case costs a few times its share of a build."""
+    state = decisions.state
+    share = min(1, 4 * (state.alive != alive).sum() / len(alive))
+    return bool(share * len(state.own) * state.predictor.query_cost() * 1e-9 > _INSTANT_SECONDS)

@@ -1,0 +1,224 @@
+"""The interface behind every predictor."""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.distance import Distance
+from casesculpt.errors import TooLarge
+from casesculpt.predictors.scoring import Scoring, gaps, losses, signatures
+
+NO_OWN_ROW = -1
+_PAIRS_AT_ONCE = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows, their class codes, and which of them are in the starting case base CB0."""
+
+    X: Floats
+    y: Ints
+    n_classes: int
+    distance: Distance
+    initial: Mask
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+
+class State(ABC):
+    """The scores of fixed queries, kept up to date while cases leave and return.
+
+    A score is an energy less whatever is the same for every class, in the predictor's own unit
+    (votes, say), so that none is rounded away. `own[t]` is a case that query t must not use.
+    """
+
+    def __init__(self, predictor: "Predictor", own: Ints, alive: Mask) -> None:
+        self.predictor, self.cases = predictor, predictor.cases_
+        self.own, self.alive = own, alive.copy()
+
+    @abstractmethod
+    def move_to(self, alive: Mask) -> None: ...
+
+    @abstractmethod
+    def scores(self) -> Array:
+        """(queries, classes); the lowest wins."""
+
+    def scores_without(self, case: int) -> Array:
+        twin, alive = self.copy(), self.alive.copy()
+        alive[case] = False
+        twin.move_to(alive)
+        return twin.scores()
+
+    def scores_without_each(self) -> Array:
+        """(present cases, queries, classes)."""
+        return np.array([self.scores_without(case) for case in np.flatnonzero(self.alive)])
+
+    @abstractmethod
+    def energies(self) -> Array:
+        """(queries, classes), exactly as defined."""
+
+    def copy(self) -> Self:
+        """An independent state. Subclasses that change arrays in place must copy those too."""
+        return copy.copy(self)
+
+    def sizes(self, without: int | Ints | None = None) -> Ints:
+        """How many cases each query uses, also once `without` (a case, or a column of them) is gone."""
+        size = self.alive.sum() - ((self.own != NO_OWN_ROW) & self.alive[self.own])
+        return size if without is None else size - (self.own != without)
+
+    def scaled(self, scores: Array, scaled: bool, without: int | Ints | None = None) -> Floats:
+        """Scores in the unit that the recipe takes gaps in."""
+        return scores * self.predictor.unit(scores, self.sizes(without), scaled)[..., None]
+
+    def gaps(self, scores: Array, scoring: Scoring, without: int | Ints | None = None) -> Floats:
+        return gaps(scores, scoring.y) * self.predictor.unit(scores, self.sizes(without), scoring.scaled)
+
+
+class Appraiser:
+    """What the deletion loop needs at each step. This one serves any state; fast ones override it.
+
+    Competence is `offset + key * key_unit`, so that a shift or scale common to all cases need not
+    touch each. `changed` lists the cases whose key or gap change moved, or is None for all.
+    """
+
+    offset, key_unit = 0.0, 1.0
+    changed: Ints | None = None
+    tally: Ints  # reference cases predicted right, by class; then the signature of all predictions
+    loss: float
+
+    def __init__(self, state: State, scoring: Scoring) -> None:
+        self.state, self.scoring = state, scoring
+        self.key, self.gap_change = np.zeros(len(state.alive)), np.zeros(len(state.alive))
+        self._begin()
+
+    def competence(self, alive: Mask) -> Floats:
+        return np.where(alive, self.offset + self.key * self.key_unit, np.nan)
+
+    def remove(self, case: int) -> None:
+        alive = self.state.alive.copy()
+        alive[case] = False
+        self.state.move_to(alive)
+        self._begin()
+
+    def _begin(self) -> None:
+        state, scoring = self.state, self.scoring
+        self.tally, self.loss = measure(state, scoring)
+        if state.alive.any():
+            present = np.flatnonzero(state.alive)
+            before = state.gaps(state.scores(), scoring)
+            after = state.gaps(state.scores_without_each(), scoring, present[:, None])
+            influence = losses(after, scoring.shape) - losses(before, scoring.shape)
+            self.key[present] = (influence * scoring.weights).sum(axis=1)
+            self.gap_change[present] = ((after - before) * scoring.weights).sum(axis=1)
+
+
+def measure(state: State, scoring: Scoring) -> tuple[Ints, float]:
+    """An appraiser's `tally` and `loss`."""
+    scores = state.scores()
+    predicted = scores.argmin(axis=1)
+    right = np.bincount(scoring.y[predicted == scoring.y], minlength=scores.shape[1])
+    tally = np.append(right, signatures(np.arange(len(predicted))) @ predicted)
+    return tally, float((losses(state.gaps(scores, scoring), scoring.shape) * scoring.weights).sum())
+
+
+class Predictor(ClassifierMixin, BaseEstimator, ABC):
+    """Gives each class an energy for a situation, and predicts the lowest (ties: the first class)."""
+
+    distance: str | Distance
+    refits: ClassVar[bool] = False
+    """Whether leaving a case out means fitting again."""
+    local: ClassVar[bool] = False
+    """Whether a query depends on a few cases only, so that any number of reference cases is cheap."""
+    gives_shares: ClassVar[bool] = True
+    """Whether scaled scores are vote shares or probabilities, so that gaps lie within ±1."""
+    state_type: ClassVar[Any]
+    appraiser_type: ClassVar[type[Appraiser]] = Appraiser
+
+    @property
+    @abstractmethod
+    def max_cases(self) -> int:
+        """The largest case base that can be compressed."""
+
+    @abstractmethod
+    def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
+        """What a point of score is worth: as raw energy, or on a scale that does not move with n."""
+
+    @abstractmethod
+    def query_cost(self) -> float:
+        """Roughly the nanoseconds that a new query takes; maps choose their resolution by it."""
+
+    def run_seconds(self, references: int) -> float:
+        """A rough guess at a whole run's time, made before the first step."""
+        return 0.0
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        distance = Distance.of(self.distance, X)
+        return self.fit_cases(Cases(X, codes, len(classes), distance, np.ones(len(X), bool)), classes)
+
+    def fit_cases(self, cases: Cases, classes: Array) -> Self:
+        """Fit on encoded cases; `classes` may name some that have no case."""
+        self._forget()
+        self.cases_, self.classes_, self.n_features_in_ = cases, classes, cases.X.shape[1]
+        return self
+
+    def keeping(self, kept: Mask) -> Self:
+        """This predictor on some of its cases, with the same classes and whatever CB0 fixed."""
+        twin, cases = copy.copy(self), self.cases_
+        twin._forget()
+        twin.cases_ = replace(cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept])
+        return twin
+
+    def relabelled(self, y: Ints) -> Self:
+        return copy.copy(self).fit_cases(replace(self.cases_, y=y), self.classes_)
+
+    def state(self, queries: Floats, own: Ints | None = None, alive: Mask | None = None) -> State:
+        own = np.full(len(queries), NO_OWN_ROW) if own is None else own
+        return self.state_type(self, queries, own, self.cases_.initial if alive is None else alive)
+
+    def energies(self, X: Any) -> Array:
+        """(queries, classes)."""
+        return np.concatenate([self.state(batch).energies() for batch in self._batches(X)])
+
+    def predict(self, X: Any) -> Array:
+        codes = [self.state(batch).scores().argmin(axis=1) for batch in self._batches(X)]
+        return self.classes_[np.concatenate(codes)]
+
+    def require_size(self, cases: int) -> None:
+        if cases > self.max_cases:
+            raise TooLarge(
+                f"{self.title} takes at most {self.max_cases:,} cases, and this case base has {cases:,}.",
+                self.max_cases,
+            )
+
+    @property
+    def title(self) -> str:
+        return type(self).__name__
+
+    def _batches(self, X: Any) -> list[Floats]:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        pairs = 0 if self.local else len(X) * len(self.cases_)
+        return np.array_split(X, 1 + pairs // _PAIRS_AT_ONCE)
+
+    @cached_property
+    def cache(self) -> dict[str, Any]:
+        """What states share and can rebuild from the cases; never pickled."""
+        return {}
+
+    def _forget(self) -> None:
+        self.cache = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "cache"}

@@ -1,0 +1,212 @@
+"""Continuous CoAT: Γ = ½ Σ_ijk (1 − [σS(i,j) − σS(i,k)]·[σR(i,j) − σR(i,k)]), with σS = e^−d.
+
+Up to a term that is the same for every class, E(t, r) = −(2n + 1)·P_r(t) + Q_r + (P(t) + 1)·n_r.
+P_r(t) sums σS(t, i) over class r, P(t) over all cases, and Q_r sums σS(i, j) over i of class r and all j.
+"""
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.jit import kernel
+from casesculpt.predictors.base import NO_OWN_ROW, Cases, State
+from casesculpt.predictors.dense import DenseAppraiser, DensePredictor, add_influences, judge, may_lose
+from casesculpt.predictors.scoring import LossShape, loss
+from casesculpt.work import in_slices
+
+_ROWS_AT_ONCE = 256
+
+
+def similarities(cases: Cases, rows: Floats, queries: Floats) -> Floats:
+    """e^−d, on a grid so fine that any sum of them is exact.
+
+    So taking a case out of a sum leaves no rounding behind, and a step looks the same from either side.
+    """
+    out, grid = cases.distance(rows, queries), 2.0 ** len(cases).bit_length()
+
+    def transform(part: slice) -> None:
+        block = out[part]
+        np.exp(np.negative(block, out=block), out=block)
+        block += grid
+        block -= grid
+
+    in_slices(transform, len(rows), 4 * len(queries))
+    return out
+
+
+def _class_sums(cases: Cases, members: Ints, rows: Floats) -> Floats:
+    """(classes, columns): `rows`, which belong to the cases `members`, summed by class."""
+    return (cases.y[members] == np.arange(cases.n_classes)[:, None]).astype(float) @ rows
+
+
+class SimilarityState(State):
+    """`pull[r, t]` is P_r(t), and `mutual[r, u]` the same with case u for t; own rows are included."""
+
+    def __init__(self, predictor: "CtCoAT", queries: Floats, own: Ints, alive: Mask) -> None:
+        super().__init__(predictor, own, np.zeros_like(alive))
+        cases = self.cases
+        self.similarity = similarities(cases, cases.X, queries)
+        if "mutual" not in predictor.cache:
+            predictor.cache["mutual"] = self._mutual_sums(np.arange(len(cases)))
+        self.alive = np.ones_like(alive)
+        self.mutual = predictor.cache["mutual"]
+        self.pull = _class_sums(cases, np.arange(len(cases)), self.similarity)
+        self.move_to(alive)
+
+    def move_to(self, alive: Mask) -> None:
+        pull, mutual, current = self.pull, self.mutual, self.alive
+        if alive.sum() < (alive != current).sum():
+            pull, mutual, current = np.zeros_like(pull), np.zeros_like(mutual), np.zeros_like(alive)
+        for sign, moving in ((-1, np.flatnonzero(current & ~alive)), (1, np.flatnonzero(alive & ~current))):
+            if len(moving):
+                pull = pull + sign * _class_sums(self.cases, moving, self.similarity[moving])
+                mutual = mutual + sign * self._mutual_sums(moving)
+        self.pull, self.mutual, self.alive = pull, mutual, alive.copy()
+
+    def _mutual_sums(self, members: Ints) -> Floats:
+        cases, total = self.cases, np.zeros((self.cases.n_classes, len(self.cases)))
+        for block in np.array_split(members, 1 + len(members) // _ROWS_AT_ONCE):
+            total += _class_sums(cases, block, similarities(cases, cases.X[block], cases.X))
+        return total
+
+    def scores(self) -> Floats:
+        present, scores = np.flatnonzero(self.alive), np.empty(self.pull.shape[::-1])
+        own_class = np.where(
+            (self.own != NO_OWN_ROW) & self.alive[self.own], self.cases.y[self.own], NO_OWN_ROW
+        )
+        counts, cohesion = class_totals(self.cases.y[present], self.mutual[:, present])
+        _all_scores(np.ascontiguousarray(self.pull.T), own_class, counts, cohesion, scores)
+        return scores
+
+    def energies(self) -> Floats:
+        present = np.flatnonzero(self.alive)
+        y, n = self.cases.y[present], len(present)
+        counts = np.bincount(y, minlength=self.cases.n_classes)
+        common = ((n + 1) ** 3 - n**3) / 2 - n - self.mutual[y, present].sum() + (counts + 1) @ self.pull
+        return self.scores() + common[:, None]
+
+
+def class_totals(y: Ints, mutual: Floats) -> tuple[Floats, Floats]:
+    """n_r and Q_r, from the present cases' columns of `mutual`."""
+    classes = len(mutual)
+    return np.bincount(y, minlength=classes).astype(float), np.bincount(
+        y, mutual.sum(axis=0), classes
+    ).astype(float)
+
+
+class SimilarityAppraiser(DenseAppraiser):
+    state: SimilarityState
+
+    def _build(self) -> None:
+        state = self.state
+        self._similarity = np.ascontiguousarray(state.similarity[self._packed].T)
+        self._pull, self._mutual = state.pull.T.copy(), np.ascontiguousarray(state.mutual[:, self._packed])
+        self._own_rows = np.flatnonzero(self._place[state.own] != NO_OWN_ROW)
+        # A reference case never looks at its own column, and a 1 there would spoil the bound.
+        self._similarity[self._own_rows, self._place[state.own[self._own_rows]]] = 0
+        self._closest = self._similarity.max(axis=1, initial=0)
+        self._X = state.cases.X[self._packed]
+
+    def _prepare(self, gone: int, place: int) -> tuple[object, ...]:
+        cases, size, mutual = self.state.cases, self._size, self._mutual
+        if gone != NO_OWN_ROW:
+            mutual[:, place], self._X[place] = mutual[:, size], self._X[size]
+            mutual[cases.y[gone], :size] -= similarities(cases, self._X[:size], cases.X[[gone]])[:, 0]
+        y, overall = self._y[:size], mutual[:, :size].sum(axis=0)
+        return (
+            gone, place, cases.y[gone], self.state.own, y, self._similarity, self._closest, self._pull,
+            mutual, overall, overall.max(initial=0), *class_totals(y, mutual[:, :size]),
+        )  # fmt: skip
+
+    @staticmethod
+    def _sweep(*arguments: object) -> float:
+        return _sweep(*arguments)
+
+
+class CtCoAT(DensePredictor):
+    """Continuous CoAT, which weighs each inversion by how far the similarities differ."""
+
+    state_type, appraiser_type = SimilarityState, SimilarityAppraiser
+
+    def query_cost(self) -> float:
+        return len(self.cases_) * (8 + 0.2 * self.cases_.X.shape[1])
+
+
+@kernel
+def _scores(pull: Floats, own_class: int, counts: Floats, cohesion: Floats, out: Floats) -> None:
+    """One query's scores. Its own row lies at the query, so that row's sums are the query's own."""
+    skipped = own_class != NO_OWN_ROW
+    n, overall = counts.sum() - skipped, pull.sum() - skipped
+    for r in range(len(out)):
+        mine = r == own_class
+        count, within = counts[r] - mine, cohesion[r] - skipped * pull[r] - mine * overall
+        out[r] = -(2 * n + 1) * (pull[r] - mine) + within + (overall + 1) * count if count else 0.0
+
+
+@kernel
+def _all_scores(pull: Floats, own_class: Ints, counts: Floats, cohesion: Floats, out: Floats) -> None:
+    for t in range(len(pull)):
+        _scores(pull[t], own_class[t], counts, cohesion, out[t])
+
+
+@kernel
+def _sweep(
+    lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints, similarity: Floats,
+    closest: Floats, pull: Floats, mutual: Floats, overall: Floats, most: float, counts: Floats, cohesion: Floats,
+    truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
+    totals: Floats, tally: Ints,
+) -> float:  # fmt: skip
+    """Without u, at similarity s, the score of r is
+
+    score + 2·P_r − mutual[r, u] − s·n_r + [y_u = r]·(2n·s − overall[u] − P),
+
+    where an own row, left out of n, n_r and P, is still in `mutual` and `overall` with weight s.
+    """
+    size, total_loss = len(y), 0.0
+    scores, shift = np.empty(len(tally) - 1), np.empty(size)
+    for t in range(lo, hi):
+        if gone != NO_OWN_ROW:
+            pull[t, class_gone] -= 1.0 if gone == own_case[t] else similarity[t, place]
+            similarity[t, place] = similarity[t, size]
+        true, skipped = truth[t], int(own[t] != NO_OWN_ROW)
+        own_class = np.int64(y[own[t]]) if skipped else NO_OWN_ROW
+        _scores(pull[t], own_class, counts, cohesion, scores)
+        gap, unit, unit_less = judge(scores, true, t, tally), units[skipped], units[skipped + 1]
+        total_loss += weights[t] * loss(gap * unit, shape)
+        for r in range(len(scores)):
+            scores[r] += 2 * (pull[t, r] - (r == own_class))
+        near, slope, drawn = similarity[t], 2.0 * size - skipped, pull[t].sum() - skipped
+        base = scores[true] - _lowest_other(scores, true)
+        reach = 2 * most + drawn + 3 * (size + 1) * closest[t]
+        with_loss = may_lose(gap * unit, shape) or may_lose((base + reach) * unit_less, shape)
+        if not (with_loss or with_gap):
+            continue
+        shift[:] = -np.inf
+        for r in range(len(scores)):
+            behind = scores[true] - scores[r] - base
+            if r != true and behind >= -reach:
+                true_class, rival_class, true_code, rival_code = (
+                    mutual[true],
+                    mutual[r],
+                    np.int16(true),
+                    np.int16(r),
+                )
+                surplus = counts[true] - counts[r] - 2.0 * ((true == own_class) - (r == own_class))
+                for u in range(size):
+                    member = slope * near[u] - overall[u] - drawn
+                    member = member if y[u] == true_code else (-member if y[u] == rival_code else 0.0)
+                    shift[u] = max(
+                        shift[u], behind + rival_class[u] - true_class[u] - near[u] * surplus + member
+                    )
+        add_influences(
+            shift, base, gap * unit, unit_less, weights[t], own[t], shape, with_loss, with_gap, totals
+        )
+    return total_loss
+
+
+@kernel
+def _lowest_other(scores: Floats, true: int) -> float:
+    lowest = np.inf
+    for r in range(len(scores)):
+        if r != true:
+            lowest = min(lowest, scores[r])
+    return lowest

@@ -1,0 +1,100 @@
+"""Any scikit-learn classifier that gives probabilities."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.distance import Distance
+from casesculpt.errors import InputError
+from casesculpt.predictors.base import Cases
+from casesculpt.predictors.refitting import RefittingPredictor
+
+
+class Probabilistic(RefittingPredictor):
+    """E = 1 − P(r | t) from `classifier` (by default logistic regression), refitted without each candidate.
+
+    Where too few cases are left for the classifier to work, the class frequencies stand in.
+    """
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        distance: str | Distance = "euclidean",
+        limit: int = 300,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.classifier = classifier
+        self.distance = distance
+        self.limit = limit
+        self.n_jobs = n_jobs
+
+    @property
+    def max_cases(self) -> int:
+        return self.limit
+
+    @property
+    def title(self) -> str:
+        return type(self._template()).__name__
+
+    def fit_cases(self, cases: Cases, classes: Array) -> Self:
+        if not hasattr(self._template(), "predict_proba"):
+            raise InputError(f"{self.title} gives no probabilities. Wrap it in CalibratedClassifierCV.")
+        self._full_size = int(cases.initial.sum())
+        return super().fit_cases(cases, classes)
+
+    def query_cost(self) -> float:
+        return 2000.0
+
+    def _template(self) -> Any:
+        if "template" not in self.cache:
+            model = clone(logistic_regression() if self.classifier is None else self.classifier)
+            # An unseeded model would differ from fit to fit, and that would pass for influence.
+            unseeded = [
+                n for n, value in model.get_params().items() if n.endswith("random_state") and value is None
+            ]
+            return model.set_params(**dict.fromkeys(unseeded, 0))
+        return self.cache["template"]
+
+    def _fit(self, vectors: Floats, y: Ints) -> tuple[Callable[[Floats], Floats], Mask]:
+        self.cache["template"] = self._template()
+        frequencies = np.unique(y, return_counts=True)[1] / len(y)
+        model = clone(self.cache["template"])
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                warnings.simplefilter("ignore", UserWarning)
+                model.fit(vectors, y).predict_proba(vectors[:1])
+        except ValueError:
+            if len(y) >= self._full_size:
+                raise
+            model = None
+
+        def probabilities(queries: Floats) -> Floats:
+            with np.errstate(all="ignore"):
+                found = np.full((len(queries), 1), np.nan) if model is None else model.predict_proba(queries)
+            return np.where(np.isfinite(found).all(axis=1, keepdims=True), found, frequencies)
+
+        return probabilities, np.ones(len(y), bool)
+
+
+def logistic_regression() -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(max_iter=1000)
+
+
+def naive_bayes(distance: str | Distance = "euclidean") -> Probabilistic:
+    from sklearn.naive_bayes import GaussianNB
+
+    return Probabilistic(GaussianNB(), distance)
+
+
+def small_forest(distance: str | Distance = "euclidean") -> Probabilistic:
+    from sklearn.ensemble import RandomForestClassifier
+
+    return Probabilistic(RandomForestClassifier(n_estimators=10), distance, limit=150)

@@ -1,0 +1,11 @@
+"""Load the compiled kernels, or compile them the first time, before anyone waits for them."""
+
+from casesculpt.compress.runs import run
+from casesculpt.compress.settings import Settings
+from casesculpt.data.loading import load
+
+
+def warm_up() -> None:
+    data = load("blobs", size=60)
+    for predictor in ("knn", "coat", "ctcoat"):
+        run(data, Settings(predictor=predictor)).trace.influence(0, 0)

@@ -1,0 +1,164 @@
+"""Every fast path against the literal definitions."""
+
+import json
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import SVC
+
+from casesculpt import KNN, SVM, AnalogicalProportions, CoAT, CtCoAT, EnergyCompress, Probabilistic
+from tests.core import literal
+
+PREDICTORS = {
+    "1-nn": (KNN(1), literal.knn(1)),
+    "3-nn": (KNN(3), literal.knn(3)),
+    "7-nn": (KNN(), literal.knn(7)),
+    "coat": (CoAT(), literal.added_complexity(literal.coat_gamma)),
+    "ctcoat": (CtCoAT(), literal.added_complexity(literal.ctcoat_gamma)),
+    "ap": (AnalogicalProportions(), literal.proportions),
+    "refitted": (
+        Probabilistic(MultinomialNB(), n_jobs=1),
+        literal.refitted(lambda X, y: MultinomialNB().fit(X, y).predict_proba),
+    ),
+}
+
+
+def twin_of(model, energies, X, y, training):
+    problem = model.trace_.eras[0].problem
+    rows = model.trace_.reference_rows
+    leaves_out = model.recipe == "recommended" and not problem.predictor.refits
+    own = np.where((rows < training) & leaves_out, rows, -1)
+    return literal.LiteralRun(energies, problem.recipe, X[:training], y[:training], X[rows], y[rows], own)
+
+
+def assert_run_is_literal(model, twin, exact_ties=True):
+    trace = model.trace_
+    members = list(np.flatnonzero(trace.alive(0)))
+    for step, deleted in enumerate(trace.order):
+        competence, gap_change = twin.appraise(members)
+        np.testing.assert_allclose(trace.competence(step)[members], list(competence.values()), atol=1e-9)
+        assert np.isnan(np.delete(trace.competence(step), members)).all()
+        assert deleted == twin.next_case(members, competence, gap_change), f"step {step}"
+        assert trace.loss[step] == pytest.approx(twin.weights @ twin.losses(twin.gaps(members)), abs=1e-9)
+        if exact_ties:
+            assert trace.accuracy[step] == pytest.approx(twin.accuracy(members))
+        case = members[step % len(members)]
+        np.testing.assert_allclose(trace.influence(step, case), twin.influence(members, case), atol=1e-9)
+        members.remove(deleted)
+    assert members == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("recipe", ["paper", "recommended"])
+@pytest.mark.parametrize("name", PREDICTORS)
+def test_whole_run_is_literal(name, recipe, seed):
+    predictor, energies = PREDICTORS[name]
+    X, y = literal.awkward_table(seed, 15, classes=4)
+    X, training = np.abs(X), 15 if seed < 2 else 11
+    given = (X[training:], y[training:]) if seed >= 2 else ()
+    model = EnergyCompress(predictor, recipe).fit(X[:training], y[:training], *given)
+    # Sums of exponentials that tie on paper may round either way.
+    exact_ties = seed % 2 == 1 or name not in ("ctcoat", "ap", "refitted")
+    assert_run_is_literal(model, twin_of(model, energies, X, y, training), exact_ties)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("recipe", "margin"), [("paper", 0.1), ("paper", 0.0), ("recommended", None)])
+def test_knn_is_literal_when_its_lists_run_dry(recipe, margin, seed):
+    X, y = literal.awkward_table(seed, 58)
+    given = (X[46:], y[46:]) if recipe == "paper" else ()
+    model = EnergyCompress(KNN(2), recipe, margin=margin).fit(X[:46], y[:46], *given)
+    assert_run_is_literal(model, twin_of(model, literal.knn(2), X, y, 46))
+
+
+@pytest.mark.parametrize("recipe", ["paper", "recommended"])
+@pytest.mark.parametrize(("predictor", "rows"), [(KNN(), 1500), (CoAT(), 640), (CtCoAT(), 640)])
+@pytest.mark.parametrize("seed", range(2))
+def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed):
+    """Threads, tiles and the bounds that skip work come into play only at this size."""
+    X, y = literal.awkward_table(seed, rows, classes=5, width=3)
+    trace = EnergyCompress(predictor, recipe).fit(X, y).trace_
+    problem = trace.eras[0].problem
+    for step in (rows - 30, 0, rows // 2):
+        alive, competence = trace.alive(step), trace.competence(step)
+        assert competence[trace.order[step]] <= np.nanmin(competence) + 1e-9 or recipe == "recommended"
+        fresh = problem.appraiser(problem.predictor.state(X, problem.own_rows(np.arange(rows)), alive))
+        np.testing.assert_allclose(competence, fresh.competence(alive), atol=1e-8)
+        assert trace.loss[step] == pytest.approx(fresh.loss)
+        for case in np.flatnonzero(alive)[:: alive.sum() // 7]:
+            assert trace.influence(step, case) @ trace.weights() == pytest.approx(competence[case], abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", PREDICTORS)
+def test_energies_and_suspicion_are_literal(name, seed):
+    predictor, energies = PREDICTORS[name]
+    X, y = literal.awkward_table(seed, 14)
+    X, queries, classes = np.abs(X), np.abs(literal.awkward_table(seed + 2, 6)[0]), y.max() + 1
+    expected = [energies(X, y, t, classes)[0] for t in [*queries, X[0]]]
+    np.testing.assert_allclose(predictor.fit(X, y).energies([*queries, X[0]]), expected, atol=1e-9)
+    model = EnergyCompress(predictor, "paper").fit(X, y)
+    twin = literal.LiteralRun(energies, model.trace_.eras[0].problem.recipe, X, y, X, y, range(14))
+    np.testing.assert_allclose(model.suspicion_, twin.gaps(range(14)), atol=1e-9)
+
+
+def test_proportions_survive_votes_of_very_different_sizes():
+    X, y = literal.awkward_table(1, 9)
+    model = EnergyCompress(AnalogicalProportions()).fit(X * 40, y)
+    assert_run_is_literal(model, twin_of(model, literal.proportions, X * 40, y, 9), exact_ties=False)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("recipe", ["paper", "recommended"])
+def test_svm_shortcuts_equal_refitting(kernel, recipe):
+    X, y = literal.awkward_table(3, 21)
+    X += 2 * y[:, None]
+    model = EnergyCompress(SVM(kernel, n_jobs=1), recipe).fit(X, y)
+    fixed = model.predictor_
+
+    def fit(rows, labels):
+        present = np.unique(labels)
+        machines = {
+            (a, b): SVC(kernel=kernel, gamma=fixed.gamma_, tol=1e-9).fit(rows[both], labels[both])
+            for a in present
+            for b in present[present > a]
+            for both in [np.isin(labels, (a, b))]
+        }
+
+        def probabilities(t):
+            beats = {}
+            for (a, b), machine in machines.items():
+                logit = np.clip(fixed.slopes_[a, b] * machine.decision_function(t)[0], -100, 100)
+                beats[a, b], beats[b, a] = 1 / (1 + np.exp(logit)), 1 / (1 + np.exp(-logit))
+            p = np.array(
+                [1 / (sum(1 / beats[a, b] for b in present if b != a) - len(present) + 2) for a in present]
+            )
+            return [p / p.sum()]
+
+        return probabilities
+
+    twin, trace = twin_of(model, literal.refitted(fit), X, y, len(X)), model.trace_
+    for step in range(0, trace.steps, 4):
+        members = list(np.flatnonzero(trace.alive(step)))
+        expected = list(twin.appraise(members)[0].values())
+        np.testing.assert_allclose(trace.competence(step)[members], expected, atol=1e-3)
+
+
+def test_coat_matches_the_authors_values(shared):
+    for case in json.loads((shared / "coat-golden.json").read_text()):
+        assert CoAT().fit(case["X"], case["y"]).energies(case["X_ref"]).tolist() == case["energies"]
+        model = EnergyCompress(CoAT(), "paper").fit(case["X"], case["y"], case["X_ref"], case["y_ref"])
+        np.testing.assert_allclose(model.trace_.competence(0), case["competence"], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("predictor", "before", "after", "kept"),
+    [(CoAT(), 0.95, 0.99, 12), (CtCoAT(), 0.97, 1.0, 18), (KNN(3), 0.96, 0.99, 14)],
+)
+def test_figure_one(predictor, before, after, kept):
+    X, y = load_iris(return_X_y=True)
+    model = EnergyCompress(predictor, "paper").fit(X, y)
+    assert round(model.trace_.accuracy[0], 2) == before
+    assert (round(model.score(X, y), 2), len(model.sample_indices_)) == (after, kept)
