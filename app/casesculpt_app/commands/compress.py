@@ -1,0 +1,118 @@
+"""`casesculpt compress`, and the options that describe a run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from casesculpt.choices import DISTANCES, SCALINGS
+from casesculpt.compress.settings import Settings
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError, TooLarge
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.importing import File, with_import_options
+
+if TYPE_CHECKING:
+    from casesculpt.compress.runs import Run
+
+Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
+Recipe = Annotated[str, typer.Option(metavar="R", help="recommended or paper.")]
+Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified sample of N training rows.")]
+
+
+def _path(text: str) -> Any:
+    return typer.Option(metavar="FILE", help=text, show_default=False)
+
+
+@with_import_options
+def compress(
+    file: File,
+    options: ImportOptions,
+    predictor: Predictor = "knn",
+    k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
+    recipe: Recipe = "recommended",
+    stop: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help="one_se, best, loss, a number of cases, or a share such as 0.1."),
+    ] = None,
+    margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
+    scaling: Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")] = "standard",
+    distance: Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")] = "euclidean",
+    test_share: Annotated[
+        float, typer.Option(help="The share of rows held out; 0 compresses every row.")
+    ] = 0.25,
+    sample: Sample = None,
+    seed: Seed = 0,
+    reference: Annotated[str | None, _path("Another table to use as reference cases.")] = None,
+    test: Annotated[str | None, _path("Another table to use as the test rows.")] = None,
+    out: Annotated[Path | None, _path("Write the kept rows as they came (.csv, .tsv or .xlsx).")] = None,
+    cases: Annotated[
+        Path | None, _path("Write every row's role, deletion step, competence and map position.")
+    ] = None,
+    influences: Annotated[Path | None, _path("Write the kept cases' influence matrix.")] = None,
+    predict: Annotated[
+        tuple[str, Path] | None,
+        typer.Option(metavar="NEW OUT", help="Predict the rows of NEW, and write them to OUT."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
+    settings = Settings(
+        predictor=predictor, k=k, recipe=recipe, margin=margin, stop=_stop(stop), scaling=scaling,
+        distance=distance, test_share=test_share, seed=seed, sample=sample,
+    )  # fmt: skip
+    from casesculpt.compress import exports, outcome
+    from casesculpt.data.writing import require_table_suffix
+    from casesculpt.maps.views import View
+
+    inputs = [
+        Path(name) for name in (file, reference, test, predict and predict[0]) if name and Path(name).exists()
+    ]
+    for path in filter(None, (out, cases, influences, predict and predict[1])):
+        require_table_suffix(path)
+        if path.exists() and any(path.samefile(source) for source in inputs):
+            raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
+    with progress_bar():
+        result = _run(file, options, settings, reference, test)
+        if out:
+            exports.write_kept(result, out)
+        if cases:
+            exports.write_cases(result, cases, result.step, result.project(View()).xy)
+        if influences:
+            exports.write_influences(result, influences, result.step)
+        if predict:
+            exports.write_predictions(result, *predict)
+        summary = outcome.summary(result)
+    if as_json:
+        print_json(summary)
+        return
+    for line in summary["notes"]:
+        note(line)
+    print(summary["headline"])
+    for name, counts in summary["classes"].items():
+        tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}" * bool(
+            counts["test_rows"]
+        )
+        print(f"  {name}: " + ("{kept:,} of {cases:,} kept" + tested).format(**counts))
+    print(outcome.time_text(result, result.step))
+
+
+def _run(
+    file: str, options: ImportOptions, settings: Settings, reference: str | None, test: str | None
+) -> "Run":
+    from casesculpt.compress.runs import run
+    from casesculpt.data.loading import load
+
+    data = load(file, options=options)
+    others = {role: data.read_like(path) for role, path in (("reference", reference), ("test", test)) if path}
+    try:
+        return run(data, settings, (), **others)
+    except TooLarge as error:
+        raise InputError(f"{error} Use --predictor knn, or --sample {error.limit}.") from error
+
+
+def _stop(text: str | None) -> str | int | float | None:
+    if text is None or not text.replace(".", "", 1).isdecimal():
+        return text and text.replace("-", "_")
+    return int(text) if text.isdecimal() else float(text)

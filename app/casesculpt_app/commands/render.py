@@ -1,0 +1,56 @@
+"""`casesculpt render`: figures and films, with no display."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casesculpt.choices import VIEWS
+from casesculpt.compress.settings import Settings
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError, require_choice
+from casesculpt_app.commands.compress import Predictor, Recipe, Sample
+from casesculpt_app.commands.console import Seed
+from casesculpt_app.commands.importing import File, with_import_options
+from casesculpt_app.system import require_libraries
+
+
+@with_import_options
+def render(
+    file: File,
+    options: ImportOptions,
+    out: Annotated[
+        Path, typer.Option(metavar="FIGURE", help="A .png, .svg or .pdf; a .gif films the whole run.")
+    ],
+    step: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="By default the chosen step, or a stream's end.")
+    ] = None,
+    mode: Annotated[str | None, typer.Option(help="compress (the default) or stream.")] = None,
+    figure: Annotated[
+        str | None, typer.Option(help="Which view: map, competence, before-and-after, window, …")
+    ] = None,
+    predictor: Predictor = "knn",
+    recipe: Recipe = "recommended",
+    view: Annotated[str | None, typer.Option(help=f"One of {', '.join(VIEWS)}; by default the best.")] = None,
+    sample: Sample = None,
+    seed: Seed = 0,
+    size: Annotated[str | None, typer.Option(metavar="WxH", help="In pixels, such as 1600x1200.")] = None,
+    theme: Annotated[str, typer.Option(help="light or dark.")] = "light",
+) -> None:
+    """Draw a figure or a film of a run, or of a saved workspace."""
+    require_choice("kind of figure", out.suffix.lower(), (".png", ".svg", ".pdf", ".gif"))
+    require_choice("mode", mode or "compress", ("compress", "stream"))
+    require_choice("theme", theme, ("light", "dark"))
+    require_choice("view", view or "pca", VIEWS)
+    match = re.fullmatch(r"(\d+)[x×X](\d+)", size or "")
+    if size and not match:
+        raise InputError(f"--size takes a width and a height, such as 1600x1200, not {size!r}.")
+    settings = Settings(predictor=predictor, recipe=recipe, sample=sample, seed=seed)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_libraries(with_screen=False)
+    from casesculpt_app.figures.headless import Request, render_without_display
+
+    pixels = (int(match[1]), int(match[2])) if match else None
+    render_without_display(Request(file, options, settings, out, step, mode, figure, view, pixels, theme))

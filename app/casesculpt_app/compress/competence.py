@@ -1,0 +1,58 @@
+"""The competence bars: every kept case, from the next to go to the most useful."""
+
+from PySide6.QtWidgets import QFrame
+
+from casesculpt_app.compress.stage import blend_seconds
+from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt_app.widgets.bars import BarList, Bars, Profile
+from casesculpt_app.widgets.controls import Line, column, label, number, row
+from casesculpt_app.widgets.painted import RIGHT
+
+_MEANING = (
+    "How much a case helps the reference cases: the mean of its influences, loss without it − loss with it. "
+    "Below zero, the case base is better off without it."
+)
+
+
+class CompetencePanel(QFrame):
+    def __init__(self, viewing: Viewing) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._viewing, self._shown = viewing, None
+        self.list, self.profile = BarList("Competence of each case"), Profile("Competence of all cases", 30)
+        self.profile.steer(self.list)
+        self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
+        order = Line("muted", RIGHT)
+        order.setText("next to go first")
+        layout = column(
+            row(label("Competence", "title", hint=_MEANING), order, grow=order),
+            self.profile,
+            self.list,
+            gap=4,
+            grow=self.list,
+        )
+        layout.setContentsMargins(10, 8, 6, 6)
+        self.setLayout(layout)
+
+    def show_shot(self, shot: Shot | None) -> None:
+        if shot is None:
+            self._shown = None
+            self.list.show_bars(None)
+            self.profile.show_bars(None)
+            return
+        frame, name = shot.frame, shot.run.sources.label
+        if frame is not self._shown:
+
+            def describe(case: int) -> str:
+                return f"{name(case)} ({shot.run.classes[frame.y[case]]})\nCompetence {number(frame.competence[case])}"
+
+            bars = Bars(frame.ranked, frame.competence[frame.ranked], frame.y, name, describe)
+            self.list.show_bars(bars, "No case is left.", blend_seconds(self._viewing) if self._shown else 0)
+            self.profile.show_bars(bars)
+            self._shown = frame
+        doomed = frozenset(() if frame.next_row is None else [frame.next_row])
+        if shot.focus.rows:
+            self.list.show_selection(shot.focus.rows, doomed)
+        else:
+            self.list.show_selection(doomed, doomed, reveal=False)

@@ -1,0 +1,280 @@
+"""Ask any case why: its worth to the reference cases, or the reasons for its own prediction."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QTabBar
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.compress.what_if import WhatIf
+from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.lanes import Lane
+from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt_app.widgets.bars import BarList, Bars, Profile
+from casesculpt_app.widgets.controls import STRETCH, Line, Tool, column, label, number, panel, row, scrolling
+from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
+
+if TYPE_CHECKING:
+    from casesculpt.compress.inspection import Worth
+
+_INFLUENCE = (
+    "Influence on a reference case: its loss without this case − its loss with it. Positive helps. "
+    "The influences, averaged with the recipe's weights, give the competence."
+)
+_ENERGY = "The predictor gives each class an energy, and picks the lowest."
+_PUSH = "How much each case widens the lead of this class over its nearest rival."
+_LISTED_ROWS = 6
+_MOST_ENERGIES = 8
+
+
+class Inspector(QFrame):
+    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._compression, self._viewing = compression, viewing
+        self._history_of: tuple[object, ...] = ()
+        self.history_lane = Lane(self)
+        self.title, self.facts = Line("title"), Line("muted")
+        self.sentence = label(wrap=True)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.close_button = Tool(
+            "close",
+            "Clear the selection",
+            lambda: viewing.select(Selection(), False),
+            "Back to the case that goes next (Esc)",
+        )
+        self.question = QTabBar(
+            accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
+        )
+        self.question.addTab("Worth")
+        self.question.addTab("Prediction")
+        self.question.currentChanged.connect(
+            lambda index: viewing.select(viewing.selection, asks_why=index == 1)
+        )
+        self.what_if = WhatIf(compression, viewing)
+        self.energies, self.cells = Facts("Energy of each class"), Facts("Original row")
+        self.bars_title, self.weights = Line("field"), label(role="muted", wrap=True)
+        self.profile, self.bars = Profile("All influences", 34), BarList("Influences", ring="flip")
+        self.profile.steer(self.bars)
+        self.bars.chosen.connect(
+            lambda chosen: viewing.select(Selection.of([chosen]), asks_why=not self._shows_verdict)
+        )
+        self._shows_verdict = False
+        self.history = Scrubber("Competence over the run", 46, with_legend=False)
+        self.history.scrubbed.connect(viewing.playback.go_to)
+        self._energies_part = panel(
+            column(label("Energy (lowest wins)", "field", hint=_ENERGY), self.energies, gap=2)
+        )
+        self._bars_part = panel(column(self.bars_title, self.profile, self.bars, self.weights, gap=3))
+        self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
+        self._cells_part = panel(column(label("Original row", "field"), self.cells, gap=2))
+        self.body = scrolling(
+            column(
+                self.sentence,
+                self._energies_part,
+                self._bars_part,
+                self._history_part,
+                self._cells_part,
+                STRETCH,
+            )
+        )
+        self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        heading = column(row(self.title, self.close_button, grow=self.title), self.facts, gap=0)
+        layout = column(
+            heading, row(self.question, STRETCH, self.what_if, gap=0), self.body, gap=4, grow=self.body
+        )
+        layout.setContentsMargins(10, 6, 4, 6)
+        self.setLayout(layout)
+        policy = self.close_button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.close_button.setSizePolicy(policy)
+        viewing.playback.changed.connect(self._ask_history)
+        self.show_shot(None)
+
+    def show_shot(self, shot: Shot | None) -> None:
+        focus = shot.focus if shot else None
+        self._shows_verdict = bool(focus and focus.verdict)
+        self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
+        self.question.setVisible(bool(focus and focus.worth))
+        self.question.blockSignals(True)
+        self.question.setCurrentIndex(self._shows_verdict)
+        self.question.blockSignals(False)
+        self._energies_part.setVisible(self._shows_verdict)
+        self._bars_part.setVisible(bool(focus and (focus.worth or focus.verdict)))
+        self._cells_part.setVisible(bool(focus and focus.row is not None))
+        self.what_if.show_shot(shot)
+        self._ask_history()
+        if shot is None or focus is None:
+            self._head("", "", "")
+            return
+        self.history.show_step(shot.frame.step)
+        if focus.row is not None:
+            table = shot.run.dataset.table
+            self.cells.show_facts(list(zip(table.names, shot.run.sources.cells(focus.row), strict=True)))
+        if focus.verdict:
+            self._show_verdict(shot)
+        elif focus.worth:
+            self._show_worth(shot, focus.worth)
+        elif focus.rows:
+            self._show_group(shot)
+        else:
+            self._head("Nothing goes next", "", "Click a case, or any spot on the map, to ask about it.")
+
+    def _head(self, title: str, facts: str, sentence: str) -> None:
+        self.title.setText(title)
+        self.facts.setText(facts)
+        self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
+        self.sentence.setText(sentence)
+
+    def _title(self, shot: Shot, case: int) -> str:
+        frame, run = shot.frame, shot.run
+        if run.case_of[case] < 0:
+            status = (
+                "test row"
+                if case in run.test
+                else "reference only"
+                if case in run.references
+                else "not in use"
+            )
+        else:
+            status = _fate(shot, case)
+        name = run.classes[frame.y[case]] if frame.y[case] >= 0 else "no class"
+        return f"{run.sources.label(case)} · {name} · {status}"
+
+    def _show_worth(self, shot: Shot, worth: "Worth") -> None:
+        from casesculpt.compress import captions
+
+        run, frame = shot.run, shot.frame
+        if frame.alive[worth.row]:
+            rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
+            facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", captions.worth(worth)
+        else:
+            facts, sentence = "when it went", f"Just before it went: {captions.worth(worth)}"
+        self._head(self._title(shot, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence)
+        places = np.flatnonzero(worth.sway)
+        places = places[np.argsort(worth.sway[places] * (-1 if worth.competence > 0 else 1), kind="stable")]
+
+        def describe(reference: int) -> str:
+            at = int(np.flatnonzero(run.references == reference)[0])
+            flip = f"\nWithout it: {run.classes[worth.with_it[at]]} → {run.classes[worth.without_it[at]]}" * (
+                at in worth.flips
+            )
+            return f"Influence {number(worth.influence[at])} × weight {worth.weights[at]:.3g}{flip}"
+
+        self.bars_title.setText(
+            f"Influence on {len(places):,} of {len(worth.sway):,} reference cases", _INFLUENCE
+        )
+        self._show_bars(
+            shot, run.references[places], worth.influence[places], describe, run.references[worth.flips]
+        )
+        classes, first = np.unique(worth.truth, return_index=True)
+        weights = [
+            f"{run.classes[code]} {weight:.3g}"
+            for code, weight in zip(classes[:4], worth.weights[first], strict=False)
+        ]
+        same = np.ptp(worth.weights) == 0
+        shift = float((worth.influence - worth.sway) @ worth.weights)
+        self.weights.setText(
+            (
+                f"Each has weight {worth.weights[0]:.3g}."
+                if same
+                else f"Weights: {', '.join(weights)}{', …' * (len(classes) > 4)}"
+            )
+            + (f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else "")
+        )
+
+    def _show_verdict(self, shot: Shot) -> None:
+        from casesculpt.compress import captions
+
+        run, verdict, case = shot.run, shot.focus.verdict, shot.focus.row
+        assert verdict is not None
+        truth = None if case is None or shot.frame.y[case] < 0 else int(shot.frame.y[case])
+        scored_alone = (
+            case is not None and shot.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
+        )
+        facts = "Scored without its own row" if scored_alone else f"At step {shot.frame.step:,}"
+        self._head(
+            "This spot" if case is None else self._title(shot, case),
+            facts,
+            captions.verdict(run, verdict, truth),
+        )
+        lowest = np.argsort(verdict.energies, kind="stable")[:_MOST_ENERGIES]
+        self.energies.show_facts(
+            [(str(run.classes[code]), f"{verdict.energies[code]:,.8g}".replace("-", "−")) for code in lowest],
+            lowest.tolist(),
+        )
+        places = np.flatnonzero(verdict.push)
+        places = places[
+            np.argsort(
+                verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
+            )
+        ]
+        self.bars_title.setText(f"Pushes toward {run.classes[verdict.toward]} (+) and away (−)", _PUSH)
+        self._show_bars(shot, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
+        self.weights.setText("")
+
+    def _show_bars(
+        self, shot: Shot, rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
+    ) -> None:
+        name, y = shot.run.sources.label, shot.frame.y
+        bars = Bars(
+            rows, values, y, name, lambda at: f"{name(at)} ({shot.run.classes[y[at]]})\n{describe(at)}"
+        )
+        playing = self._viewing.playback.playing
+        self.profile.show_bars(bars)
+        self.profile.setVisible(playing or len(rows) > _LISTED_ROWS)
+        self.bars.setFixedHeight(
+            self.bars.row_height * (_LISTED_ROWS if playing else max(1, min(len(rows), _LISTED_ROWS)))
+        )
+        self.bars.show_bars(bars, "None")
+        self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
+
+    def _show_group(self, shot: Shot) -> None:
+        rows, run = np.array(sorted(shot.focus.rows)), shot.run
+        kept, cases = int(shot.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
+        counts = np.bincount(shot.frame.y[rows][shot.frame.y[rows] >= 0])
+        sentence = ", ".join(f"{counts[code]:,} {run.classes[code]}" for code in np.flatnonzero(counts)) + "."
+        if cases < len(rows):
+            sentence += (
+                f" Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."
+            )
+        self._head(f"{len(rows):,} rows selected", f"{kept:,} kept · {cases - kept:,} deleted", sentence)
+
+    def _ask_history(self) -> None:
+        shot, playback = self._viewing.shot, self._viewing.playback
+        worth = shot.focus.worth if shot and not self._shows_verdict else None
+        wanted = (
+            shot is not None
+            and worth is not None
+            and not playback.growing
+            and bool(shot.focus.rows or not playback.playing)
+        )
+        key = (shot.run.trace, shot.run.trace.steps, worth.row) if wanted and shot and worth else ()
+        self._history_part.setVisible(wanted)
+        if key == self._history_of:
+            return
+        self._history_of = key
+        self.history.show_track(None)
+        self.history_lane.cancel()
+        if shot and worth and wanted:
+            from casesculpt.compress.inspection import history
+
+            def show(found: tuple[Ints, Floats]) -> None:
+                self.history.show_track(
+                    Track(playback.last, [Curve("Competence", *found)], "{:+.1g}", band=(0, 0))
+                )
+
+            self.history_lane.start(lambda: history(shot.run.trace, int(shot.run.case_of[worth.row])), show)
+
+
+def _fate(shot: Shot, case: int) -> str:
+    frame, step = shot.frame, shot.focus.gone_at
+    if not frame.alive[case]:
+        return f"went at step {step:,}"
+    if case == frame.next_row:
+        return "next to go"
+    return "pinned" if frame.pinned[case] else f"goes at step {step:,}" if step else "kept"

@@ -1,0 +1,275 @@
+"""Compress mode: watch EnergyCompress delete cases, ask why, and try what-ifs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from casesculpt.errors import InputError, TooLarge
+from casesculpt_app.compress import drawing
+from casesculpt_app.compress.competence import CompetencePanel
+from casesculpt_app.compress.course import Course
+from casesculpt_app.compress.drawer import Drawer
+from casesculpt_app.compress.inspector import Inspector
+from casesculpt_app.compress.settings_panel import SettingsPanel
+from casesculpt_app.compress.stage import Stage
+from casesculpt_app.state.compression import Compression, vet_for_compression
+from casesculpt_app.state.library import Library
+from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.viewing import LAYERS, Viewing
+from casesculpt_app.widgets.controls import STRETCH, column
+from casesculpt_app.widgets.data_picker import DataPicker
+from casesculpt_app.widgets.mode import Mode
+from casesculpt_app.widgets.notices import Activity, Banner
+from casesculpt_app.widgets.theme import appearance, px
+
+if TYPE_CHECKING:
+    from casesculpt.arrays import Ints
+    from casesculpt.compress.runs import Run
+    from casesculpt.maps.projection import Projection
+
+_UNNOTICED_MS = 70
+_FAST_STEPS_A_SECOND, _INSPECTOR_MS = 8, 150
+
+
+def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    made = QSplitter(direction, handleWidth=8, childrenCollapsible=False)
+    for part in parts:
+        made.addWidget(part)
+    return made
+
+
+class CompressPage(Mode):
+    def __init__(self, library: Library, banner: Banner, activity: Activity) -> None:
+        super().__init__(library, banner, activity)
+        self.compression = compression = Compression(self)
+        self.viewing = viewing = Viewing(compression)
+        self.playback, self._active, self._refusal = viewing.playback, False, ""
+        self.picker, self.settings = DataPicker(library), SettingsPanel(compression, viewing)
+        self.stage, self.drawer = Stage(compression, viewing), Drawer(viewing)
+        self.competence, self.inspector = CompetencePanel(viewing), Inspector(compression, viewing)
+        self.timeline = Course(compression, viewing)
+        self.drawing = drawing.Drawing(library, compression, viewing, self.stage)
+        self._middle = _splitter(Qt.Orientation.Vertical, self.stage, self.drawer)
+        self._side = _splitter(Qt.Orientation.Vertical, self.competence, self.inspector)
+        self.columns = _splitter(Qt.Orientation.Horizontal, self._middle, self._side)
+        self.columns.setStretchFactor(0, 1)
+        self._middle.setStretchFactor(0, 1)
+        self._side.setSizes([400, 600])
+        self.columns.setSizes([1, px(310)])
+        self._side.setMinimumWidth(300)
+        self.arrange(column(self.picker, self.settings, STRETCH), self.columns, self.timeline)
+        self.timeline.bind_keys(self)
+
+        self._clear_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
+        self._clear_soon.timeout.connect(self._clear_views)
+        self._inspect_soon = QTimer(self, singleShot=True, interval=_INSPECTOR_MS)
+        self._inspect_soon.timeout.connect(lambda: viewing.shot and self.inspector.show_shot(viewing.shot))
+        self.stage.draw.clicked.connect(
+            lambda: self.drawing.finish() if self.drawing.active else self.draw(blank=False)
+        )
+        self.drawer.toggled.connect(
+            lambda is_open: self._middle.setSizes([600, 400] if is_open else [1000, 1])
+        )
+        library.changed.connect(self._catch_up)
+        compression.started.connect(self._show_notes)
+        compression.refused.connect(self._refuse)
+        compression.outdated.connect(self._withdraw_refusal)
+        viewing.shot_changed.connect(self._show)
+        appearance().changed.connect(self._fit_presenting)
+        activity.watch(compression.lane, self._progress_text, self._stop)
+        activity.watch(viewing.projecting, "Laying out the map")
+        activity.watch(viewing.shooting, lambda: "Drawing…", self.playback.pause)
+
+    def set_active(self, active: bool) -> None:
+        self._active = active
+        self.viewing.playback.pause()
+        if active:
+            self.library.vet = vet_for_compression
+            self._catch_up()
+        else:
+            self.drawing.finish()
+
+    def is_settled(self) -> bool:
+        lanes = (self.library.lane, self.compression.lane, self.inspector.history_lane, self.timeline.lane)
+        if any(lane.busy for lane in lanes) or self._inspect_soon.isActive():
+            return False
+        return self.compression.run is None or (self.viewing.is_settled and self.drawer.is_settled)
+
+    def figures(self) -> dict[str, QWidget]:
+        opened = {self.drawer.current: self.drawer.pages[self.drawer.current]} if self.drawer.current else {}
+        views = {
+            "Map": self.stage,
+            "Competence": self.competence,
+            "Inspector": self.inspector,
+            "Timeline": self.timeline.scrubber,
+        }
+        return views | opened
+
+    def caption(self) -> str:
+        return self.timeline.caption.text()
+
+    def final_step(self) -> int:
+        return self.compression.run.step if self.compression.run else 0
+
+    def kept_rows(self) -> "Ints | None":
+        return self.viewing.shot.run.kept(self.viewing.shot.frame.step) if self.viewing.shot else None
+
+    def remembered(self) -> dict[str, Any]:
+        viewing = self.viewing
+        return {
+            "step": viewing.playback.step, "selection": sorted(viewing.selection.rows), "spot": viewing.selection.spot,
+            "asks_why": viewing.asks_why, "layers": sorted(viewing.layers), "drawer": self.drawer.current,
+        }  # fmt: skip
+
+    def recall(self, saved: dict[str, Any]) -> None:
+        rows = len(self.library.sources.codes) if self.library.sources else 0
+        self.compression.resume_at = saved["step"]
+        self.viewing.playback.seek(saved["step"])
+        self.viewing.set_layers(frozenset(saved["layers"]) & frozenset(LAYERS))
+        spot = saved["spot"] and (saved["spot"][0], saved["spot"][1])
+        self.viewing.select(
+            Selection(frozenset(row for row in saved["selection"] if 0 <= row < rows), spot),
+            saved["asks_why"],
+        )
+        self.drawer.open(saved["drawer"] if saved["drawer"] in self.drawer.tabs else "")
+
+    def show_run(self, run: "Run", projection: "Projection | None" = None, step: int = 0) -> None:
+        """Show a run that was made elsewhere, with its data."""
+        self.drawing.abandon()
+        self.drawing.settings_before = {}
+        self.viewing.forget()
+        if projection:
+            self.viewing.recall(run, projection)
+        self.compression.resume_at = step
+        self.compression.adopt(run)
+        if self.library.sources is not run.sources:
+            self.library.adopt(run.sources)
+
+    def draw(self, blank: bool) -> None:
+        if (blank or self.viewing.shot) and (
+            (self.drawing.is_unsaved and not blank) or self.library.may_replace()
+        ):
+            self.drawing.start(blank)
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return self.compression.edits != self.compression.saved_edits or self.drawing.is_unsaved
+
+    def saving(self) -> Callable[[], None]:
+        """Returns what to call once the present edits are safely written."""
+        edits, points = self.compression.edits, self.drawing.sketch.points
+
+        def mark_saved() -> None:
+            self.compression.saved_edits, self.drawing.sketch.saved = edits, points
+
+        return mark_saved
+
+    def undo(self) -> None:
+        self.drawing.sketch.undo() if self.drawing.active else self.compression.undo()
+
+    def redo(self) -> None:
+        self.drawing.sketch.redo() if self.drawing.active else self.compression.redo()
+
+    def _catch_up(self) -> None:
+        sources, old = self.library.sources, self.compression.sources
+        if sources is None or sources is old:
+            return
+        if self.drawing.is_sending:
+            self.compression.use(sources, **drawing.SETTINGS)
+            return
+        if old is None or old.main is not sources.main:
+            self.drawing.abandon()
+            self.compression.saved_edits = self.compression.edits
+        if not self._active:
+            return
+        settings: dict[str, Any] = {}
+        if old is None or old.main is not sources.main:
+            settings, self.drawing.settings_before = self.drawing.settings_before, {}
+        self.viewing.forget(self.viewing.view if old and old.main is sources.main else None)
+        self.compression.use(sources, **settings)
+
+    def _show(self) -> None:
+        shot, playback = self.viewing.shot, self.viewing.playback
+        if shot is None:
+            self._clear_soon.start(400 if self.drawing.active else _UNNOTICED_MS)
+            return
+        self._clear_soon.stop()
+        self.timeline.caption.setText(shot.frame.caption)
+        self.competence.show_shot(shot)
+        self.drawer.refresh()
+        # Nobody can read the inspector at speed, and redoing it would cost the map its frames.
+        if self.drawing.active or (playback.playing and playback.steps_a_second > _FAST_STEPS_A_SECOND):
+            if not self._inspect_soon.isActive():
+                self._inspect_soon.start()
+        else:
+            self.inspector.show_shot(shot)
+
+    def _clear_views(self) -> None:
+        self.competence.show_shot(None)
+        self.inspector.show_shot(None)
+        self.drawer.clear()
+        self.timeline.caption.setText("")
+        self.timeline.follow_run()
+        if self.compression.run is None:
+            self.settings.notes.setText("")
+
+    def _show_notes(self) -> None:
+        from casesculpt.compress.outcome import notes_on
+
+        if run := self.compression.run:
+            notes = [*notes_on(run), *run.dataset.notes]
+            self.settings.notes.setText(
+                "\n\n".join(notes[:6] + ["The columns view has more."] * (len(notes) > 6))
+            )
+
+    def _fit_presenting(self) -> None:
+        self.drawer.setVisible(not appearance().presenting or bool(self.drawer.current))
+        self._side.setMinimumWidth(px(290))
+
+    def _progress_text(self) -> str:
+        lane = self.compression.lane
+        stage, done = lane.progress
+        left = (
+            lane.elapsed * (1 - done) / done
+            if done > 0.03 and lane.elapsed > 2
+            else self.compression.seconds_guessed - lane.elapsed
+        )
+        estimate = (
+            ""
+            if left < 2
+            else f" about {left:.0f} s left"
+            if left < 90
+            else f" about {left / 60:.0f} min left"
+        )
+        return f"{stage or 'Getting ready'}…{estimate}"
+
+    def _stop(self) -> None:
+        self.compression.stop()
+        if self.compression.run is None:
+            self.stage.blank("Stopped.")
+        self._say(
+            "Stopped before the end, so no step has been chosen.", {"Carry on": self.compression.resume}
+        )
+
+    def _refuse(self, error: InputError) -> None:
+        fixes: dict[str, Any] = {}
+        if isinstance(error, TooLarge):
+            fixes["Use k-NN"] = lambda: self.compression.set(predictor="knn")
+            fixes[f"Use a sample of {error.limit:,}"] = lambda: self.compression.set(sample=error.limit)
+        if self.drawing.active and not fixes:
+            self.stage.blank("")
+            self.stage.result.setText("Draw at least three cases, of two classes, to see the regions.")
+            return
+        if not self.compression.lane.busy and self.viewing.shot is None:
+            self.stage.blank("Nothing to show with these settings.")
+        self._say(str(error), fixes)
+
+    def _say(self, message: str, fixes: dict[str, Any]) -> None:
+        self.banner.say(message, fixes)
+        self._refusal = self.banner.message.text()
+
+    def _withdraw_refusal(self) -> None:
+        if self._refusal and self.banner.message.text() == self._refusal:
+            self.banner.say("")

@@ -1,0 +1,240 @@
+"""The middle of Compress mode: the headline, the classes, the map and its key."""
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+
+from casesculpt.arrays import Floats
+from casesculpt_app.compress.layers import map_layers, plotted_rows
+from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.viewing import LAYERS, Shot, Viewing
+from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
+from casesculpt_app.widgets.legend import Entry, Legend
+from casesculpt_app.widgets.map_view import MapView, canvas_for
+from casesculpt_app.widgets.painted import RIGHT
+from casesculpt_app.widgets.theme import appearance
+
+LOW_AGREEMENT = 0.8
+_UNNOTICED_MS = 70
+_LONGEST_BLEND = 0.28
+
+
+def blend_seconds(viewing: Viewing) -> float:
+    playback = viewing.playback
+    return min(_LONGEST_BLEND, 0.9 / playback.steps_a_second) if playback.playing else _LONGEST_BLEND
+
+
+class Stage(QFrame):
+    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._compression, self._viewing = compression, viewing
+        self._shown: Shot | None = None
+        self._before: Shot | None = None
+        self.is_drawing = False
+        """While the user draws, the plane stays put and the sketch supplies the marks."""
+        self.headline, self.result, self.standing = (
+            label(" ", "headline"),
+            Line("subline"),
+            Line("muted", RIGHT),
+        )
+        self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
+        self.agreement, self.alert = Line("muted"), Line("warning")
+        self.map = MapView()
+        self.map.describe = self._describe
+        self.lasso = Tool("lasso", "Lasso", hint="Select a group by drawing round it (or drag with Shift)")
+        self.lasso.setCheckable(True)
+        self.lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
+        self.draw = Tool("draw", "Draw", hint="Add, move and erase cases")
+        self.layers_menu = self._layers_menu()
+        layers = Tool("layers-outline", "Layers")
+        layers.setMenu(self.layers_menu)
+        layers.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
+        self.map.float_over(panel(column(fit, layers, self.lasso, self.draw, gap=0), "tools", (2, 2)))
+        self._top = row(self.headline, self.result, gap=12, grow=self.result)
+        foot = row(self.agreement, self.standing)
+        foot.setStretch(0, 3)
+        foot.setStretch(1, 2)
+        layout = column(self._top, self.classes, self.alert, self.map, self.key, foot, gap=3, grow=self.map)
+        layout.setContentsMargins(12, 8, 12, 6)
+        self.setLayout(layout)
+        self.alert.hide()
+        # A result that comes back within a blink replaces the old one without a blank in between.
+        self._blank_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
+        self._blank_soon.timeout.connect(lambda: self.blank("Working…"))
+        self.map.clicked.connect(self._click)
+        self.map.lassoed.connect(self._select_inside)
+        self.map.viewport_changed.connect(self._send_canvas)
+        appearance().changed.connect(self._send_canvas)
+        viewing.projected.connect(self._lay_out_plane)
+        viewing.shot_changed.connect(self._show)
+        compression.grown.connect(self._show_standing)
+        viewing.playback.changed.connect(self._show_standing)
+        self.blank("Getting ready… The very first start takes a little longer.")
+
+    def blank(self, message: str) -> None:
+        self._blank_soon.stop()
+        self._shown = None
+        self.headline.setText(" ")
+        for line in (self.result, self.standing, self.agreement):
+            line.setText("")
+        self.alert.hide()
+        self.classes.show_entries([])
+        self.key.show_entries([])
+        if self.is_drawing:
+            self.map.show_regions(None)
+        self.map.show_message(message, veiled=not self.is_drawing)
+
+    def _layers_menu(self) -> QMenu:
+        menu, viewing = QMenu("&Layers", self), self._viewing
+        for name, title in LAYERS.items():
+            action = menu.addAction(title)
+            action.setCheckable(True)
+            action.setData(name)
+            action.triggered.connect(lambda _=False, name=name: viewing.set_layers(viewing.layers ^ {name}))
+        menu.aboutToShow.connect(
+            lambda: [action.setChecked(action.data() in viewing.layers) for action in menu.actions()]
+        )
+        return menu
+
+    def _lay_out_plane(self) -> None:
+        projection = self._viewing.projection
+        if projection and not self.is_drawing:
+            self._shown = None
+            self.map.blockSignals(True)
+            self.map.show_layers([])
+            self.map.set_plane(projection.bounds, projection.units, projection.axes)
+            self.map.blockSignals(False)
+        self._send_canvas()
+
+    def _send_canvas(self) -> None:
+        if self._viewing.projection:
+            self._viewing.set_canvas(canvas_for(self.map))
+
+    def _show(self) -> None:
+        shot, previous = self._viewing.shot, self._shown
+        if shot is None:
+            if not self.is_drawing:
+                self._blank_soon.start()
+            return
+        self._blank_soon.stop()
+        self._shown, frame = shot, shot.frame
+        if previous is not None and previous.run.sources is not shot.run.sources:
+            previous = None
+        moved = previous is None or previous.frame.step != frame.step
+        seconds = blend_seconds(self._viewing) if previous else 0
+        self.map.show_message()
+        self.map.show_regions(shot.pixels, shot.canvas.rect, seconds if moved else min(seconds, 0.1))
+        if not self.is_drawing:
+            if moved or previous is None or previous.frame is not frame:
+                self._before = previous
+            layers, key = map_layers(shot, self._before, self._viewing.layers)
+            self.map.show_layers(layers, seconds if moved else None)
+            self.key.show_entries(key)
+        outcome = frame.outcome
+        self.headline.setText(outcome.kept_text)
+        self.result.setText(outcome.test_text + (f" · {outcome.verdict}" if outcome.verdict else ""))
+        self.classes.show_entries(_class_entries(shot))
+        lost = ", ".join(map(str, shot.run.classes[frame.lost_classes]))
+        if lost and not shot.run.problem.predictor.gives_shares:
+            lost += ". A class with no case still has an energy, often the lowest"
+        self.alert.setText(f"No case is left of {lost}." if lost else "")
+        self.alert.setVisible(bool(lost))
+        self.agreement.setText(*_agreement(shot))
+        self._show_standing()
+
+    def _show_standing(self) -> None:
+        run, shot = self._compression.run, self._shown
+        if run is None or shot is None or shot.frame.step == 0 or self._viewing.playback.playing:
+            self.standing.setText("")
+        elif run.trace.finished and shot.frame.step == run.step:
+            self.standing.setText("★ the step that the stop rule chose")
+        elif self._viewing.playback.touring:
+            self.standing.setText(f"step {shot.frame.step:,}")
+        else:
+            self.standing.setText(
+                "step picked by hand",
+                "Picking a step by its test result makes that result look better than it is.",
+            )
+
+    def _row_at(self, point: Floats) -> int | None:
+        if (shot := self._viewing.shot) is None:
+            return None
+        groups = plotted_rows(shot, self._viewing.layers)
+        on_top = self.map.nearest(point, shot.projection.xy, groups["kept"], reach=5)
+        return (
+            on_top
+            if on_top is not None
+            else self.map.nearest(point, shot.projection.xy, np.concatenate(list(groups.values())))
+        )
+
+    def _describe(self, point: Floats) -> str:
+        row, shot = self._row_at(point), self._viewing.shot
+        return (
+            ""
+            if row is None or shot is None
+            else f"{shot.run.sources.label(row)} ({shot.run.classes[shot.frame.y[row]]})"
+        )
+
+    def _click(self, point: Floats) -> None:
+        if self._viewing.shot:
+            row = self._row_at(point)
+            self._viewing.select(
+                Selection(spot=(float(point[0]), float(point[1]))) if row is None else Selection.of([row])
+            )
+
+    def _select_inside(self, corners: Floats) -> None:
+        if shot := self._viewing.shot:
+            rows = np.concatenate(list(plotted_rows(shot, self._viewing.layers).values()))
+            self._viewing.select(Selection.of(rows[_inside(shot.projection.xy[rows], corners)]))
+            self.lasso.setChecked(False)
+
+
+def _inside(xy: Floats, corners: Floats) -> np.ndarray:
+    """By the even-odd rule."""
+    inside, (x, y) = np.zeros(len(xy), bool), xy.T
+    for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        if y1 != y2:
+            inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
+    return inside
+
+
+def _class_entries(shot: Shot) -> list[Entry]:
+    outcome, entries = shot.frame.outcome, []
+    counts = (
+        outcome.cases,
+        outcome.kept,
+        outcome.by_class(),
+        outcome.by_class(outcome.before),
+        outcome.by_class(outcome.after),
+    )
+    for code, (cases, kept, tested, before, after) in enumerate(
+        zip(*(c.tolist() for c in counts), strict=True)
+    ):
+        name, test = str(shot.run.classes[code]), f" · test {before}→{after} of {tested}" if tested else ""
+        hint = f"{name}: {kept:,} of {cases:,} cases kept" + (
+            f"; test rows right: {before} → {after} of {tested}" if tested else ""
+        )
+        if len(shot.run.classes) > 8:
+            entries.append(Entry("kept", code, name, str(kept), hint, "0" * len(str(cases))))
+        else:
+            widest = f"{cases}/{cases}" + (f" · test {tested}→{tested} of {tested}" if tested else "")
+            entries.append(Entry("kept", code, name, f"{kept}/{cases}{test}", hint, widest))
+    return entries
+
+
+def _agreement(shot: Shot) -> tuple[str, str]:
+    if shot.projection.is_exact:
+        return "The map is exact: the model has only these features.", ""
+    rows = "test rows" if len(shot.run.test) else "training rows"
+    text = f"Map agrees with the model on {shot.frame.agreement:.0%} of {rows}"
+    if shot.frame.agreement < LOW_AGREEMENT:
+        text += ": try " + (
+            "learning in the 2D view" if shot.projection.view.kind == "tsne" else "the t-SNE or LDA view"
+        )
+    return (
+        text,
+        f"{text}.\nThe model works on all the features, and the map is one view of it. The figure is averaged over predicted classes.",
+    )

@@ -1,0 +1,125 @@
+"""Figures from the command line: the real window, driven off screen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QSize, QTimer
+from PySide6.QtWidgets import QWidget
+
+from casesculpt.compress.settings import Settings
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError, require_choice
+from casesculpt.maps.views import View
+from casesculpt_app.figures.films import BeforeAndAfter, Filming
+from casesculpt_app.figures.stills import LONGEST_SIDE, Still
+from casesculpt_app.shell.files import SUFFIX
+from casesculpt_app.shell.launch import application, leave
+from casesculpt_app.shell.window import Window
+from casesculpt_app.widgets.theme import appearance
+
+_PAIR = "before-and-after"
+_NATURAL_WIDTH = 860
+
+
+@dataclass(frozen=True)
+class Request:
+    file: str
+    options: ImportOptions
+    settings: Settings
+    out: Path
+    step: int | None
+    mode: str | None
+    figure: str | None
+    view: str | None
+    size: tuple[int, int] | None
+    theme: str
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    loop, timer = QEventLoop(), QTimer(interval=3)
+    timer.timeout.connect(lambda: condition() and loop.quit())
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def render_without_display(request: Request) -> None:
+    if request.size and not all(100 <= side <= LONGEST_SIDE for side in request.size):
+        raise InputError(f"Each side of a figure must be from 100 to {LONGEST_SIDE:,} pixels.")
+    application()
+    appearance().set(scheme=request.theme, reduced_motion=True)
+    window = Window(remember=False)
+    try:
+        _render(window, request)
+    finally:
+        window.close()
+        window.deleteLater()
+    leave(0)
+
+
+def _settle(window: Window) -> None:
+    wait_until(window.is_settled)
+    if window.banner.isVisible():
+        has_sample = any("sample" in title for title in window.banner.buttons)
+        raise InputError(window.banner.message.text() + " Use --predictor knn, or --sample." * has_sample)
+
+
+def _render(window: Window, request: Request) -> None:
+    window.resize(1440, 860)
+    window.show()
+    is_workspace, compress = request.file.lower().endswith(SUFFIX), window.compress
+    window.set_mode(request.mode or "compress")
+    if request.mode == "stream":
+        window.page_for("stream").set(seed=request.settings.seed)
+    window.files.open(request.file, request.options)
+    wait_until(lambda: not window.library.lane.busy)
+    if window.mode == "compress" and window.library.sources:
+        if not is_workspace:
+            compress.compression.use(window.library.sources, **vars(request.settings))
+        if request.view:
+            compress.viewing.set_view(View(request.view))
+    _settle(window)
+
+    page, playback = window.page, window.page.playback
+    views = {title.lower().replace(" ", "-"): view for title, view in page.figures().items()} | {
+        "window": window.centralWidget()
+    }
+    name = request.figure or next(iter(views))
+    require_choice("figure", name, [*views, _PAIR])
+    view = views.get(name) or next(iter(views.values()))
+    if playback and (request.step is not None or not is_workspace):
+        if (request.step or 0) > playback.last:
+            raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
+        playback.go_to(page.final_step() if request.step is None else request.step)
+    scale = _fit(window, view, request.size, 2 if name == _PAIR else 1) if request.size else None
+    _settle(window)
+
+    results: list = []
+    if request.out.suffix.lower() == ".gif":
+        Filming(page, view, request.out, scale or 1).ended.connect(lambda problem, _: results.append(problem))
+        wait_until(lambda: results)
+        if results[0]:
+            raise InputError(results[0])
+        return
+    if name == _PAIR:
+        BeforeAndAfter(page, view, window).taken.connect(results.append)
+        wait_until(lambda: results)
+    still = results[0] if results else Still.of(view)
+    still.writer(request.out, scale or 2, QSize(*request.size) if request.size else None)()
+
+
+def _fit(window: Window, view: QWidget, size: tuple[int, int], copies: int) -> float:
+    """Give the view the figure's shape, at a size where its text fits; returns the scale from there."""
+    width, height = size[0] / copies, size[1]
+    scale = min(
+        width / min(view.width(), _NATURAL_WIDTH if view.width() < 1000 else 1280),
+        height / min(view.height(), 420),
+    )
+    wanted = QSize(round(width / scale) - 6 * (copies - 1), round(height / scale))
+    window.resize(
+        window.size()
+        + (wanted - view.size()).expandedTo(QSize()) * (1 if view is window.centralWidget() else 3)
+    )
+    view.setFixedSize(wanted)
+    return scale

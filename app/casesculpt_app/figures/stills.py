@@ -1,0 +1,111 @@
+"""A view, recorded as drawing commands, and played back as PNG, SVG or PDF."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize, QSizeF
+from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QWidget
+
+from casesculpt.errors import require_choice
+from casesculpt_app.widgets.motion import Motion
+from casesculpt_app.widgets.theme import theme
+
+LONGEST_SIDE = 8000
+_GAP = 12
+
+
+@dataclass(frozen=True)
+class Still:
+    """Recordings, each at its place in a figure of this size."""
+
+    size: QSize
+    parts: tuple[tuple[QPoint, QPicture], ...]
+    background: QColor
+
+    @classmethod
+    def of(cls, view: QWidget) -> Self:
+        """The view as it is on screen, less the buttons that float over it."""
+        floating = [
+            child
+            for child in view.findChildren(QWidget)
+            if child.property("floating") and child.isVisibleTo(view)
+        ]
+        recording = QPicture()
+        for child in floating:
+            child.hide()
+        for motion in view.findChildren(Motion):
+            motion.start(0)
+        with QPainter(recording) as painter:
+            view.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+        for child in floating:
+            child.show()
+        is_whole = view.parentWidget() is view.window()
+        return cls(
+            view.size(), ((QPoint(), recording),), QColor(theme().window if is_whole else theme().surface)
+        )
+
+    def beside(self, other: "Still") -> "Still":
+        shift = QPoint(self.size.width() + _GAP, 0)
+        size = QSize(shift.x() + other.size.width(), max(self.size.height(), other.size.height()))
+        return Still(
+            size, (*self.parts, *((place + shift, part) for place, part in other.parts)), self.background
+        )
+
+    def image(self, scale: float, pixels: QSize | None = None) -> QImage:
+        image = QImage(pixels or self.size * scale, QImage.Format.Format_RGB32)
+        image.fill(self.background)
+        self._play(image, scale)
+        return image
+
+    def writer(self, path: Path, scale: float, pixels: QSize | None = None) -> Callable[[], None]:
+        """What writes the file, on any thread. `scale` and the exact size `pixels` matter only to a PNG."""
+        suffix = path.suffix.lower()
+        require_choice("kind of figure", suffix, (".png", ".svg", ".pdf"))
+
+        def write() -> None:
+            from casesculpt.data.writing import replacing
+
+            buffer = QBuffer()
+            buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+            if suffix == ".png":
+                self.image(scale, pixels).save(buffer, "PNG")  # type: ignore[call-overload]
+            else:
+                self._play(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer))
+            with replacing(path) as temporary:
+                temporary.write_bytes(buffer.data().data())
+
+        return write
+
+    def _svg(self, buffer: QBuffer) -> QSvgGenerator:
+        device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # SVG Tiny cannot clip.
+        device.setOutputDevice(buffer)
+        device.setResolution(self.parts[0][1].logicalDpiX())
+        device.setSize(self.size)
+        device.setViewBox(QRect(QPoint(), self.size))
+        device.setTitle("CaseSculpt figure")
+        return device
+
+    def _pdf(self, buffer: QBuffer) -> QPdfWriter:
+        device, dots = QPdfWriter(buffer), self.parts[0][1].logicalDpiX()
+        device.setResolution(dots)
+        device.setPageSize(
+            QPageSize(
+                QSizeF(self.size) * 72 / dots,
+                QPageSize.Unit.Point,
+                matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch,
+            )
+        )
+        device.setPageMargins(QMarginsF())
+        device.setCreator("CaseSculpt")
+        return device
+
+    def _play(self, device: QPaintDevice, scale: float = 1) -> None:
+        with QPainter(device) as painter:
+            painter.scale(scale, scale)
+            painter.fillRect(QRect(QPoint(), self.size), self.background)
+            for place, recording in self.parts:
+                painter.drawPicture(place, recording)

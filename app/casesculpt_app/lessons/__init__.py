@@ -1,0 +1,1 @@
+"""Guided demos, played in the real window."""

@@ -1,0 +1,1 @@
+"""The window round the modes: menus, files, dialogs and start-up."""

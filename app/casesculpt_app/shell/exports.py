@@ -1,0 +1,171 @@
+"""Taking the work away: rows, tables, a script, figures and films."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from casesculpt.errors import InputError
+from casesculpt_app.shell import dialogs
+from casesculpt_app.shell.files import TABLE_FILTER
+from casesculpt_app.state.lanes import Lane
+
+if TYPE_CHECKING:
+    from casesculpt_app.figures.films import Filming
+    from casesculpt_app.shell.window import Window
+    from casesculpt_app.state.viewing import Shot
+
+_TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv)"
+
+
+class Exports(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self.lane = window, Lane(self)
+        self.filming: Filming | None = None
+        window.activity.watch(self.lane, "Writing")
+
+    @property
+    def busy(self) -> bool:
+        return self.lane.busy or self.filming is not None
+
+    def write(self, path: str, work: Callable[[], object], done: Callable[[], None] = lambda: None) -> None:
+        def finish(_: object) -> None:
+            done()
+            self._window.activity.announce(f"Saved {Path(path).name}")
+
+        if self.lane.busy:
+            self._window.banner.say("Another file is still being written. Try again when it is done.")
+        else:
+            self.lane.start(work, finish, lambda error: self._window.banner.say(str(error)))
+
+    def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
+        sources = self._window.library.sources
+        stem = Path(sources.main.name).stem if sources else "casesculpt"
+        path = dialogs.path_to_save(self._window, title, f"{stem}-{ending}", kinds)
+        inputs = [part.source for part in sources.parts if part.source] if sources else []
+        if (
+            path
+            and Path(path).exists()
+            and any(Path(source).exists() and Path(path).samefile(source) for source in inputs)
+        ):
+            self._window.banner.say(
+                f"{Path(path).name} is your data file, which is never changed. Choose another name."
+            )
+            return ""
+        return path
+
+    def kept_rows(self) -> None:
+        from casesculpt.compress.exports import write_kept
+        from casesculpt.data.writing import write_rows
+
+        window = self._window
+        window.page.playback and window.page.playback.pause()
+        shot, rows, dataset = window.compress.viewing.shot, window.page.kept_rows(), window.library.dataset
+        if rows is None or dataset is None:
+            return
+        if window.mode == "compress" and shot and shot.frame.step == 0 and shot.run.trace.finished:
+            # At the start nothing has gone yet, and what is wanted is the result.
+            window.compress.viewing.playback.go_to(shot.run.step)
+            step, rows = shot.run.step, shot.run.kept()
+        else:
+            step = shot.frame.step if shot else 0
+        if path := self.ask_path(f"Save the {len(rows):,} kept rows", "kept.csv"):
+            by_run = window.mode == "compress" and shot
+            self.write(
+                path,
+                lambda: (
+                    write_kept(by_run.run, path, step) if by_run else write_rows(dataset.table, rows, path)
+                ),
+            )
+
+    def kept_from_every_row(self) -> None:
+        """The held-out result is on screen; now use the test rows too, with the same settings and edits."""
+        from casesculpt.compress.exports import write_kept
+        from casesculpt.compress.runs import prepare
+
+        run = self._shot().run
+
+        def work() -> None:
+            whole = prepare(run.sources, replace(run.settings, test_share=0, protocol="everyday"))
+            for edit in run.edits:
+                whole = whole.edited_where_possible(edit)
+            write_kept(whole.finish(), path)
+
+        if path := self.ask_path("Compress every row, and save the kept ones", "kept.csv"):
+            self.write(path, work)
+
+    def cases(self) -> None:
+        from casesculpt.compress.exports import write_cases
+
+        shot = self._shot()
+        if path := self.ask_path("Save the table of every case", "cases.csv"):
+            self.write(path, lambda: write_cases(shot.run, path, shot.frame.step, shot.projection.xy))
+
+    def influences(self) -> None:
+        from casesculpt.compress.exports import write_influences
+
+        shot = self._shot()
+        if path := self.ask_path("Save the influence matrix", "influences.csv"):
+            self.write(path, lambda: write_influences(shot.run, path, shot.frame.step))
+
+    def predictions(self) -> None:
+        from casesculpt.compress.exports import write_predictions
+
+        shot = self._shot()
+        title = f"Rows to predict with the {len(shot.frame.ranked):,} cases of step {shot.frame.step:,}"
+        if (source := dialogs.path_to_open(self._window, title, TABLE_FILTER)) and (
+            path := self.ask_path("Save the predictions", "predictions.csv")
+        ):
+            self.write(path, lambda: write_predictions(shot.run, source, path, shot.frame.step))
+
+    def copy_script(self) -> None:
+        from casesculpt.compress.exports import script
+
+        window, shot = self._window, self._shot()
+        try:
+            text = script(
+                shot.run, shot.frame.step or None, window.library.controls, window.files.workspace_path
+            )
+        except InputError as error:
+            window.banner.say(str(error), {"Save workspace…": window.files.save_workspace})
+            return
+        QApplication.clipboard().setText(text)
+        window.activity.announce("Copied a script that repeats this run")
+
+    def figure(self) -> None:
+        from casesculpt_app.shell.figure_dialog import FigureDialog
+
+        FigureDialog(self._window).open()
+
+    def copy_figure(self) -> None:
+        from casesculpt_app.figures.stills import Still
+
+        QApplication.clipboard().setImage(Still.of(next(iter(self._window.page.figures().values()))).image(2))
+        self._window.activity.announce("Copied the figure")
+
+    def film(self) -> None:
+        from casesculpt_app.figures.films import Filming
+
+        window = self._window
+        if self.filming or not (
+            path := self.ask_path("Save a film of the run", "film.gif", "Animated GIF (*.gif)")
+        ):
+            return
+
+        def ended(problem: str, saved: bool) -> None:
+            self.filming = None
+            window.activity.announce(f"Saved {Path(path).name}") if saved else window.banner.say(problem)
+
+        self.filming = Filming(window.page, next(iter(window.page.figures().values())), Path(path))
+        self.filming.ended.connect(ended)
+        self.filming.show_progress()
+
+    def _shot(self) -> "Shot":
+        viewing = self._window.compress.viewing
+        viewing.playback.pause()
+        assert viewing.shot is not None
+        return viewing.shot

@@ -1,0 +1,287 @@
+"""The import view: a preview of the table, with each column's type and role, all open to change."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QDialog,
+    QHeaderView,
+    QListWidget,
+    QListWidgetItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from casesculpt.data.catalogue import BUILT_IN
+from casesculpt.data.options import DECIMALS, NO_CLASS, ROLES, SEPARATORS, TYPES, ImportOptions
+from casesculpt.errors import InputError
+from casesculpt_app.state.lanes import Lane, stop_work
+from casesculpt_app.widgets.controls import (
+    STRETCH,
+    Amount,
+    Choice,
+    button,
+    card,
+    column,
+    field,
+    label,
+    row,
+    scrolling,
+    tip,
+)
+from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.notices import Banner
+from casesculpt_app.widgets.tables import RowTable, TableColumn
+from casesculpt_app.widgets.theme import px
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Dataset
+
+_AUTOMATIC = {None: "Automatic"}
+_ROLE, _TYPE = 1, 2
+_PREVIEWED_COLUMNS = 200
+
+
+class ImportView(QDialog):
+    """Starts from a data set, or from the `source` of a file that could not be read."""
+
+    chosen = Signal(object)
+
+    def __init__(
+        self, parent: QWidget, dataset: "Dataset | None", source: str | None, vet: Callable[["Dataset"], None]
+    ) -> None:
+        super().__init__(parent, windowTitle="Columns")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.dataset, self._vet, self.lane = dataset, vet, Lane(self)
+        self._options = ImportOptions() if dataset is None else dataset.options
+        self._source = source if dataset is None else dataset.source
+        self._file = self._source if self._source not in BUILT_IN else None
+        self._merges: dict[tuple[str, str], str] = {}
+        self.sheet = Choice(
+            "Sheet",
+            _AUTOMATIC,
+            lambda sheet: self._change(sheet=sheet, target=None, roles={}, types={}, unmerged=(), bins=None),
+        )
+        self.reading = {
+            "separator": Choice("Separator", _AUTOMATIC | {mark: name.title() for name, mark in SEPARATORS.items()}, partial(self._reread, "separator")),
+            "header": Choice("First row", _AUTOMATIC | {True: "Names the columns", False: "Is data"}, partial(self._reread, "header")),
+            "decimal": Choice("Decimal mark", _AUTOMATIC | {mark: name.title() for name, mark in DECIMALS.items()}, lambda mark: self._change(decimal=mark)),
+        }  # fmt: skip
+        self.bins = Amount("Bins", 1, 100, lambda bins: self._change(bins=bins if bins > 1 else None))
+        self.bins.setSpecialValueText("None")
+        self._sheet_field, self._bins_field = (
+            field("Sheet", self.sheet),
+            field("Cut the class into bins", self.bins),
+        )
+        self._sheet_field.hide()
+        self.columns = QTableWidget(
+            0, 5, accessibleName="Columns", showGrid=False, wordWrap=False, tabKeyNavigation=False
+        )
+        self.columns.setHorizontalHeaderLabels(["Column", "Role", "Type", "Missing", "Note"])
+        self.columns.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.columns.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.columns.verticalHeader().hide()
+        self.columns.verticalHeader().setDefaultSectionSize(px(30))
+        self.columns.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.columns.horizontalHeader().setSectionResizeMode(4, QHeaderView.ResizeMode.Stretch)
+        for place, width in enumerate((170, 105, 115, 70)):
+            self.columns.setColumnWidth(place, px(width))
+        self.columns.verticalScrollBar().valueChanged.connect(self._equip_rows_in_sight)
+        self.preview, self.class_counts = RowTable("Preview"), Facts("Class counts")
+        self.class_title, self.notes, self.problem = (
+            label(role="title", wrap=True),
+            label(role="muted", wrap=True),
+            Banner(),
+        )
+        self.merges = QListWidget(accessibleName="Merged spellings", wordWrap=True, maximumHeight=px(110))
+        self.merges.itemChanged.connect(self._toggle_merge)
+        self._merges_field = field("Merged spellings (untick to undo)", self.merges)
+        self.size_text, self.use = label(role="muted"), button("Use this table", self._accept, role="primary")
+        side = card(
+            column(
+                scrolling(
+                    column(
+                        self.class_title,
+                        self.class_counts,
+                        self._bins_field,
+                        self._merges_field,
+                        self.notes,
+                        STRETCH,
+                    )
+                )
+            )
+        )
+        side.setFixedWidth(px(270))
+        tables = column(card(column(self.columns)), card(column(self.preview)))
+        tables.setStretch(0, 3)
+        tables.setStretch(1, 2)
+        middle = row(tables, side, grow=tables)
+        reading = row(self._sheet_field, *(field(box.accessibleName(), box) for box in self.reading.values()))
+        layout = column(
+            reading,
+            self.problem,
+            middle,
+            row(self.size_text, STRETCH, button("Cancel", self.reject), self.use),
+            grow=middle,
+        )
+        layout.setContentsMargins(14, 12, 14, 12)
+        self.setLayout(layout)
+        self.resize(min(px(1060), parent.width() - 40), min(px(640), parent.height() - 40))
+        self.finished.connect(lambda: stop_work(self))
+        self._change()
+
+    def choice(self, name: str, what: str) -> Choice:
+        """The "role" or "type" box of a column that is in sight."""
+        assert self.dataset is not None
+        box = self.columns.cellWidget(self.dataset.table.find(name), _ROLE if what == "role" else _TYPE)
+        assert isinstance(box, Choice)
+        return box
+
+    def _reread(self, name: str, value: Any) -> None:
+        self._change(**{name: value}, target=None, roles={}, types={}, unmerged=(), bins=None)
+
+    def _change(self, **changes: Any) -> None:
+        options = self._options = replace(self._options, **changes)
+        known, source, file, vet = self.dataset, self._source, self._file, self._vet
+
+        def work() -> "tuple[Dataset | None, str, list[str]]":
+            from casesculpt.data.dataset import interpret
+            from casesculpt.data.loading import load, sheet_names
+
+            dataset, sheets = known, []
+            try:
+                sheets = sheet_names(file) if file else []
+                if known is None or any(
+                    getattr(options, name) != getattr(known.options, name)
+                    for name in ("sheet", "header", "separator")
+                ):
+                    dataset = None
+                    dataset = load(source or "", options=options)
+                elif options != known.options:
+                    dataset = interpret(known.table, options, source)
+                assert dataset is not None
+                vet(dataset)
+            except InputError as error:
+                return dataset, str(error), sheets
+            return dataset, "", sheets
+
+        self.use.setEnabled(False)
+        self.lane.start(work, lambda result: self._show(*result))
+
+    def _show(self, dataset: "Dataset | None", problem: str, sheets: list[str]) -> None:
+        self.dataset, options = dataset, self._options
+        self.problem.say(problem)
+        self.use.setEnabled(not problem)
+        self.sheet.set_options(_AUTOMATIC | {name: name for name in sheets})
+        self.sheet.show_value(options.sheet)
+        self._sheet_field.setVisible(len(sheets) > 1)
+        for name, box in self.reading.items():
+            box.show_value(getattr(options, name))
+            box.setEnabled(name == "decimal" or bool(self._file and not (sheets and name == "separator")))
+        self.bins.show_value(options.bins or 1)
+        self._bins_field.setVisible(dataset is not None and (dataset.continuous_class or bool(options.bins)))
+        self.columns.setRowCount(0 if dataset is None else len(dataset.columns))
+        self._show_merges()
+        if dataset is None:
+            self.preview.show_table([], np.empty(0, int))
+            self.class_counts.show_facts([])
+            for text in (self.class_title, self.notes, self.size_text):
+                text.setText("")
+            return
+        self._equip_rows_in_sight()
+        table, counts = dataset.table, dataset.class_counts
+
+        def cell(index: int, at: int) -> str:
+            return table.cells[index][at].decode()
+
+        shown = [
+            TableColumn(c.name, partial(cell, c.index), numeric=c.kind == "number")
+            for c in dataset.columns[:_PREVIEWED_COLUMNS]
+        ]
+        self.preview.show_table(shown, np.arange(len(table)))
+        self.class_title.setText(
+            f"Class: {dataset.target}{' (a guess)' * dataset.target_is_guess}"
+            if dataset.target
+            else "No class column"
+        )
+        self.class_counts.show_facts(
+            [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
+        )
+        filled = int(np.isnan(dataset.values).sum())
+        filling = [
+            f"{filled:,} missing cells will be filled with the training rows' median or commonest value."
+        ] * bool(filled)
+        self.notes.setText("\n\n".join([*dataset.notes, *filling]))
+        self.size_text.setText(
+            f"{dataset.name}: {len(table):,} rows, {len(dataset.feature_names):,} features"
+        )
+
+    def _equip_rows_in_sight(self) -> None:
+        """Thousands of columns would take seconds to give boxes to."""
+        if self.dataset is None:
+            return
+        first = max(self.columns.rowAt(0), 0)
+        for each in self.dataset.columns[first : first + 40]:
+            for place, text in (
+                (0, each.name),
+                (3, f"{each.missing:,}" if each.missing else ""),
+                (4, each.reason),
+            ):
+                item = QTableWidgetItem(text)
+                item.setToolTip(tip(text))
+                self.columns.setItem(each.index, place, item)
+            for place, values, value, change in (
+                (_ROLE, ROLES, each.role, self._set_role),
+                (_TYPE, TYPES, each.kind, self._set_type),
+            ):
+                box = self.columns.cellWidget(each.index, place)
+                if not isinstance(box, Choice):
+                    box = Choice("", {}, partial(change, each.index))
+                    self.columns.setCellWidget(each.index, place, box)
+                box.setAccessibleName(f"{'Role' if place == _ROLE else 'Type'} of {each.name}")
+                box.set_options({option: option.title() for option in (*values, value)})
+                box.show_value(value)
+
+    def _set_role(self, index: int, role: str) -> None:
+        assert self.dataset is not None
+        name, target = self.dataset.columns[index].name, self.dataset.target
+        roles = {other: its for other, its in self._options.roles.items() if other != name and its != "class"}
+        if role == "class":
+            self._change(target=name, roles=roles, bins=None)
+        elif name == target:
+            self._change(target=NO_CLASS, roles=roles | {name: role}, bins=None)
+        else:
+            self._change(target=target or self._options.target, roles=roles | {name: role})
+
+    def _set_type(self, index: int, kind: str) -> None:
+        if self.dataset is not None and kind in TYPES:
+            self._change(types=self._options.types | {self.dataset.columns[index].name: kind})
+
+    def _show_merges(self) -> None:
+        for merge in self.dataset.merges if self.dataset is not None else ():
+            self._merges[merge.column, merge.label] = f"{merge.column}: " + ", ".join(
+                f"“{text}”" for text in merge.spellings
+            )
+        self.merges.blockSignals(True)
+        self.merges.clear()
+        for key, text in self._merges.items():
+            item = QListWidgetItem(text, self.merges)
+            item.setCheckState(
+                Qt.CheckState.Unchecked if key in self._options.unmerged else Qt.CheckState.Checked
+            )
+        self.merges.blockSignals(False)
+        self._merges_field.setVisible(bool(self._merges))
+
+    def _toggle_merge(self, item: QListWidgetItem) -> None:
+        self._change(
+            unmerged=tuple(set(self._options.unmerged) ^ {list(self._merges)[self.merges.row(item)]})
+        )
+
+    def _accept(self) -> None:
+        self.accept()
+        self.chosen.emit(self.dataset)

@@ -1,0 +1,75 @@
+"""Starting and ending the program."""
+
+import gc
+import os
+import signal
+import sys
+from functools import cache
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from casesculpt.assets import asset
+from casesculpt.data.options import ImportOptions
+from casesculpt_app.shell.dialogs import report_error
+from casesculpt_app.shell.window import Window
+from casesculpt_app.state.lanes import join_workers
+
+_COLLECT_MS, _TICKS_A_FULL_COLLECTION = 500, 60
+
+
+@cache
+def application() -> QApplication:
+    made = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(made, QApplication)
+    made.setApplicationName("CaseSculpt")
+    made.setOrganizationName("CaseSculpt")
+    made.setWindowIcon(QIcon(str(asset("icon.svg"))))
+    # A worker that is running Python must hand the interpreter back well within a frame.
+    sys.setswitchinterval(0.0005)
+    _collect_on_this_thread(made)
+    return made
+
+
+def _collect_on_this_thread(owner: QApplication) -> None:
+    """A collection on a worker would destroy QObjects there."""
+    ticks, modules = 0, 0
+
+    def collect() -> None:
+        nonlocal ticks, modules
+        ticks += 1
+        if len(sys.modules) != modules:  # What imports leave behind lives for good; walking it would stall.
+            modules = len(sys.modules)
+            gc.freeze()
+        gc.collect(1 if ticks % _TICKS_A_FULL_COLLECTION else 2)
+
+    gc.disable()
+    timer = QTimer(owner, interval=_COLLECT_MS)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def leave(status: int) -> None:
+    """A compile or a t-SNE cannot be interrupted, and would crash an orderly shutdown."""
+    if not join_workers(0.5):
+        from multiprocessing import active_children
+
+        for child in active_children():
+            child.terminate()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+
+
+def launch(file: str | None, options: ImportOptions) -> None:
+    app = application()
+    window = Window()
+    sys.excepthook = lambda _kind, error, _traceback: report_error(window, error)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.show()
+    # The window paints first; the engine's imports would otherwise compete with it.
+    QTimer.singleShot(0, window, lambda: window.start(file, options))
+    status = app.exec()
+    leave(status)
+    sys.exit(status)

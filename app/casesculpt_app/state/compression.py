@@ -1,0 +1,193 @@
+"""The settings and edits of Compress mode, and the run that follows from them."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from casesculpt.compress.edits import Edit
+from casesculpt.compress.settings import Settings
+from casesculpt.data.catalogue import BUILT_IN
+from casesculpt.errors import InputError, TooLarge
+from casesculpt_app.state.lanes import Lane
+
+if TYPE_CHECKING:
+    from casesculpt.compress.runs import Run
+    from casesculpt.compress.sources import Sources
+    from casesculpt.data.dataset import Dataset
+
+_RUNS_REMEMBERED = 3
+
+
+def vet_for_compression(dataset: "Dataset") -> None:
+    from casesculpt.compress.runs import prepare
+    from casesculpt.compress.sources import Sources
+
+    prepare(Sources(dataset), Settings(test_share=0))
+
+
+class Compression(QObject):
+    """`run` is None from the moment that its inputs change, so an old result is never shown as new."""
+
+    changed = Signal()
+    """Settings or edits."""
+    outdated = Signal()
+    started = Signal()
+    """There is a new `run`, perhaps still growing."""
+    grown = Signal()
+    refused = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.settings, self.lane = Settings(predictor="coat"), Lane(self)
+        self.sources: Sources | None = None
+        self.run: Run | None = None
+        self.edits: tuple[Edit, ...] = ()
+        self.undone: list[Edit] = []
+        self.saved_edits = self.edits
+        self.resume_at, self.seconds_guessed = 0, 0.0
+        self._predictor_is_chosen = False
+        self._runs: dict[tuple[Edit, ...], Run] = {}
+        self._growing: list[Run] = []
+        self.lane.progressed.connect(self._follow_growth)
+
+    @property
+    def earlier_run(self) -> "Run | None":
+        """The run before the last edit."""
+        return self._runs.get(self.edits[:-1]) if self.edits else None
+
+    def use(self, sources: "Sources", **settings: Any) -> None:
+        """New data. A file opens with k-NN, unless the user chose a predictor that can take it."""
+        old, self.sources = self.sources and self.sources.main, sources
+        if old is not sources.main:
+            fresh: dict[str, Any] = {"sample": None, "learn_in": None, "protocol": "everyday"}
+            if old is None or old.feature_names != sources.main.feature_names:
+                fresh["weights"] = None
+            if not self._predictor_is_chosen and sources.main.source not in (None, *BUILT_IN):
+                fresh["predictor"] = "knn"
+            self.settings, self.edits, self.undone, self.saved_edits = (
+                replace(self.settings, **fresh),
+                (),
+                [],
+                (),
+            )
+        self.settings = replace(self.settings, **settings)
+        self._restart(may_fall_back=old is not sources.main and "predictor" not in settings)
+
+    def set(self, **changes: Any) -> None:
+        settings = replace(self.settings, **changes)
+        self._predictor_is_chosen |= "predictor" in changes
+        if settings == self.settings:
+            return
+        self.settings = settings
+        if list(changes) == ["stop"] and self.run and not self.lane.busy:
+            self._runs = {edits: replace(run, settings=settings) for edits, run in self._runs.items()}
+            self.run = replace(self.run, settings=settings)
+            self.changed.emit()
+            self.grown.emit()
+        else:
+            self._restart()
+
+    def adopt(self, run: "Run") -> None:
+        """Show a run that was made elsewhere: in a workspace, or in Compare."""
+        self.lane.cancel()
+        self.sources, self.settings, self.undone = run.sources, run.settings, []
+        self.edits = self.saved_edits = run.edits
+        self._runs, self._predictor_is_chosen = {run.edits: run}, True
+        self._compute()
+
+    def edit(self, edit: Edit) -> None:
+        self.undone = []
+        self._set_edits((*self.edits, edit), edit.step + (edit.action not in ("pin", "unpin")))
+
+    def undo(self) -> None:
+        if self.edits:
+            self.undone.append(self.edits[-1])
+            self._set_edits(self.edits[:-1], self.edits[-1].step)
+
+    def redo(self) -> None:
+        if self.undone:
+            later = self.undone[:-1]
+            self.edit(self.undone[-1])
+            self.undone = later
+            self.changed.emit()
+
+    def clear(self) -> None:
+        """There is no data to work on."""
+        self.lane.cancel()
+        self.sources = self.run = None
+        self.outdated.emit()
+
+    def stop(self) -> None:
+        """Keep the steps that are done."""
+        self._follow_growth()
+        self.lane.cancel()
+        self.grown.emit()
+
+    def resume(self) -> None:
+        self._compute() if self.run is None else self.lane.start(self.run.finish, self._finish, self._refuse)
+
+    def _set_edits(self, edits: tuple[Edit, ...], step: int) -> None:
+        self.edits, self.resume_at = edits, step
+        self._compute()
+
+    def _restart(self, may_fall_back: bool = False) -> None:
+        self._runs, self.resume_at = {}, 0
+        self._compute(may_fall_back)
+
+    def _compute(self, may_fall_back: bool = False) -> None:
+        self.changed.emit()
+        sources, settings, edits = self.sources, self.settings, self.edits
+        if sources is None:
+            return
+        known = max((log for log in self._runs if edits[: len(log)] == log), key=len, default=None)
+        start = None if known is None else self._runs[known]
+        # The worker leaves the run here, where the progress timer finds it once it has steps to play.
+        self.run, self._growing, self.seconds_guessed = None, (growing := []), 0.0
+        self.outdated.emit()
+
+        def work() -> "Run":
+            from casesculpt.compress.runs import prepare
+
+            try:
+                run = start or prepare(sources, settings)
+            except TooLarge:
+                if not may_fall_back:
+                    raise
+                run = prepare(sources, replace(settings, predictor="knn"))
+            for edit in edits[len(known or ()) :]:
+                run = run.edited_where_possible(edit)
+            self.seconds_guessed = run.problem.predictor.run_seconds(len(run.references))
+            growing.append(run)
+            return run.finish()
+
+        self.lane.start(work, self._finish, self._refuse)
+
+    def _follow_growth(self) -> None:
+        if not self.lane.busy or not self._growing:
+            return
+        run = self._growing[0]
+        if self.run is None and run.trace.steps > max(run.trace.eras[-1].start, self.resume_at):
+            self._publish(run)
+        if self.run:
+            self.grown.emit()
+
+    def _publish(self, run: "Run") -> None:
+        self._runs.pop(self.edits, None)
+        recent = list(self._runs.items())[-_RUNS_REMEMBERED:]
+        first = [((), self._runs[()])] if () in self._runs else []
+        self.run, self._runs = run, dict([*first, *recent, (self.edits, run)])
+        if run.settings != self.settings:
+            self.settings = run.settings
+            self.changed.emit()
+        self.started.emit()
+
+    def _finish(self, run: "Run") -> None:
+        if self.run is None:
+            self._publish(run)
+        self.grown.emit()
+
+    def _refuse(self, error: InputError) -> None:
+        if self.earlier_run and not isinstance(error, TooLarge):
+            self._set_edits(self.edits[:-1], self.edits[-1].step)
+        self.refused.emit(error)

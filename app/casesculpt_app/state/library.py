@@ -1,0 +1,118 @@
+"""The data that every mode works on. A table that is refused leaves the last one loaded."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+
+from casesculpt.data.catalogue import BUILT_IN
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError
+from casesculpt_app.state.lanes import Lane
+
+if TYPE_CHECKING:
+    from casesculpt.compress.sources import Sources
+    from casesculpt.data.dataset import Dataset
+
+
+class Library(QObject):
+    changed = Signal()
+    refused = Signal(str, object)
+    """The cause, and the data set if it could be read but not used."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.sources: Sources | None = None
+        self.controls: dict[str, Any] = {}
+        """Those of a generated set."""
+        self.lane = Lane(self)
+        self.vet: Callable[[Dataset], None] = lambda dataset: dataset.require_features()
+        """The mode in sight says here, by raising InputError on the worker, what it cannot use."""
+        self.may_replace: Callable[[], bool] = lambda: True
+        """The window asks here about unsaved edits."""
+
+    @property
+    def dataset(self) -> "Dataset | None":
+        return self.sources and self.sources.main
+
+    def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
+        def read() -> "Dataset":
+            from casesculpt.data.loading import load
+
+            return load(source, options=options, **controls)
+
+        self.take(read, controls)
+
+    def paste(self, text: str) -> None:
+        def read() -> "Dataset":
+            from casesculpt.data.dataset import interpret
+            from casesculpt.data.loading import table_from_text
+
+            return interpret(table_from_text(text))
+
+        self.take(read)
+
+    def choose_target(self, target: str) -> None:
+        if (dataset := self.dataset) is None:
+            return
+
+        def read() -> "Dataset":
+            from casesculpt.data.dataset import interpret
+
+            roles = {
+                name: role
+                for name, role in dataset.options.roles.items()
+                if role != "class" and name != target
+            }
+            return interpret(
+                dataset.table, replace(dataset.options, target=target, roles=roles, bins=None), dataset.source
+            )
+
+        self.take(read, self.controls)
+
+    def take(self, read: Callable[[], "Dataset"], controls: dict[str, Any] | None = None) -> None:
+        """Read and vet a data set on the worker, and make it the current one."""
+        if not self.may_replace():
+            self.refused.emit("", None)
+            return
+        vet = self.vet
+
+        def work() -> "Sources | tuple[str, Dataset]":
+            from casesculpt.compress.sources import Sources
+
+            dataset = read()
+            try:
+                vet(dataset)
+            except InputError as error:
+                return str(error), dataset
+            return Sources(dataset)
+
+        def done(result: "Sources | tuple[str, Dataset]") -> None:
+            self.refused.emit(*result) if isinstance(result, tuple) else self.adopt(result, controls)
+
+        self.lane.start(work, done, self._refuse)
+
+    def attach(self, role: str, path: str | None) -> None:
+        """Use another file as the "reference" or "test" set, or with no path, stop doing so."""
+        if (sources := self.sources) is None:
+            return
+
+        def work() -> "Sources":
+            other = None if path is None else sources.main.read_like(path)
+            if other is not None:
+                other.require_features()
+                if not (other.codes >= 0).any():
+                    raise InputError(f"{other.name} has no classes in a column called {sources.main.target}.")
+            return replace(sources, **{role: other})  # type: ignore[arg-type]
+
+        self.lane.start(work, lambda changed: self.adopt(changed, self.controls), self._refuse)
+
+    def adopt(self, sources: "Sources", controls: dict[str, Any] | None = None) -> None:
+        self.lane.cancel()
+        entry = BUILT_IN.get(sources.main.source or "")
+        self.sources, self.controls = sources, {**entry.controls, **(controls or {})} if entry else {}
+        self.changed.emit()
+
+    def _refuse(self, error: InputError) -> None:
+        self.refused.emit(str(error), None)

@@ -1,0 +1,257 @@
+"""Signed bars: a scrolling list with names, and a profile that shows thousands at a glance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QScrollBar, QSizePolicy
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.widgets.controls import number
+from casesculpt_app.widgets.marks import stamp
+from casesculpt_app.widgets.motion import Motion
+from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
+from casesculpt_app.widgets.theme import faded, px, theme
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """One bar for each of `rows`, in the order to show. `codes` and the functions go by row id."""
+
+    rows: Ints
+    values: Floats
+    codes: Ints
+    name: Callable[[int], str]
+    describe: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def place_of(self, row: int) -> int | None:
+        places = np.flatnonzero(self.rows == row)
+        return int(places[0]) if len(places) else None
+
+    def zero_and_scale(self, length: float) -> tuple[float, float]:
+        """Where zero falls along a length, and the length of one unit."""
+        low, high = min(self.values.min(), 0), max(self.values.max(), 0)
+        return (length / 2, 0) if high - low < 1e-12 else (length * low / (low - high), length / (high - low))
+
+
+def _sign_colour(value: float) -> QColor:
+    return QColor(theme().harm if value < 0 else theme().help)
+
+
+class BarList(Painted):
+    """Paints only the rows in sight, so its cost does not grow with their number."""
+
+    chosen = Signal(int)
+
+    def __init__(self, title: str, ring: str = "next") -> None:
+        super().__init__(title)
+        self._ring = ring
+        self.bars: Bars | None = None
+        self.empty, self.selected, self.ringed = "", frozenset[int](), frozenset[int]()
+        self._earlier: dict[int, tuple[float, float, float]] = {}
+        self._motion = Motion(self)
+        self._motion.advanced.connect(self.update)
+        self.scroller = QScrollBar(Qt.Orientation.Vertical, self)
+        self.scroller.valueChanged.connect(lambda: self._motion.start(0))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    @property
+    def row_height(self) -> int:
+        return px(19)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(px(150), 3 * self.row_height)
+
+    def show_bars(self, bars: Bars | None, empty: str = "", seconds: float = 0) -> None:
+        self._earlier = self._layout(extra=3) if seconds else {}
+        self.bars, self.empty = bars if bars is not None and len(bars) else None, empty
+        self._fit_scroller()
+        self._motion.start(seconds)
+
+    def show_selection(
+        self, selected: frozenset[int], ringed: frozenset[int] = frozenset(), reveal: bool = True
+    ) -> None:
+        is_new, self.selected, self.ringed = reveal and selected != self.selected, selected, ringed
+        if (
+            is_new
+            and len(selected) == 1
+            and self.bars
+            and (place := self.bars.place_of(min(selected))) is not None
+        ):
+            self.reveal(place)
+        self.update()
+
+    def reveal(self, place: int) -> None:
+        if not self.scroller.value() <= place < self.scroller.value() + self.scroller.pageStep():
+            self.scroller.setValue(place - self.scroller.pageStep() // 2)
+
+    def shown_rows(self) -> list[int]:
+        return list(self._layout())
+
+    def row_centre(self, row: int) -> QPointF:
+        return QPointF(self.width() / 2, self._layout()[row][0] + self.row_height / 2)
+
+    def draw(self, painter: QPainter) -> None:
+        if self.bars is None:
+            write(painter, QRectF(self.rect()), self.empty, theme().muted, CENTRE)
+            return
+        bars, height, progress = self.bars, self.row_height, self._motion.value
+        names, values, end = self._columns()
+        for row, target in self._layout().items():
+            start = self._earlier.get(row, target)
+            top, zero, length = (a + (b - a) * progress for a, b in zip(start, target, strict=True))
+            if row in self.selected:
+                painter.setPen(QColor(theme().accent) if self.hasFocus() else Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(theme().selection))
+                painter.drawRoundedRect(QRectF(0.5, top + 0.5, end + 2, height - 1), 4, 4)
+            centre, value = QPointF(px(10), top + height / 2), bars.values[self._places[row]]
+            stamp(painter, centre, "kept", int(bars.codes[row]), px(8))
+            if row in self.ringed:
+                stamp(painter, centre, self._ring, 0, px(15))
+            write(painter, QRectF(px(22), top, names - px(26), height), bars.name(row))
+            write(painter, QRectF(values, top, end - values, height), number(value), theme().muted, RIGHT)
+            painter.fillRect(QRectF(names + zero - 0.5, top, 1, height), QColor(theme().line))
+            if abs(value) >= 1e-12:
+                length = np.copysign(max(abs(length), 1.5), value)
+                painter.fillRect(
+                    QRectF(names + zero, top + px(5), length, height - px(10)).normalized(),
+                    _sign_colour(value),
+                )
+
+    def describe(self, position: QPointF) -> str:
+        row = self._row_at(position)
+        return "" if row is None or self.bars is None else self.bars.describe(row)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (row := self._row_at(event.position())) is not None:
+            self.chosen.emit(row)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        move = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
+        if move is None or self.bars is None:
+            event.ignore()
+            return
+        place = self.bars.place_of(min(self.selected)) if self.selected else None
+        place = 0 if place is None else max(0, min(place + move, len(self.bars) - 1))
+        self.chosen.emit(int(self.bars.rows[place]))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.scroller.event(event) if self.scroller.isVisible() else event.ignore()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.scroller.setGeometry(self.width() - 9, 0, 9, self.height())
+        self._fit_scroller()
+
+    def _fit_scroller(self) -> None:
+        fitting = max(1, self.height() // self.row_height)
+        self.scroller.setPageStep(fitting)
+        self.scroller.setMaximum(max(0, len(self.bars or ()) - fitting))
+        self.scroller.setVisible(self.scroller.maximum() > 0)
+
+    def _columns(self) -> tuple[float, float, float]:
+        """Where the names end, where the values start, and where they end."""
+        end = self.width() - 13
+        return max(px(64), 0.3 * end), end - px(68), end
+
+    def _layout(self, extra: int = 0) -> dict[int, tuple[float, float, float]]:
+        """The rows in sight: each one's top, its bar's zero and its bar's length."""
+        if self.bars is None:
+            return {}
+        first, (names, values, _) = self.scroller.value(), self._columns()
+        zero, scale = self.bars.zero_and_scale(values - names - 4)
+        rows = self.bars.rows[first : first + self.scroller.pageStep() + extra].tolist()
+        self._places = {row: first + i for i, row in enumerate(rows)}
+        return {
+            row: (i * self.row_height, zero, self.bars.values[first + i] * scale)
+            for i, row in enumerate(rows)
+        }
+
+    def _row_at(self, position: QPointF) -> int | None:
+        rows, place = self.shown_rows(), int(position.y() // self.row_height)
+        return rows[place] if 0 <= place < len(rows) else None
+
+
+class Profile(Painted):
+    """Every bar at once, upright. Where bars outnumber pixels, each column shows the largest of its bars."""
+
+    picked = Signal(int)
+    """A place in the bars' order."""
+
+    def __init__(self, title: str, height: int) -> None:
+        super().__init__(title)
+        self.bars: Bars | None = None
+        self._height, self._window = height, (0, 0)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(150), px(self._height))
+
+    def show_bars(self, bars: Bars | None) -> None:
+        self.bars = bars if bars is not None and len(bars) else None
+        self.update()
+
+    def steer(self, listed: BarList) -> None:
+        """Serve as the overview of a list: show which part is in sight, and scroll it on a click."""
+
+        def follow() -> None:
+            self._window = (
+                listed.scroller.value(),
+                listed.scroller.pageStep() * bool(listed.scroller.maximum()),
+            )
+            self.update()
+
+        listed.scroller.valueChanged.connect(follow)
+        listed.scroller.rangeChanged.connect(follow)
+        self.picked.connect(lambda place: listed.scroller.setValue(place - listed.scroller.pageStep() // 2))
+
+    def draw(self, painter: QPainter) -> None:
+        if self.bars is None:
+            return
+        values, width, height = self.bars.values, self._span(), self.height() - 2
+        first, count = self._window
+        if count:
+            window = QRectF(
+                width * first / len(values), 0, max(3, width * count / len(values)), self.height()
+            )
+            painter.fillRect(window, faded(theme().muted, 0.16))
+        starts = np.unique(np.arange(width) * len(values) // width)
+        low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+        zero, scale = self.bars.zero_and_scale(height)
+        lengths, base, pitch = (
+            np.where(-low > high, low, high) * scale,
+            height + 1 - zero,
+            width / len(starts),
+        )
+        painter.setPen(QColor(theme().line))
+        painter.drawLine(QLineF(0, base, self.width(), base))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, pitch > 4)
+        for sign in (-1, 1):
+            places = np.flatnonzero(lengths * sign > 1e-9)
+            tall = np.maximum(np.abs(lengths[places]), 1)
+            tops, thick = base - tall * (sign > 0), pitch - (pitch > 4)
+            painter.setBrush(_sign_colour(sign))
+            boxes = zip((places * pitch).tolist(), tops.tolist(), tall.tolist(), strict=True)
+            painter.drawRects([QRectF(left, top, thick, length) for left, top, length in boxes])
+
+    def describe(self, position: QPointF) -> str:
+        return self.bars.describe(int(self.bars.rows[self._place_at(position)])) if self.bars else ""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.bars:
+            self.picked.emit(self._place_at(event.position()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def _span(self) -> int:
+        return max(1, min(self.width(), px(16) * len(self.bars or ())))
+
+    def _place_at(self, position: QPointF) -> int:
+        count = len(self.bars or ())
+        return max(0, min(int(position.x() / self._span() * count), count - 1))

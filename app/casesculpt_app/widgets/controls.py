@@ -1,0 +1,272 @@
+"""Small makers for labels, buttons, inputs and layouts, so that they look and behave alike."""
+
+import html
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSlider,
+    QToolButton,
+    QWidget,
+)  # fmt: skip
+
+from casesculpt_app.widgets.theme import appearance, px, theme
+
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and that shows users' text as text."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """Text for a menu, tab or button, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def number(value: float) -> str:
+    """Three significant digits with a sign, and a real minus."""
+    if abs(value) < 1e-12:
+        return "0"
+    return (f"{value:+,.0f}" if abs(value) >= 100 else f"{value:+.3g}").replace("-", "−").replace("e−0", "e−")
+
+
+def label(text: str = "", role: str = "", wrap: bool = False, hint: str = "") -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, toolTip=tip(hint))
+    made.setProperty("role", role)
+    if wrap:  # One long word must not widen the panel.
+        made.setMinimumWidth(1)
+    return made
+
+
+class Line(QLabel):
+    """One line that ends in … when it does not fit. Changing its text never moves the layout."""
+
+    def __init__(self, role: str = "", align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
+        super().__init__(" ", textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._text, self._align = "", align
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str, hint: str = "") -> None:
+        if text != self._text or hint:
+            self._text = " ".join(text.splitlines())
+            self.setAccessibleName(text)
+            self.setToolTip(tip(hint or text))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), self._align | Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    import qtawesome
+
+    return qtawesome.icon(f"mdi6.{name}", color=colour or theme().ink, color_disabled=theme().line)
+
+
+class Tool(QToolButton):
+    """An icon button that follows the theme. `name` is a Material Design icon."""
+
+    def __init__(
+        self, name: str, title: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = ""
+    ) -> None:
+        super().__init__(
+            accessibleName=title, toolTip=tip(hint or title), focusPolicy=Qt.FocusPolicy.TabFocus
+        )
+        self.setProperty("role", role)
+        self.set_icon(name)
+        appearance().changed.connect(self._restyle)
+        if action:
+            self.clicked.connect(lambda: action())
+
+    def with_text(self) -> "Tool":
+        self.setText(literal(self.accessibleName()))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        return self
+
+    def set_icon(self, name: str) -> None:
+        self._name = name
+        self._restyle()
+
+    def _restyle(self) -> None:
+        colours = {"primary": theme().on_accent, "fold": theme().muted}
+        self.setIcon(icon(self._name, colours.get(self.property("role"))))
+        self.setIconSize(QSize(px(18), px(18)))
+
+
+def button(text: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = "") -> QPushButton:
+    made = QPushButton(
+        literal(text), toolTip=tip(hint), autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus
+    )
+    made.setProperty("role", role)
+    if action:
+        made.clicked.connect(lambda: action())
+    return made
+
+
+class Choice(QComboBox):
+    """Picks one of some values. `chosen` hears only the user, never `show_value`."""
+
+    def __init__(self, title: str, options: Mapping[Any, str], chosen: Callable[[Any], Any]) -> None:
+        super().__init__(accessibleName=title, maxVisibleItems=24, minimumContentsLength=4)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.values: list[Any] = []
+        self.set_options(options)
+        self.activated.connect(lambda index: chosen(self.values[index]))
+
+    def set_options(self, options: Mapping[Any, str], hints: Mapping[Any, str] | None = None) -> None:
+        if self.values == list(options) and list(options.values()) == [
+            *map(self.itemText, range(self.count()))
+        ]:
+            return
+        self.values = list(options)
+        self.clear()
+        self.addItems(list(options.values()))
+        for value, hint in (hints or {}).items():
+            self.setItemData(self.values.index(value), tip(hint), Qt.ItemDataRole.ToolTipRole)
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(self.values.index(value) if value in self.values else -1)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(px(420), self.view().sizeHintForColumn(0) + px(28)))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a panel must not change what passes under the pointer.
+
+
+class Amount(QDoubleSpinBox):
+    """A number box. `chosen` hears only the user, and gets an int when there are no decimals."""
+
+    def __init__(
+        self, title: str, low: float, high: float, chosen: Callable[[Any], Any], decimals: int = 0,
+        step: float = 1, suffix: str = "",
+    ) -> None:  # fmt: skip
+        super().__init__(accessibleName=title, decimals=decimals, keyboardTracking=False, suffix=suffix)
+        self.setRange(low, high)
+        self.setSingleStep(step)
+        self.setValue(low)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMinimumWidth(64)
+        self.valueChanged.connect(lambda value: chosen(value if decimals else round(value)))
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self):
+            self.setValue(value)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+
+
+class Slider(QSlider):
+    """From `low` to `high` in steps of `step`. `chosen` hears only the user."""
+
+    def __init__(
+        self, title: str, low: float, high: float, step: float, chosen: Callable[[float], Any]
+    ) -> None:
+        super().__init__(Qt.Orientation.Horizontal, accessibleName=title)
+        self._step = step
+        self.setRange(round(low / step), round(high / step))
+        self.valueChanged.connect(lambda ticks: chosen(round(ticks * step, 6)))
+
+    def show_value(self, value: float) -> None:
+        if not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setValue(round(value / self._step))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+def check(text: str, chosen: Callable[[bool], Any], hint: str = "") -> QCheckBox:
+    made = QCheckBox(literal(text), toolTip=tip(hint), focusPolicy=Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: chosen(made.isChecked()))
+    return made
+
+
+def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], gap: int, grow: Part) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(gap)
+    box.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, part is grow)
+        elif part is not None:
+            box.addWidget(part, part is grow)
+    return box
+
+
+def row(*parts: Part, gap: int = 8, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, gap, grow)
+
+
+def column(*parts: Part, gap: int = 8, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, gap, grow)
+
+
+def panel(layout: QLayout, role: str = "plain", margins: tuple[int, int] = (0, 0)) -> QFrame:
+    """A widget round a layout. The role "card" gives it a surface and a border."""
+    made = QFrame()
+    made.setProperty("role", role)
+    layout.setContentsMargins(*margins, *margins)
+    made.setLayout(layout)
+    return made
+
+
+def card(layout: QLayout) -> QFrame:
+    return panel(layout, "card", (12, 9))
+
+
+def field(title: str, control: QWidget, hint: str = "") -> QFrame:
+    """A control under its name. The hint holds the paper's term and formula."""
+    made = panel(column(label(title, "field"), control, gap=3))
+    made.setToolTip(tip(hint))
+    return made
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(panel(layout))
+    area.widget().setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return area
+
+
+class Fold(QFrame):
+    """Rare settings, folded away."""
+
+    def __init__(self, title: str, content: QLayout) -> None:
+        super().__init__()
+        self.body, self.toggle = panel(content), Tool("chevron-right", title, role="fold").with_text()
+        self.toggle.setCheckable(True)
+        self.toggle.toggled.connect(self._unfold)
+        self.setLayout(column(row(self.toggle, STRETCH), self.body, gap=4))
+        self.body.hide()
+
+    def _unfold(self, is_open: bool) -> None:
+        self.body.setVisible(is_open)
+        self.toggle.set_icon("chevron-down" if is_open else "chevron-right")

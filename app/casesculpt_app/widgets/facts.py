@@ -1,0 +1,45 @@
+"""Names beside their values, painted so that a thousand columns cost no more than ten."""
+
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QSizePolicy
+
+from casesculpt_app.widgets.marks import stamp
+from casesculpt_app.widgets.painted import RIGHT, Painted, write
+from casesculpt_app.widgets.theme import px, theme
+
+
+class Facts(Painted):
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.facts: list[tuple[str, str]] = []
+        self._codes: list[int] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(150), px(18) * len(self.facts))
+
+    def show_facts(self, facts: list[tuple[str, str]], codes: list[int] | None = None) -> None:
+        """With `codes`, each name is a class, and gets its mark."""
+        resized, self.facts, self._codes = len(facts) != len(self.facts), facts, codes or []
+        self.restyle() if resized else self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        height, width, left = px(18), self.width() - 4, px(20) if self._codes else 0
+        seen = self.visibleRegion().boundingRect() if self.isVisible() else self.rect()
+        for place in range(max(0, seen.top() // height), min(len(self.facts), seen.bottom() // height + 1)):
+            (name, value), top = self.facts[place], place * height
+            if self._codes:
+                stamp(painter, QPointF(px(10), top + height / 2), "kept", self._codes[place], px(8))
+            split = width - min(painter.fontMetrics().horizontalAdvance(value) + 2, 0.6 * width)
+            write(
+                painter,
+                QRectF(left, top, split - left - 8, height),
+                name,
+                theme().ink if self._codes else theme().muted,
+            )
+            write(painter, QRectF(split, top, width - split, height), value, align=RIGHT)
+
+    def describe(self, position: QPointF) -> str:
+        place = int(position.y() // px(18))
+        return ": ".join(self.facts[place]) if 0 <= place < len(self.facts) else ""

@@ -1,0 +1,113 @@
+"""Marks with their names, flowing over as many lines as they need."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from casesculpt_app.widgets.marks import stamp
+from casesculpt_app.widgets.painted import Painted, write
+from casesculpt_app.widgets.theme import font, px, theme
+
+
+class Entry(NamedTuple):
+    """`style` is a mark's style, "help" or "harm" for a line, or "stripes"."""
+
+    style: str
+    code: int
+    name: str
+    detail: str = ""
+    hint: str = ""
+    widest_detail: str = ""
+    """Room is kept for this, so that entries stay put while their counts change."""
+
+
+class Legend(Painted):
+    """When the lines run out it drops the details, then shortens the names, then says how many are left."""
+
+    def __init__(self, title: str, most_lines: int = 2) -> None:
+        super().__init__(title)
+        self.entries: list[Entry] = []
+        self._most_lines, self._lines, self._with_details = most_lines, 1, True
+        self._boxes: list[QRectF] = []
+        self._name_widths: list[int] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(200), px(19) * self._lines)
+
+    def show_entries(self, entries: list[Entry]) -> None:
+        if entries == self.entries:
+            return
+        same_room = [(e.name, e.widest_detail) for e in entries] == [
+            (e.name, e.widest_detail) for e in self.entries
+        ]
+        self.entries = entries
+        self.update() if same_room else self.restyle()
+
+    def restyle(self) -> None:
+        metrics = QFontMetrics(font(11.5))
+        for self._with_details, longest in ((True, 170), (True, 90), (False, 170), (False, 70)):
+            self._name_widths = [
+                min(metrics.horizontalAdvance(e.name) + 1, px(longest)) for e in self.entries
+            ]
+            self._boxes, x, line = [], 0.0, 0
+            for entry, width in zip(self.entries, self._name_widths, strict=True):
+                detail = self._with_details and (entry.widest_detail or entry.detail)
+                width += px(19) + (metrics.horizontalAdvance(detail) + px(6) if detail else 0)
+                if x and x + width > self.width():
+                    x, line = 0, line + 1
+                self._boxes.append(QRectF(x, line * px(19), width, px(19)))
+                x += width + px(12)
+            if line < self._most_lines:
+                break
+        if line >= self._most_lines:
+            room = QRectF(0, 0, self.width() - px(70), px(19) * self._most_lines)
+            self._boxes = [
+                b
+                for b in self._boxes
+                if b.bottom() < room.bottom() or room.contains(b.center() + QPointF(b.width() / 2, 0))
+            ]
+        if (lines := min(line + 1, self._most_lines)) != self._lines:
+            self._lines = lines
+        super().restyle()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.restyle()
+
+    def draw(self, painter: QPainter) -> None:
+        for entry, box, width in zip(self.entries, self._boxes, self._name_widths, strict=False):
+            _draw_sign(painter, QPointF(box.left() + px(8), box.center().y()), entry)
+            text = box.adjusted(px(19), 0, 0, 0)
+            colour = theme().ink if entry.style == "kept" and entry.code >= 0 else theme().muted
+            write(painter, QRectF(text.left(), text.top(), width, text.height()), entry.name, colour)
+            if self._with_details and entry.detail:
+                write(painter, text.adjusted(width + px(5), 0, px(8), 0), entry.detail, theme().muted)
+        if self._boxes and (hidden := len(self.entries) - len(self._boxes)):
+            last = self._boxes[-1]
+            write(
+                painter,
+                QRectF(last.right() + px(8), last.top(), px(62), last.height()),
+                f"+{hidden} more",
+                theme().muted,
+            )
+
+    def describe(self, position: QPointF) -> str:
+        pairs = zip(self.entries, self._boxes, strict=False)
+        return next((entry.hint for entry, box in pairs if box.contains(position)), "")
+
+
+def _draw_sign(painter: QPainter, at: QPointF, entry: Entry) -> None:
+    if entry.style in ("help", "harm"):
+        style = Qt.PenStyle.DashLine if entry.style == "harm" else Qt.PenStyle.SolidLine
+        painter.setPen(QPen(QColor(getattr(theme(), entry.style)), 1.8, style))
+        painter.drawLine(QLineF(at - QPointF(px(7), 0), at + QPointF(px(7), 0)))
+    elif entry.style == "stripes":
+        painter.setPen(QPen(QColor(theme().muted), 1.3))
+        for shift in (-4, 0, 4):
+            painter.drawLine(QLineF(at + QPointF(px(shift - 2), px(4)), at + QPointF(px(shift + 2), -px(4))))
+    else:
+        stamp(
+            painter, at, entry.style, entry.code, px(12 if entry.style in ("next", "flip", "pinned") else 9)
+        )

@@ -1,0 +1,359 @@
+"""The map: regions, lines and marks on a plane that pans and zooms. It shows what it is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QFrame, QToolTip, QWidget
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.marks import Marks, draw_marks
+from casesculpt_app.widgets.motion import Motion
+from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
+
+if TYPE_CHECKING:
+    from casesculpt.maps.regions import Canvas
+
+Rect = tuple[float, float, float, float]
+_LARGEST_PICTURE = 1_100_000
+_LINE_WEIGHTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """From one point to many. `strength` runs from 0 to 1; `colour` names a colour of the theme."""
+
+    start: Floats
+    ends: Floats
+    strength: Floats
+    colour: str
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Tag:
+    """A few words beside a point."""
+
+    at: Floats
+    text: str
+
+
+Layer = Marks | Lines | Tag
+
+
+class Gesture(Protocol):
+    """Takes over the left button. Points are in the plane's units."""
+
+    def press(self, point: Floats) -> None: ...
+    def drag(self, point: Floats) -> None: ...
+    def release(self, point: Floats) -> None: ...
+
+
+class _Canvas(pg.GraphicsWidget):
+    def __init__(self, paint: Callable[[QPainter], None], box: Any) -> None:
+        super().__init__(box)
+        self._paint = paint
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        self._paint(painter)
+
+
+class _Axis(pg.AxisItem):
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        # pyqtgraph replays a QPicture here, which loses the tick labels in SVG and PDF.
+        if not self.picture:
+            self.picture = (self.generateDrawSpecs(painter),)
+        if self.picture[0] is not None:
+            self.drawPicture(painter, *self.picture[0])
+
+
+class Plot(pg.PlotWidget):
+    """A pyqtgraph plot in the app's theme, whose axes survive export."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False)
+        self.setAccessibleName(title)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.getPlotItem().hideButtons()
+        self.getPlotItem().layout.setContentsMargins(0, 4, 0, 2)
+        self._titles = ("", "")
+        appearance().changed.connect(self.restyle)
+        self.restyle()
+
+    def name_axes(self, across: str, up: str) -> None:
+        if (across, up) != self._titles:
+            self._titles = (across, up)
+            self.restyle()
+
+    def restyle(self) -> None:
+        import html
+
+        self.setBackground(theme().surface)
+        for side, title in zip(("bottom", "left"), self._titles, strict=True):
+            axis = self.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(theme().line)
+            axis.setTextPen(theme().muted)
+            axis.setStyle(tickFont=font(10.5), tickLength=3, maxTickLevel=1, maxTextLevel=0)
+            axis.setTickDensity(1.3 / appearance().scale)
+            shown = title if len(title) <= 48 else title[:47] + "…"
+            if side == "bottom":
+                axis.setHeight(px(31 if title else 19))
+            axis.setLabel(html.escape(shown), **{"color": theme().muted, "font-size": f"{px(11)}px"})
+
+
+class MapView(Plot):
+    clicked = Signal(object)
+    """A point of the plane."""
+    lassoed = Signal(object)
+    """The corners of the loop that was drawn."""
+    viewport_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Map of the cases")
+        self.box = self.getViewBox()
+        self.gesture: Gesture | None = None
+        self.lassoing = False
+        self.describe: Callable[[Floats], str] = lambda point: ""
+        self.layers: list[Layer] = []
+        self.message, self.veiled = "", False
+        self._regions: list[tuple[QImage, Rect, Array]] = []
+        self._bounds: Rect = (0, 0, 1, 1)
+        self._pressed: QPointF | None = None
+        self._loop: list[QPointF] = []
+        self._canvas = _Canvas(self._paint, self.box)
+        self._marks_motion, self._regions_motion = Motion(self), Motion(self)
+        for motion in (self._marks_motion, self._regions_motion):
+            motion.advanced.connect(self._canvas.update)
+        self.box.sigRangeChanged.connect(self._follow_box)
+        self.box.sigResized.connect(self._follow_box)
+        self.setMinimumSize(240, 150)
+
+    def set_plane(self, bounds: Rect, units: Floats, axes: tuple[str, str]) -> None:
+        """`units` are the lengths along the axes that should look equal."""
+        self._bounds, self._regions = bounds, []
+        self.name_axes(*axes)
+        self.box.setAspectLocked(True, float(units[1] / units[0]))
+        width, height = bounds[2:]
+        reach = max(width / units[0], height / units[1]) * units
+        self.box.setLimits(
+            minXRange=reach[0] * 1e-5,
+            minYRange=reach[1] * 1e-5,
+            maxXRange=reach[0] * 60,
+            maxYRange=reach[1] * 60,
+        )
+        self.fit()
+
+    def fit(self) -> None:
+        self.box.setRange(QRectF(*self._bounds), padding=0)
+
+    def zoom(self, factor: float) -> None:
+        self.box.scaleBy((1 / factor, 1 / factor))
+
+    def visible_rect(self) -> Rect:
+        (left, right), (bottom, top) = self.box.viewRange()
+        return float(left), float(bottom), float(right - left), float(top - bottom)
+
+    def picture_size(self) -> tuple[int, int]:
+        width, height = max(self.box.width(), 16), max(self.box.height(), 16)
+        ratio = min(self.devicePixelRatioF(), (_LARGEST_PICTURE / (width * height)) ** 0.5)
+        return round(width * ratio), round(height * ratio)
+
+    def show_regions(self, pixels: Array | None, rect: Rect = (0, 0, 1, 1), seconds: float = 0) -> None:
+        """`pixels` as `maps.picture.draw` makes them. They blend in over `seconds`."""
+        if pixels is None:
+            self._regions = []
+        else:
+            image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
+            self._regions = [*self._regions[-1:], (image, rect, pixels)]
+        self._regions_motion.start(seconds)
+
+    def show_layers(self, layers: list[Layer], seconds: float | None = None) -> None:
+        """Drawn in order. With `seconds`, the marks that have a motion start it anew."""
+        self.layers = layers
+        self._canvas.update() if seconds is None else self._marks_motion.start(seconds)
+
+    def show_message(self, message: str = "", veiled: bool = False) -> None:
+        """Words in the middle of the map. A veil hides what belongs to earlier settings."""
+        self.message, self.veiled = message, veiled
+        self._canvas.update()
+
+    @property
+    def moving(self) -> bool:
+        return self._marks_motion.running or self._regions_motion.running
+
+    def to_pixels(self, xy: Floats) -> Floats:
+        """From the plane to pixels inside the axes."""
+        left, bottom, width, height = self.visible_rect()
+        return (xy - (left, bottom + height)) * (self.box.width() / width, -self.box.height() / height)
+
+    def to_widget(self, point: Floats) -> QPointF:
+        return self.box.mapToScene(QPointF(*self.to_pixels(np.asarray(point, float))))
+
+    def to_plane(self, position: QPointF) -> Floats:
+        return np.array(self.box.mapSceneToView(position).toTuple())
+
+    def nearest(self, point: Floats, xy: Floats, rows: Ints, reach: float = 11) -> int | None:
+        """Which of `rows` lies nearest to the point on screen, if one is within reach."""
+        away = np.hypot(*(self.to_pixels(xy[rows]) - self.to_pixels(point)).T)
+        return int(rows[away.argmin()]) if len(rows) and away.min() <= px(reach) else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = None
+        if event.button() == Qt.MouseButton.LeftButton and self.box.sceneBoundingRect().contains(
+            event.position()
+        ):
+            self._pressed = event.position()
+            if self.gesture:
+                self.gesture.press(self.to_plane(event.position()))
+                return
+            if self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self._loop = [event.position()]
+                return
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None and self.gesture:
+            self.gesture.drag(self.to_plane(event.position()))
+        elif self._loop:
+            self._loop.append(event.position())
+            self._canvas.update()
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        pressed, loop, point = self._pressed, self._loop, self.to_plane(event.position())
+        self._pressed, self._loop = None, []
+        if pressed is not None and self.gesture:
+            self.gesture.release(point)
+            return
+        self._canvas.update() if loop else super().mouseReleaseEvent(event)
+        if len(loop) > 2 and QPolygonF(loop).boundingRect().width() > 5:
+            self.lassoed.emit(np.array([self.to_plane(corner) for corner in loop]))
+        elif pressed is not None and (event.position() - pressed).manhattanLength() < 5:
+            self.clicked.emit(point)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event) if self.gesture else self.fit()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(
+                event.globalPos(), tip(self.describe(self.to_plane(QPointF(event.pos())))), self
+            )
+            return True
+        return super().viewportEvent(event)
+
+    def float_over(self, widget: QWidget, right: bool = True) -> None:
+        """Keep a small panel in a top corner of the map."""
+
+        def place() -> None:
+            area = self.box.sceneBoundingRect()
+            widget.adjustSize()
+            widget.move(
+                round(area.right() - widget.width() - 6 if right else area.left() + 6), round(area.top() + 6)
+            )
+
+        widget.setParent(self)
+        widget.setProperty("floating", True)
+        self.box.geometryChanged.connect(place)
+
+    def _follow_box(self) -> None:
+        self._canvas.resize(self.box.size())
+        self._canvas.update()
+        self.viewport_changed.emit()
+
+    def _paint(self, painter: QPainter) -> None:
+        area, blend = self._canvas.rect(), self._regions_motion.value
+        for index, (image, (left, bottom, width, height), _) in enumerate(self._regions):
+            is_newest = index == len(self._regions) - 1
+            if is_newest or blend < 1:
+                painter.setOpacity(blend if is_newest and index else 1)
+                corners = self.to_pixels(np.array([[left, bottom + height], [left + width, bottom]]))
+                target = QRectF(QPointF(*corners[0]), QPointF(*corners[1]))
+                stretched = abs(target.width() * self.devicePixelRatioF() - image.width()) > 1.5
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stretched)
+                painter.drawImage(target, image)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        for layer in self.layers:
+            painter.setOpacity(1)
+            if isinstance(layer, Marks):
+                self._paint_marks(painter, layer)
+            elif isinstance(layer, Lines):
+                self._paint_lines(painter, layer)
+            else:
+                self._paint_tag(painter, layer)
+        painter.setOpacity(1)
+        if self._loop:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(theme().accent), 1.5, Qt.PenStyle.DashLine))
+            painter.setBrush(faded(theme().accent, 0.1))
+            painter.drawPolygon(self.box.mapFromScene(QPolygonF(self._loop)))
+        if self.veiled:
+            painter.fillRect(area, QColor(theme().surface))
+        if self.message:
+            painter.setPen(QColor(theme().muted))
+            painter.setFont(font(14))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(area.adjusted(40, 0, -40, 0), flags, self.message)
+
+    def _paint_marks(self, painter: QPainter, marks: Marks) -> None:
+        progress = self._marks_motion.value if marks.motion else 1.0
+        if not len(marks.xy) or (marks.motion == "vanish" and progress == 1):
+            return
+        places, sizes = self.to_pixels(marks.xy), np.broadcast_to(marks.size, len(marks.xy))
+        if marks.motion:
+            painter.setOpacity(progress if marks.motion == "appear" else 1 - progress)
+            sizes = sizes * (1 + 0.7 * (1 - progress if marks.motion == "appear" else progress))
+        x, y = places.T
+        seen = (x > -20) & (y > -20) & (x < self.box.width() + 20) & (y < self.box.height() + 20)
+        codes = np.zeros(len(places), int) if marks.codes is None else marks.codes
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        draw_marks(painter, places[seen], marks.style, codes[seen], sizes[seen])
+
+    def _paint_lines(self, painter: QPainter, lines: Lines) -> None:
+        progress = self._marks_motion.value
+        start, ends = QPointF(*self.to_pixels(lines.start)), self.to_pixels(lines.ends)
+        weights = np.minimum((lines.strength * _LINE_WEIGHTS).astype(int), _LINE_WEIGHTS - 1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for weight in np.unique(weights).tolist():
+            colour = faded(getattr(theme(), lines.colour), (0.22 + 0.18 * weight) * progress)
+            pen = QPen(colour, appearance().scale * (1, 1, 1.4, 1.9)[weight])
+            if lines.dashed:
+                pen.setDashPattern([4, 2.5])
+            painter.setPen(pen)
+            painter.drawLines([QLineF(start, QPointF(x, y)) for x, y in ends[weights == weight].tolist()])
+
+    def _paint_tag(self, painter: QPainter, tag: Tag) -> None:
+        painter.setFont(font(11.5, bold=True))
+        metrics, (x, y) = painter.fontMetrics(), self.to_pixels(tag.at)
+        if not self._canvas.rect().contains(x, y):
+            return
+        text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideRight, px(170))
+        box = QRectF(x + px(13), y - px(29), metrics.horizontalAdvance(text) + px(10), px(18))
+        if box.right() > self.box.width():
+            box.moveRight(x - px(13))
+        if box.top() < 0:
+            box.moveTop(y + px(11))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(theme().ink, 0.85))
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(QColor(theme().surface))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def canvas_for(view: MapView) -> "Canvas":
+    """What the engine needs to paint regions for this map, in the current theme."""
+    from casesculpt.maps.picture import Paint
+    from casesculpt.maps.regions import Canvas
+
+    t = theme()
+    rgb = np.array([QColor(colour).getRgb()[:3] for colour in (t.surface, t.ink, *t.classes)], float)  # type: ignore[index]
+    paint = Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.13, 0.36) if t.dark else (0.09, 0.32)))
+    return Canvas(view.visible_rect(), view.picture_size(), paint)

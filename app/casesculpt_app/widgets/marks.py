@@ -1,0 +1,179 @@
+"""How a case is drawn. Classes differ by colour and by shape."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QIcon,
+    QPaintEngine,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QTransform,
+)
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.widgets.theme import Theme, faded, px, theme
+
+CLASS_STYLES = ("kept", "ghost", "reference", "test")
+"""Drawn in the class's colour and shape. The others are "next", "selected", "wrong", "pinned" and "flip"."""
+_SHAPES = 7
+_FEW = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """`size` is a diameter, for all or for each. `motion` is "", "appear" or "vanish"."""
+
+    xy: Floats
+    style: str
+    size: float | Floats
+    codes: Ints | None = None
+    motion: str = ""
+
+
+def _polygon(radii: list[float], turn: float = 0, drop: float = 0) -> QPainterPath:
+    angles = [2 * math.pi * (i + turn) / len(radii) for i in range(len(radii))]
+    path = QPainterPath()
+    path.addPolygon(
+        QPolygonF(
+            [QPointF(r * math.sin(a), drop - r * math.cos(a)) for r, a in zip(radii, angles, strict=True)]
+        )
+    )
+    path.closeSubpath()
+    return path
+
+
+@lru_cache(maxsize=512)
+def _shape(index: int, size: float) -> QPainterPath:
+    path = QPainterPath()
+    if index == 0:
+        path.addEllipse(QPointF(), 0.5, 0.5)
+    elif index == 5:
+        path.addRect(-0.56, -0.21, 1.12, 0.42)
+        upright = QPainterPath()
+        upright.addRect(-0.21, -0.56, 0.42, 1.12)
+        path = path.united(upright)
+    else:
+        path = {
+            1: _polygon([0.63] * 4, 0.5), 2: _polygon([0.68] * 3, drop=0.08), 3: _polygon([0.64] * 4),
+            4: _polygon([0.68] * 3, 0.5, -0.08), 6: _polygon([0.7, 0.34] * 5),
+        }[index]  # fmt: skip
+    return QTransform.fromScale(size, size).map(path)
+
+
+def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float) -> None:
+    t, weight = theme(), max(0.6, size / 10)
+    colour, path = t.class_colour(code), _shape(max(code, 0) % _SHAPES if style in CLASS_STYLES else 0, size)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.translate(at)
+
+    def stroke(ink: QColor | str, width: float, outline: QPainterPath = path, halo: bool = False) -> None:
+        if halo:
+            stroke(faded(t.surface, 0.85), width + 2, outline)
+        pen = QPen(QColor(ink), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+        painter.strokePath(outline, pen)
+
+    if style == "kept":
+        if size > 5:
+            stroke(t.surface, 2.2 * weight)
+        painter.fillPath(path, colour)
+        stroke(colour.lighter(125) if t.dark else colour.darker(135), 0.7 * weight)
+    elif style == "ghost":
+        stroke(faded(colour, 0.6 if size > 4 else 0.35), max(1.0, 1.3 * weight) if size > 4 else 0.8)
+    elif style == "reference":
+        painter.fillPath(path, faded(colour, 0.7))
+    elif style == "test":
+        painter.fillPath(path, faded(colour, 0.55))
+        stroke(t.ink, 1.2 * weight)
+    elif style == "wrong":
+        cross, arm = QPainterPath(), size / 2.6
+        for side in (-1, 1):
+            cross.moveTo(-arm, side * arm)
+            cross.lineTo(arm, -side * arm)
+        stroke(t.ink, max(0.8, size / 6), cross, halo=size > 5)
+    elif style == "pinned":
+        stroke(t.ink, 1.3, _shape(1, size))
+    elif style == "flip":
+        painter.strokePath(path, QPen(QColor(t.ink), 1.3, Qt.PenStyle.DotLine, Qt.PenCapStyle.RoundCap))
+    else:
+        stroke(t.accent if style == "selected" else t.ink, max(1.2, size / 10), halo=True)
+    painter.restore()
+
+
+@lru_cache(maxsize=2048)
+def _sprite(style: str, code: int, size: float, ratio: float, _theme: Theme) -> QPixmap:
+    side = math.ceil((size * 1.45 + (5 if size > 5 else 1)) * ratio)
+    sprite = QPixmap(side, side)
+    sprite.fill(Qt.GlobalColor.transparent)
+    with QPainter(sprite) as painter:
+        painter.scale(ratio, ratio)
+        draw_mark(painter, QPointF(side, side) / (2 * ratio), style, code, size)
+    return sprite
+
+
+def is_on_screen(painter: QPainter) -> bool:
+    """Sprites suit the screen; a figure that is scaled, or made of vectors, needs the real shapes."""
+    return (
+        painter.paintEngine().type() == QPaintEngine.Type.Raster and not painter.worldTransform().isScaling()
+    )
+
+
+def stamp(painter: QPainter, at: QPointF, style: str, code: int, size: float) -> None:
+    """One mark, the fast way where that is possible."""
+    if not is_on_screen(painter):
+        draw_mark(painter, at, style, code, size)
+        return
+    ratio = painter.device().devicePixelRatioF()
+    sprite = _sprite(style, code, size, ratio, theme())
+    side = sprite.width() / ratio
+    painter.drawPixmap(
+        QRectF(at.x() - side / 2, at.y() - side / 2, side, side), sprite, QRectF(sprite.rect())
+    )
+
+
+_fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
+
+
+def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes: Floats) -> None:
+    """`places` are in pixels. Marks that look alike are stamped from one sprite in one call."""
+    if len(places) <= 3 or not is_on_screen(painter):
+        for (x, y), code, size in zip(places.tolist(), codes.tolist(), sizes.tolist(), strict=True):
+            draw_mark(painter, QPointF(x, y), style, code, round(size, 1))
+        return
+    ratio, looks = painter.device().devicePixelRatioF(), (codes + 1) * 256 + np.rint(2 * sizes).astype(int)
+    for look in np.flatnonzero(np.bincount(looks)).tolist():
+        sprite, chosen = (
+            _sprite(style, look // 256 - 1, look % 256 / 2, ratio, theme()),
+            places[looks == look],
+        )
+        side = sprite.width()
+        _fragments.resize(len(chosen))
+        fragments = _fragments.ndarray()
+        fragments[:, :2] = (np.rint(chosen * ratio - side / 2) + side / 2) / ratio
+        fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
+        painter.drawPixmapFragments(*_fragments.drawargs(), sprite)
+
+
+def class_icon(code: int) -> QIcon:
+    return QIcon(_sprite("kept", code, 10, 2.0, theme()))
+
+
+def mark_size(count: int) -> float:
+    """A diameter at which this many marks stay apart."""
+    return px(10) / 10 * min(11.5, max(3.0, 11.5 * (2.5 * _FEW / max(count, 1)) ** 0.27))
+
+
+def star(painter: QPainter, at: QPointF, size: float) -> None:
+    """The chosen step's sign."""
+    path = _shape(6, size).translated(at)
+    painter.fillPath(path, QColor("#ffc533"))
+    painter.strokePath(path, QPen(QColor(theme().surface if theme().dark else theme().ink), 0.9))

@@ -1,0 +1,85 @@
+"""Messages and progress, shown in the window without blocking it."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
+
+from casesculpt_app.state.lanes import Lane
+from casesculpt_app.widgets.controls import Line, Tool, button, label, row
+from casesculpt_app.widgets.painted import RIGHT
+
+_QUIET_SECONDS, _NEWS_MS = 0.25, 6000
+_OPTION_NAME = re.compile(r" \(--[^)]*\)")  # The engine's messages name command-line options.
+
+
+class Banner(QFrame):
+    """What went wrong, and buttons that put it right."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.message, self._fixes = label(wrap=True), row()
+        self.buttons: dict[str, QPushButton] = {}
+        layout = row(self.message, self._fixes, Tool("close", "Dismiss", self.hide), grow=self.message)
+        layout.setContentsMargins(12, 6, 6, 6)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, message: str, fixes: Mapping[str, Callable[[], Any]] | None = None) -> None:
+        message = _OPTION_NAME.sub("", message)
+        for old in self.buttons.values():
+            old.hide()
+            old.deleteLater()
+        self.buttons = {title: button(title, self.hide) for title in fixes or {}}
+        for title, fix in (fixes or {}).items():
+            self.buttons[title].clicked.connect(lambda _=False, fix=fix: fix())
+            self._fixes.addWidget(self.buttons[title])
+        self.message.setText(message)
+        self.setVisible(bool(message))
+
+
+class Activity(QFrame):
+    """Progress of whichever watched lane is busy. Work that ends at once never shows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._watched: list[tuple[Lane, Callable[[], str], Callable[[], None]]] = []
+        self._cancel: Callable[[], None] = lambda: None
+        self.text, self._bar = (
+            Line("muted", RIGHT),
+            QProgressBar(textVisible=False, accessibleName="Progress"),
+        )
+        self._bar.setFixedWidth(110)
+        self._news = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._news.timeout.connect(self._follow)
+        self.cancel_button = Tool("close", "Cancel", lambda: self._cancel())
+        self.setLayout(row(self.text, self._bar, self.cancel_button, grow=self.text))
+        self.hide()
+
+    def watch(
+        self, lane: Lane, title: str | Callable[[], str], cancel: Callable[[], None] | None = None
+    ) -> None:
+        """A fixed `title` stands in until the work names its stage; a function has the last word."""
+        describe = title if callable(title) else lambda: f"{lane.progress[0] or title}…"
+        self._watched.append((lane, describe, cancel or lane.cancel))
+        lane.progressed.connect(self._follow)
+
+    def _follow(self) -> None:
+        busy = next((entry for entry in self._watched if entry[0].elapsed > _QUIET_SECONDS), None)
+        if busy:
+            lane, describe, self._cancel = busy
+            self.text.setText(describe())
+            self._bar.setRange(0, 1000 if lane.progress[1] else 0)
+            self._bar.setValue(round(1000 * lane.progress[1]))
+        self._bar.setVisible(busy is not None)
+        self.cancel_button.setVisible(busy is not None)
+        self.setVisible(busy is not None or self._news.isActive())
+
+    def announce(self, news: str) -> None:
+        """Say for a few seconds that something is done."""
+        self.text.setText(news)
+        self._news.start()
+        self._follow()

@@ -1,0 +1,51 @@
+"""The base of the small charts that paint themselves."""
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.theme import appearance, font, theme
+
+LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+
+
+class Painted(QWidget):
+    """Follows the theme, and asks `describe` for the tooltip at each point."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(accessibleName=title)
+        appearance().changed.connect(self.restyle)
+
+    def restyle(self) -> None:
+        self.updateGeometry()
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def describe(self, position: QPointF) -> str:
+        return ""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(font(11.5))
+            self.draw(painter)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (text := self.describe(QPointF(event.pos()))):
+            QToolTip.showText(event.globalPos(), tip(text), self)
+            return True
+        return super().event(event)
+
+
+def write(
+    painter: QPainter, box: QRectF, text: str, colour: str | None = None, align: Qt.AlignmentFlag = LEFT
+) -> None:
+    """One line of text, cut with … if it does not fit."""
+    painter.setPen(QColor(colour or theme().ink))
+    shown = painter.fontMetrics().elidedText(
+        text.replace("\n", " "), Qt.TextElideMode.ElideRight, round(box.width()) + 1
+    )
+    painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)

@@ -1,0 +1,186 @@
+"""A measure against the step, which doubles as the control that picks the step."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtWidgets import QSizePolicy
+
+from casesculpt.arrays import Array, Floats
+from casesculpt_app.widgets.marks import star
+from casesculpt_app.widgets.painted import RIGHT, Painted, write
+from casesculpt_app.widgets.theme import faded, px, theme
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`colour` names a colour of the theme."""
+
+    name: str
+    steps: Array
+    values: Floats
+    colour: str = "accent"
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """The first curve is the main one. `band` is the range that counts as good as the best."""
+
+    last: int
+    curves: list[Curve]
+    template: str = "{:.0%}"
+    band: tuple[float, float] | None = None
+    band_name: str = ""
+    chosen: int | None = None
+    ticks: list[int] = field(default_factory=list)
+    focus_steps: int | None = None
+    """Scale the axis to the steps up to this one, so that a final collapse does not flatten the rest."""
+
+
+class Scrubber(Painted):
+    scrubbed = Signal(int)
+
+    def __init__(self, title: str, height: int = 64, with_legend: bool = True) -> None:
+        super().__init__(title)
+        self.track: Track | None = None
+        self.step, self._height, self._with_legend = 0, height, with_legend
+        self._paths: tuple[QRectF, list[QPainterPath]] | None = None
+        self._range = (0.0, 1.0)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(160), px(self._height))
+
+    def show_track(self, track: Track | None) -> None:
+        self.track, self._paths = track, None
+        if track:
+            until = track.last if track.focus_steps is None else track.focus_steps
+            values = np.concatenate([*(c.values[c.steps <= until] for c in track.curves), track.band or ()])
+            values = values[np.isfinite(values)]
+            low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
+            every = np.concatenate([curve.values for curve in track.curves])
+            every = every[np.isfinite(every)]
+            room = max(high - low, 0.08 * abs(high))
+            low, high = max(low - room, every.min(initial=low)), min(high + room, every.max(initial=high))
+            self._range = (low, high) if high > low else (low - (abs(low) or 1) * 0.1, high)
+        self.update()
+
+    def show_step(self, step: int) -> None:
+        self.step = step
+        self.update()
+
+    def x_of(self, step: Array | float) -> Array:
+        area = self._area()
+        return area.left() + area.width() * np.asarray(step) / max(self.track.last if self.track else 1, 1)
+
+    def draw(self, painter: QPainter) -> None:
+        area, track, t = self._area(), self.track, theme()
+        painter.fillRect(area, faded(t.muted, 0.07))
+        if track is None:
+            return
+        for value, y in zip(self._range, (area.bottom() - px(5), area.top() + px(5)), strict=True):
+            text = track.template.format(value).replace("-", "−")
+            write(painter, QRectF(0, y - px(8), area.left() - 6, px(16)), text, t.muted, RIGHT)
+        if track.band:
+            top, bottom = self._y_of(np.array(track.band[::-1]))
+            painter.fillRect(
+                QRectF(area.left(), top - 1, area.width(), bottom - top + 2), faded(t.accent, 0.15)
+            )
+        if self._paths is None or self._paths[0] != area:
+            self._paths = (area, [self._path(curve) for curve in track.curves])
+        for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
+            # Qt strokes a long path far faster when it is one pixel wide.
+            painter.strokePath(path, _pen(curve, 1.6 if path.elementCount() < 400 else 1))
+        for x in self.x_of(np.array(track.ticks)).tolist():
+            painter.fillRect(QRectF(x - 1, area.bottom() - px(7), 2, px(7)), QColor(t.harm))
+        x = float(self.x_of(min(self.step, track.last)))
+        painter.setPen(QPen(QColor(t.ink), 1.5))
+        painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+        if track.chosen is not None:
+            star(painter, self._point(track.chosen), px(13))
+        if np.isfinite(self._value(self.step)):
+            painter.setPen(QPen(QColor(t.surface), 1.5))
+            painter.setBrush(QColor(t.ink))
+            painter.drawEllipse(self._point(min(self.step, track.last)), px(4), px(4))
+        if self._with_legend:
+            self._draw_legend(painter, track)
+
+    def describe(self, position: QPointF) -> str:
+        if self.track is None or not np.isfinite(value := self._value(step := self._step_at(position))):
+            return ""
+        return f"Step {step:,}\n{self.track.curves[0].name}: {self.track.template.format(value)}"
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.track:
+            self.scrubbed.emit(self._step_at(event.position()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def _draw_legend(self, painter: QPainter, track: Track) -> None:
+        x, middle, t = self._area().left(), px(8), theme()
+        main = track.curves[0]
+        entries: list[tuple[Curve | str, str]] = [
+            (main, f"{main.name}: {track.template.format(self._value(self.step))}")
+        ]
+        entries += [(curve, curve.name) for curve in track.curves[1:]]
+        entries += [("star", f"chosen step {track.chosen:,}")] if track.chosen is not None else []
+        entries += [("band", track.band_name)] if track.band and track.band_name else []
+        for symbol, text in entries:
+            width = painter.fontMetrics().horizontalAdvance(text)
+            if symbol is not main and x + px(18) + width > self.width():
+                continue
+            if isinstance(symbol, Curve):
+                painter.setPen(_pen(symbol, 1.8))
+                painter.drawLine(QLineF(x, middle, x + px(13), middle))
+            elif symbol == "star":
+                star(painter, QPointF(x + px(7), middle), px(10))
+            else:
+                painter.fillRect(QRectF(x, middle - px(4), px(13), px(8)), faded(t.accent, 0.22))
+            write(painter, QRectF(x + px(18), 0, self.width() - x - px(18), 2 * middle), text, t.muted)
+            x += width + px(34)
+
+    def _area(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(px(46), px(20) if self._with_legend else 3, -px(7), -3)
+
+    def _y_of(self, values: Floats) -> Floats:
+        (low, high), area = self._range, self._area().adjusted(0, px(5), 0, -px(5))
+        return (area.bottom() - area.height() * (values - low) / (high - low)).clip(
+            area.top() - px(5), area.bottom() + px(5)
+        )
+
+    def _path(self, curve: Curve) -> QPainterPath:
+        steps, values, columns = curve.steps, curve.values, max(2, int(self._area().width()))
+        if len(steps) > 2 * columns:
+            starts = np.arange(columns) * len(steps) // columns
+            extremes = [np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)]
+            steps, values = np.repeat(steps[starts], 2), np.stack(extremes, axis=1).ravel()
+        return pg.arrayToQPath(self.x_of(steps), self._y_of(values), connect="finite")
+
+    def _value(self, step: int) -> float:
+        curve = self.track.curves[0] if self.track else None
+        return (
+            float(np.interp(step, curve.steps, curve.values, right=np.nan))
+            if curve and len(curve.steps)
+            else np.nan
+        )
+
+    def _point(self, step: int) -> QPointF:
+        return QPointF(float(self.x_of(step)), float(self._y_of(np.array([self._value(step)]))[0]))
+
+    def _step_at(self, position: QPointF) -> int:
+        area, track = self._area(), self.track
+        if track is None:
+            return 0
+        if track.chosen is not None and abs(self.x_of(track.chosen) - position.x()) < 3:
+            return track.chosen
+        return max(0, min(round((position.x() - area.left()) / area.width() * track.last), track.last))
+
+
+def _pen(curve: Curve, width: float) -> QPen:
+    style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
+    return QPen(QColor(getattr(theme(), curve.colour)), width, style)

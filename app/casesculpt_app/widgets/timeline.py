@@ -1,0 +1,72 @@
+"""The transport buttons, the scrubber and the step's sentence."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QFrame, QWidget
+
+from casesculpt_app.state.playback import SPEEDS, Playback
+from casesculpt_app.widgets.controls import STRETCH, Choice, Line, Tool, column, row
+from casesculpt_app.widgets.scrubber import Scrubber
+
+
+class Timeline(QFrame):
+    """`skip` gives the next step worth seeing; `chosen`, if the mode has one, the step to keep."""
+
+    def __init__(
+        self,
+        playback: Playback,
+        skip_title: str,
+        skip: Callable[[], int],
+        chosen: Callable[[], int] | None = None,
+    ) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._playback = playback
+        go = playback.go_to
+        moves: dict[str, tuple[str, str, str, Callable[[], None]]] = {
+            "start": ("page-first", "Go to the start", "Home", lambda: go(0)),
+            "back": ("chevron-left", "Step back", "Left", lambda: go(playback.step - 1)),
+            "play": ("play", "Play or pause", "Space", playback.toggle),
+            "forward": ("chevron-right", "Step forward", "Right", lambda: go(playback.step + 1)),
+            "skip": ("chevron-double-right", skip_title, "N", lambda: go(skip())),
+            **({"chosen": ("star", "Go to the chosen step", "C", lambda: go(chosen()))} if chosen else {}),
+            "end": ("page-last", "Go to the end", "End", lambda: go(playback.last)),
+        }
+        self.buttons = {
+            name: Tool(picture, title, action, f"{title} ({key})", "primary" if name == "play" else "")
+            for name, (picture, title, key, action) in moves.items()
+        }
+        self._keys = {key: action for _, _, key, action in moves.values()}
+        self.speed = Choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS}, playback.set_speed)
+        self.speed.setToolTip("Speed")
+        self.position, self.caption = Line("muted"), Line("caption")
+        self.scrubber = Scrubber("Timeline")
+        self.scrubber.scrubbed.connect(go)
+        status = row(self.speed, self.position, grow=self.position)
+        transport = column(row(*self.buttons.values(), gap=0), status, STRETCH, gap=4)
+        self.extras = row(self.caption, grow=self.caption)
+        layout = column(row(transport, self.scrubber, grow=self.scrubber), self.extras, gap=4)
+        layout.setContentsMargins(12, 8, 12, 8)
+        self.setLayout(layout)
+        self._was_playing = False
+        playback.changed.connect(self._follow)
+        playback.moved.connect(self._follow)
+        self._follow()
+
+    def bind_keys(self, page: QWidget) -> None:
+        """The keys work wherever the focus is, for as long as `page` is in sight."""
+        for key, action in self._keys.items():
+            QShortcut(QKeySequence(key), page).activated.connect(action)
+
+    def _follow(self) -> None:
+        playback = self._playback
+        if playback.playing != self._was_playing:
+            self._was_playing = playback.playing
+            self.buttons["play"].set_icon("pause" if playback.playing else "play")
+        for button in self.buttons.values():
+            button.setEnabled(playback.last > 0 or playback.growing)
+        self.speed.show_value(playback.speed)
+        self.scrubber.show_step(playback.step)
+        total = f"{playback.last:,}" + ("…" if playback.growing else "")
+        self.position.setText(f"Step {playback.step:,} of {total}" if playback.last else "")

@@ -1,0 +1,45 @@
+import gc
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from casesculpt_app.shell import dialogs
+from casesculpt_app.shell.window import Window
+from casesculpt_app.state.lanes import join_workers
+from casesculpt_app.widgets.theme import appearance
+from tests.app.driving import User
+
+
+@pytest.fixture(autouse=True)
+def private_preferences(tmp_path):
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
+
+
+@pytest.fixture
+def user(qtbot, monkeypatch):
+    """Someone at a window that shows Iris. The test fails if it leaves a thread or a timer running."""
+    gc.disable()  # As in the program: a collection on a worker would destroy QObjects there.
+    appearance().set(scheme="light", text_size=1.0, reduced_motion=False, presenting=False)
+    window = Window()
+    window.show()
+    window.activateWindow()
+    window.files.open("iris")
+    driver = User(window, monkeypatch)
+    driver.settle()
+    yield driver
+    monkeypatch.setattr(dialogs, "ask_about_edits", lambda parent: QMessageBox.StandardButton.Discard)
+    window.close()
+    assert join_workers(60)
+    QApplication.processEvents()
+    assert not [
+        timer
+        for timer in window.findChildren(QTimer)
+        if timer.isActive() and timer.parent().metaObject().className()[0] != "Q"
+    ]
+    assert not [thread for thread in threading.enumerate() if thread.name == "casesculpt-job"]
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.enable()
+    gc.collect(1)

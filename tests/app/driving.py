@@ -1,0 +1,130 @@
+"""A user: real clicks and keys, sent to the real window."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from casesculpt_app.shell import dialogs
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+def pause(seconds):
+    """Unlike QTest.qWait, an event loop lets the workers have the interpreter."""
+    loop = QEventLoop()
+    QTimer.singleShot(round(1000 * seconds), loop.quit)
+    loop.exec()
+
+
+def pixels(widget):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    return (
+        np.frombuffer(image.constBits(), np.uint8)
+        .reshape(image.height(), image.width(), 4)[..., 2::-1]
+        .copy()
+    )
+
+
+class User:
+    def __init__(self, window, monkeypatch=None):
+        self.window, self._monkeypatch = window, monkeypatch
+
+    @property
+    def page(self):
+        return self.window.page
+
+    @property
+    def shot(self):
+        return self.window.compress.viewing.shot
+
+    def wait(self, condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            pause(0.002)
+
+    def settle(self):
+        QApplication.processEvents()
+        self.wait(self.window.is_settled)
+
+    def click(self, widget, at=None, settle=True):
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, LEFT, PLAIN, widget.rect().center() if at is None else _point(at))
+        if settle:
+            self.settle()
+
+    def key(self, keys, settle=True):
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
+        QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))
+        if settle:
+            self.settle()
+
+    def choose(self, box, value, settle=True):
+        """Open a `Choice` and pick a value with the keyboard."""
+        self.click(box, settle=False)
+        box.view().setCurrentIndex(box.model().index(box.values.index(value), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+        if settle:
+            self.settle()
+
+    def type(self, box, text, settle=True):
+        assert box.isVisible()
+        box.setFocus()
+        box.selectAll()
+        QTest.keyClicks(box, str(text))
+        QTest.keyClick(box, Qt.Key.Key_Return)
+        box.clearFocus()
+        if settle:
+            self.settle()
+
+    def menu(self, title, settle=True):
+        self.window.menus.actions[title].trigger()
+        if settle:
+            self.settle()
+
+    def answer_with_path(self, save=None, open=None):
+        """The system's file dialogs cannot be driven, so stand in for them."""
+        self._monkeypatch.setattr(dialogs, "path_to_save", lambda *_: str(save or ""))
+        self._monkeypatch.setattr(dialogs, "path_to_open", lambda *_: str(open or ""))
+
+    def click_map(self, view, point, settle=True):
+        self.click(view.viewport(), view.to_widget(point), settle)
+
+    def drag(self, widget, positions, modifier=PLAIN, settle=True):
+        points = [_point(position) for position in positions]
+        QTest.mousePress(widget, LEFT, modifier, points[0])
+        for point in points[1:]:
+            pause(0.012)  # pyqtgraph drops moves that come faster than this.
+            QTest.mouseMove(widget, point)
+        QTest.mouseRelease(widget, LEFT, modifier, points[-1])
+        if settle:
+            self.settle()
+
+    def drag_map(self, view, points, modifier=PLAIN, settle=True):
+        self.drag(view.viewport(), [view.to_widget(point) for point in points], modifier, settle)
+
+    def wheel(self, widget, notches, settle=True):
+        at = QPointF(widget.rect().center())
+        turn = QPoint(0, 120 * notches)
+        event = QWheelEvent(
+            at,
+            widget.mapToGlobal(at),
+            QPoint(),
+            turn,
+            Qt.MouseButton.NoButton,
+            PLAIN,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        )
+        QApplication.sendEvent(widget, event)
+        if settle:
+            self.settle()
+
+
+def _point(position):
+    return position.toPoint() if isinstance(position, QPointF) else position
