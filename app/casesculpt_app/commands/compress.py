@@ -59,9 +59,9 @@ def compress(
 ) -> None:
     """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
     settings = Settings(
-        predictor=predictor, k=k, recipe=recipe, margin=margin, stop=_stop(stop), scaling=scaling,
+        predictor=predictor, k=k, recipe=recipe, margin=margin, stop=stop_rule(stop), scaling=scaling,
         distance=distance, test_share=test_share, seed=seed, sample=sample,
-    )  # fmt: skip
+    )
     from casesculpt.compress import exports, outcome
     from casesculpt.data.writing import require_table_suffix
     from casesculpt.maps.views import View
@@ -112,7 +112,7 @@ def _run(
         raise InputError(f"{error} Use --predictor knn, or --sample {error.limit}.") from error
 
 
-def _stop(text: str | None) -> str | int | float | None:
+def stop_rule(text: str | None) -> str | int | float | None:
     if text is None or not text.replace(".", "", 1).isdecimal():
         return text and text.replace("-", "_")
     return int(text) if text.isdecimal() else float(text)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import ImportOptions
+from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.errors import InputError
 from casesculpt_app.shell import dialogs, preferences
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from casesculpt_app.shell.window import Window
 
 SUFFIX = ".casesculpt"
-_TABLES = "*.csv *.tsv *.txt *.data *.dat *.tab *.arff *.xlsx *.xls *.xlsm *.ods *.libsvm *.svm"
+_TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 TABLE_FILTER = f"Tables ({_TABLES});;All files (*)"
 
 
@@ -159,6 +159,10 @@ class Files(QObject):
         except (LookupError, TypeError, ValueError, InputError):
             window.banner.say(f"{Path(path).name} is open, but its saved step and selection are damaged.")
 
+    def _open_in_stream(self, dataset: "Dataset") -> None:
+        self._window.set_mode("stream")
+        self._library.take(lambda: dataset)
+
     def _follow_data(self) -> None:
         self._opening, dataset = None, self._library.dataset
         self._window.banner.say("")
@@ -177,7 +181,7 @@ class Files(QObject):
         if dataset is not None:
             fixes["Choose columns…"] = lambda: self.edit_columns(dataset)
             if dataset.target is None and window.mode != "stream":
-                fixes["Open in Stream"] = lambda: (window.set_mode("stream"), library.take(lambda: dataset))
+                fixes["Open in Stream"] = lambda: self._open_in_stream(dataset)
         elif source and Path(source).is_file():
             fixes["Reading options…"] = lambda: self.edit_columns(source=source)
         window.banner.say(message, fixes)

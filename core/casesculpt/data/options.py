@@ -5,6 +5,9 @@ from typing import Any, Self
 
 from casesculpt.errors import InputError, require_choice
 
+TABLE_SUFFIXES = (
+    ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".xlsx", ".xls", ".xlsm", ".ods", ".libsvm", ".svm",
+)  # fmt: skip
 ROLES = ("feature", "class", "name", "group", "ignored")
 TYPES = ("number", "category")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}

@@ -1,0 +1,96 @@
+"""`casesculpt compare`: EnergyCompress against its rivals, over many splits."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from casesculpt.data.options import ImportOptions
+from casesculpt.errors import InputError, require_choice
+from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, Design
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.selectors.registry import SELECTORS
+from casesculpt_app.commands.compress import Sample, stop_rule
+from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.importing import with_import_options
+
+
+def _option(metavar: str, text: str, **limits: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False, **limits)
+
+
+@with_import_options
+def compare(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE_OR_FOLDER...", help="Tables, folders of them, or built-in names."),
+    ],
+    options: ImportOptions,
+    predictor: Annotated[
+        list[str] | None, _option("P", f"{', '.join(PREDICTORS)}. Repeatable; by default the protocol's.")
+    ] = None,
+    selector: Annotated[
+        list[str] | None,
+        _option(
+            "S", f"{', '.join(SELECTORS)}, or {ENERGY_COMPRESS} for no rival. Repeatable; by default all."
+        ),
+    ] = None,
+    protocol: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(PROTOCOLS)}.")] = "paper",
+    splits: Annotated[
+        int | None, _option("N", "Splits of each set; by default the protocol's.", min=1)
+    ] = None,
+    recipe: Annotated[str, _option("R", "recommended or paper; by default the protocol's.")] = "",
+    stop: Annotated[str | None, _option("RULE", "one_se, best, loss, a number of cases, or a share.")] = None,
+    k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
+    sample: Sample = None,
+    seed: Seed = 0,
+    jobs: Annotated[int | None, _option("N", "Processes to use; by default one a core.", min=1)] = None,
+    table: Annotated[
+        list[str] | None, _option("NAME", f"What to print or write: {', '.join(TABLES)}. Repeatable.")
+    ] = None,
+    out: Annotated[
+        Path | None, _option("FILE", "Write the tables (.md, .tex), or one, by default table3 (.csv, .xlsx).")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Compare EnergyCompress with rival selectors on held-out rows, as the paper's tables do."""
+    rivals = [
+        name.lower().replace("-", "").replace("energycompress", ENERGY_COMPRESS)
+        for name in selector or SELECTORS
+    ]
+    design = Design(
+        protocol, tuple(predictor or ()), tuple(rivals), splits or 0, recipe, stop_rule(stop), k, sample, seed
+    )
+    if sample and protocol == "paper":
+        raise InputError(
+            "The paper's protocol sets its own sizes. Use --sample with --protocol everyday or whole."
+        )
+    for name in table or ():
+        require_choice("table", name, TABLES)
+    from casesculpt.experiments.gathering import gather, require_not_an_input
+    from casesculpt.experiments.grid import run_grid
+    from casesculpt.experiments.results import Results
+    from casesculpt.experiments.sheets import holds_many, write_sheets
+    from casesculpt.experiments.tables import summary, tables
+
+    shown = table or ["table3", "table4", *["matrix"] * (len(design.predictors) > 1), "upper_bound"]
+    written = shown if out and holds_many(out) else table or shown[:1]
+    if out and not holds_many(out) and len(written) > 1:
+        raise InputError(f"{out} can hold one table. Give one --table, or write .md or .tex.")
+    with progress_bar():
+        data, left_out = gather(files, design, options)
+        if out:
+            require_not_an_input(out, data)
+        results = Results(design, data, list(run_grid(data, design, jobs)), left_out)
+    if not results.trials:
+        raise InputError(results.notes[len(left_out)])
+    for line in results.notes:
+        note(line)
+    sheets = tables(results)
+    # Printing first means that a file that cannot be written does not lose the results.
+    if as_json:
+        print_json(summary(results))
+    else:
+        print(results.description, *(sheets[name].text() for name in shown), sep="\n\n")
+    if out:
+        write_sheets([sheets[name] for name in written], out)

@@ -1,0 +1,121 @@
+"""What an experiment compares, and by which protocol. Light to import."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from casesculpt.compress.recipes import RECIPES
+from casesculpt.compress.settings import Settings
+from casesculpt.errors import InputError, require_choice
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.selectors.registry import SELECTORS
+
+ENERGY_COMPRESS, CONTROL = "ec", "random"
+MOST_SPLITS = 1000
+TABLES = {
+    "table3": "Table 3", "table4": "Table 4", "matrix": "Figure 2", "matrix_tests": "Figure 2's tests",
+    "upper_bound": "Upper bound", "data_sets": "Each data set", "runs": "Every run",
+}  # fmt: skip
+_EVERYDAY_CASES_FOR_KNN, _EVERYDAY_CASES = 600, 120
+_ENERGY_PREDICTORS = ("coat", "ctcoat", "knn")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How rows are split, and the defaults that go with it."""
+
+    label: str
+    summary: str
+    splits: int
+    recipe: str
+    predictors: tuple[str, ...]
+
+
+PROTOCOLS = {
+    "paper": Protocol(
+        "The paper's",
+        "Complete rows only: up to 50 cases, with a fifth of the rows (up to 100) as the reference set and as "
+        "many as test rows.",
+        10, "paper", (*_ENERGY_PREDICTORS, "svm-linear", "svm-poly", "svm-rbf"),
+    ),
+    "everyday": Protocol(
+        "Everyday use",
+        f"Complete rows only: a quarter held out, and up to {_EVERYDAY_CASES_FOR_KNN} of the rest as cases for "
+        f"k-NN, {_EVERYDAY_CASES} for other predictors.",
+        20, "recommended", _ENERGY_PREDICTORS,
+    ),
+    "whole": Protocol(
+        "Every row",
+        "As in Compress: missing cells filled, a quarter of the rows held out, and all the rest as cases.",
+        10, "recommended", ("knn",),
+    ),
+}  # fmt: skip
+
+
+class Cell(NamedTuple):
+    """One EnergyCompress run, with all that depends on it. `data` is a place in the list of data sets."""
+
+    data: int
+    split: int
+    predictor: str
+
+
+@dataclass(frozen=True)
+class Design:
+    """What is left empty takes the protocol's default. EnergyCompress always takes part."""
+
+    protocol: str = "paper"
+    predictors: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = tuple(SELECTORS)
+    splits: int = 0
+    recipe: str = ""
+    stop: str | int | float | None = None
+    k: int = 7
+    sample: int | None = None
+    """At most this many training rows. The paper's protocol has its own sizes."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("protocol", self.protocol, PROTOCOLS)
+        protocol = PROTOCOLS[self.protocol]
+        vars(self).update(
+            predictors=tuple(dict.fromkeys(self.predictors or protocol.predictors)),
+            rivals=tuple(dict.fromkeys(name for name in self.rivals if name != ENERGY_COMPRESS)),
+            splits=self.splits or protocol.splits,
+            recipe=self.recipe or protocol.recipe,
+        )
+        require_choice("recipe", self.recipe, RECIPES)
+        for name in self.rivals:
+            require_choice("selector", name, (ENERGY_COMPRESS, *SELECTORS))
+        if not isinstance(self.splits, int) or not 1 <= self.splits <= MOST_SPLITS:
+            raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {self.splits}.")
+        for name in self.predictors:
+            self.settings(name, self.splits - 1)
+
+    @property
+    def selectors(self) -> tuple[str, ...]:
+        return (ENERGY_COMPRESS, *self.rivals)
+
+    def cells(self, data_sets: int) -> list[Cell]:
+        return [
+            Cell(data, split, predictor)
+            for data in range(data_sets)
+            for split in range(self.splits)
+            for predictor in self.predictors
+        ]
+
+    def settings(self, predictor: str, split: int = 0) -> Settings:
+        sample = self.sample
+        if self.protocol == "everyday" and sample is None:
+            sample = _EVERYDAY_CASES_FOR_KNN if predictor == "knn" else _EVERYDAY_CASES
+        return Settings(
+            predictor=predictor, k=self.k, recipe=self.recipe, stop=self.stop, seed=self.seed + split,
+            sample=sample, protocol="paper" if self.protocol == "paper" else "everyday",
+        )  # fmt: skip
+
+
+def selector_label(name: str) -> str:
+    return "EnergyCompress" if name == ENERGY_COMPRESS else SELECTORS[name].label
+
+
+def predictor_label(name: str) -> str:
+    return PREDICTORS[name].label

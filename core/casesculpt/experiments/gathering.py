@@ -1,0 +1,66 @@
+"""The data sets of an experiment, from built-in names, files and folders."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from casesculpt.compress.sources import Sources
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.loading import load
+from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
+from casesculpt.errors import InputError
+from casesculpt.experiments.design import Design
+from casesculpt.work import checkpoint
+
+Data = str | os.PathLike[str] | Dataset | Sources
+
+_MOST_ROWS_OF_A_SMALL_SET = 100
+
+
+def gather(
+    given: Iterable[Data], design: Design, options: ImportOptions | None = None
+) -> tuple[list[Sources], list[str]]:
+    """The usable sets, and notes on the others. One bad file among several is passed over."""
+    usable, causes = [], []
+    for item in dict.fromkeys(each for item in given for each in _unfolded(item)):
+        checkpoint()
+        try:
+            data = item if isinstance(item, Dataset | Sources) else load(item, options=options)
+            sources = data if isinstance(data, Sources) else Sources(data)
+            sources.main.require_features()
+            sources.main.require_classes()
+        except InputError as error:
+            causes.append((Path(item).name if isinstance(item, str) else "a data set", str(error)))
+        else:
+            usable.append(sources)
+    if not usable:
+        raise InputError(causes[0][1] if causes else "Choose at least one data set.")
+    notes = [f"Left out {name}: {cause}" for name, cause in causes]
+    small = [each for each in usable if len(each.main) <= _MOST_ROWS_OF_A_SMALL_SET]
+    if design.protocol == "everyday" and 0 < len(small) < len(usable):
+        usable, names = [each for each in usable if each not in small], (each.main.name for each in small)
+        notes.append(f"Left out for having {_MOST_ROWS_OF_A_SMALL_SET} rows or fewer: {', '.join(names)}.")
+    return usable, notes
+
+
+def require_not_an_input(path: str | os.PathLike[str], data: Iterable[Sources]) -> None:
+    inputs = [part.source for sources in data for part in sources.parts if os.path.exists(part.source or "")]
+    if os.path.exists(path) and any(os.path.samefile(path, str(source)) for source in inputs):
+        raise InputError(f"{path} is one of the data files, and would be overwritten. Choose another name.")
+
+
+def _unfolded(item: Data) -> list[Data]:
+    if isinstance(item, Dataset | Sources):
+        return [item]
+    folder = Path(os.path.expanduser(item))
+    if not os.path.isdir(folder):
+        return [os.path.abspath(folder) if os.path.exists(folder) else os.fspath(item)]
+    # Hidden files, and the lock files that spreadsheets leave, are not data.
+    tables = [
+        path
+        for path in sorted(folder.glob("[!.~]*"))
+        if path.suffix.lower() in TABLE_SUFFIXES and path.is_file()
+    ]
+    if not tables:
+        raise InputError(f"The folder {item} holds no table ({', '.join(TABLE_SUFFIXES)}).")
+    return [os.path.abspath(path) for path in tables]

@@ -1,0 +1,149 @@
+"""An experiment's results, whole or so far, and the statistics over them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr
+
+from casesculpt.arrays import Floats
+from casesculpt.compress.runs import Run
+from casesculpt.compress.sources import Sources
+from casesculpt.data.options import ImportOptions
+from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label
+from casesculpt.experiments.gathering import Data, gather
+from casesculpt.experiments.grid import run_grid
+from casesculpt.experiments.trials import Failure, Trial, prepared
+
+_ROUNDING = 1e-12
+
+
+class Spread(NamedTuple):
+    mean: float
+    deviation: float
+
+
+class Band(NamedTuple):
+    """A mean curve, with its standard deviation over the splits."""
+
+    kept: Floats
+    mean: Floats
+    deviation: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    design: Design
+    data: Sequence[Sources]
+    outcomes: Sequence[Trial | Failure] = ()
+    left_out: Sequence[str] = ()
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """In the grid's order, whatever order they came in."""
+        return sorted((each for each in self.outcomes if isinstance(each, Trial)), key=self._place)
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        return sorted((each for each in self.outcomes if isinstance(each, Failure)), key=self._place)
+
+    @property
+    def planned(self) -> int:
+        return len(self.data) * self.design.splits * len(self.design.predictors)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Files of the same name are told apart by their paths."""
+        names = [sources.main.name for sources in self.data]
+        return [
+            name if names.count(name) == 1 else sources.main.source or name
+            for name, sources in zip(names, self.data, strict=True)
+        ]
+
+    @property
+    def description(self) -> str:
+        design, sets = self.design, f"{len(self.data)} data sets" if len(self.data) > 1 else self.names[0]
+        parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), f"{design.protocol} protocol"]
+        return " · ".join([*parts, f"{design.recipe} recipe"] + [f"stop: {design.stop}"] * bool(design.stop))
+
+    def of(self, predictor: str, data: int | None = None) -> list[Trial]:
+        return [t for t in self.trials if t.cell.predictor == predictor and data in (None, t.cell.data)]
+
+    def run(self, cell: Cell) -> Run:
+        """That cell's run, not yet started."""
+        return prepared(self.data[cell.data], self.design, cell)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What is missing from the figures, and why."""
+        alike = defaultdict(list)
+        for failure in self.failures:
+            alike[failure.cell.data, failure.cell.predictor].append(failure)
+        lines = [*self.left_out]
+        for (data, predictor), failures in alike.items():
+            first = failures[0]
+            lines.append(
+                f"{self.names[data]} with {predictor_label(predictor)}, {len(failures)} of {self.design.splits} "
+                f"splits failed: {first.cause}"
+                + f" Use a sample (--sample {first.limit})."
+                * bool(first.limit)
+            )
+        return lines
+
+    def _place(self, outcome: Trial | Failure) -> tuple[int, int, int]:
+        return outcome.cell.data, self.design.predictors.index(outcome.cell.predictor), outcome.cell.split
+
+
+def compare(
+    data: Iterable[Data],
+    design: Design | None = None,
+    options: ImportOptions | None = None,
+    n_jobs: int | None = None,
+) -> Results:
+    """Run an experiment on built-in names, files, folders or data sets. It takes up any joblib back end."""
+    design = design or Design()
+    usable, left_out = gather(data, design, options)
+    return Results(design, usable, list(run_grid(usable, design, n_jobs)), left_out)
+
+
+def spread(trials: Sequence[Trial], measure: Callable[[Trial], float]) -> Spread:
+    """Over the data sets' means, so that each set counts once; with one set, over its splits."""
+    by_set = defaultdict(list)
+    for trial in trials:
+        by_set[trial.cell.data].append(measure(trial))
+    groups = list(by_set.values())
+    values = np.array(groups[0] if len(groups) == 1 else [sum(group) / len(group) for group in groups])
+    return Spread(
+        float(values.mean()) if len(values) else math.nan,
+        float(values.std(ddof=1)) if len(values) > 1 else math.nan,
+    )
+
+
+def paired_p(differences: Sequence[float]) -> float:
+    """The two-sided p-value of Student's paired test; NaN for fewer than two pairs."""
+    if len(differences) < 2:
+        return math.nan
+    mean, error = abs(np.mean(differences)), np.std(differences, ddof=1) / math.sqrt(len(differences))
+    if error < _ROUNDING:
+        return float(mean < _ROUNDING)
+    return float(2 * stdtr(len(differences) - 1, -mean / error))
+
+
+def gain(trial: Trial, selector: str = ENERGY_COMPRESS) -> float:
+    return trial.after[selector].accuracy - trial.before.accuracy
+
+
+def typical(trials: Sequence[Trial]) -> Cell | None:
+    """The run whose gain is nearest to the mean: what stands for a row of averages."""
+    mean = spread(trials, gain).mean
+    return min(trials, key=lambda trial: abs(gain(trial) - mean)).cell if trials else None
+
+
+def band(trials: Sequence[Trial], curve: str) -> Band:
+    kept = trials[0].curves[curve].kept[::-1]
+    accuracies = np.array([np.interp(kept, *(part[::-1] for part in t.curves[curve])) for t in trials])
+    return Band(kept, accuracies.mean(axis=0), accuracies.std(axis=0, ddof=min(1, len(trials) - 1)))

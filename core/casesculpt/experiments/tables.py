@@ -1,0 +1,208 @@
+"""An experiment's results as tables: the paper's Tables 3 and 4, its Figure 2, and what lies behind them."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, predictor_label, selector_label
+from casesculpt.experiments.results import Results, gain, paired_p, spread, typical
+from casesculpt.experiments.sheets import Column, Row, Sheet
+from casesculpt.experiments.trials import Trial
+
+_PREDICTOR, _DATA = Column("predictor", "Predictor"), Column("data", "Data")
+_RUNS = Column("runs", "Runs", "count")
+_BEFORE = Column("before", "Before", "share", "Test accuracy with every case.")
+_AFTER = Column("after", "After", "share", "Test accuracy with the kept cases.")
+_GAIN = Column("gain", "Gain", "points", "Test accuracy after, less before, in percentage points.")
+_KEPT = Column("kept", "Kept", "share", "The share of the cases that is kept.")
+_BALANCED = "The mean of the classes' recalls."
+_P = Column("p", "p, vs all cases", "p", "Paired t-test of the accuracy after against before, over all runs.")
+
+
+def _deviation(column: Column) -> Column:
+    hint = f"{column.title}: standard deviation over the data sets, or with one set, over its splits."
+    return Column(f"{column.key}_sd", f"{column.title} SD", "deviation", hint)
+
+
+def _figures(trials: Sequence[Trial], selector: str = ENERGY_COMPRESS) -> dict[str, Any]:
+    measures: dict[str, Callable[[Trial], float]] = {
+        "before": lambda t: t.before.accuracy,
+        "after": lambda t: t.after[selector].accuracy,
+        "gain": lambda t: gain(t, selector),
+        "kept": lambda t: t.after[selector].kept,
+        "balanced_before": lambda t: t.before.balanced,
+        "balanced_after": lambda t: t.after[selector].balanced,
+    }
+    figures = {"runs": len(trials), "p": paired_p([gain(t, selector) for t in trials])}
+    for key, measure in measures.items():
+        figures[key], figures[f"{key}_sd"] = spread(trials, measure)
+    return figures
+
+
+def selectors_table(results: Results) -> Sheet:
+    rows = []
+    for predictor in results.design.predictors:
+        trials = results.of(predictor)
+        cell = typical(trials)
+        for name in results.design.selectors:
+            behind = [gain(t, name) - gain(t) for t in trials if name != ENERGY_COMPRESS]
+            names = {"predictor": predictor_label(predictor), "selector": selector_label(name)}
+            rows.append(Row({**names, **_figures(trials, name), "p_ec": paired_p(behind)}, cell))
+    columns = (
+        _PREDICTOR, Column("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT), _AFTER,
+        Column("balanced_after", "Balanced", "share", _BALANCED), _P,
+        Column("p_ec", "p, vs EC", "p", "Paired t-test of the accuracy against EnergyCompress's."), _RUNS,
+    )  # fmt: skip
+    note = "Gain in held-out accuracy, in points, and cases kept. Splits share rows, so p-values run low."
+    return Sheet("Table 3: each selector with each predictor", note, columns, rows)
+
+
+def accuracy_table(results: Results) -> Sheet:
+    rows = [
+        Row({"predictor": predictor_label(name), **_figures(results.of(name))}, typical(results.of(name)))
+        for name in results.design.predictors
+    ]
+    columns = (
+        _PREDICTOR, _BEFORE, _deviation(_BEFORE), _AFTER, _deviation(_AFTER), _P,
+        Column("balanced_before", "Balanced before", "share", _BALANCED),
+        Column("balanced_after", "Balanced after", "share", _BALANCED), _KEPT, _RUNS,
+    )  # fmt: skip
+    note = "Held-out accuracy: the stop rule picks the step without seeing the test rows."
+    return Sheet("Table 4: before and after EnergyCompress", note, columns, rows)
+
+
+def _transfer_rows(results: Results, figure: Callable[[list[Trial], str], float]) -> list[Row]:
+    names, rows = results.design.predictors, []
+    for chooser in names:
+        trials = results.of(chooser)
+        figures = {name: figure([t for t in trials if name in t.transfer], name) for name in names}
+        rows.append(Row({"selected_with": predictor_label(chooser), **figures}, typical(trials)))
+    return rows
+
+
+def _transfer_columns(results: Results, kind: str) -> list[Column]:
+    predicting = (Column(name, predictor_label(name), kind) for name in results.design.predictors)
+    return [Column("selected_with", "Selected with"), *predicting]
+
+
+def transfer_table(results: Results) -> Sheet:
+    rows = _transfer_rows(results, lambda trials, name: spread(trials, lambda t: t.transfer[name]).mean)
+    note = "Held-out accuracy when EnergyCompress selects for the row's predictor, and the column's predicts."
+    return Sheet(
+        "Figure 2: select with one, predict with another", note, _transfer_columns(results, "share"), rows
+    )
+
+
+def transfer_tests(results: Results) -> Sheet:
+    own = {t.cell: t.after[ENERGY_COMPRESS].accuracy for t in results.trials}
+
+    def p_value(trials: list[Trial], name: str) -> float:
+        pairs = [(t, t.cell._replace(predictor=name)) for t in trials if t.cell.predictor != name]
+        return paired_p([t.transfer[name] - own[twin] for t, twin in pairs if twin in own])
+
+    note = "Paired t-test of each accuracy against that of the cases selected for the column's own predictor."
+    return Sheet(
+        "Figure 2: paired tests", note, _transfer_columns(results, "p"), _transfer_rows(results, p_value)
+    )
+
+
+def _best_gain(curve: str, trial: Trial) -> float:
+    return float(trial.curves[curve].accuracy.max()) - trial.before.accuracy
+
+
+def _best_size(curve: str, trial: Trial) -> float:
+    return float(trial.curves[curve].kept[trial.curves[curve].best])
+
+
+def bounds_table(results: Results) -> Sheet:
+    rows = []
+    for name in results.design.predictors:
+        trials = results.of(name)
+        figures = {
+            f"{curve}_{key}": spread(trials, partial(measure, curve)).mean
+            for curve in (ENERGY_COMPRESS, CONTROL)
+            for key, measure in (("bound", _best_gain), ("kept", _best_size))
+        }
+        rows.append(Row({"predictor": predictor_label(name), **_figures(trials), **figures}, typical(trials)))
+    columns = (
+        _PREDICTOR, Column("gain", "Held-out gain", "points", "The result."), _KEPT,
+        Column("ec_bound", "Best-on-test gain", "points", "EnergyCompress, stopped where the test rows do best."),
+        Column("ec_kept", "Kept there", "share"),
+        Column("random_bound", "Random, best-on-test", "points", "Random deletion, stopped in the same way."),
+        Column("random_kept", "Random, kept there", "share"), _RUNS,
+    )  # fmt: skip
+    note = (
+        "Not a result: picking the step on the test rows flatters any order of deletion, even a random one."
+    )
+    return Sheet("Upper bound: the step picked on the test rows", note, columns, rows)
+
+
+def data_table(results: Results) -> Sheet:
+    rows = [
+        Row({"data": title, "predictor": predictor_label(name), **_figures(trials)}, typical(trials))
+        for data, title in enumerate(results.names)
+        for name in results.design.predictors
+        if (trials := results.of(name, data))
+    ]
+    columns = (_DATA, _PREDICTOR, _BEFORE, _AFTER, _GAIN, _deviation(_GAIN), _KEPT, _P, _RUNS)
+    return Sheet(
+        "Each data set", "EnergyCompress's held-out accuracy, as a mean over the splits.", columns, rows
+    )
+
+
+def runs_table(results: Results) -> Sheet:
+    design, rows = results.design, []
+    for t in results.trials:
+        values = {
+            "data": results.names[t.cell.data], "predictor": predictor_label(t.cell.predictor),
+            "seed": design.seed + t.cell.split, "cases": t.cases, "test_rows": t.test_rows,
+            "before": t.before.accuracy, "after": t.after[ENERGY_COMPRESS].accuracy,
+            "kept": t.after[ENERGY_COMPRESS].kept, **{name: t.after[name].accuracy for name in design.rivals},
+        }  # fmt: skip
+        rows.append(Row(values, t.cell))
+    columns = (
+        _DATA, _PREDICTOR, Column("seed", "Seed", "count"), Column("cases", "Cases", "count"),
+        Column("test_rows", "Test rows", "count"), _BEFORE, _AFTER, _KEPT,
+        *(Column(name, selector_label(name), "share", "Test accuracy.") for name in design.rivals),
+    )  # fmt: skip
+    return Sheet(
+        "Every run",
+        "Held-out accuracy with every case, after EnergyCompress, and after each rival.",
+        columns,
+        rows,
+    )
+
+
+_MAKERS = {
+    "table3": selectors_table, "table4": accuracy_table, "matrix": transfer_table, "matrix_tests": transfer_tests,
+    "upper_bound": bounds_table, "data_sets": data_table, "runs": runs_table,
+}  # fmt: skip
+
+
+def tables(results: Results) -> dict[str, Sheet]:
+    return {name: make(results) for name, make in _MAKERS.items()}
+
+
+def summary(results: Results) -> dict[str, Any]:
+    """Everything as plain data. Accuracies, gains and sizes are shares from 0 to 1."""
+
+    def plain(value: Any) -> Any:
+        return None if isinstance(value, float) and math.isnan(value) else value
+
+    rows = {
+        name: [{column.key: plain(row.values[column.key]) for column in sheet.columns} for row in sheet.rows]
+        for name, sheet in tables(results).items()
+    }
+    failures = [
+        {"data": results.names[each.cell.data], "predictor": each.cell.predictor, "split": each.cell.split,
+         "cause": each.cause}
+        for each in results.failures
+    ]  # fmt: skip
+    return {
+        **vars(results.design),
+        "data": results.names,
+        **rows,
+        "failures": failures,
+        "notes": results.notes,
+    }

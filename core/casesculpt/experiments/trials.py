@@ -1,0 +1,159 @@
+"""One cell of an experiment: a run, its rivals on the same cases, and how each does on the test rows."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress.outcome import predicted_codes
+from casesculpt.compress.runs import Run, prepare
+from casesculpt.compress.sources import Sources
+from casesculpt.errors import InputError, TooLarge
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, Cell, Design
+from casesculpt.predictors.base import Predictor
+from casesculpt.predictors.registry import make_predictor
+from casesculpt.selectors.registry import make_selector
+from casesculpt.work import Cancelled, checkpoint
+
+_MOST_STEPS_TESTED = 600
+_FEWEST_COMPLETE_ROWS = 5
+
+
+class Score(NamedTuple):
+    """Shares from 0 to 1."""
+
+    accuracy: float
+    balanced: float
+    kept: float
+
+
+class Curve(NamedTuple):
+    """Test accuracy as cases are deleted, against the falling share that is kept."""
+
+    kept: Floats
+    accuracy: Floats
+
+    @property
+    def best(self) -> int:
+        """The last point of highest accuracy. It is picked on the test rows, so it is only an upper bound."""
+        return int(np.flatnonzero(self.accuracy == self.accuracy.max())[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """`after` goes by selector, and `curves` has EnergyCompress's and random deletion's.
+
+    `transfer` is each predictor's accuracy on the cases that this cell's predictor kept.
+    """
+
+    cell: Cell
+    cases: int
+    test_rows: int
+    before: Score
+    after: dict[str, Score]
+    curves: dict[str, Curve]
+    transfer: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """With a `limit`, a sample of that many training rows would do."""
+
+    cell: Cell
+    cause: str
+    limit: int = 0
+
+
+def prepared(sources: Sources, design: Design, cell: Cell) -> Run:
+    """A cell's run, not yet started."""
+    settings, data = design.settings(cell.predictor, cell.split), sources.main
+    gaps = np.isnan(data.values).any(axis=1)
+    if design.protocol == "whole" or not gaps.any():
+        return prepare(sources, settings)
+    if (complete := int((~gaps & (data.codes >= 0)).sum())) < _FEWEST_COMPLETE_ROWS:
+        raise InputError(
+            f"Only {complete} rows have no missing cell, and this protocol uses no others. "
+            "Choose the protocol with every row (--protocol whole)."
+        )
+    without_gaps = replace(sources, main=replace(data, codes=np.where(gaps, -1, data.codes)))
+    return prepare(sources, settings, prepare(without_gaps, settings).split)
+
+
+def selected(run: Run, selector: str) -> Mask:
+    """Which training rows a selector keeps of the run's CB0. The control needs the run to be finished."""
+    if selector == ENERGY_COMPRESS:
+        return run.trace.alive(run.step)
+    cases, size = run.problem.cases, len(run.kept()) if selector == CONTROL else None
+    rival = make_selector(selector, distance=run.distance, random_state=run.settings.seed, size=size)
+    kept = cases.initial.copy()
+    kept[cases.initial] = rival.select(cases.X[cases.initial], cases.y[cases.initial])
+    return kept
+
+
+def predictions(predictor: Predictor, kept: Mask, X: Floats) -> Ints:
+    """Class codes. With no case left all classes tie, and the first wins."""
+    checkpoint()
+    return predicted_codes(predictor.keeping(kept), X) if kept.any() else np.zeros(len(X), int)
+
+
+def attempt(sources: Sources, design: Design, cell: Cell) -> Trial | Failure:
+    """Whatever goes wrong in one cell stays there."""
+    try:
+        return _trial(prepared(sources, design, cell), design, cell)
+    except Cancelled:
+        raise
+    except InputError as error:
+        return Failure(cell, str(error), error.limit if isinstance(error, TooLarge) else 0)
+    except Exception as error:
+        return Failure(cell, f"{type(error).__name__}: {error}")
+
+
+def _trial(run: Run, design: Design, cell: Cell) -> Trial:
+    if not len(run.test):
+        raise InputError("There are too few rows to hold any out for testing.")
+    predictor, initial = run.problem.predictor, run.problem.cases.initial
+    if predictor.refits:
+        predictor.set_params(n_jobs=1)  # The cells already fill the cores.
+    kept = {name: selected(run.finish(), name) for name in design.selectors}
+    after = {name: _score(run, predictor, cases) for name, cases in kept.items()}
+    transfer = {cell.predictor: after[ENERGY_COMPRESS].accuracy}
+    for name in design.predictors:
+        with suppress(TooLarge):
+            if name not in transfer:
+                other = make_predictor(name, design.k, distance=run.distance)
+                other.require_size(len(run.cases))
+                other.fit_cases(run.problem.cases, predictor.classes_)
+                transfer[name] = _score(run, other, kept[ENERGY_COMPRESS]).accuracy
+
+    steps = np.flatnonzero(run.trace.sizes)
+    if len(steps) > _MOST_STEPS_TESTED:  # Small case bases change the most, so they are tested more densely.
+        spaced = (len(steps) - 1) * (1 - np.linspace(0, 1, _MOST_STEPS_TESTED // 3) ** 2)
+        steps = np.union1d(steps[spaced.astype(int)], [run.step])
+    luck = np.full(len(initial), len(initial))
+    luck[initial] = np.random.RandomState(run.settings.seed).permutation(len(run.cases))
+    curves = {
+        ENERGY_COMPRESS: _curve(run, map(run.trace.alive, steps.tolist())),
+        CONTROL: _curve(run, (luck < size for size in run.trace.sizes[steps])),
+    }
+    return Trial(
+        cell, len(run.cases), len(run.test), _score(run, predictor, initial), after, curves, transfer
+    )
+
+
+def _score(run: Run, predictor: Predictor, kept: Mask) -> Score:
+    truth = run.y[run.test]
+    right, rows = predictions(predictor, kept, run.X[run.test]) == truth, np.bincount(truth)
+    recall = np.bincount(truth, right)[rows > 0] / rows[rows > 0]
+    return Score(float(right.mean()), float(recall.mean()), int(kept.sum()) / len(run.cases))
+
+
+def _curve(run: Run, case_bases: Iterable[Mask]) -> Curve:
+    state, truth, points = run.problem.predictor.state(run.X[run.test]), run.y[run.test], []
+    for alive in case_bases:
+        checkpoint()
+        state.move_to(alive)
+        points.append((alive.sum() / len(run.cases), (state.scores().argmin(axis=1) == truth).mean()))
+    return Curve(*np.array(points).T)

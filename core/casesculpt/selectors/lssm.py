@@ -1,0 +1,32 @@
+"""The local set smoother."""
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.distance import Distance
+from casesculpt.neighbours import NOBODY, NeighbourIndex, NeighbourLists
+from casesculpt.selectors.base import Selector, classmates, distance_blocks
+
+
+class LSSm(Selector):
+    """Keep a case that lies in at least as many local sets as there are cases whose nearest enemy it is.
+
+    A case's local set is the cases nearer to it than its nearest enemy, itself among them. Of
+    equally near enemies, the lowest index counts.
+
+    Leyva, González and Pérez, "Three new instance selection methods based on local sets", 2015.
+    """
+
+    def __init__(self, distance: str | Distance = "euclidean") -> None:
+        self.distance = distance
+
+    def select(self, X: Floats, y: Ints) -> Mask:
+        distance, classes = Distance.of(self.distance, X), classmates(y)
+        index, balance = NeighbourIndex(X, distance), np.zeros(len(y), int)
+        for rows in classes if len(classes) > 1 else []:
+            enemies = NeighbourLists(index, X[rows], np.full(len(rows), NOBODY), y != y[rows[0]], 1)
+            balance -= np.bincount(enemies.cases[:, 0], minlength=len(y))
+            # Whatever is nearer than the nearest enemy is a classmate.
+            for part, block in distance_blocks(X[rows], distance):
+                balance[rows] += (block < enemies.distances[part]).sum(axis=0)
+        return balance >= 0

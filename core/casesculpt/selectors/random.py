@@ -1,0 +1,27 @@
+"""The control: cases kept by chance."""
+
+from numbers import Integral, Real
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.split import stratified
+from casesculpt.errors import InputError
+from casesculpt.selectors.base import Selector
+
+
+class RandomSelector(Selector):
+    """A stratified sample. `size` is a number of cases, or a share of them between 0 and 1."""
+
+    def __init__(self, size: int | float = 0.5, random_state: int | None = 0) -> None:
+        self.size = size
+        self.random_state = random_state
+
+    def select(self, X: Floats, y: Ints) -> Mask:
+        if isinstance(self.size, Integral) and int(self.size) >= 1:
+            count = int(self.size)
+        elif isinstance(self.size, Real) and 0 < float(self.size) <= 1:
+            count = max(1, round(float(self.size) * len(y)))
+        else:
+            raise InputError(
+                f"The size must be a number of cases, or a share between 0 and 1, not {self.size!r}."
+            )
+        return stratified(y, count, self.random_state or 0)
