@@ -9,7 +9,7 @@ from casesculpt.maps.views import View
 
 GOOD_ENOUGH = 0.9
 """Above this agreement, t-SNE is not worth its time and its distortion."""
-_NOISE = 0.03
+NOISE = 0.03
 
 
 def opening_agreement(run: Run, projection: Projection) -> float:
@@ -24,7 +24,7 @@ def quick_view(run: Run) -> tuple[Projection, float]:
         return run.project(View("features")), 1.0
     pca = run.project(View("pca"))
     best = pca, opening_agreement(run, pca)
-    return best if best[1] >= 1 - _NOISE else _better(run, best, View("lda"))
+    return best if best[1] >= 1 - NOISE else _better(run, best, View("lda"))
 
 
 def best_view(run: Run, quick: tuple[Projection, float]) -> tuple[Projection, float]:
@@ -35,4 +35,4 @@ def best_view(run: Run, quick: tuple[Projection, float]) -> tuple[Projection, fl
 def _better(run: Run, current: tuple[Projection, float], view: View) -> tuple[Projection, float]:
     projection = run.project(view)
     score = opening_agreement(run, projection)
-    return (projection, score) if score > current[1] + _NOISE else current
+    return (projection, score) if score > current[1] + NOISE else current

@@ -50,7 +50,7 @@ class Opening:
             )
         if lost := sorted(classes[label] for label in np.setdiff1d(arrived, kept)):
             more = f" and {len(lost) - _MOST_LISTED:,} more" if len(lost) > _MOST_LISTED else ""
-            notes.append(f"No case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}.")
+            notes.append(f"In the end, no case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}.")
         return notes
 
 
@@ -71,4 +71,5 @@ def reading_notes(dataset: Dataset) -> list[str]:
 
 
 def random_for(purpose: str, seed: int) -> np.random.Generator:
-    return np.random.default_rng([_PURPOSES.index(purpose), seed])
+    """Never the numbers of `default_rng(seed)`: data that was made with those would come out sorted."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_PURPOSES.index(purpose)]))

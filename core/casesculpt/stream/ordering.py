@@ -25,6 +25,12 @@ Keys = Callable[[Floats, Ints], Floats]
 def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
     if not len(dataset):
         raise InputError(f"{dataset.name} has no rows, so the stream is empty.")
+    kinds = {column.kind for column in dataset.columns if column.role not in ("class", "name")}
+    if not dataset.feature_names and kinds - {"empty"} == {"constant"}:
+        raise InputError(
+            f"The {len(dataset):,} rows of {dataset.name} are all identical in their features, "
+            "so any one of them serves for all."
+        )
     dataset.require_features()
     if settings.order == "class" and not len(dataset.classes):
         raise InputError("Class-by-class order needs a class column. Choose one, or another order.")

@@ -81,6 +81,11 @@ class Replay:
         lanes = self.trace.lanes.values() if lane is None else [self.trace.lanes[lane]]
         return np.unique(np.concatenate([history.stays.came for history in lanes]))
 
+    def telling_step(self) -> int:
+        """A step worth a first look: the lane that leads in the end takes a case, when others are full."""
+        came = self.trace.lanes[int(self.trace.leaders.values[-1])].stays.came
+        return int(next(iter(came[came > 1.2 * self.settings.capacity]), came[-1]))
+
     def arrival(self, row: int) -> int | None:
         """The step at which the row comes; None if it never does."""
         places = np.flatnonzero(self.ids == row)

@@ -1,0 +1,185 @@
+"""The map of Stream mode, with its headline, classes, notes and key."""
+
+import numpy as np
+from PySide6.QtWidgets import QFrame
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.state.streaming import Shot, Streaming
+from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
+from casesculpt_app.widgets.legend import Entry, Legend
+from casesculpt_app.widgets.map_view import Layer, Lines, MapView, Tag, canvas_for
+from casesculpt_app.widgets.marks import Marks, mark_size
+from casesculpt_app.widgets.theme import appearance, px
+
+_MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
+_MOST_ANIMATED = 30
+_LOW_AGREEMENT = 0.8
+
+
+def codes_of(shot: Shot, rows: Ints) -> Ints:
+    """The marks of kept rows: with no classes, they all have the first."""
+    dataset = shot.replay.dataset
+    return dataset.codes[rows] if len(dataset.classes) else np.zeros(len(rows), np.int64)
+
+
+class Stage(QFrame):
+    def __init__(self, streaming: Streaming) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._streaming = streaming
+        self._shown: Shot | None = None
+        self._plane: tuple[Floats | None, list[float]] = (None, [])
+        self.headline, self.result = label(" ", "headline"), Line("subline")
+        self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
+        self.notes, self.agreement = label(role="warning", wrap=True), Line("muted")
+        self.map = MapView()
+        self.map.describe = self._describe
+        fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
+        self.map.float_over(panel(column(fit), "tools", (2, 2)))
+        top = row(self.headline, self.result, gap=10, grow=self.result)
+        layout = column(
+            top, self.classes, self.notes, self.map, self.key, self.agreement, gap=3, grow=self.map
+        )
+        layout.setContentsMargins(12, 8, 12, 6)
+        self.setLayout(layout)
+        self.map.clicked.connect(lambda point: streaming.select(self._row_at(point)))
+        self.map.viewport_changed.connect(self._send_canvas)
+        appearance().changed.connect(self._send_canvas)
+        streaming.projected.connect(self._lay_out_plane)
+        self.blank("Getting ready… The very first start takes a little longer.")
+
+    def blank(self, message: str) -> None:
+        self._shown = None
+        self.headline.setText(" ")
+        self.result.setText("")
+        self.agreement.setText("")
+        self.notes.hide()
+        self.classes.show_entries([])
+        self.key.show_entries([])
+        self.map.show_message(message, veiled=True)
+
+    def show_shot(self, shot: Shot) -> None:
+        previous = self._shown if self._shown and self._shown.territory is shot.territory else None
+        self._shown, frame, replay = shot, shot.frame, shot.replay
+        seconds = self._streaming.blend_seconds if previous else 0
+        moved = previous is None or previous.frame.step != frame.step
+        self.map.show_message("" if frame.step else "Press Space to let the cases arrive.")
+        if previous is None or previous.pixels is not shot.pixels:
+            self.map.show_regions(shot.pixels, shot.canvas.rect, seconds if moved else min(seconds, 0.1))
+        self.map.show_layers(_layers(shot, previous if moved else None), seconds if moved else None)
+        self.headline.setText(f"{len(frame.members):,} kept of {frame.step:,} seen")
+        self.result.setText(replay.trace.label if frame.shown is frame.leader else "not the leading sieve")
+        self.classes.show_entries(_class_entries(shot))
+        self.agreement.setText(*_agreement(shot))
+        if previous is None:
+            self.classes.setVisible(bool(self.classes.entries))
+            self.key.show_entries(_key(shot))
+            self.notes.setText(" ".join(replay.notes))
+            self.notes.setVisible(bool(replay.notes))
+
+    def _lay_out_plane(self) -> None:
+        assert self._streaming.territory is not None
+        projection = self._streaming.territory.projection
+        units = projection.units.tolist()
+        if projection.xy is not self._plane[0] or units != self._plane[1]:  # Otherwise the zoom stays.
+            self._plane = projection.xy, units
+            self.map.blockSignals(True)
+            self.map.show_layers([])
+            self.map.set_plane(projection.bounds, projection.units, projection.axes)
+            self.map.blockSignals(False)
+        self._send_canvas()
+
+    def _send_canvas(self) -> None:
+        if self._streaming.territory:
+            self._streaming.set_canvas(canvas_for(self.map))
+
+    def _row_at(self, point: Floats) -> int | None:
+        if (shot := self._streaming.shot) is None:
+            return None
+        xy, kept = shot.territory.projection.xy, shot.frame.members
+        on_top = self.map.nearest(point, xy, kept, reach=5)
+        return self.map.nearest(point, xy, np.r_[kept, _seen(shot)]) if on_top is None else on_top
+
+    def _describe(self, point: Floats) -> str:
+        case, shot = self._row_at(point), self._streaming.shot
+        return "" if case is None or shot is None else case_title(shot, case)
+
+
+def case_title(shot: Shot, case: int) -> str:
+    dataset = shot.replay.dataset
+    code = dataset.codes[case]
+    return dataset.label(case) + (f" · {dataset.classes[code]}" if code >= 0 else "")
+
+
+def _most_seen(shot: Shot) -> int:
+    return _MOST_SEEN_UNDER_DRIFT if shot.replay.arrivals.drifting else _MOST_SEEN
+
+
+def _seen(shot: Shot) -> Ints:
+    return shot.replay.ids[: shot.frame.step][-_most_seen(shot) :]
+
+
+def _layers(shot: Shot, previous: Shot | None) -> list[Layer]:
+    frame, xy, dataset = shot.frame, shot.territory.projection.xy, shot.replay.dataset
+    seen, kept = _seen(shot), frame.members
+    small = max(3.0, 0.62 * mark_size(min(shot.replay.length, _most_seen(shot))))
+    size = mark_size(2 * min(shot.replay.settings.capacity, shot.replay.length))
+
+    def solid(rows: Ints, motion: str = "") -> Marks:
+        return Marks(xy[rows], "kept", size, codes_of(shot, rows), motion)
+
+    layers: list[Layer] = [Marks(xy[seen], "ghost", small, dataset.codes[seen])]
+    if frame.arriving is not None and frame.retrieved is not None:
+        layers.append(Lines(xy[frame.arriving], xy[[frame.retrieved]], np.ones(1), "help"))
+    layers.append(solid(kept))
+    if previous and len(left := np.setdiff1d(previous.frame.members, kept)) <= _MOST_ANIMATED:
+        layers.append(solid(left, "vanish"))
+    if frame.retrieved is not None:
+        layers.append(Marks(xy[[frame.retrieved]], "flip", size + px(8)))
+    if frame.arriving is not None:
+        arriving = np.array([frame.arriving])
+        if frame.arriving not in kept:
+            layers.append(Marks(xy[arriving], "test", px(7), dataset.codes[arriving]))
+        layers.append(Marks(xy[arriving], "next", px(22), motion="appear"))
+    if shot.case is not None:
+        layers += [Marks(xy[[shot.case]], "selected", px(24)), Tag(xy[shot.case], dataset.label(shot.case))]
+    return layers
+
+
+def _key(shot: Shot) -> list[Entry]:
+    most = _most_seen(shot)
+    region = (
+        "the class of the nearest kept case" if shot.territory.by_class else "the kept case that serves it"
+    )
+    return [
+        Entry("kept", -1, "kept", hint=f"In the sieve or case base on show. Each region shows {region}."),
+        Entry("ghost", -1, "seen" if shot.replay.length <= most else f"latest {most:,}"),
+        Entry("next", -1, "arriving"),
+        Entry("flip", -1, "retrieved", hint="The nearest case of the case base, just before this step."),
+    ]
+
+
+def _class_entries(shot: Shot) -> list[Entry]:
+    dataset, widest = shot.replay.dataset, "0" * len(str(shot.replay.settings.capacity))
+    counts = np.bincount(dataset.codes[shot.frame.members] + 1, minlength=len(dataset.classes) + 1)[1:]
+    return [
+        Entry("kept", code, name, str(count), f"{name}: {count:,} kept", widest)
+        for code, (name, count) in enumerate(
+            zip(dataset.classes[:100].tolist(), counts.tolist(), strict=False)
+        )
+    ]
+
+
+def _agreement(shot: Shot) -> tuple[str, str]:
+    if shot.territory.projection.is_exact:
+        return "The map is exact: the cases have only these features.", ""
+    if shot.agreement is None:
+        return "", ""
+    text = f"Map agrees with retrieval on {shot.agreement:.0%} of rows"
+    if shot.agreement < _LOW_AGREEMENT:
+        text += ": a rough guide"
+    measure = "class, averaged over classes" if shot.territory.by_class else "case"
+    return text, (
+        f"{text}.\nRetrieval uses all the features, and the map is one view of them. This is how often a row "
+        f"that did not shape the view lies in the region of the retrieved {measure}."
+    )
