@@ -19,7 +19,16 @@ if TYPE_CHECKING:
     from casesculpt.stream.replays import Replay
     from casesculpt.stream.trace import Series, Trace
 
-_DASHES: tuple[list[float], ...] = ([10, 2], [6, 2], [1.5, 1.5], [4, 2], [1, 2], [6, 2, 1, 2], [3, 3], [8, 3])
+_DASHES: tuple[list[float], ...] = (
+    [10, 2],
+    [6, 2],
+    [6, 2, 1, 2],
+    [4, 2],
+    [1, 2],
+    [1, 1, 1, 4],
+    [3, 4],
+    [8, 4],
+)
 _CODES = (0, 5, 3, 1, 2, 4, 6, 8)
 _TITLES = MEASURES | {"retrieval_distance": "Total retrieval distance"}
 _MEANINGS = {
@@ -56,7 +65,7 @@ class Chart(NamedTuple):
 
     def y_of(self, values: Floats | float) -> Floats:
         share = (np.asarray(values) - self.low) / (self.high - self.low)
-        return self.area.bottom() - self.area.height() * share.clip(0, 1)
+        return self.area.bottom() - self.area.height() * share
 
 
 class Charts(Painted):
@@ -101,7 +110,8 @@ class Charts(Painted):
         wide, high = self.width() / across, (self.height() - top - px(14)) * across / len(_MEANINGS)
         for place, measure in enumerate(_MEANINGS if self.entrants else ()):
             cell = QRectF(place % across * wide, top + place // across * high, wide, high)
-            title = QRectF(cell.left(), cell.top(), wide - px(8), px(16))
+            cell.adjust(px(14) * (place % across), 0, 0, 0)
+            title = QRectF(cell.left(), cell.top(), cell.width() - px(8), px(16))
             area = cell.adjusted(px(36), px(23), -px(8), -px(7))
             self.charts[measure] = Chart(title, area, *self._range(measure))
         super().restyle()
@@ -130,7 +140,7 @@ class Charts(Painted):
             painter.restore()
             values = self.values(measure)
             for entrant in reversed(self.entrants):
-                if entrant.code is not None and entrant.trace.label in values:
+                if entrant.code is not None and values.get(entrant.trace.label, -1) >= chart.low:
                     at = QPointF(x, float(chart.y_of(values[entrant.trace.label])))
                     stamp(painter, at, "kept", entrant.code, px(6))
 
@@ -154,7 +164,7 @@ class Charts(Painted):
         assert self.replay is not None
         every = [self._series(each, measure) for each in self.entrants]
         high, low = max(series.values.max(initial=0) for series in every), 0.0
-        if measure == "competence":
+        if measure == "competence" and self.span > _SPANS[0]:
             start = min(self.replay.settings.capacity, self.span // 4) / 2
             low = min(series.values[series.steps >= start].min(initial=high) for series in every)
             low = max(low - 0.3 * (high - low), 0)
@@ -197,6 +207,8 @@ class Charts(Painted):
 
     def _draw_curves(self, painter: QPainter, measure: str, chart: Chart) -> None:
         area = chart.area
+        painter.save()
+        painter.setClipRect(area.adjusted(-1, -3, 1, 1), Qt.ClipOperation.IntersectClip)
         for entrant in reversed(self.entrants):
             series, pen = self._series(entrant, measure), entrant.pen()
             if len(series.steps) < 2:
@@ -219,6 +231,7 @@ class Charts(Painted):
                     band = pg.arrayToQPath(np.r_[x, x[::-1]], np.r_[top, bottom[::-1]])
                     painter.fillPath(band, faded(pen.color(), 0.1))
             painter.strokePath(pg.arrayToQPath(x, y), pen)
+        painter.restore()
 
 
 def _entrants(replay: "Replay") -> list[Entrant]:

@@ -18,6 +18,7 @@ class LanesPanel(QFrame):
         self.setProperty("role", "card")
         self._streaming = streaming
         self.title, self.hint = label(" ", "title"), Line("muted", RIGHT)
+        self.hint.setProperty("floating", True)  # Left out of figures.
         self.sieves, self.slots = Sieves(), Slots()
         self.headings, self._scroll = Headings(self.sieves), scrolling(column(self.sieves))
         self.about = label(role="muted", wrap=True)
@@ -52,9 +53,8 @@ class LanesPanel(QFrame):
             return
         live = sum(not lane.retired for lane in shot.frame.lanes)
         self.title.setText(f"{live:,} sieve{'s' * (live != 1)}")
-        touring = self._streaming.playback.touring
         hint = "click it again to follow the leader" if shot.picked else "click one to see it on the map"
-        self.hint.setText("" if touring else hint)
+        self.hint.setText(hint)
         self.sieves.show_shot(shot, self._streaming.blend_seconds)
         if self._in_sight != (shot.replay, shot.frame.shown.id):
             self._in_sight = shot.replay, shot.frame.shown.id

@@ -12,14 +12,14 @@ from casesculpt_app.widgets.marks import Marks, mark_size
 from casesculpt_app.widgets.theme import appearance, px
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
-_MOST_ANIMATED = 30
+_MOST_ANIMATED, _MARKS = 30, 63
 _LOW_AGREEMENT = 0.8
 
 
-def codes_of(shot: Shot, rows: Ints) -> Ints:
-    """The marks of kept rows: with no classes, they all have the first."""
+def codes_of(shot: Shot, rows: Ints, plain: int = 0) -> Ints:
+    """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
     dataset = shot.replay.dataset
-    return dataset.codes[rows] if len(dataset.classes) else np.zeros(len(rows), np.int64)
+    return np.fmod(dataset.codes[rows], _MARKS) if len(dataset.classes) else np.full(len(rows), plain)
 
 
 class Stage(QFrame):
@@ -63,7 +63,7 @@ class Stage(QFrame):
         self._shown, frame, replay = shot, shot.frame, shot.replay
         seconds = self._streaming.blend_seconds if previous else 0
         moved = previous is None or previous.frame.step != frame.step
-        self.map.show_message("" if frame.step else "Press Space to let the cases arrive.")
+        self.map.show_message("" if frame.step else "No case has arrived yet.")
         if previous is None or previous.pixels is not shot.pixels:
             self.map.show_regions(shot.pixels, shot.canvas.rect, seconds if moved else min(seconds, 0.1))
         self.map.show_layers(_layers(shot, previous if moved else None), seconds if moved else None)
@@ -128,7 +128,7 @@ def _layers(shot: Shot, previous: Shot | None) -> list[Layer]:
     def solid(rows: Ints, motion: str = "") -> Marks:
         return Marks(xy[rows], "kept", size, codes_of(shot, rows), motion)
 
-    layers: list[Layer] = [Marks(xy[seen], "ghost", small, dataset.codes[seen])]
+    layers: list[Layer] = [Marks(xy[seen], "ghost", small, codes_of(shot, seen, -1))]
     if frame.arriving is not None and frame.retrieved is not None:
         layers.append(Lines(xy[frame.arriving], xy[[frame.retrieved]], np.ones(1), "help"))
     layers.append(solid(kept))
@@ -139,7 +139,7 @@ def _layers(shot: Shot, previous: Shot | None) -> list[Layer]:
     if frame.arriving is not None:
         arriving = np.array([frame.arriving])
         if frame.arriving not in kept:
-            layers.append(Marks(xy[arriving], "test", px(7), dataset.codes[arriving]))
+            layers.append(Marks(xy[arriving], "test", px(7), codes_of(shot, arriving)))
         layers.append(Marks(xy[arriving], "next", px(22), motion="appear"))
     if shot.case is not None:
         layers += [Marks(xy[[shot.case]], "selected", px(24)), Tag(xy[shot.case], dataset.label(shot.case))]
@@ -161,12 +161,12 @@ def _key(shot: Shot) -> list[Entry]:
 
 def _class_entries(shot: Shot) -> list[Entry]:
     dataset, widest = shot.replay.dataset, "0" * len(str(shot.replay.settings.capacity))
+    if len(dataset.classes) > 1 and not shot.territory.by_class:
+        return []  # Far too many to name.
     counts = np.bincount(dataset.codes[shot.frame.members] + 1, minlength=len(dataset.classes) + 1)[1:]
     return [
         Entry("kept", code, name, str(count), f"{name}: {count:,} kept", widest)
-        for code, (name, count) in enumerate(
-            zip(dataset.classes[:100].tolist(), counts.tolist(), strict=False)
-        )
+        for code, (name, count) in enumerate(zip(dataset.classes.tolist(), counts.tolist(), strict=True))
     ]
 
 

@@ -28,9 +28,11 @@ def standing(shot: Shot, lane: "Lane") -> str:
 def verdict(shot: Shot, lane: "Lane") -> str:
     gain = f"Gain {amount(lane.gain)}"
     if lane.retired:
-        return "Retired: its guess is now known to be too low."
+        return "Retired: its guess is too low to matter now."
     if not shot.frame.offered:
         return "Not offered: it repeats a kept case." if shot.frame.step else ""
+    if shot.frame.arriving in lane.dropped:
+        return f"{gain}: added, and cut at once."
     if lane.guess is None:
         return f"{gain}: {'added' if lane.accepted else 'no member is worth less, so it is refused'}."
     if lane.threshold is None:

@@ -82,9 +82,10 @@ class Replay:
         return np.unique(np.concatenate([history.stays.came for history in lanes]))
 
     def telling_step(self) -> int:
-        """A step worth a first look: the lane that leads in the end takes a case, when others are full."""
-        came = self.trace.lanes[int(self.trace.leaders.values[-1])].stays.came
-        return int(next(iter(came[came > 1.2 * self.settings.capacity]), came[-1]))
+        """A step worth a first look: the case base takes a case, once the first sieves are full."""
+        base = self.trace.base
+        came = base.came[base.came == base.cases + 1]
+        return int(next(iter(came[came > self.settings.capacity]), came[-1]))
 
     def arrival(self, row: int) -> int | None:
         """The step at which the row comes; None if it never does."""
