@@ -12,7 +12,7 @@ from casesculpt_app.widgets.theme import font, px, theme
 
 
 class Entry(NamedTuple):
-    """`style` is a mark's style, "help" or "harm" for a line, or "stripes"."""
+    """`style` is a mark's style, "help", "harm" or "dotted" for a line, or "stripes"."""
 
     style: str
     code: int
@@ -102,6 +102,9 @@ def _draw_sign(painter: QPainter, at: QPointF, entry: Entry) -> None:
     if entry.style in ("help", "harm"):
         style = Qt.PenStyle.DashLine if entry.style == "harm" else Qt.PenStyle.SolidLine
         painter.setPen(QPen(QColor(getattr(theme(), entry.style)), 1.8, style))
+        painter.drawLine(QLineF(at - QPointF(px(7), 0), at + QPointF(px(7), 0)))
+    elif entry.style == "dotted":
+        painter.setPen(QPen(QColor(theme().muted), 1.5, Qt.PenStyle.DotLine))
         painter.drawLine(QLineF(at - QPointF(px(7), 0), at + QPointF(px(7), 0)))
     elif entry.style == "stripes":
         painter.setPen(QPen(QColor(theme().muted), 1.3))

@@ -12,9 +12,14 @@ from casesculpt.selectors.registry import SELECTORS
 ENERGY_COMPRESS, CONTROL = "ec", "random"
 MOST_SPLITS = 1000
 TABLES = {
-    "table3": "Table 3", "table4": "Table 4", "matrix": "Figure 2", "matrix_tests": "Figure 2's tests",
-    "upper_bound": "Upper bound", "data_sets": "Each data set", "runs": "Every run",
-}  # fmt: skip
+    "table3": "Table 3: selectors",
+    "table4": "Table 4: accuracy",
+    "matrix": "Figure 2: matrix",
+    "matrix_tests": "Figure 2: tests",
+    "upper_bound": "Upper bound",
+    "data_sets": "Each data set",
+    "runs": "Every run",
+}
 _EVERYDAY_CASES_FOR_KNN, _EVERYDAY_CASES = 600, 120
 _ENERGY_PREDICTORS = ("coat", "ctcoat", "knn")
 
@@ -33,14 +38,14 @@ class Protocol:
 PROTOCOLS = {
     "paper": Protocol(
         "The paper's",
-        "Complete rows only: up to 50 cases, with a fifth of the rows (up to 100) as the reference set and as "
-        "many as test rows.",
+        "Complete rows only: up to 50 cases, with a fifth of the rows (up to 100) as the reference set and "
+        "as many as test rows.",
         10, "paper", (*_ENERGY_PREDICTORS, "svm-linear", "svm-poly", "svm-rbf"),
     ),
     "everyday": Protocol(
         "Everyday use",
-        f"Complete rows only: a quarter held out, and up to {_EVERYDAY_CASES_FOR_KNN} of the rest as cases for "
-        f"k-NN, {_EVERYDAY_CASES} for other predictors.",
+        f"Complete rows only: a quarter held out, and up to {_EVERYDAY_CASES_FOR_KNN} of the rest as cases "
+        f"for k-NN, {_EVERYDAY_CASES} for other predictors.",
         20, "recommended", _ENERGY_PREDICTORS,
     ),
     "whole": Protocol(
@@ -106,11 +111,22 @@ class Design:
     def settings(self, predictor: str, split: int = 0) -> Settings:
         sample = self.sample
         if self.protocol == "everyday" and sample is None:
-            sample = _EVERYDAY_CASES_FOR_KNN if predictor == "knn" else _EVERYDAY_CASES
+            sample = _EVERYDAY_CASES_FOR_KNN if _votes(predictor) else _EVERYDAY_CASES
         return Settings(
             predictor=predictor, k=self.k, recipe=self.recipe, stop=self.stop, seed=self.seed + split,
             sample=sample, protocol="paper" if self.protocol == "paper" else "everyday",
         )  # fmt: skip
+
+
+FIGURE_ONE = tuple(
+    Settings(predictor=name, k=3, recipe="paper", scaling="none", test_share=0)
+    for name in (*_ENERGY_PREDICTORS, "svm-rbf")
+)
+"""The paper's Figure 1: all of Iris, unscaled, as its own reference set."""
+
+
+def _votes(predictor: str) -> bool:
+    return predictor in PREDICTORS and PREDICTORS[predictor].takes_k
 
 
 def selector_label(name: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from casesculpt.compress.sources import Sources
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.loading import load
+from casesculpt.data.loading import load, locate
 from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Design
@@ -22,7 +22,7 @@ def gather(
 ) -> tuple[list[Sources], list[str]]:
     """The usable sets, and notes on the others. One bad file among several is passed over."""
     usable, causes = [], []
-    for item in dict.fromkeys(each for item in given for each in _unfolded(item)):
+    for item in dict.fromkeys(each for entry in given for each in _unfolded(entry)):
         checkpoint()
         try:
             data = item if isinstance(item, Dataset | Sources) else load(item, options=options)
@@ -54,7 +54,7 @@ def _unfolded(item: Data) -> list[Data]:
         return [item]
     folder = Path(os.path.expanduser(item))
     if not os.path.isdir(folder):
-        return [os.path.abspath(folder) if os.path.exists(folder) else os.fspath(item)]
+        return [locate(item)]  # A mistyped name stops everything, before any long work.
     # Hidden files, and the lock files that spreadsheets leave, are not data.
     tables = [
         path

@@ -1,14 +1,14 @@
 """Every cell of an experiment, on as many cores as pay."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from contextvars import copy_context
 from functools import partial
 
 from joblib import effective_n_jobs
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
 
 from casesculpt.compress.sources import Sources
 from casesculpt.compress.stopping import require_stop
@@ -23,22 +23,25 @@ Jobs = dict[Cell, Callable[[], Trial | Failure]]
 _SECONDS_TO_JUDGE_BY, _SECONDS_WORTH_PROCESSES = 1.5, 8.0
 
 
-def run_grid(data: Sequence[Sources], design: Design, n_jobs: int | None = None) -> Outcomes:
-    """Each cell's result, as it comes. Neither `n_jobs` nor a joblib back end changes any result."""
+def run_grid(
+    data: Sequence[Sources], design: Design, n_jobs: int | None = None, done: Collection[Cell] = ()
+) -> Outcomes:
+    """The result of each cell not yet `done`, as it comes. No `n_jobs` or joblib back end changes any."""
     if design.stop is not None:
         require_stop(design.stop)
-    jobs: Jobs = {cell: partial(attempt, data[cell.data], design, cell) for cell in design.cells(len(data))}
+    cells = design.cells(len(data))
+    jobs: Jobs = {cell: partial(attempt, data[cell.data], design, cell) for cell in cells if cell not in done}
     backend, configured = get_active_backend()
     n_jobs = n_jobs or configured or -1
-    if isinstance(backend, LokyBackend):
+    if isinstance(backend, LokyBackend | MultiprocessingBackend):
         outcomes = _here_then_in_processes(jobs, effective_n_jobs(n_jobs))
     else:
         outcomes = as_they_come(list(jobs.values()), backend, n_jobs)
-    checkpoint("Comparing", 0)
+    checkpoint("Comparing", len(done) / len(cells))
     with closing(outcomes):
-        for done, outcome in enumerate(outcomes, 1):
+        for count, outcome in enumerate(outcomes, len(done) + 1):
             yield outcome
-            checkpoint("Comparing", done / len(jobs))
+            checkpoint("Comparing", count / len(cells))
 
 
 def _here_then_in_processes(jobs: Jobs, cores: int) -> Outcomes:

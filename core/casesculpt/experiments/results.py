@@ -20,6 +20,7 @@ from casesculpt.experiments.grid import run_grid
 from casesculpt.experiments.trials import Failure, Trial, prepared
 
 _ROUNDING = 1e-12
+_LONGEST_NAME = 30
 
 
 class Spread(NamedTuple):
@@ -66,8 +67,14 @@ class Results:
 
     @property
     def description(self) -> str:
-        design, sets = self.design, f"{len(self.data)} data sets" if len(self.data) > 1 else self.names[0]
-        parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), f"{design.protocol} protocol"]
+        design, sets = (
+            self.design,
+            f"{len(self.data)} data sets" if len(self.data) > 1 else brief(self.names[0]),
+        )
+        protocol = {"paper": "the paper's protocol", "everyday": "everyday use"}.get(design.protocol)
+        parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), protocol or "a quarter held out"]
+        if design.sample and design.protocol != "paper":
+            parts.append(f"samples of {design.sample:,}")
         return " · ".join([*parts, f"{design.recipe} recipe"] + [f"stop: {design.stop}"] * bool(design.stop))
 
     def of(self, predictor: str, data: int | None = None) -> list[Trial]:
@@ -87,8 +94,8 @@ class Results:
         for (data, predictor), failures in alike.items():
             first = failures[0]
             lines.append(
-                f"{self.names[data]} with {predictor_label(predictor)}, {len(failures)} of {self.design.splits} "
-                f"splits failed: {first.cause}"
+                f"{self.names[data]} with {predictor_label(predictor)}, {len(failures)} of "
+                f"{self.design.splits} splits failed: {first.cause}"
                 + f" Use a sample (--sample {first.limit})."
                 * bool(first.limit)
             )
@@ -96,6 +103,10 @@ class Results:
 
     def _place(self, outcome: Trial | Failure) -> tuple[int, int, int]:
         return outcome.cell.data, self.design.predictors.index(outcome.cell.predictor), outcome.cell.split
+
+
+def brief(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def compare(
@@ -145,5 +156,6 @@ def typical(trials: Sequence[Trial]) -> Cell | None:
 
 def band(trials: Sequence[Trial], curve: str) -> Band:
     kept = trials[0].curves[curve].kept[::-1]
-    accuracies = np.array([np.interp(kept, *(part[::-1] for part in t.curves[curve])) for t in trials])
+    curves = [trial.curves[curve] for trial in trials]
+    accuracies = np.array([np.interp(kept, each.kept[::-1], each.accuracy[::-1]) for each in curves])
     return Band(kept, accuracies.mean(axis=0), accuracies.std(axis=0, ddof=min(1, len(trials) - 1)))

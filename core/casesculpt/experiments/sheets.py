@@ -46,6 +46,7 @@ class Row:
 
     values: dict[str, Any]
     cell: Cell | None
+    stands_out: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +88,8 @@ class Sheet:
         )
         return "\n".join([
             r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption.translate(escapes)}}}",
-            rf"\begin{{tabular}}{{{sides}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}",
-            r"\end{table}",
+            rf"\begin{{tabular}}{{{sides}}}", r"\hline", header, r"\hline", *body, r"\hline",
+            r"\end{tabular}", r"\end{table}",
         ])  # fmt: skip
 
 

@@ -48,10 +48,16 @@ def selectors_table(results: Results) -> Sheet:
         for name in results.design.selectors:
             behind = [gain(t, name) - gain(t) for t in trials if name != ENERGY_COMPRESS]
             names = {"predictor": predictor_label(predictor), "selector": selector_label(name)}
-            rows.append(Row({**names, **_figures(trials, name), "p_ec": paired_p(behind)}, cell))
+            rows.append(
+                Row(
+                    {**names, **_figures(trials, name), "p_ec": paired_p(behind)},
+                    cell,
+                    name == ENERGY_COMPRESS,
+                )
+            )
     columns = (
-        _PREDICTOR, Column("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT), _AFTER,
-        Column("balanced_after", "Balanced", "share", _BALANCED), _P,
+        _PREDICTOR, Column("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
+        _AFTER, Column("balanced_after", "Balanced", "share", _BALANCED), _P,
         Column("p_ec", "p, vs EC", "p", "Paired t-test of the accuracy against EnergyCompress's."), _RUNS,
     )  # fmt: skip
     note = "Gain in held-out accuracy, in points, and cases kept. Splits share rows, so p-values run low."
@@ -127,9 +133,9 @@ def bounds_table(results: Results) -> Sheet:
         rows.append(Row({"predictor": predictor_label(name), **_figures(trials), **figures}, typical(trials)))
     columns = (
         _PREDICTOR, Column("gain", "Held-out gain", "points", "The result."), _KEPT,
-        Column("ec_bound", "Best-on-test gain", "points", "EnergyCompress, stopped where the test rows do best."),
+        Column("ec_bound", "Best-on-test gain", "points", "EnergyCompress, at its best step."),
         Column("ec_kept", "Kept there", "share"),
-        Column("random_bound", "Random, best-on-test", "points", "Random deletion, stopped in the same way."),
+        Column("random_bound", "Random, best-on-test", "points", "Random deletion, at its best step."),
         Column("random_kept", "Random, kept there", "share"), _RUNS,
     )  # fmt: skip
     note = (
@@ -175,8 +181,8 @@ def runs_table(results: Results) -> Sheet:
 
 
 _MAKERS = {
-    "table3": selectors_table, "table4": accuracy_table, "matrix": transfer_table, "matrix_tests": transfer_tests,
-    "upper_bound": bounds_table, "data_sets": data_table, "runs": runs_table,
+    "table3": selectors_table, "table4": accuracy_table, "matrix": transfer_table,
+    "matrix_tests": transfer_tests, "upper_bound": bounds_table, "data_sets": data_table, "runs": runs_table,
 }  # fmt: skip
 
 

@@ -32,13 +32,12 @@ class IB3(Selector):
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)
         points, luck = distance.points(X), np.random.RandomState(self.random_state or 0).rand(len(y))
         columns, records = np.empty(points.shape[::-1]), np.zeros((len(y), 3), np.int64)
-        accuracy_floors, seen, size, start = np.zeros(len(y)), np.zeros(y.max() + 1, np.int64), 0, 0
+        accuracy_floors, seen = np.zeros(len(y)), np.zeros(y.max() + 1, np.int64)
+        state, size, start = (columns, records, accuracy_floors, seen), 0, 0
         while start < len(y):
             checkpoint()
             part = slice(start, start + 1 + TERMS_BETWEEN_CHECKPOINTS // ((size + 1000) * (len(columns) + 8)))
-            size = _present(
-                order[part], luck[part], points, y, *distance.formula, columns, records, accuracy_floors, seen, size
-            )  # fmt: skip
+            size = _present(order[part], luck[part], points, y, *distance.formula, *state, size)
             start = part.stop
         return np.isin(np.arange(len(y)), records[:size, _CASE])
 

@@ -27,7 +27,7 @@ class XLDIS(Selector):
             sparseness = [block.mean(axis=1) for _, block in distance_blocks(X[rows], distance)]
             densest_first = np.concatenate(sparseness).argsort(kind="stable")
             rank, barred = densest_first.argsort(), np.zeros(len(rows), bool)
-            is_peak = (rank[:, None] < rank[neighbours]).all(axis=1)
+            is_peak = rank < rank[neighbours].min(axis=1, initial=len(rows))
             for case in densest_first[is_peak[densest_first]]:
                 if not barred[case]:
                     kept[rows[case]] = barred[neighbours[case]] = True

@@ -1,0 +1,261 @@
+"""What Compare mode is asked to show, and the work that follows from it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from PySide6.QtCore import QObject, Signal
+
+from casesculpt.choices import VIEWS
+from casesculpt.data.catalogue import BUILT_IN
+from casesculpt.errors import InputError, require_choice
+from casesculpt.experiments.design import ENERGY_COMPRESS, FIGURE_ONE, PROTOCOLS, TABLES, Design
+from casesculpt.maps.views import View
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt_app.state.lanes import Lane
+from casesculpt_app.state.library import Library
+
+if TYPE_CHECKING:
+    from casesculpt.compress.sources import Sources
+    from casesculpt.experiments.gallery import Gallery
+    from casesculpt.experiments.gathering import Data
+    from casesculpt.experiments.results import Results
+    from casesculpt.experiments.sheets import Sheet
+
+PAGES = {"maps": "Maps", "curve": "Accuracy and size", "tables": "Tables"}
+ACROSS = {"selectors": "Selectors", "predictors": "Predictors", "figure1": "The paper's Figure 1"}
+DATA = {"current": "The current data", "built_in": "Built-in sets", "files": "Files"}
+QUICK_PREDICTORS = PROTOCOLS["everyday"].predictors
+PAPER_SETS = tuple(name for name, entry in BUILT_IN.items() if entry.paper)
+
+_MOST_LIGHT_RUNS, _MOST_LIGHT_CASES = 60, 15_000
+_SECONDS_BETWEEN_REPORTS = 0.3
+_RESULTS_REMEMBERED = 6
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The maps and the curve share `current` and `predictor`. The tables have `grid`, and their own data."""
+
+    view: str = "maps"
+    across: str = "selectors"
+    projection: str = ""
+    predictor: str = "knn"
+    current: Design = field(default_factory=lambda: Design("whole", QUICK_PREDICTORS))
+    grid: Design = field(default_factory=lambda: Design("paper", QUICK_PREDICTORS))
+    data: str = "current"
+    sets: tuple[str, ...] = PAPER_SETS
+    paths: tuple[str, ...] = ()
+    table: str = "table3"
+
+    def __post_init__(self) -> None:
+        known = {
+            "view": PAGES, "across": ACROSS, "projection": ("", *VIEWS), "predictor": PREDICTORS,
+            "data": DATA, "table": TABLES,
+        }  # fmt: skip
+        for name, choices in known.items():
+            require_choice(name, getattr(self, name), choices)
+
+    @property
+    def design(self) -> Design:
+        """That of the view in sight."""
+        return self.grid if self.view == "tables" else self.current
+
+    def saved(self) -> dict[str, Any]:
+        """Without the paths: a workspace is handed on, and should not name or open anyone's files."""
+        kept = asdict(replace(self, data="current" if self.data == "files" else self.data))
+        return {name: value for name, value in kept.items() if name != "paths"}
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any]) -> Self:
+        """What is left out takes its default."""
+        usual = cls().saved()
+        merged = {name: saved.get(name, value) for name, value in usual.items()}
+        for name in ("current", "grid"):
+            merged[name] = Design(**{**usual[name], **merged[name]})
+        return cls(**{**merged, "sets": tuple(name for name in merged["sets"] if name in BUILT_IN)})
+
+
+class Report(NamedTuple):
+    results: "Results"
+    sheets: dict[str, "Sheet"]
+
+
+class Task(QObject):
+    """Work whose result fills in. `result` is None from the moment that the inputs change."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.lane = Lane(self)
+        self.result: Any = None
+        self.refusal: InputError | None = None
+        self.finished = False
+        self._work: partial[Any] | None = None
+        self._newest: list[Any] = [None]
+        self._earlier: dict[object, tuple[Any, bool]] = {}
+        self.lane.progressed.connect(self._follow)
+
+    def want(self, work: "partial[Any]", at_once: bool) -> None:
+        """`work` yields the result so far. Asking again for the same work changes nothing."""
+        if self._work and work.args == self._work.args:
+            return
+        # A stray click must not cost a long grid its results: going back to its settings brings them back.
+        if self._work and (self.finished or isinstance(self.result, Report)):
+            recent = list(self._earlier.items())[-_RESULTS_REMEMBERED:]
+            self._earlier = dict([*recent, (self._work.args, (self.result, self.finished))])
+        result, finished = self._earlier.pop(work.args, (None, False))
+        self._reset(result)
+        self._work, self.finished = work, finished
+        self.start() if at_once and not finished else self.stop()
+
+    def start(self) -> None:
+        """From the beginning, or from where a stopped grid got to."""
+        work, so_far = (
+            self._work,
+            self.result if isinstance(self.result, Report) and not self.finished else None,
+        )
+        if work is None:
+            return
+        newest = self._reset(so_far)
+
+        def follow() -> None:
+            with closing(work(so_far) if so_far else work()) as steps:
+                for newest[0] in steps:
+                    pass
+
+        self.lane.start(follow, self._finish, self._refuse)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        """Keep what has come in."""
+        self._follow()
+        self.lane.cancel()
+        self.changed.emit()
+
+    def abandon(self) -> None:
+        """Drop unfinished work, so that it starts again when it is next wanted."""
+        if self.lane.busy:
+            self._work = None
+            self._reset()
+            self.stop()
+
+    def _reset(self, result: Any = None) -> list[Any]:
+        self.result, self.refusal, self.finished, self._newest = result, None, False, [result]
+        return self._newest
+
+    def _follow(self) -> None:
+        if self.lane.busy and self._newest[0] is not self.result:
+            self.result = self._newest[0]
+            self.changed.emit()
+
+    def _finish(self, _: object) -> None:
+        self.result, self.finished = self._newest[0], True
+        self.changed.emit()
+
+    def _refuse(self, error: InputError) -> None:
+        self.refusal = error
+        self.changed.emit()
+
+
+class Comparison(QObject):
+    """Only the view in sight computes, except that a grid that was started runs to its end."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, library: Library) -> None:
+        super().__init__(parent)
+        self.choices, self._library, self._active = Choices(), library, False
+        self.tasks = {view: Task(self) for view in PAGES}
+        library.changed.connect(self._catch_up)
+
+    @property
+    def task(self) -> Task:
+        return self.tasks[self.choices.view]
+
+    def set_active(self, active: bool) -> None:
+        self._active = active
+        self._catch_up()
+
+    def adopt(self, choices: Choices) -> None:
+        self.choices = choices
+        self._catch_up()
+
+    def set(self, **changes: Any) -> None:
+        self.adopt(replace(self.choices, **changes))
+
+    def redesign(self, **changes: Any) -> None:
+        """Change the design of the view in sight."""
+        name = "grid" if self.choices.view == "tables" else "current"
+        self.set(**{name: replace(self.choices.design, **changes)})
+
+    def _catch_up(self) -> None:
+        for view in ("maps", "curve"):
+            if not self._active or view != self.choices.view:
+                self.tasks[view].abandon()
+        if self._active and (sources := self._library.sources):
+            self.task.want(*_work_for(self.choices, sources))
+        self.changed.emit()
+
+
+def _work_for(choices: Choices, sources: "Sources") -> tuple["partial[Any]", bool]:
+    """The work, and whether it is light enough to start unasked."""
+    design, data = choices.design, (sources,)
+    if choices.view == "maps":
+        if choices.across == "figure1":
+            return partial(_maps, None, FIGURE_ONE, (ENERGY_COMPRESS,), "pca"), True
+        by_selector = choices.across == "selectors"
+        settings = tuple(map(design.settings, [choices.predictor] if by_selector else design.predictors))
+        selectors = design.selectors if by_selector else (ENERGY_COMPRESS,)
+        return partial(_maps, sources, settings, selectors, choices.projection), True
+    if choices.view == "curve":
+        design = replace(design, predictors=(choices.predictor,))
+    elif choices.data != "current":
+        return partial(_reports, choices.sets if choices.data == "built_in" else choices.paths, design), False
+    runs = design.splits * len(design.predictors)
+    rows = (
+        50
+        if design.protocol == "paper"
+        else design.settings(design.predictors[0]).sample or len(sources.main)
+    )
+    is_quick = set(design.predictors) <= set(QUICK_PREDICTORS)
+    return partial(_reports, data, design), (
+        is_quick and runs <= _MOST_LIGHT_RUNS and runs * min(rows, len(sources.main)) <= _MOST_LIGHT_CASES
+    )
+
+
+def _maps(
+    sources: "Sources | None", settings: Any, selectors: tuple[str, ...], projection: str
+) -> Iterator["Gallery"]:
+    from casesculpt.compress.sources import Sources
+    from casesculpt.data.loading import load
+    from casesculpt.experiments.gallery import gallery
+
+    view = View(projection) if projection else None
+    yield from gallery(sources or Sources(load("iris")), settings, selectors, view)
+
+
+def _reports(given: tuple["Data", ...], design: Design, earlier: Report | None = None) -> Iterator[Report]:
+    from casesculpt.experiments.gathering import gather
+    from casesculpt.experiments.grid import run_grid
+    from casesculpt.experiments.results import Results
+    from casesculpt.experiments.tables import tables
+
+    data, left_out = (earlier.results.data, earlier.results.left_out) if earlier else gather(given, design)
+    outcomes, reported = list(earlier.results.outcomes if earlier else ()), time.monotonic()
+
+    def report() -> Report:
+        results = Results(design, data, tuple(outcomes), left_out)
+        return Report(results, tables(results))
+
+    with closing(run_grid(data, design, done={outcome.cell for outcome in outcomes})) as grid:
+        for outcome in grid:
+            outcomes.append(outcome)
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                yield report()
+                reported = time.monotonic()
+    yield report()

@@ -1,0 +1,98 @@
+"""Small maps of one split, before and after each selection, all in the same view."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from casesculpt.arrays import Floats, Mask
+from casesculpt.compress.runs import Run, prepare
+from casesculpt.compress.settings import Settings
+from casesculpt.compress.sources import Sources
+from casesculpt.errors import InputError
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS
+from casesculpt.experiments.trials import predictions, selected
+from casesculpt.maps.decision import DecisionMap, Grid, affordable_points, agreement, agreement_rows
+from casesculpt.maps.opening import quick_view
+from casesculpt.maps.picture import Field
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.views import View
+from casesculpt.work import checkpoint
+
+_SECONDS_A_MAP, _POINTS_A_MAP = 0.12, 14_000
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`kept` marks training rows. `right` of the `judged` rows: the test rows, or with none, CB0."""
+
+    kept: Mask
+    right: int
+    judged: int
+    field: Field
+    presence: Floats
+    agreement: float
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """With no `selector`, every case. `run` is a refusal if the predictor cannot take the data."""
+
+    predictor: str
+    selector: str
+    run: Run | InputError
+    selection: Selection | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """`run` is any of the panels' runs: they share their rows, classes and split."""
+
+    run: Run
+    projection: Projection
+    panels: tuple[Panel, ...]
+
+
+def gallery(
+    sources: Sources, settings: Sequence[Settings], selectors: Sequence[str], view: View | None = None
+) -> Iterator[Gallery]:
+    """The gallery again each time that a panel fills in, the quick ones first."""
+    runs = [_prepared(sources, each) for each in settings]
+    first = next((run for run in runs if isinstance(run, Run)), runs[0])
+    if isinstance(first, InputError):
+        raise first
+    projection = first.project(view) if view else quick_view(first)[0]
+    panels = [
+        Panel(each.predictor, selector, run)
+        for each, run in zip(settings, runs, strict=True)
+        for selector in ("", *selectors)
+    ]
+    yield Gallery(first, projection, tuple(panels))
+    needs_run, grids = [panel.selector in (ENERGY_COMPRESS, CONTROL) for panel in panels], {}
+    for done, place in enumerate(sorted(range(len(panels)), key=needs_run.__getitem__)):
+        checkpoint("Drawing the maps", done / len(panels))
+        panel = panels[place]
+        if isinstance(run := panel.run, Run):
+            if needs_run[place]:
+                run.finish()
+            if run not in grids:
+                points = affordable_points(run.problem.predictor, _SECONDS_A_MAP, _POINTS_A_MAP)
+                grids[run] = Grid.over(projection, projection.bounds, points, 1)
+            kept = selected(run, panel.selector) if panel.selector else run.problem.cases.initial
+            panels[place] = replace(panel, selection=_selection(run, kept, grids[run]))
+            yield Gallery(first, projection, tuple(panels))
+
+
+def _prepared(sources: Sources, settings: Settings) -> Run | InputError:
+    try:
+        return prepare(sources, settings)
+    except InputError as error:
+        return error
+
+
+def _selection(run: Run, kept: Mask, grid: Grid) -> Selection:
+    predictor, projection = run.problem.predictor, grid.projection
+    judged, rows = run.test if len(run.test) else run.cases, agreement_rows(run.test, run.train)
+    right = int((predictions(predictor, kept, run.X[judged]) == run.y[judged]).sum())
+    on_map = predictions(predictor, kept, projection.cases_at(projection.xy[rows]))
+    agreeing = agreement(on_map, predictions(predictor, kept, run.X[rows]))
+    field = Field.of(DecisionMap(predictor, grid, kept).scores(kept), predictor)
+    return Selection(kept, right, len(judged), field, grid.presence, agreeing)
