@@ -80,12 +80,12 @@ def compare(
     if out and not out.expanduser().absolute().parent.is_dir():
         raise InputError(f"{out} cannot be written: there is no folder {out.parent}.")
     with progress_bar():
-        data, left_out = gather(files, design, options)
+        data, data_notes = gather(files, design, options)
         if out:
             require_not_an_input(out, data)
-        results = Results(design, data, list(run_grid(data, design, jobs)), left_out)
+        results = Results(design, data, list(run_grid(data, design, jobs)), data_notes)
     if not results.trials:
-        raise InputError(results.notes[len(left_out)])
+        raise InputError(results.notes[len(data_notes)])
     for line in results.notes:
         note(line)
     sheets = tables(results)

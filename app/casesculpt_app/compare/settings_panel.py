@@ -60,7 +60,8 @@ class Ticks(QFrame):
         self.boxes = {name: check(title, report(name), hint) for name, (title, hint) in options.items()}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(3)
+        grid.setVerticalSpacing(3)
+        grid.setHorizontalSpacing(14)
         for place, box in enumerate(self.boxes.values()):
             grid.addWidget(box, *divmod(place, columns))
 
@@ -108,7 +109,7 @@ class SettingsPanel(QFrame):
         self.predictors = Ticks(described(PREDICTORS), designer("predictors"))
         self.rivals = Ticks(described(SELECTORS), designer("rivals"), 2, may_be_empty=True)
         views = {name: title for name, title in VIEWS.items() if name != "features"}
-        self.projection = Choice("View", {"": "Best fit", **views}, setter("projection"))
+        self.projection = Choice("View", {"": "PCA or LDA", **views}, setter("projection"))
         self.recipe = Choice("Recipe", {name: name.title() for name in RECIPES}, designer("recipe"))
         rules = {name: title for name, title in STOP_RULES.items() if name != "size"}
         self.stop = Choice("Stop rule", {None: "The recipe's", **rules}, designer("stop"))

@@ -77,7 +77,7 @@ class SheetTable(RowTable):
             rows = range(0, len(sheet.rows), 1 if column.kind == "text" else 1 + len(sheet.rows) // 50)
             widest = max(map(cells.horizontalAdvance, set(map(shown.text, rows))), default=0)
             widest = min(widest, px(240)) + (px(24) if shown.code else 0)
-            widths.append(max(widest, titles.horizontalAdvance(column.title)) + 18)
+            widths.append(max(widest + 28, titles.horizontalAdvance(column.title) + 18))
         spare = min(px(50), max(0, self.viewport().width() - sum(widths)) // max(len(widths), 1))
         for place, width in enumerate(widths):
             self.setColumnWidth(place, width + spare)

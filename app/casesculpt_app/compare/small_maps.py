@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _GAP, _HEADING = 10, 36
 _BEST_ASPECT = 1.2
-_MOST_GHOSTS = 1500
+_MOST_MARKS = 4000
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
 
 
@@ -45,6 +45,11 @@ class SmallMaps(Painted):
     @property
     def is_by_predictor(self) -> bool:
         return len({panel.predictor for panel in self.panels}) > 1
+
+    @property
+    def stride(self) -> int:
+        """One case in so many is drawn. Thinning by id draws the same ones in every panel."""
+        return 1 + len(self.gallery.run.train) // _MOST_MARKS if self.gallery else 1
 
     def show_gallery(self, gallery: "Gallery | None", is_working: bool) -> None:
         self.gallery, self.is_working = gallery, is_working
@@ -146,8 +151,8 @@ class SmallMaps(Painted):
         painter.save()
         painter.setClipRect(area)
         for rows, style, diameter in (
-            (gone[:: 1 + len(gone) // _MOST_GHOSTS], "ghost", max(2.5, 0.62 * small)),
-            (kept, "kept", min(large, 1.35 * small)),
+            (gone[gone % self.stride == 0], "ghost", max(2.5, 0.62 * small)),
+            (kept[kept % self.stride == 0], "kept", min(large, 1.35 * small)),
         ):
             draw_marks(painter, places[rows], style, run.y[rows], np.full(len(rows), diameter))
         painter.restore()

@@ -97,7 +97,8 @@ class MapsView(_View):
             self.subline.setText(f"{brief(run.dataset.name)} · one split · accuracy on {judged}")
         classes = [Entry("kept", code, str(name), hint=str(name)) for code, name in enumerate(run.classes)]
         self.classes.show_entries([*classes, Entry("ghost", -1, "deleted")])
-        self.foot.setText(_agreement(gallery))
+        thinned = f" One case in {self.maps.stride} is drawn." * (self.maps.stride > 1)
+        self.foot.setText(_agreement(gallery) + thinned)
 
     def forget(self) -> None:
         self.maps.show_gallery(None, False)
@@ -133,7 +134,7 @@ class CurveView(_View):
         hint = "Test accuracy at every step. The stop rule never sees it."
         key.show_entries(
             [
-                Entry("help", -1, "EnergyCompress:", "every step, mean ± 1 SD over the splits", hint),
+                Entry("help", -1, "EnergyCompress:", "every step, mean ± 1 SD", hint),
                 Entry("harm", -1, "deleting at random"),
                 Entry("dotted", -1, "all cases"),
                 Entry("kept", -1, "a selector's mean"),
@@ -144,7 +145,7 @@ class CurveView(_View):
         self._fit()
 
     def _fit(self) -> None:
-        self._side.setFixedWidth(px(285) + 76)
+        self._side.setFixedWidth(px(250) + 116)
 
     def show_result(self, task: Task, choices: Choices) -> None:
         results, sheets = task.result

@@ -245,11 +245,13 @@ def _reports(given: tuple["Data", ...], design: Design, earlier: Report | None =
     from casesculpt.experiments.results import Results
     from casesculpt.experiments.tables import tables
 
-    data, left_out = (earlier.results.data, earlier.results.left_out) if earlier else gather(given, design)
+    data, data_notes = (
+        (earlier.results.data, earlier.results.data_notes) if earlier else gather(given, design)
+    )
     outcomes, reported = list(earlier.results.outcomes if earlier else ()), time.monotonic()
 
     def report() -> Report:
-        results = Results(design, data, tuple(outcomes), left_out)
+        results = Results(design, data, tuple(outcomes), data_notes)
         return Report(results, tables(results))
 
     with closing(run_grid(data, design, done={outcome.cell for outcome in outcomes})) as grid:

@@ -20,8 +20,8 @@ _MOST_ROWS_OF_A_SMALL_SET = 100
 def gather(
     given: Iterable[Data], design: Design, options: ImportOptions | None = None
 ) -> tuple[list[Sources], list[str]]:
-    """The usable sets, and notes on the others. One bad file among several is passed over."""
-    usable, causes = [], []
+    """The usable sets, and notes on them. One bad file among several is passed over."""
+    usable, causes, guesses = [], [], []
     for item in dict.fromkeys(each for entry in given for each in _unfolded(entry)):
         checkpoint()
         try:
@@ -33,6 +33,8 @@ def gather(
             causes.append((Path(item).name if isinstance(item, str) else "a data set", str(error)))
         else:
             usable.append(sources)
+            if isinstance(item, str) and os.path.isabs(item) and _is_in_doubt(sources.main):
+                guesses.append(f"“{sources.main.target}” in {sources.main.name}")
     if not usable:
         raise InputError(causes[0][1] if causes else "Choose at least one data set.")
     notes = [f"Left out {name}: {cause}" for name, cause in causes]
@@ -40,6 +42,8 @@ def gather(
     if design.protocol == "everyday" and 0 < len(small) < len(usable):
         usable, names = [each for each in usable if each not in small], (each.main.name for each in small)
         notes.append(f"Left out for having {_MOST_ROWS_OF_A_SMALL_SET} rows or fewer: {', '.join(names)}.")
+    if guesses:
+        notes.append(f"Taken as the class column, by a guess (--target COLUMN): {', '.join(guesses)}.")
     return usable, notes
 
 
@@ -47,6 +51,10 @@ def require_not_an_input(path: str | os.PathLike[str], data: Iterable[Sources]) 
     inputs = [part.source for sources in data for part in sources.parts if os.path.exists(part.source or "")]
     if os.path.exists(path) and any(os.path.samefile(path, str(source)) for source in inputs):
         raise InputError(f"{path} is one of the data files, and would be overwritten. Choose another name.")
+
+
+def _is_in_doubt(data: Dataset) -> bool:
+    return data.target_is_guess and str(data.target).casefold() != "class"
 
 
 def _unfolded(item: Data) -> list[Data]:

@@ -41,7 +41,7 @@ class Results:
     design: Design
     data: Sequence[Sources]
     outcomes: Sequence[Trial | Failure] = ()
-    left_out: Sequence[str] = ()
+    data_notes: Sequence[str] = ()
 
     @cached_property
     def trials(self) -> list[Trial]:
@@ -86,11 +86,11 @@ class Results:
 
     @cached_property
     def notes(self) -> list[str]:
-        """What is missing from the figures, and why."""
+        """What was guessed, and what is missing from the figures, and why."""
         alike = defaultdict(list)
         for failure in self.failures:
             alike[failure.cell.data, failure.cell.predictor].append(failure)
-        lines = [*self.left_out]
+        lines = [*self.data_notes]
         for (data, predictor), failures in alike.items():
             first = failures[0]
             lines.append(
@@ -117,8 +117,8 @@ def compare(
 ) -> Results:
     """Run an experiment on built-in names, files, folders or data sets. It takes up any joblib back end."""
     design = design or Design()
-    usable, left_out = gather(data, design, options)
-    return Results(design, usable, list(run_grid(usable, design, n_jobs)), left_out)
+    usable, data_notes = gather(data, design, options)
+    return Results(design, usable, list(run_grid(usable, design, n_jobs)), data_notes)
 
 
 def spread(trials: Sequence[Trial], measure: Callable[[Trial], float]) -> Spread:

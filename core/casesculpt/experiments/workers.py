@@ -1,5 +1,6 @@
 """Jobs through joblib, in a way that can be cancelled at once and leaves no process behind."""
 
+import signal
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
@@ -16,6 +17,7 @@ from casesculpt.work import checkpoint
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_CHECKPOINTS = 0.03
+_IDLE_SECONDS = 300
 _END = object()
 
 
@@ -27,7 +29,13 @@ class OwnProcesses(ParallelBackendBase):
     def __init__(self, count: int) -> None:
         super().__init__(nesting_level=0)
         self._count = count
-        self._pool = ProcessPoolExecutor(count, env=dict.fromkeys(self.MAX_NUM_THREADS_VARS, "1"))
+        self._pool = ProcessPoolExecutor(
+            count,
+            timeout=_IDLE_SECONDS,  # So that workers end even if this process is killed.
+            initializer=signal.signal,  # Ctrl+C is for this process, which then ends the workers.
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env=dict.fromkeys(self.MAX_NUM_THREADS_VARS, "1"),
+        )
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(self._count, 2)  # With 1, joblib would run the jobs in this process.

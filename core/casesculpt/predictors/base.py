@@ -3,7 +3,6 @@
 import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -60,7 +59,7 @@ class State(ABC):
 
     def scores_without_each(self) -> Array:
         """(present cases, queries, classes)."""
-        return np.array([self.scores_without(case) for case in np.flatnonzero(self.alive)])
+        return np.array([self.scores_without(case) for case in np.flatnonzero(self.alive).tolist()])
 
     @abstractmethod
     def energies(self) -> Array:
@@ -212,13 +211,13 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         pairs = 0 if self.local else len(X) * len(self.cases_)
         return np.array_split(X, 1 + pairs // _PAIRS_AT_ONCE)
 
-    @cached_property
+    @property
     def cache(self) -> dict[str, Any]:
         """What states share and can rebuild from the cases; never pickled."""
-        return {}
+        return self.__dict__.setdefault("_cache", {})
 
     def _forget(self) -> None:
-        self.cache = {}
+        self._cache: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "cache"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_cache"}

@@ -3,12 +3,14 @@
 Then only support vectors have influence, and most candidates need no fit.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
@@ -58,10 +60,12 @@ class SVM(RefittingPredictor):
         return 1000 + len(self.cases_) * (10.0 + self.cases_.X.shape[1])
 
     def _machine(self, vectors: Floats, y: Ints) -> Any:
-        return SVC(
-            C=self.C, kernel=self.kernel, gamma=self.gamma_, tol=TOLERANCE, max_iter=_MOST_ITERATIONS,
-            decision_function_shape="ovo", random_state=0,
-        ).fit(vectors, y)  # fmt: skip
+        # The tight tolerance can meet the cap on iterations, and a run would warn for each such fit.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return SVC(
+                C=self.C, kernel=self.kernel, gamma=self.gamma_, tol=TOLERANCE, max_iter=_MOST_ITERATIONS,
+                decision_function_shape="ovo", random_state=0,
+            ).fit(vectors, y)  # fmt: skip
 
     def _fit(self, vectors: Floats, y: Ints) -> tuple[Callable[[Floats], Floats], Mask]:
         machine = self._machine(vectors, y)

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,8 +113,6 @@ def test_cancelling_ends_processes_in_the_middle_of_their_cells():
 
 
 def test_a_process_that_dies_loses_only_its_own_cell():
-    from types import SimpleNamespace
-
     cells = [Cell(0, split, "knn") for split in range(4)]
     jobs = {cell: partial(SimpleNamespace, cell=cell, cause="") for cell in cells}
     jobs[cells[1]] = partial(os._exit, 1)
@@ -154,6 +153,16 @@ def test_everyday_use_caps_the_cases_and_counts_only_larger_sets_and_complete_ro
 def test_a_bad_design_is_refused_before_any_work(change):
     with pytest.raises(InputError, match=r"Unknown|splits"):
         compare(["iris"], Design(**change))
+
+
+@pytest.mark.parametrize("predictor", ["knn", "coat", "svm-rbf"])
+def test_a_rival_that_keeps_nothing_leaves_all_classes_tied(predictor):
+    data = from_arrays(np.arange(16.0)[:, None], np.arange(16) % 8)
+    design = Design("whole", (predictor,), ("enn",), splits=1, recipe="paper")
+    (trial,) = compare([data], design).trials
+    *_, last = gallery(Sources(data), [design.settings(predictor)], ["enn"])
+    assert trial.after["enn"].kept == 0 == last.panels[1].selection.kept.sum()
+    assert not last.panels[1].selection.field.winner.any()
 
 
 def test_figure_one_has_the_papers_accuracies():
