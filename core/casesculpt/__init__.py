@@ -28,6 +28,7 @@ _HOMES = {
     "Recipe": "compress.recipes",
     "View": "maps.views",
     "Settings": "compress.settings",
+    "ShrinkingKNN": "predictors.shrinking_knn",
     "SieveStreaming": "stream.sieve",
     "CNNFootprint": "stream.footprint",
     "COVFootprint": "stream.footprint",

@@ -100,9 +100,9 @@ class NeighbourLists:
         if len(dry):
             self.top_up(dry)
 
-    def nearest(self) -> Ints:
-        """(queries, needed) present cases, nearest first, padded with NOBODY."""
-        out = np.empty((len(self.cases), self.needed), np.int32)
+    def nearest(self, count: int) -> Ints:
+        """(queries, count) present cases, nearest first, padded with NOBODY."""
+        out = np.empty((len(self.cases), count), np.int32)
         _nearest(self.cases, self.alive, out)
         return out
 

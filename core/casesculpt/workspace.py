@@ -104,7 +104,7 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
         options=_explicit_options(main, tables["main"], anonymous).to_json(),
         built_in=main.source if main.source in BUILT_IN else None,
         controls=workspace.controls,
-        run=workspace.run and _record(workspace.run, workspace.projection),
+        run=_record(workspace.run, workspace.projection) if workspace.run else None,
         mode=workspace.mode,
         pages=workspace.pages,
     )
@@ -156,8 +156,8 @@ def _record(run: Run, projection: Projection | None) -> _Run:
         edits=[saved(edit, edit.step) for edit in run.edits],
         measures=measures.tolist(),
         finished=finished,
-        view=projection and projection.view,
-        places=projection and projection.xy.tolist(),
+        view=projection.view if projection else None,
+        places=projection.xy.tolist() if projection else None,
     )
 
 
@@ -177,7 +177,7 @@ def open_workspace(path: Destination) -> Workspace:
         built_in = index.built_in if index.built_in in BUILT_IN else None
         main = interpret(tables.pop("main"), ImportOptions.from_json(index.options), built_in)
         sources = Sources(main, **{role: main.read_like(table) for role, table in tables.items()})
-        run = index.run and _restore(index.run, sources)
+        run = _restore(index.run, sources) if index.run else None
         projection = None
         if run and index.run and index.run.view:
             projection = run.project(index.run.view, np.array(index.run.places).reshape(len(run.y), 2))

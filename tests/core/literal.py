@@ -110,9 +110,8 @@ class LiteralRun:
     def accuracy(self, members):
         table = self.table(members)
         right = (table <= table.min(axis=1, keepdims=True) + 1e-12).argmax(axis=1) == self.y_ref
-        if self.recipe.keeps_classes:
-            return np.mean([right[self.y_ref == r].mean() for r in np.unique(self.y_ref)])
-        return right.mean()
+        weights = [1 / (self.y_ref == r).sum() ** self.recipe.accuracy_weight_power for r in self.y_ref]
+        return np.average(right, weights=weights)
 
 
 def awkward_table(seed, rows, classes=3, width=2):

@@ -59,8 +59,16 @@ def compress(
 ) -> None:
     """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
     settings = Settings(
-        predictor=predictor, k=k, recipe=recipe, margin=margin, stop=stop_rule(stop), scaling=scaling,
-        distance=distance, test_share=test_share, seed=seed, sample=sample,
+        predictor=predictor,
+        k=k,
+        recipe=recipe,
+        margin=margin,
+        stop=stop_rule(stop),
+        scaling=scaling,
+        distance=distance,
+        test_share=test_share,
+        seed=seed,
+        sample=sample,
     )
     from casesculpt.compress import exports, outcome
     from casesculpt.data.writing import require_table_suffix

@@ -49,6 +49,9 @@ def render(
         raise InputError(f"--size takes a width and a height, such as 1600x1200, not {size!r}.")
     settings = Settings(predictor=predictor, recipe=recipe, sample=sample, seed=seed)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ.setdefault(
+        "QT_LOGGING_RULES", "default.warning=false"
+    )  # That platform warns of what it lacks.
     require_libraries(with_screen=False)
     from casesculpt_app.figures.headless import Request, render_without_display
 

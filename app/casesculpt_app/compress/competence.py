@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QFrame
 
-from casesculpt_app.compress.stage import blend_seconds
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
 from casesculpt_app.widgets.bars import BarList, Bars, Profile
@@ -19,7 +18,8 @@ class CompetencePanel(QFrame):
     def __init__(self, viewing: Viewing) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._viewing, self._shown = viewing, None
+        self._viewing = viewing
+        self._shown: object = None
         self.list, self.profile = BarList("Competence of each case"), Profile("Competence of all cases", 30)
         self.profile.steer(self.list)
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
@@ -45,10 +45,12 @@ class CompetencePanel(QFrame):
         if frame is not self._shown:
 
             def describe(case: int) -> str:
-                return f"{name(case)} ({shot.run.classes[frame.y[case]]})\nCompetence {number(frame.competence[case])}"
+                return f"{shot.name(case)}\nCompetence {number(frame.competence[case])}"
 
             bars = Bars(frame.ranked, frame.competence[frame.ranked], frame.y, name, describe)
-            self.list.show_bars(bars, "No case is left.", blend_seconds(self._viewing) if self._shown else 0)
+            self.list.show_bars(
+                bars, "No case is left.", self._viewing.playback.blend_seconds if self._shown else 0
+            )
             self.profile.show_bars(bars)
             self._shown = frame
         doomed = frozenset(() if frame.next_row is None else [frame.next_row])

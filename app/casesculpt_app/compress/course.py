@@ -46,13 +46,7 @@ class Course(Timeline):
             return
         trace, recipe = run.trace, run.problem.recipe
         by_loss = (run.settings.stop or recipe.stop) == "loss"
-        name = (
-            "Reference loss"
-            if by_loss
-            else "Balanced reference accuracy"
-            if recipe.keeps_classes
-            else "Reference accuracy"
-        )
+        name = "Reference loss" if by_loss else recipe.accuracy_name
 
         def curve(title: str, of: "Run", colour: str = "accent", dashed: bool = False) -> Curve:
             values = of.trace.loss if by_loss else of.trace.accuracy
@@ -65,16 +59,20 @@ class Course(Timeline):
         if self.test_curve.isChecked() and self.test_curve.isEnabled() and trace.finished:
             curves += self._test_curves(run)
         choice = run.choice if trace.finished else None
-        self.scrubber.show_track(Track(
-            last=trace.steps if trace.finished else max(trace.steps, len(run.cases)),
-            curves=curves,
-            template="{:.3g}" if by_loss else "{:.0%}",
-            band=choice and choice.band,
-            band_name="within one standard error of the best" if choice and choice.band and choice.band[0] < choice.band[1] else "",
-            chosen=choice and choice.step,
-            ticks=[era.start for era in trace.eras[1:]],
-            focus_steps=choice and choice.step,
-        ))  # fmt: skip
+        self.scrubber.show_track(
+            Track(
+                last=trace.steps if trace.finished else max(trace.steps, len(run.cases)),
+                curves=curves,
+                template="{:.3g}" if by_loss else "{:.0%}",
+                band=choice.band if choice else None,
+                band_name="within one standard error of the best"
+                if choice and choice.band and choice.band[0] < choice.band[1]
+                else "",
+                chosen=choice.step if choice else None,
+                ticks=[era.start for era in trace.eras[1:]],
+                focus_steps=choice.step if choice else None,
+            )
+        )
 
     def _test_curves(self, run: "Run") -> list[Curve]:
         from casesculpt.compress.outcome import accuracy_on_test_rows

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton
 from casesculpt_app.compress.matrices import Confusion, HeatMap
 from casesculpt_app.compress.tables import CasesTable, ClassesTable, SuspectsTable
 from casesculpt_app.state.viewing import Viewing
-from casesculpt_app.widgets.controls import STRETCH, column, row, tip
+from casesculpt_app.widgets.controls import STRETCH, column, having, row, tip
 from casesculpt_app.widgets.theme import px
 
 _TABS = {
@@ -33,8 +33,12 @@ class Drawer(QFrame):
         self.pages: dict[str, Any] = {}
         self._extras: dict[str, Any] = {}
         self.tabs = {
-            title: QToolButton(
-                text=title, checkable=True, toolTip=tip(hint), focusPolicy=Qt.FocusPolicy.TabFocus
+            title: having(
+                QToolButton(),
+                text=title,
+                checkable=True,
+                toolTip=tip(hint),
+                focusPolicy=Qt.FocusPolicy.TabFocus,
             )
             for title, (_, hint) in _TABS.items()
         }

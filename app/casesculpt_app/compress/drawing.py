@@ -1,5 +1,6 @@
 """Draw: brush, place, drag and erase cases, while the regions and the bars follow."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,17 @@ _TOOLS = {
 }
 _BLANK = (0.0, 0.0, 10.0, 6.0)
 _BRUSH_PIXELS = 16
-SETTINGS: dict[str, Any] = {"test_share": 0.0, "scaling": "none", "weights": None}
-"""Every drawn case is in the case base, at the distances that the eye sees."""
+_WORTH_WAITING = 0.5
+_AXES = ("x", "y")
+# Every drawn case is in the case base, at the distances that the eye sees.
+_SETTINGS: dict[str, Any] = {
+    "test_share": 0.0,
+    "scaling": "none",
+    "weights": None,
+    "sample": None,
+    "learn_in": None,
+    "protocol": "everyday",
+}
 
 
 class Drawing(QFrame):
@@ -40,9 +50,8 @@ class Drawing(QFrame):
         self._map, self.sketch = stage.map, Sketch(self)
         self._sent: Points | None = None
         self._held: int | None = None
-        self._last, self._random = np.zeros(2), np.random.default_rng(0)
-        self.is_sending = False
-        self.settings_before: dict[str, Any] = {}
+        self._last: Floats = np.zeros(2)
+        self._random = np.random.default_rng(0)
         self.tools = {
             name: Tool(picture, title, hint=hint) for name, (picture, title, hint) in _TOOLS.items()
         }
@@ -79,20 +88,18 @@ class Drawing(QFrame):
 
     def start(self, blank: bool) -> None:
         """From a blank plane, or from the rows where the map shows them now."""
-        shot, points, bounds, self._axes = self._viewing.shot, NO_POINTS, _BLANK, ("x", "y")
+        shot, points, bounds = self._viewing.shot, NO_POINTS, _BLANK
         if not blank and shot:
             run, projection = shot.run, shot.projection
             rows = np.sort(np.concatenate([run.train, run.test]))
             rows = rows[:: -(-len(rows) // MOST_POINTS)]
             points = Points(projection.xy[rows] / projection.units, run.classes[run.y[rows]].astype(object))
             bounds = tuple((np.array(projection.bounds) / np.tile(projection.units, 2)).tolist())
-        settings = self._compression.settings
-        self.settings_before = self.settings_before or {name: getattr(settings, name) for name in SETTINGS}
         was_unsaved = self.is_unsaved and not blank
         self.sketch.points, self.sketch.past, self.sketch.future, self._sent = points, [], [], None
         self.sketch.saved = NO_POINTS if was_unsaved else points
         self._set_active(True)
-        self._map.set_plane(bounds, np.ones(2), self._axes)
+        self._map.set_plane(bounds, np.ones(2), _AXES)
         self._follow_sketch()
 
     def finish(self) -> None:
@@ -100,6 +107,8 @@ class Drawing(QFrame):
             self._set_active(False)
             self._send(now=True)
             self._viewing.refresh()
+            if self._compression.sources is None:
+                self._stage.blank("Nothing was drawn. Choose some data.")
 
     def abandon(self) -> None:
         """Other data has taken the sketch's place."""
@@ -187,30 +196,20 @@ class Drawing(QFrame):
 
     def _send(self, *_: object, now: bool = False) -> None:
         """One version of the sketch is computed at a time; cancelling each for the next would show none."""
-        points, viewing = self.sketch.points, self._viewing
-        waiting = viewing.shot is None and (
-            self._compression.lane.busy or viewing.projecting.busy or viewing.shooting.busy
-        )
-        if (
-            points is self._sent
-            or not (now or self.active)
-            or (waiting and self._sent is not None and not now and self._compression.lane.elapsed < 0.5)
-        ):
-            return
         from casesculpt.compress.sources import Sources
         from casesculpt.data.loading import from_arrays
 
-        self._sent, self.is_sending = points, True
-        try:
-            viewing.forget(View("features"))
-            if len(points.xy):
-                self._library.adopt(
-                    Sources(from_arrays(points.xy.round(5), points.labels.astype(str), self._axes, "Drawing"))
-                )
-            elif now:
-                self._library.open("iris")
-            else:
-                self._compression.clear()
-                self._stage.blank("Click or brush to draw cases of two classes.")
-        finally:
-            self.is_sending = False
+        points, viewing, compression = self.sketch.points, self._viewing, self._compression
+        lanes = (compression.lane, viewing.projecting, viewing.shooting)
+        is_near = viewing.shot is None and any(lane.busy and lane.elapsed < _WORTH_WAITING for lane in lanes)
+        if points is self._sent or not (now or (self.active and not (is_near and self._sent))):
+            return
+        self._sent = points
+        viewing.forget(View("features"))
+        if len(points.xy):
+            sources = Sources(from_arrays(points.xy.round(5), points.labels.astype(str), _AXES, "Drawing"))
+            compression.use(sources, replace(compression.settings, **_SETTINGS))
+            self._library.adopt(sources)
+        else:
+            compression.clear()
+            self._stage.blank("Click or brush to draw cases of two classes.")

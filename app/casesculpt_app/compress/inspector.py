@@ -14,7 +14,18 @@ from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
 from casesculpt_app.widgets.bars import BarList, Bars, Profile
-from casesculpt_app.widgets.controls import STRETCH, Line, Tool, column, label, number, panel, row, scrolling
+from casesculpt_app.widgets.controls import (
+    STRETCH,
+    Line,
+    Tool,
+    column,
+    having,
+    label,
+    number,
+    panel,
+    row,
+    scrolling,
+)
 from casesculpt_app.widgets.facts import Facts
 from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
 
@@ -37,7 +48,7 @@ class Inspector(QFrame):
         self.setProperty("role", "card")
         self._compression, self._viewing = compression, viewing
         self._history_of: tuple[object, ...] = ()
-        self.history_lane = Lane(self)
+        self.history_lane, self._shows_verdict = Lane(self), False
         self.title, self.facts = Line("title"), Line("muted")
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -47,8 +58,8 @@ class Inspector(QFrame):
             lambda: viewing.select(Selection(), False),
             "Back to the case that goes next (Esc)",
         )
-        self.question = QTabBar(
-            accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
+        self.question = having(
+            QTabBar(), accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
         self.question.addTab("Worth")
         self.question.addTab("Prediction")
@@ -63,7 +74,6 @@ class Inspector(QFrame):
         self.bars.chosen.connect(
             lambda chosen: viewing.select(Selection.of([chosen]), asks_why=not self._shows_verdict)
         )
-        self._shows_verdict = False
         self.history = Scrubber("Competence over the run", 46, with_legend=False)
         self.history.scrubbed.connect(viewing.playback.go_to)
         self._energies_part = panel(
@@ -153,7 +163,7 @@ class Inspector(QFrame):
             rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
             facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", captions.worth(worth)
         else:
-            facts, sentence = "when it went", f"Just before it went: {captions.worth(worth)}"
+            facts, sentence = "just before it went", captions.worth(worth)
         self._head(self._title(shot, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence)
         places = np.flatnonzero(worth.sway)
         places = places[np.argsort(worth.sway[places] * (-1 if worth.competence > 0 else 1), kind="stable")]
@@ -173,7 +183,7 @@ class Inspector(QFrame):
         )
         classes, first = np.unique(worth.truth, return_index=True)
         weights = [
-            f"{run.classes[code]} {weight:.3g}"
+            f"{run.classes[code]}: {weight:.3g}"
             for code, weight in zip(classes[:4], worth.weights[first], strict=False)
         ]
         same = np.ptp(worth.weights) == 0
@@ -182,7 +192,7 @@ class Inspector(QFrame):
             (
                 f"Each has weight {worth.weights[0]:.3g}."
                 if same
-                else f"Weights: {', '.join(weights)}{', …' * (len(classes) > 4)}"
+                else f"Weights by class: {' · '.join(weights)}{' …' * (len(classes) > 4)}"
             )
             + (f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else "")
         )
@@ -221,9 +231,7 @@ class Inspector(QFrame):
         self, shot: Shot, rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
     ) -> None:
         name, y = shot.run.sources.label, shot.frame.y
-        bars = Bars(
-            rows, values, y, name, lambda at: f"{name(at)} ({shot.run.classes[y[at]]})\n{describe(at)}"
-        )
+        bars = Bars(rows, values, y, name, lambda at: f"{shot.name(at)}\n{describe(at)}")
         playing = self._viewing.playback.playing
         self.profile.show_bars(bars)
         self.profile.setVisible(playing or len(rows) > _LISTED_ROWS)

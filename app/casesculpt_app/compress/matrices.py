@@ -81,7 +81,10 @@ class HeatMap(_Grid):
             self._shot, self.values, self.shape = shot, values, values.shape
             self.rows, self.columns = rows, run.references[places]
             some = "a sample of the " * (len(rows) < len(frame.ranked) or len(places) < len(run.references))
-            self.note = f"Step {frame.step:,}: {some}kept cases (rows) × reference cases (columns), by class. Violet helps, red harms."
+            self.note = (
+                f"Step {frame.step:,}: {some}kept cases (rows) × reference cases (columns), by class. "
+                "Violet helps, red harms."
+            )
             self.update()
             if self._viewing.shot and self.isVisible():
                 self.show_shot(self._viewing.shot)
@@ -132,7 +135,8 @@ class HeatMap(_Grid):
         if self._shot is None or (cell := self.cell_at(position)) is None:
             return ""
         name = self._shot.run.sources.label
-        return f"Influence of {name(self.rows[cell[0]])} on {name(self.columns[cell[1]])}: {number(self.values[cell])}"
+        case, reference = name(self.rows[cell[0]]), name(self.columns[cell[1]])
+        return f"Influence of {case} on {reference}: {number(self.values[cell])}"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if cell := self.cell_at(event.position()):

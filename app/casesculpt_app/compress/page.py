@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, TooLarge
-from casesculpt_app.compress import drawing
+from casesculpt.maps.views import View
 from casesculpt_app.compress.competence import CompetencePanel
 from casesculpt_app.compress.course import Course
 from casesculpt_app.compress.drawer import Drawer
+from casesculpt_app.compress.drawing import Drawing
 from casesculpt_app.compress.inspector import Inspector
 from casesculpt_app.compress.settings_panel import SettingsPanel
 from casesculpt_app.compress.stage import Stage
@@ -27,6 +29,7 @@ from casesculpt_app.widgets.theme import appearance, px
 if TYPE_CHECKING:
     from casesculpt.arrays import Ints
     from casesculpt.compress.runs import Run
+    from casesculpt.compress.sources import Sources
     from casesculpt.maps.projection import Projection
 
 _UNNOTICED_MS = 70
@@ -50,7 +53,7 @@ class CompressPage(Mode):
         self.stage, self.drawer = Stage(compression, viewing), Drawer(viewing)
         self.competence, self.inspector = CompetencePanel(viewing), Inspector(compression, viewing)
         self.timeline = Course(compression, viewing)
-        self.drawing = drawing.Drawing(library, compression, viewing, self.stage)
+        self.drawing = Drawing(library, compression, viewing, self.stage)
         self._middle = _splitter(Qt.Orientation.Vertical, self.stage, self.drawer)
         self._side = _splitter(Qt.Orientation.Vertical, self.competence, self.inspector)
         self.columns = _splitter(Qt.Orientation.Horizontal, self._middle, self._side)
@@ -65,15 +68,15 @@ class CompressPage(Mode):
         self._clear_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
         self._clear_soon.timeout.connect(self._clear_views)
         self._inspect_soon = QTimer(self, singleShot=True, interval=_INSPECTOR_MS)
-        self._inspect_soon.timeout.connect(lambda: viewing.shot and self.inspector.show_shot(viewing.shot))
+        self._inspect_soon.timeout.connect(
+            lambda: self.inspector.show_shot(viewing.shot) if viewing.shot else None
+        )
         self.stage.draw.clicked.connect(
             lambda: self.drawing.finish() if self.drawing.active else self.draw(blank=False)
         )
-        self.drawer.toggled.connect(
-            lambda is_open: self._middle.setSizes([600, 400] if is_open else [1000, 1])
-        )
+        self.drawer.toggled.connect(self._share_height)
         library.changed.connect(self._catch_up)
-        compression.started.connect(self._show_notes)
+        compression.grown.connect(self._show_notes)
         compression.refused.connect(self._refuse)
         compression.outdated.connect(self._withdraw_refusal)
         viewing.shot_changed.connect(self._show)
@@ -110,6 +113,11 @@ class CompressPage(Mode):
     def caption(self) -> str:
         return self.timeline.caption.text()
 
+    def clear_selection(self) -> bool:
+        had_one = self.viewing.selection != Selection()
+        self.viewing.select(Selection(), asks_why=False)
+        return had_one
+
     def final_step(self) -> int:
         return self.compression.run.step if self.compression.run else 0
 
@@ -119,9 +127,13 @@ class CompressPage(Mode):
     def remembered(self) -> dict[str, Any]:
         viewing = self.viewing
         return {
-            "step": viewing.playback.step, "selection": sorted(viewing.selection.rows), "spot": viewing.selection.spot,
-            "asks_why": viewing.asks_why, "layers": sorted(viewing.layers), "drawer": self.drawer.current,
-        }  # fmt: skip
+            "step": viewing.playback.step,
+            "selection": sorted(viewing.selection.rows),
+            "spot": viewing.selection.spot,
+            "asks_why": viewing.asks_why,
+            "layers": sorted(viewing.layers),
+            "drawer": self.drawer.current,
+        }
 
     def recall(self, saved: dict[str, Any]) -> None:
         rows = len(self.library.sources.codes) if self.library.sources else 0
@@ -138,7 +150,6 @@ class CompressPage(Mode):
     def show_run(self, run: "Run", projection: "Projection | None" = None, step: int = 0) -> None:
         """Show a run that was made elsewhere, with its data."""
         self.drawing.abandon()
-        self.drawing.settings_before = {}
         self.viewing.forget()
         if projection:
             self.viewing.recall(run, projection)
@@ -146,6 +157,16 @@ class CompressPage(Mode):
         self.compression.adopt(run)
         if self.library.sources is not run.sources:
             self.library.adopt(run.sources)
+
+    def show_data(
+        self, sources: "Sources", settings: Settings, view: View | None, controls: dict[str, Any]
+    ) -> None:
+        """Show data under settings that last only as long as it does."""
+        self.drawing.abandon()
+        self.viewing.forget(view)
+        self.compression.use(sources, settings)
+        if self.library.sources is not sources:
+            self.library.adopt(sources, controls)
 
     def draw(self, blank: bool) -> None:
         if (blank or self.viewing.shot) and (
@@ -176,19 +197,13 @@ class CompressPage(Mode):
         sources, old = self.library.sources, self.compression.sources
         if sources is None or sources is old:
             return
-        if self.drawing.is_sending:
-            self.compression.use(sources, **drawing.SETTINGS)
-            return
-        if old is None or old.main is not sources.main:
+        is_new = old is None or old.main is not sources.main
+        if is_new:
             self.drawing.abandon()
             self.compression.saved_edits = self.compression.edits
-        if not self._active:
-            return
-        settings: dict[str, Any] = {}
-        if old is None or old.main is not sources.main:
-            settings, self.drawing.settings_before = self.drawing.settings_before, {}
-        self.viewing.forget(self.viewing.view if old and old.main is sources.main else None)
-        self.compression.use(sources, **settings)
+        if self._active:
+            self.viewing.forget(None if is_new else self.viewing.view)
+            self.compression.use(sources)
 
     def _show(self) -> None:
         shot, playback = self.viewing.shot, self.viewing.playback
@@ -223,6 +238,11 @@ class CompressPage(Mode):
             self.settings.notes.setText(
                 "\n\n".join(notes[:6] + ["The columns view has more."] * (len(notes) > 6))
             )
+
+    def _share_height(self, drawer_is_open: bool) -> None:
+        height = self._middle.height()
+        drawer = min(round(0.38 * height), px(330)) if drawer_is_open else 1
+        self._middle.setSizes([height - drawer, drawer])
 
     def _fit_presenting(self) -> None:
         self.drawer.setVisible(not appearance().presenting or bool(self.drawer.current))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
@@ -27,13 +28,13 @@ from casesculpt_app.widgets.controls import (
 
 _MOST_WEIGHTS = 100
 _HINTS = {
-    "recipe": "“Paper” is EnergyCompress as published. “Recommended” is ours: each case is scored without its "
-    "own row, rare classes count for more, and no class is lost.",
-    "stop": "Which step to keep, judged on the reference set and never on the test rows. “Smallest near the best” "
-    "takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p.",
+    "recipe": "“Paper” is EnergyCompress as published. “Recommended” is ours: each case is scored "
+    "without its own row, rare classes count for more, and no class is lost.",
+    "stop": "Which step to keep, judged on the reference set and never on the test rows. “Smallest near "
+    "the best” takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p.",
     "margin": "How clearly a reference case must be right before it stops counting. The paper's λ, in "
     "loss = max(0, λ + gap).",
-    "test": "The share of rows held out to check the result. They take no part in scaling, deleting or stopping.",
+    "test": "The share of rows held out to check the result. They never steer scaling, deleting or stopping.",
     "scaling": "How columns are brought to one scale, using the training rows only.",
     "distance": "How far apart two rows are. Categories count as equal or different. Gower averages "
     "differences over each column's range.",
@@ -102,10 +103,15 @@ class SettingsPanel(QFrame):
         self._size_field = field("Cases to keep", self.target_size)
         self.more = Fold("More settings", self._rare_settings())
         predictor = field("Predictor", self.predictor)
-        self.setLayout(column(
-            row(predictor, self._k_field, grow=predictor), field("View", self.view, _HINTS["view"]), self._axes_field,
-            self.more, self.notes,
-        ))  # fmt: skip
+        self.setLayout(
+            column(
+                row(predictor, self._k_field, grow=predictor),
+                field("View", self.view, _HINTS["view"]),
+                self._axes_field,
+                self.more,
+                self.notes,
+            )
+        )
         for signal in (compression.changed, compression.started, viewing.changed):
             signal.connect(self._follow)
         self._follow()
@@ -164,12 +170,18 @@ class SettingsPanel(QFrame):
         names, view = sources.main.feature_names if sources else [], self._view_in_use()
         stop = settings.stop or RECIPES[self._recipe()].stop
         for control, value in (
-            (self.predictor, settings.predictor), (self.k, settings.k), (self.view, view.kind),
-            (self.recipe, self._recipe()), (self.stop, stop if isinstance(stop, str) else "size"),
-            (self.test_share, 100 * settings.test_share), (self.seed, settings.seed),
-            (self.sample, settings.sample or 0), (self.scaling, settings.scaling), (self.distance, settings.distance),
-        ):  # fmt: skip
-            control.show_value(value)  # type: ignore[attr-defined]
+            (self.predictor, settings.predictor),
+            (self.k, settings.k),
+            (self.view, view.kind),
+            (self.recipe, self._recipe()),
+            (self.stop, stop if isinstance(stop, str) else "size"),
+            (self.test_share, 100 * settings.test_share),
+            (self.seed, settings.seed),
+            (self.sample, settings.sample or 0),
+            (self.scaling, settings.scaling),
+            (self.distance, settings.distance),
+        ):
+            control.show_value(value)  # type: ignore[attr-defined,arg-type]
         if run:
             self.margin.show_value(run.problem.recipe.margin)
         if not isinstance(stop, str):
@@ -194,9 +206,7 @@ class SettingsPanel(QFrame):
         if names != self._weight_names:
             self._weight_names, self.weights, self._weight_lines, rows = names, [], [], []
             for feature, name in enumerate(names[:_MOST_WEIGHTS]):
-                self.weights.append(
-                    Slider(name, 0, 3, 0.1, lambda weight, at=feature: self._set_weight(at, weight))
-                )  # type: ignore[misc]
+                self.weights.append(Slider(name, 0, 3, 0.1, partial(self._set_weight, feature)))
                 self._weight_lines.append(Line("muted"))
                 rows.append(column(self._weight_lines[-1], self.weights[-1], gap=0))
             more = (

@@ -17,12 +17,6 @@ from casesculpt_app.widgets.theme import appearance
 
 LOW_AGREEMENT = 0.8
 _UNNOTICED_MS = 70
-_LONGEST_BLEND = 0.28
-
-
-def blend_seconds(viewing: Viewing) -> float:
-    playback = viewing.playback
-    return min(_LONGEST_BLEND, 0.9 / playback.steps_a_second) if playback.playing else _LONGEST_BLEND
 
 
 class Stage(QFrame):
@@ -42,7 +36,7 @@ class Stage(QFrame):
         self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
         self.agreement, self.alert = Line("muted"), Line("warning")
         self.map = MapView()
-        self.map.describe = self._describe
+        self.map.describe, self.map.natural_height = self._describe, 380
         self.lasso = Tool("lasso", "Lasso", hint="Select a group by drawing round it (or drag with Shift)")
         self.lasso.setCheckable(True)
         self.lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
@@ -94,10 +88,12 @@ class Stage(QFrame):
             action.setCheckable(True)
             action.setData(name)
             action.triggered.connect(lambda _=False, name=name: viewing.set_layers(viewing.layers ^ {name}))
-        menu.aboutToShow.connect(
-            lambda: [action.setChecked(action.data() in viewing.layers) for action in menu.actions()]
-        )
+        menu.aboutToShow.connect(self._tick_layers)
         return menu
+
+    def _tick_layers(self) -> None:
+        for action in self.layers_menu.actions():
+            action.setChecked(action.data() in self._viewing.layers)
 
     def _lay_out_plane(self) -> None:
         projection = self._viewing.projection
@@ -124,7 +120,7 @@ class Stage(QFrame):
         if previous is not None and previous.run.sources is not shot.run.sources:
             previous = None
         moved = previous is None or previous.frame.step != frame.step
-        seconds = blend_seconds(self._viewing) if previous else 0
+        seconds = self._viewing.playback.blend_seconds if previous else 0
         self.map.show_message()
         self.map.show_regions(shot.pixels, shot.canvas.rect, seconds if moved else min(seconds, 0.1))
         if not self.is_drawing:
@@ -172,11 +168,7 @@ class Stage(QFrame):
 
     def _describe(self, point: Floats) -> str:
         row, shot = self._row_at(point), self._viewing.shot
-        return (
-            ""
-            if row is None or shot is None
-            else f"{shot.run.sources.label(row)} ({shot.run.classes[shot.frame.y[row]]})"
-        )
+        return "" if row is None or shot is None else shot.name(row)
 
     def _click(self, point: Floats) -> None:
         if self._viewing.shot:
@@ -236,5 +228,6 @@ def _agreement(shot: Shot) -> tuple[str, str]:
         )
     return (
         text,
-        f"{text}.\nThe model works on all the features, and the map is one view of it. The figure is averaged over predicted classes.",
+        f"{text}.\nThe model works on all the features, and the map is one view of it. "
+        "The figure is averaged over predicted classes.",
     )

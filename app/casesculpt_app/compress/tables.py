@@ -11,7 +11,7 @@ from casesculpt.arrays import Array, Floats, Ints
 from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
-from casesculpt_app.widgets.controls import Line, column, number
+from casesculpt_app.widgets.controls import Line, column, having, number
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 
 if TYPE_CHECKING:
@@ -69,8 +69,8 @@ class CasesTable(_Rows):
     def __init__(self, viewing: Viewing) -> None:
         super().__init__(viewing, "Every row")
         self.note.hide()
-        self.search = QLineEdit(
-            placeholderText="Search", accessibleName="Search the rows", clearButtonEnabled=True
+        self.search = having(
+            QLineEdit(), placeholderText="Search", accessibleName="Search the rows", clearButtonEnabled=True
         )
         self.search.textChanged.connect(self._search)
         self._found: tuple[object, Ints | None] = (None, None)
@@ -82,9 +82,12 @@ class CasesTable(_Rows):
             self._found, self._original = (run.sources, None), _original_columns(run)
             self._search()
         columns = [
-            _names(run), _classes("Class", run, frame.y), *_fates(shot),
-            _numbers("Competence", frame.competence, number), _classes("Predicted", run, frame.predicted),
-        ]  # fmt: skip
+            _names(run),
+            _classes("Class", run, frame.y),
+            *_fates(shot),
+            _numbers("Competence", frame.competence, number),
+            _classes("Predicted", run, frame.predicted),
+        ]
         rows = self._found[1]
         self.table.show_table(columns + self._original, np.arange(len(run.y)) if rows is None else rows)
         self.table.show_selection(shot.focus.rows)
@@ -151,7 +154,7 @@ class SuspectsTable(_Rows):
                 np.full(len(run.y), -1),
             )
             suspicion[rows], likelier[rows] = self._found[1:]
-            hint = "The case's own gap at step 0, scored without itself. Above zero, the other cases disagree with its label."
+            hint = "Its own gap at step 0, scored without itself. Above zero, the others disagree."
             columns = [
                 _names(run),
                 _classes("Class", run, shot.frame.y),
@@ -161,7 +164,8 @@ class SuspectsTable(_Rows):
             self.table.show_table([*columns, *_fates(shot)], rows)
             self.table.show_selection(shot.focus.rows)
             self.note.setText(
-                f"The other cases disagree with {int((self._found[1] > 0).sum()):,} of {len(rows):,} labels. The most suspect come first."
+                f"The other cases disagree with {int((self._found[1] > 0).sum()):,} of {len(rows):,} labels. "
+                "The most suspect come first."
             )
 
     def _found_suspects(self, found: tuple[Ints, Floats, Ints]) -> None:

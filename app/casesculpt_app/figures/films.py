@@ -123,8 +123,8 @@ class Filming(Tour):
                 self.page.caption() if strip else "",
             )
         self._frames.append(frame)
-        if self.dialog:
-            QTimer.singleShot(0, self.dialog, lambda: self.dialog and self.dialog.setValue(self.visited))
+        if dialog := self.dialog:  # A modal dialog handles events as its value is set, so not from in here.
+            QTimer.singleShot(0, dialog, lambda: dialog.setValue(self.visited))
 
     def finish(self) -> None:
         durations = [
@@ -154,7 +154,7 @@ def _write_gif(frames: list[QImage], durations: list[int], path: Path) -> None:
 
     def picture(frame: QImage) -> Any:
         return Image.frombuffer(
-            "RGB", frame.size().toTuple(), frame.constBits(), "raw", "BGRX", frame.bytesPerLine(), 1
+            "RGB", frame.size().toTuple(), bytes(frame.constBits()), "raw", "BGRX", frame.bytesPerLine(), 1
         )  # type: ignore[arg-type]
 
     # One palette for the whole film keeps still parts still, so that they cost nothing.

@@ -38,7 +38,7 @@ class Request:
 
 def wait_until(condition: Callable[[], object]) -> None:
     loop, timer = QEventLoop(), QTimer(interval=3)
-    timer.timeout.connect(lambda: condition() and loop.quit())
+    timer.timeout.connect(lambda: loop.quit() if condition() else None)
     timer.start()
     loop.exec()
     timer.stop()
@@ -76,14 +76,16 @@ def _render(window: Window, request: Request) -> None:
     wait_until(lambda: not window.library.lane.busy)
     if window.mode == "compress" and window.library.sources:
         if not is_workspace:
-            compress.compression.use(window.library.sources, **vars(request.settings))
+            compress.compression.use(window.library.sources, request.settings)
         if request.view:
             compress.viewing.set_view(View(request.view))
+    elif window.mode == "stream" and request.view:
+        window.page_for("stream").streaming.set_view(View(request.view))
     _settle(window)
 
     page, playback = window.page, window.page.playback
     views = {title.lower().replace(" ", "-"): view for title, view in page.figures().items()} | {
-        "window": window.centralWidget()
+        "window": window.body
     }
     name = request.figure or next(iter(views))
     require_choice("figure", name, [*views, _PAIR])
@@ -118,8 +120,7 @@ def _fit(window: Window, view: QWidget, size: tuple[int, int], copies: int) -> f
     )
     wanted = QSize(round(width / scale) - 6 * (copies - 1), round(height / scale))
     window.resize(
-        window.size()
-        + (wanted - view.size()).expandedTo(QSize()) * (1 if view is window.centralWidget() else 3)
+        window.size() + (wanted - view.size()).expandedTo(QSize()) * (1 if view is window.body else 3)
     )
     view.setFixedSize(wanted)
     return scale

@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QTextBrowser,
     QWidget,
-)  # fmt: skip
+)
 
 from casesculpt import __version__
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt_app.shell import preferences
-from casesculpt_app.widgets.controls import STRETCH, button, column, label, row
+from casesculpt_app.widgets.controls import STRETCH, button, column, having, label, row
 from casesculpt_app.widgets.theme import px
 
 _Button = QMessageBox.StandardButton
@@ -101,7 +101,7 @@ def ask_about_saving(parent: QWidget, private_columns: list[str]) -> bool | None
 
 def sheet(parent: QWidget, title: str, *parts: QWidget, extra: QWidget | None = None) -> QDialog:
     """A dialog that leaves the window usable, and goes when it is closed."""
-    dialog = QDialog(parent, windowTitle=title)
+    dialog = having(QDialog(parent), windowTitle=title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     layout = column(
         *parts, row(*([extra] if extra else []), STRETCH, button("Close", dialog.close)), grow=parts[-1]
@@ -114,7 +114,7 @@ def sheet(parent: QWidget, title: str, *parts: QWidget, extra: QWidget | None = 
 
 
 def _reading(parent: QWidget, title: str, text: str, markdown: bool = False) -> None:
-    browser = QTextBrowser(accessibleName=title, openLinks=False)
+    browser = having(QTextBrowser(), accessibleName=title, openLinks=False)
     browser.document().setDocumentMargin(14)
     browser.setMarkdown(text) if markdown else browser.setHtml(text)
     sheet(parent, title, browser)
@@ -146,11 +146,14 @@ def show_about(parent: QWidget) -> None:
     _reading(
         parent,
         "About CaseSculpt",
-        f"<h2>CaseSculpt {__version__}</h2><p>Watch a case base being sculpted, and ask why each case stays or goes.</p>"
-        "<h3>Methods</h3><p>Badra, Marquer, Lesot, Couceiro and Leake. <i>EnergyCompress: A General Case Base "
-        "Learning Strategy.</i> IJCAI 2025.</p><p>Zhang, Zhang and Leake. <i>Case-Base Maintenance: A Streaming "
-        "Approach.</i> ICCBR workshops 2016.</p><p>The “recommended” recipe and the swap method are ours, not the "
-        f"papers'.</p><h3>Data</h3>{credits}<p>Icons: Material Design Icons, through QtAwesome.</p>",
+        f"<h2>CaseSculpt {__version__}</h2>"
+        "<p>Watch a case base being sculpted, and ask why each case stays or goes.</p><h3>Methods</h3>"
+        "<p>Badra, Marquer, Lesot, Couceiro and Leake. "
+        "<i>EnergyCompress: A General Case Base Learning Strategy.</i> IJCAI 2025.</p>"
+        "<p>Zhang, Zhang and Leake. <i>Case-Base Maintenance: A Streaming Approach.</i> "
+        "ICCBR workshops 2016.</p>"
+        "<p>The “recommended” recipe and the swap method are ours, not the papers'.</p>"
+        f"<h3>Data</h3>{credits}<p>Icons: Material Design Icons, through QtAwesome.</p>",
     )
 
 
@@ -162,7 +165,9 @@ def report_error(parent: QWidget, error: BaseException) -> None:
         if details not in shown.toPlainText():
             shown.appendPlainText(details)
         return
-    text = QPlainTextEdit(details, readOnly=True, objectName="error details", accessibleName="Details")
+    text = having(
+        QPlainTextEdit(details), readOnly=True, objectName="error details", accessibleName="Details"
+    )
     copy = button("Copy the details", lambda: QApplication.clipboard().setText(text.toPlainText()))
     sheet(
         parent,

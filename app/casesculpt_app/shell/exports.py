@@ -63,7 +63,7 @@ class Exports(QObject):
         from casesculpt.data.writing import write_rows
 
         window = self._window
-        window.page.playback and window.page.playback.pause()
+        window.page.pause()
         shot, rows, dataset = window.compress.viewing.shot, window.page.kept_rows(), window.library.dataset
         if rows is None or dataset is None:
             return

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLabel
 from casesculpt.errors import InputError
 from casesculpt_app.figures.films import BeforeAndAfter
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
-from casesculpt_app.widgets.controls import STRETCH, Amount, Choice, button, column, field, label, row
+from casesculpt_app.widgets.controls import STRETCH, Amount, Choice, button, column, field, having, label, row
 from casesculpt_app.widgets.theme import px
 
 if TYPE_CHECKING:
@@ -22,12 +22,14 @@ _KINDS = "PNG picture (*.png);;SVG drawing (*.svg);;PDF document (*.pdf)"
 
 class FigureDialog(QDialog):
     def __init__(self, window: "Window") -> None:
-        super().__init__(window, windowTitle="Export a figure")
+        super().__init__(window)
+        having(self, windowTitle="Export a figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self.still = window, None
+        self._window = window
+        self.still: Still | None = None
         page = window.page
-        page.playback and page.playback.pause()
-        self._views = {**page.figures(), WHOLE: window.centralWidget()}
+        page.pause()
+        self._views = {**page.figures(), WHOLE: window.body}
         titles = [*self._views, *([PAIR] if page.playback else [])]
         self.view = Choice("View", {title: title for title in titles}, self._choose)
         self.pixels = Amount("Width", 200, LONGEST_SIDE, lambda _: self._show_size(), step=100, suffix=" px")

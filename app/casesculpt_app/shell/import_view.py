@@ -29,6 +29,7 @@ from casesculpt_app.widgets.controls import (
     card,
     column,
     field,
+    having,
     label,
     row,
     scrolling,
@@ -55,7 +56,8 @@ class ImportView(QDialog):
     def __init__(
         self, parent: QWidget, dataset: "Dataset | None", source: str | None, vet: Callable[["Dataset"], None]
     ) -> None:
-        super().__init__(parent, windowTitle="Columns")
+        super().__init__(parent)
+        having(self, windowTitle="Columns")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.dataset, self._vet, self.lane = dataset, vet, Lane(self)
         self._options = ImportOptions() if dataset is None else dataset.options
@@ -68,10 +70,22 @@ class ImportView(QDialog):
             lambda sheet: self._change(sheet=sheet, target=None, roles={}, types={}, unmerged=(), bins=None),
         )
         self.reading = {
-            "separator": Choice("Separator", _AUTOMATIC | {mark: name.title() for name, mark in SEPARATORS.items()}, partial(self._reread, "separator")),
-            "header": Choice("First row", _AUTOMATIC | {True: "Names the columns", False: "Is data"}, partial(self._reread, "header")),
-            "decimal": Choice("Decimal mark", _AUTOMATIC | {mark: name.title() for name, mark in DECIMALS.items()}, lambda mark: self._change(decimal=mark)),
-        }  # fmt: skip
+            "separator": Choice(
+                "Separator",
+                _AUTOMATIC | {mark: name.title() for name, mark in SEPARATORS.items()},
+                partial(self._reread, "separator"),
+            ),
+            "header": Choice(
+                "First row",
+                _AUTOMATIC | {True: "Names the columns", False: "Is data"},
+                partial(self._reread, "header"),
+            ),
+            "decimal": Choice(
+                "Decimal mark",
+                _AUTOMATIC | {mark: name.title() for name, mark in DECIMALS.items()},
+                lambda mark: self._change(decimal=mark),
+            ),
+        }
         self.bins = Amount("Bins", 1, 100, lambda bins: self._change(bins=bins if bins > 1 else None))
         self.bins.setSpecialValueText("None")
         self._sheet_field, self._bins_field = (
@@ -79,8 +93,12 @@ class ImportView(QDialog):
             field("Cut the class into bins", self.bins),
         )
         self._sheet_field.hide()
-        self.columns = QTableWidget(
-            0, 5, accessibleName="Columns", showGrid=False, wordWrap=False, tabKeyNavigation=False
+        self.columns = having(
+            QTableWidget(0, 5),
+            accessibleName="Columns",
+            showGrid=False,
+            wordWrap=False,
+            tabKeyNavigation=False,
         )
         self.columns.setHorizontalHeaderLabels(["Column", "Role", "Type", "Missing", "Note"])
         self.columns.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
@@ -98,7 +116,9 @@ class ImportView(QDialog):
             label(role="muted", wrap=True),
             Banner(),
         )
-        self.merges = QListWidget(accessibleName="Merged spellings", wordWrap=True, maximumHeight=px(110))
+        self.merges = having(
+            QListWidget(), accessibleName="Merged spellings", wordWrap=True, maximumHeight=px(110)
+        )
         self.merges.itemChanged.connect(self._toggle_merge)
         self._merges_field = field("Merged spellings (untick to undo)", self.merges)
         self.size_text, self.use = label(role="muted"), button("Use this table", self._accept, role="primary")
@@ -212,11 +232,7 @@ class ImportView(QDialog):
         self.class_counts.show_facts(
             [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
         )
-        filled = int(np.isnan(dataset.values).sum())
-        filling = [
-            f"{filled:,} missing cells will be filled with the training rows' median or commonest value."
-        ] * bool(filled)
-        self.notes.setText("\n\n".join([*dataset.notes, *filling]))
+        self.notes.setText("\n\n".join(dataset.notes))
         self.size_text.setText(
             f"{dataset.name}: {len(table):,} rows, {len(dataset.feature_names):,} features"
         )

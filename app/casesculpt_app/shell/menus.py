@@ -50,9 +50,14 @@ class Menus:
             QShortcut(QKeySequence(key), window).activated.connect(action)
 
     def _add(
-        self, menu: QMenu, title: str, run: Callable[[], Any], key: Key | str = "", when: Condition | None = None,
+        self,
+        menu: QMenu,
+        title: str,
+        run: Callable[[], Any],
+        key: Key | str = "",
+        when: Condition | None = None,
         ticked: Condition | None = None,
-    ) -> QAction:  # fmt: skip
+    ) -> QAction:
         """`when` greys the entry while its menu is open, and guards its shortcut at other times."""
         action = menu.addAction(title)
         action.setShortcut(QKeySequence(key))
@@ -84,7 +89,7 @@ class Menus:
         add(
             menu,
             "&New drawing",
-            lambda: (window.set_mode("compress"), window.compress.draw(blank=True)),
+            window.new_drawing,
             Key.New,
         )
         menu.addSeparator()

@@ -16,8 +16,7 @@ from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
 from casesculpt_app.state.lanes import Lane, stop_work
 from casesculpt_app.state.library import Library
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.widgets.controls import STRETCH, Tool, column, panel, row
+from casesculpt_app.widgets.controls import STRETCH, Tool, column, having, panel, row
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode
 from casesculpt_app.widgets.notices import Activity, Banner
@@ -32,14 +31,17 @@ class Window(QMainWindow):
     mode_changed = Signal()
 
     def __init__(self, remember: bool = True) -> None:
-        super().__init__(acceptDrops=True, windowTitle="CaseSculpt")
+        super().__init__()
+        having(self, acceptDrops=True, windowTitle="CaseSculpt")
         self.remembers = remember
         preferences.restore_appearance() if remember else appearance().set()
         self.library, self.banner, self.activity = Library(self), Banner(), Activity()
         self.activity.watch(self.library.lane, "Reading")
         self.pages: dict[str, Mode] = {}
         self.mode, self._stack = "", QStackedWidget()
-        self.tabs = QTabBar(accessibleName="Mode", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.tabs = having(
+            QTabBar(), accessibleName="Mode", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
+        )
         self.tabs.setProperty("role", "modes")
         for mode in MODES:
             self.tabs.addTab(mode.title())
@@ -49,17 +51,24 @@ class Window(QMainWindow):
         self.menu_bar = QMenuBar()
         self.menu_bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.menus = Menus(self)
-        self._tools = panel(row(
-            Tool("folder-open-outline", "Open", self.files.choose, "Open a table or a workspace").with_text(),
-            _menu_button("tray-arrow-down", "Export", self.menus.export),
-            Tool("presentation", "Present", self.toggle_presenting, "Full screen, with large type (F5)").with_text(),
-            gap=2,
-        ))  # fmt: skip
+        self._tools = panel(
+            row(
+                Tool(
+                    "folder-open-outline", "Open", self.files.choose, "Open a table or a workspace"
+                ).with_text(),
+                _menu_button("tray-arrow-down", "Export", self.menus.export),
+                Tool(
+                    "presentation", "Present", self.toggle_presenting, "Full screen, with large type (F5)"
+                ).with_text(),
+                gap=2,
+            )
+        )
         # The menus share a line with the modes, which leaves the map more height.
         header = row(self.tabs, self.menu_bar, self.activity, STRETCH, self._tools, gap=18)
         header.setStretch(2, 100)
         body = column(header, self.banner, self.lessons, self._stack, gap=6, grow=self._stack)
-        self.setCentralWidget(panel(body, margins=(8, 6)))
+        self.body = panel(body, margins=(8, 6))
+        self.setCentralWidget(self.body)
         self.library.changed.connect(self._follow_data)
         self._warming = Lane(self)
         self.resize(1280, 720)
@@ -105,6 +114,10 @@ class Window(QMainWindow):
         self.page.set_active(True)
         self.mode_changed.emit()
 
+    def new_drawing(self) -> None:
+        self.set_mode("compress")
+        self.compress.draw(blank=True)
+
     def is_settled(self) -> bool:
         return (
             not (self.library.lane.busy or self.exports.busy or self.lessons.busy) and self.page.is_settled()
@@ -123,11 +136,10 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         """Back out of one thing: a selection, drawing, then presenting."""
-        page = self.compress
-        if self.page is page and page.viewing.selection != Selection():
-            page.viewing.select(Selection(), asks_why=False)
-        elif page.drawing.active:
-            page.drawing.finish()
+        if self.page.clear_selection():
+            return
+        if self.compress.drawing.active:
+            self.compress.drawing.finish()
         elif appearance().presenting:
             self.toggle_presenting()
 

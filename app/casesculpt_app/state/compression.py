@@ -44,9 +44,10 @@ class Compression(QObject):
         self.run: Run | None = None
         self.edits: tuple[Edit, ...] = ()
         self.undone: list[Edit] = []
-        self.saved_edits = self.edits
+        self.saved_edits: tuple[Edit, ...] = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
         self._predictor_is_chosen = False
+        self._own_settings: Settings | None = None
         self._runs: dict[tuple[Edit, ...], Run] = {}
         self._growing: list[Run] = []
         self.lane.progressed.connect(self._follow_growth)
@@ -56,27 +57,32 @@ class Compression(QObject):
         """The run before the last edit."""
         return self._runs.get(self.edits[:-1]) if self.edits else None
 
-    def use(self, sources: "Sources", **settings: Any) -> None:
-        """New data. A file opens with k-NN, unless the user chose a predictor that can take it."""
-        old, self.sources = self.sources and self.sources.main, sources
-        if old is not sources.main:
-            fresh: dict[str, Any] = {"sample": None, "learn_in": None, "protocol": "everyday"}
-            if old is None or old.feature_names != sources.main.feature_names:
+    def use(self, sources: "Sources", borrowed: Settings | None = None) -> None:
+        """New data. A file opens with k-NN, unless the user chose a predictor that can take it.
+
+        A lesson, a drawing or a saved run brings `borrowed` settings, which last only as long as its data.
+        """
+        old, self.sources = self.sources.main if self.sources else None, sources
+        is_new = old is not sources.main
+        if is_new:
+            self.edits, self.undone, self.saved_edits = (), [], ()
+        if borrowed:
+            self._borrow(borrowed)
+        elif is_new:
+            fresh: dict[str, Any] = {"sample": None, "learn_in": None}
+            if self._own_settings or old is None or old.feature_names != sources.main.feature_names:
                 fresh["weights"] = None
-            if not self._predictor_is_chosen and sources.main.source not in (None, *BUILT_IN):
+            if not self._predictor_is_chosen and sources.main.source not in BUILT_IN:
                 fresh["predictor"] = "knn"
-            self.settings, self.edits, self.undone, self.saved_edits = (
-                replace(self.settings, **fresh),
-                (),
-                [],
-                (),
-            )
-        self.settings = replace(self.settings, **settings)
-        self._restart(may_fall_back=old is not sources.main and "predictor" not in settings)
+            self.settings, self._own_settings = replace(self._own_settings or self.settings, **fresh), None
+        self._restart(may_fall_back=is_new and not borrowed)
+
+    def _borrow(self, settings: Settings) -> None:
+        self._own_settings, self.settings = self._own_settings or self.settings, settings
 
     def set(self, **changes: Any) -> None:
         settings = replace(self.settings, **changes)
-        self._predictor_is_chosen |= "predictor" in changes
+        self._predictor_is_chosen |= "predictor" in changes and self._own_settings is None
         if settings == self.settings:
             return
         self.settings = settings
@@ -91,9 +97,10 @@ class Compression(QObject):
     def adopt(self, run: "Run") -> None:
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
         self.lane.cancel()
-        self.sources, self.settings, self.undone = run.sources, run.settings, []
+        self._borrow(run.settings)
+        self.sources, self.undone = run.sources, []
         self.edits = self.saved_edits = run.edits
-        self._runs, self._predictor_is_chosen = {run.edits: run}, True
+        self._runs = {run.edits: run}
         self._compute()
 
     def edit(self, edit: Edit) -> None:

@@ -15,7 +15,7 @@ _PROGRESS_MS = 80
 
 
 class _Courier(QObject):
-    """Carries results to the GUI thread. It outlives every lane, so a late worker never meets a dead object."""
+    """Carries results to the GUI thread. It outlives the lanes, so late workers never meet a dead object."""
 
     arrived = Signal(object)
 

@@ -34,7 +34,7 @@ class Library(QObject):
 
     @property
     def dataset(self) -> "Dataset | None":
-        return self.sources and self.sources.main
+        return self.sources.main if self.sources else None
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "Dataset":

@@ -1,5 +1,6 @@
 """Which step is wanted, and whether it moves by itself."""
 
+import math
 import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -9,6 +10,7 @@ _TICK_MS = 16
 _SLOWEST_STEPS_A_SECOND = 3.0
 _LONGEST_RUN_SECONDS = 40.0
 _MOST_LAG_SECONDS = 0.1
+_LONGEST_BLEND = 0.28
 
 
 class Playback(QObject):
@@ -25,6 +27,7 @@ class Playback(QObject):
         self.touring = False
         """Whether an export, rather than the user, is choosing the steps."""
         self._awaited, self._owed, self._clock = False, 0.0, 0.0
+        self._until, self._own_speed = math.inf, 1.0
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
@@ -35,6 +38,11 @@ class Playback(QObject):
     @property
     def steps_a_second(self) -> float:
         return self.speed * max(_SLOWEST_STEPS_A_SECOND, self._expected / _LONGEST_RUN_SECONDS)
+
+    @property
+    def blend_seconds(self) -> float:
+        """How long a view may take to move to a new step."""
+        return min(_LONGEST_BLEND, 0.9 / self.steps_a_second) if self.playing else _LONGEST_BLEND
 
     def set_length(self, last: int, expected: int | None = None) -> None:
         """With `expected`, more steps are still being computed."""
@@ -64,13 +72,23 @@ class Playback(QObject):
     def play(self) -> None:
         if self.step >= self.last and not self.growing:
             self.seek(0)
-        self._owed, self._clock = 0.6, time.monotonic()
+        self._owed, self._clock, self._until = 0.6, time.monotonic(), math.inf
         self._timer.start()
         self.changed.emit()
+
+    def play_range(self, first: int, last: int, seconds: float) -> None:
+        """Play from one step to another, at the speed that takes nearest to this long."""
+        pace = (last - first) / seconds / (self.steps_a_second / self.speed)
+        self.seek(first)
+        self.play()
+        self._until, self._own_speed = last, self.speed
+        self.set_speed(min(SPEEDS, key=lambda speed: abs(speed - pace)))
 
     def pause(self) -> None:
         if self.playing:
             self._timer.stop()
+            if self._until < math.inf:
+                self.speed = self._own_speed
             self.changed.emit()
 
     def toggle(self) -> None:
@@ -86,6 +104,6 @@ class Playback(QObject):
         self._clock = now
         if self._owed >= 1 and not self._awaited:
             steps, self._owed = divmod(self._owed, 1)
-            self.seek(self.step + int(steps))
-        if self.step >= self.last and not self.growing:
+            self.seek(int(min(self.step + steps, self._until)))
+        if self.step >= self._until or (self.step >= self.last and not self.growing):
             self.pause()

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from casesculpt.stream.territory import Territory
 
 _LENGTH_OF_A_HUGE_TABLE = 20_000
-_LONGEST_BLEND = 0.28
 
 
 def vet_for_streaming(dataset: "Dataset") -> None:
@@ -94,11 +93,6 @@ class Streaming(QObject):
     def busy(self) -> bool:
         return self.running.busy or self.projecting.busy or self.shooting.busy
 
-    @property
-    def blend_seconds(self) -> float:
-        playback = self.playback
-        return min(_LONGEST_BLEND, 0.9 / playback.steps_a_second) if playback.playing else _LONGEST_BLEND
-
     def set_active(self, active: bool) -> None:
         self._active = active
         self.playback.pause()
@@ -135,6 +129,12 @@ class Streaming(QObject):
         if replace(settings, rivals=self.settings.rivals) != self.settings:
             self.lane = None
         self.settings = settings
+        self.run()
+
+    def borrow(self, **settings: Any) -> None:
+        """Settings that last only as long as the current data."""
+        self.stop()
+        self.settings, self.lane, self.case = replace(suited_to(self.dataset), **settings), None, None
         self.run()
 
     def set_view(self, view: View) -> None:

@@ -46,6 +46,9 @@ class Shot:
     pixels: "Array | None"
     sharp: bool
 
+    def name(self, row: int) -> str:
+        return f"{self.run.sources.label(row)} ({self.run.classes[self.frame.y[row]]})"
+
 
 class Viewing(QObject):
     projected = Signal()

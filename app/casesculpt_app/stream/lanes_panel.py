@@ -55,7 +55,7 @@ class LanesPanel(QFrame):
         self.title.setText(f"{live:,} sieve{'s' * (live != 1)}")
         hint = "click it again to follow the leader" if shot.picked else "click one to see it on the map"
         self.hint.setText(hint)
-        self.sieves.show_shot(shot, self._streaming.blend_seconds)
+        self.sieves.show_shot(shot, self._streaming.playback.blend_seconds)
         if self._in_sight != (shot.replay, shot.frame.shown.id):
             self._in_sight = shot.replay, shot.frame.shown.id
             self._reveal_soon.start()

@@ -61,7 +61,7 @@ class Stage(QFrame):
     def show_shot(self, shot: Shot) -> None:
         previous = self._shown if self._shown and self._shown.territory is shot.territory else None
         self._shown, frame, replay = shot, shot.frame, shot.replay
-        seconds = self._streaming.blend_seconds if previous else 0
+        seconds = self._streaming.playback.blend_seconds if previous else 0
         moved = previous is None or previous.frame.step != frame.step
         self.map.show_message("" if frame.step else "No case has arrived yet.")
         if previous is None or previous.pixels is not shot.pixels:

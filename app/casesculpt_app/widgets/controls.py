@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QWheelEvent
@@ -20,12 +20,20 @@ from PySide6.QtWidgets import (
     QSlider,
     QToolButton,
     QWidget,
-)  # fmt: skip
+)
 
 from casesculpt_app.widgets.theme import appearance, px, theme
 
 STRETCH = None
+Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | None
+
+
+def having(widget: Widget, **properties: Any) -> Widget:
+    """Set Qt properties by name. Constructors take them too, but their type stubs omit the inherited ones."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
 
 
 def tip(text: str) -> str:
@@ -46,7 +54,7 @@ def number(value: float) -> str:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False, hint: str = "") -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, toolTip=tip(hint))
+    made = having(QLabel(text), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, toolTip=tip(hint))
     made.setProperty("role", role)
     if wrap:  # One long word must not widen the panel.
         made.setMinimumWidth(1)
@@ -90,9 +98,8 @@ class Tool(QToolButton):
     def __init__(
         self, name: str, title: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = ""
     ) -> None:
-        super().__init__(
-            accessibleName=title, toolTip=tip(hint or title), focusPolicy=Qt.FocusPolicy.TabFocus
-        )
+        super().__init__()
+        having(self, accessibleName=title, toolTip=tip(hint or title), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setProperty("role", role)
         self.set_icon(name)
         appearance().changed.connect(self._restyle)
@@ -115,8 +122,8 @@ class Tool(QToolButton):
 
 
 def button(text: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = "") -> QPushButton:
-    made = QPushButton(
-        literal(text), toolTip=tip(hint), autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus
+    made = having(
+        QPushButton(literal(text)), toolTip=tip(hint), autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus
     )
     made.setProperty("role", role)
     if action:
@@ -128,7 +135,8 @@ class Choice(QComboBox):
     """Picks one of some values. `chosen` hears only the user, never `show_value`."""
 
     def __init__(self, title: str, options: Mapping[Any, str], chosen: Callable[[Any], Any]) -> None:
-        super().__init__(accessibleName=title, maxVisibleItems=24, minimumContentsLength=4)
+        super().__init__()
+        having(self, accessibleName=title, maxVisibleItems=24, minimumContentsLength=4)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.values: list[Any] = []
         self.set_options(options)
@@ -160,10 +168,17 @@ class Amount(QDoubleSpinBox):
     """A number box. `chosen` hears only the user, and gets an int when there are no decimals."""
 
     def __init__(
-        self, title: str, low: float, high: float, chosen: Callable[[Any], Any], decimals: int = 0,
-        step: float = 1, suffix: str = "",
-    ) -> None:  # fmt: skip
-        super().__init__(accessibleName=title, decimals=decimals, keyboardTracking=False, suffix=suffix)
+        self,
+        title: str,
+        low: float,
+        high: float,
+        chosen: Callable[[Any], Any],
+        decimals: int = 0,
+        step: float = 1,
+        suffix: str = "",
+    ) -> None:
+        super().__init__()
+        having(self, accessibleName=title, decimals=decimals, keyboardTracking=False, suffix=suffix)
         self.setRange(low, high)
         self.setSingleStep(step)
         self.setValue(low)
@@ -186,7 +201,8 @@ class Slider(QSlider):
     def __init__(
         self, title: str, low: float, high: float, step: float, chosen: Callable[[float], Any]
     ) -> None:
-        super().__init__(Qt.Orientation.Horizontal, accessibleName=title)
+        super().__init__(Qt.Orientation.Horizontal)
+        having(self, accessibleName=title)
         self._step = step
         self.setRange(round(low / step), round(high / step))
         self.valueChanged.connect(lambda ticks: chosen(round(ticks * step, 6)))
@@ -201,7 +217,7 @@ class Slider(QSlider):
 
 
 def check(text: str, chosen: Callable[[bool], Any], hint: str = "") -> QCheckBox:
-    made = QCheckBox(literal(text), toolTip=tip(hint), focusPolicy=Qt.FocusPolicy.TabFocus)
+    made = having(QCheckBox(literal(text)), toolTip=tip(hint), focusPolicy=Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: chosen(made.isChecked()))
     return made
 
@@ -249,10 +265,13 @@ def field(title: str, control: QWidget, hint: str = "") -> QFrame:
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area = having(
+        QScrollArea(), widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+    )
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(panel(layout))
-    area.widget().setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    content = panel(layout)
+    content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    area.setWidget(content)
     return area
 
 

@@ -24,7 +24,7 @@ class DataPicker(QFrame):
         self._library, self._classless = library, classless
         self.data = Choice("Data", {}, self._choose)
         self.target = Choice("Class column", {}, library.choose_target)
-        self.controls = {
+        self.controls: dict[str, Amount | Slider] = {
             "size": Amount(
                 "Size", CONTROL_RANGES["size"][0], CONTROL_RANGES["size"][1], self._control("size"), step=50
             ),

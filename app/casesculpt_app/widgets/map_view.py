@@ -17,6 +17,7 @@ from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
 if TYPE_CHECKING:
+    from casesculpt.maps.picture import Paint
     from casesculpt.maps.regions import Canvas
 
 Rect = tuple[float, float, float, float]
@@ -64,6 +65,11 @@ class _Canvas(pg.GraphicsWidget):
 
 
 class _Axis(pg.AxisItem):
+    picture: Any
+
+    def updateAutoSIPrefix(self) -> None:
+        """Even when switched off, pyqtgraph would go on multiplying the ticks of a small range by 1,000."""
+
     def paint(self, painter: QPainter, *_: Any) -> None:
         # pyqtgraph replays a QPicture here, which loses the tick labels in SVG and PDF.
         if not self.picture:
@@ -119,6 +125,8 @@ class MapView(Plot):
         self.box = self.getViewBox()
         self.gesture: Gesture | None = None
         self.lassoing = False
+        self.natural_height: int | None = None
+        """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
         self.layers: list[Layer] = []
         self.message, self.veiled = "", False
@@ -307,6 +315,8 @@ class MapView(Plot):
         if not len(marks.xy) or (marks.motion == "vanish" and progress == 1):
             return
         places, sizes = self.to_pixels(marks.xy), np.broadcast_to(marks.size, len(marks.xy))
+        if self.natural_height:
+            sizes = sizes * np.clip((self.box.height() / px(self.natural_height)) ** 0.6, 0.55, 1.25)
         if marks.motion:
             painter.setOpacity(progress if marks.motion == "appear" else 1 - progress)
             sizes = sizes * (1 + 0.7 * (1 - progress if marks.motion == "appear" else progress))
@@ -350,10 +360,14 @@ class MapView(Plot):
 
 def canvas_for(view: MapView) -> "Canvas":
     """What the engine needs to paint regions for this map, in the current theme."""
-    from casesculpt.maps.picture import Paint
     from casesculpt.maps.regions import Canvas
 
+    return Canvas(view.visible_rect(), view.picture_size(), region_paint())
+
+
+def region_paint() -> "Paint":
+    from casesculpt.maps.picture import Paint
+
     t = theme()
-    rgb = np.array([QColor(colour).getRgb()[:3] for colour in (t.surface, t.ink, *t.classes)], float)  # type: ignore[index]
-    paint = Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.13, 0.36) if t.dark else (0.09, 0.32)))
-    return Canvas(view.visible_rect(), view.picture_size(), paint)
+    rgb = np.array([QColor(colour).getRgb() for colour in (t.surface, t.ink, *t.classes)])[:, :3] * 1.0
+    return Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.16, 0.37) if t.dark else (0.14, 0.34)))

@@ -63,9 +63,12 @@ def _shape(index: int, size: float) -> QPainterPath:
         path = path.united(upright)
     else:
         path = {
-            1: _polygon([0.63] * 4, 0.5), 2: _polygon([0.68] * 3, drop=0.08), 3: _polygon([0.64] * 4),
-            4: _polygon([0.68] * 3, 0.5, -0.08), 6: _polygon([0.7, 0.34] * 5),
-        }[index]  # fmt: skip
+            1: _polygon([0.63] * 4, 0.5),
+            2: _polygon([0.68] * 3, drop=0.08),
+            3: _polygon([0.64] * 4),
+            4: _polygon([0.68] * 3, 0.5, -0.08),
+            6: _polygon([0.7, 0.34] * 5),
+        }[index]
     return QTransform.fromScale(size, size).map(path)
 
 
@@ -160,7 +163,7 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
         fragments = _fragments.ndarray()
         fragments[:, :2] = (np.rint(chosen * ratio - side / 2) + side / 2) / ratio
         fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
-        painter.drawPixmapFragments(*_fragments.drawargs(), sprite)
+        painter.drawPixmapFragments(*_fragments.drawargs(), sprite)  # type: ignore[call-arg]
 
 
 def class_icon(code: int) -> QIcon:

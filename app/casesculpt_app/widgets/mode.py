@@ -55,6 +55,14 @@ class Mode(QWidget):
         """The sentence for the step in sight."""
         return ""
 
+    def clear_selection(self) -> bool:
+        """Whether there was one."""
+        return False
+
+    def pause(self) -> None:
+        if self.playback:
+            self.playback.pause()
+
     def final_step(self) -> int:
         """The step that holds the result, where a film rests."""
         return self.playback.last if self.playback else 0

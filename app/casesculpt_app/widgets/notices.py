@@ -8,11 +8,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
 
 from casesculpt_app.state.lanes import Lane
-from casesculpt_app.widgets.controls import Line, Tool, button, label, row
+from casesculpt_app.widgets.controls import Line, Tool, button, having, label, row
 from casesculpt_app.widgets.painted import RIGHT
 
 _QUIET_SECONDS, _NEWS_MS = 0.25, 6000
 _OPTION_NAME = re.compile(r" \(--[^)]*\)")  # The engine's messages name command-line options.
+
+
+def without_options(message: str) -> str:
+    return _OPTION_NAME.sub("", message)
 
 
 class Banner(QFrame):
@@ -29,7 +33,7 @@ class Banner(QFrame):
         self.hide()
 
     def say(self, message: str, fixes: Mapping[str, Callable[[], Any]] | None = None) -> None:
-        message = _OPTION_NAME.sub("", message)
+        message = without_options(message)
         for old in self.buttons.values():
             old.hide()
             old.deleteLater()
@@ -50,7 +54,7 @@ class Activity(QFrame):
         self._cancel: Callable[[], None] = lambda: None
         self.text, self._bar = (
             Line("muted", RIGHT),
-            QProgressBar(textVisible=False, accessibleName="Progress"),
+            having(QProgressBar(), textVisible=False, accessibleName="Progress"),
         )
         self._bar.setFixedWidth(110)
         self._news = QTimer(self, singleShot=True, interval=_NEWS_MS)

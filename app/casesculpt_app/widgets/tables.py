@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from casesculpt.arrays import Array, Ints
-from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.controls import having, tip
 from casesculpt_app.widgets.marks import class_icon
 from casesculpt_app.widgets.theme import appearance, px
 
@@ -74,7 +74,8 @@ class RowTable(QTableView):
     """The ids of the rows that the user selected."""
 
     def __init__(self, title: str) -> None:
-        super().__init__(accessibleName=title, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__()
+        having(self, accessibleName=title, showGrid=False, wordWrap=False, tabKeyNavigation=False)
         self._model, self._unsorted = _Model(self), np.empty(0, int)
         self._selected, self._quiet = frozenset[int](), False
         self.setModel(self._model)
@@ -165,7 +166,7 @@ class RowTable(QTableView):
             widest = max(
                 metrics.horizontalAdvance(text) for text in [column.title, *map(column.text, sample)]
             )
-            self.setColumnWidth(place, min(px(220), max(px(44), widest) + px(46 if column.code else 28)))
+            self.setColumnWidth(place, min(px(220), max(px(44), widest) + px(54 if column.code else 32)))
 
     def _restyle(self) -> None:
         self.verticalHeader().setMinimumSectionSize(px(16))

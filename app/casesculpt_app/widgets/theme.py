@@ -36,17 +36,59 @@ class Theme:
 
 
 LIGHT = Theme(
-    dark=False, window="#f3f4f7", surface="#ffffff", raised="#e8eaf0", line="#d9dce4", ink="#1c2130",
-    muted="#5f6678", accent="#2563c9", on_accent="#ffffff", selection="#dde8fb", help="#6a4be0", harm="#d12c4a",
-    warning="#7a4b00", warning_fill="#fff2d6",
-    classes=("#2379c8", "#eb9412", "#12a07a", "#cc6fa8", "#8a5a3b", "#52b8e6", "#aaa614", "#55627a", "#d9601c"),
-)  # fmt: skip
+    dark=False,
+    window="#f3f4f7",
+    surface="#ffffff",
+    raised="#e8eaf0",
+    line="#d9dce4",
+    ink="#1c2130",
+    muted="#5f6678",
+    accent="#2563c9",
+    on_accent="#ffffff",
+    selection="#dde8fb",
+    help="#6a4be0",
+    harm="#d12c4a",
+    warning="#7a4b00",
+    warning_fill="#fff2d6",
+    classes=(
+        "#2379c8",
+        "#eb9412",
+        "#12a07a",
+        "#cc6fa8",
+        "#8a5a3b",
+        "#52b8e6",
+        "#aaa614",
+        "#55627a",
+        "#d9601c",
+    ),
+)
 DARK = Theme(
-    dark=True, window="#14161c", surface="#1d2028", raised="#2b2f3b", line="#343947", ink="#e8eaf0",
-    muted="#9aa2b5", accent="#6ea6ff", on_accent="#0e1524", selection="#27385a", help="#a893ff", harm="#ff6b81",
-    warning="#ffd48a", warning_fill="#3a2f18",
-    classes=("#4c9ff0", "#f5a833", "#2fc49a", "#e58fc3", "#bb8a66", "#93dcf7", "#d6d245", "#a3afc7", "#f07c3c"),
-)  # fmt: skip
+    dark=True,
+    window="#14161c",
+    surface="#1d2028",
+    raised="#2b2f3b",
+    line="#343947",
+    ink="#e8eaf0",
+    muted="#9aa2b5",
+    accent="#6ea6ff",
+    on_accent="#0e1524",
+    selection="#27385a",
+    help="#a893ff",
+    harm="#ff6b81",
+    warning="#ffd48a",
+    warning_fill="#3a2f18",
+    classes=(
+        "#4c9ff0",
+        "#f5a833",
+        "#2fc49a",
+        "#e58fc3",
+        "#bb8a66",
+        "#93dcf7",
+        "#d6d245",
+        "#a3afc7",
+        "#f07c3c",
+    ),
+)
 
 
 class Appearance(QObject):
@@ -125,9 +167,16 @@ def _style_sheet(t: Theme, scale: float) -> str:
 
     from casesculpt.assets import asset
 
-    sizes = {name: f"{round(size * scale)}px" for name, size in {
-        "small": 11.5, "body": _BASE_PIXELS, "caption": 14.5, "headline": 17, "control": 20,
-    }.items()}  # fmt: skip
+    sizes = {
+        name: f"{round(size * scale)}px"
+        for name, size in {
+            "small": 11.5,
+            "body": _BASE_PIXELS,
+            "caption": 14.5,
+            "headline": 17,
+            "control": 20,
+        }.items()
+    }
     folder = str(asset("style")).replace("\\", "/")
     values = {**vars(t), **sizes, "folder": folder, "tick": "tick-dark" if t.dark else "tick"}
     return Template(asset("style", "app.qss").read_text()).substitute(values)

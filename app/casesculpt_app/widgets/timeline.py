@@ -40,6 +40,7 @@ class Timeline(QFrame):
         self._keys = {key: action for _, _, key, action in moves.values()}
         self.speed = Choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS}, playback.set_speed)
         self.speed.setToolTip("Speed")
+        self.speed.setMinimumContentsLength(3)
         self.position, self.caption = Line("muted"), Line("caption")
         self.scrubber = Scrubber("Timeline")
         self.scrubber.scrubbed.connect(go)
@@ -69,4 +70,7 @@ class Timeline(QFrame):
         self.speed.show_value(playback.speed)
         self.scrubber.show_step(playback.step)
         total = f"{playback.last:,}" + ("…" if playback.growing else "")
-        self.position.setText(f"Step {playback.step:,} of {total}" if playback.last else "")
+        wording = "Step {:,} of {}" if playback.last < 1000 else "{:,} / {}"
+        self.position.setText(
+            wording.format(playback.step, total) if playback.last or playback.growing else ""
+        )

@@ -14,7 +14,7 @@ def name(run: Run, step: int, row: int) -> str:
 
 
 def opening(run: Run) -> str:
-    return f"All {count(len(run.cases), 'case')} are here. The ringed one is the least competent, and goes first."
+    return f"All {len(run.cases):,} cases are here. The ringed one is the least competent, and goes first."
 
 
 def deletion(run: Run, worth: Worth) -> str:
@@ -45,7 +45,7 @@ def worth(case: Worth) -> str:
     sentence = {
         "redundant": "Redundant: no reference case would notice if it went.",
         "harmful": f"Harmful: it harms {count(harmed, 'reference case')} and helps {_some(helped)}.",
-        "neutral": f"Neutral: its help to {count(helped, 'reference case')} and harm to {_some(harmed)} cancel out.",
+        "neutral": f"Neutral: its help to {helped:,} and harm to {_some(harmed)} cancel out.",
         "useful": f"Useful: it helps {count(helped, 'reference case')} and harms {_some(harmed)}.",
     }[case.kind]
     return sentence + _flips(case, "would become", "Without it, ")

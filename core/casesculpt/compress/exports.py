@@ -86,7 +86,7 @@ def write_influences(run: Run, path: Destination, step: int) -> None:
     kept, name = run.kept(step), run.sources.label
     if len(kept) * len(run.references) > MOST_INFLUENCES:
         raise InputError(
-            f"The influence matrix would have {len(kept):,} × {len(run.references):,} cells, and the limit is "
+            f"The influence matrix would have {len(kept):,} × {len(run.references):,} cells; the limit is "
             f"{MOST_INFLUENCES:,}. Go to a later step, or use a sample."
         )
     rows = (
@@ -117,7 +117,7 @@ def write_predictions(run: Run, source: Destination, path: Destination, step: in
 def script(
     run: Run, step: int | None = None, controls: dict[str, Any] | None = None, workspace: str = ""
 ) -> str:
-    """Python that repeats the run. `controls` are a generated set's; a `workspace` file may supply the data."""
+    """Python that repeats the run. `controls` are a generated set's; a `workspace` may supply the data."""
     dataset, names = run.dataset, {"Settings", "run"}
     if all(part.source for part in run.sources.parts):
         options = {"target": dataset.target, **_changed(dataset.options, ImportOptions()), **(controls or {})}

@@ -110,6 +110,7 @@ class Verdict:
     energies: Floats
     predicted: int
     toward: int
+    gap: float
     rows: Ints
     push: Floats
 
@@ -125,9 +126,11 @@ class Verdict:
         scoring = replace(
             problem.scoring, y=np.array([toward]), weights=np.ones(1), scaled=True, needs_gap_change=True
         )
-        energies = state.energies()[0]
+        energies, gap = state.energies()[0], float(state.gaps(state.scores(), scoring)[0])
         push = problem.predictor.appraiser_type(state, scoring).gap_change[alive]
-        return cls(energies, predicted, toward, run.train[alive], np.where(np.abs(push) > 1e-12, push, 0))
+        return cls(
+            energies, predicted, toward, gap, run.train[alive], np.where(np.abs(push) > 1e-12, push, 0)
+        )
 
 
 def suspects(run: Run, step: int = 0) -> tuple[Ints, Floats, Ints]:

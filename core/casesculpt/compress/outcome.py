@@ -11,6 +11,7 @@ from scipy.special import bdtr
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.runs import Run
 from casesculpt.predictors.base import Predictor, State
+from casesculpt.predictors.knn import KNN
 from casesculpt.work import checkpoint
 
 _SIGNIFICANCE = 0.05
@@ -133,13 +134,15 @@ def time_text(run: Run, step: int) -> str:
     return f"Time to predict a row: {before} µs with every case, {after} µs with those kept."
 
 
+def k_at(run: Run, step: int) -> int | None:
+    predictor = run.problem.predictor
+    return predictor.k_for(int(run.trace.sizes[step])) if isinstance(predictor, KNN) else None
+
+
 def notes_on(run: Run) -> list[str]:
     """What the user should know about how the run was set up."""
     problem, notes = run.problem, []
     used = np.concatenate(run.split)
-    if filled := int(np.isnan(run.sources.values[used]).sum()):
-        cells = "cell was" if filled == 1 else "cells were"
-        notes.append(f"{filled:,} missing {cells} filled with the training rows' median or commonest value.")
     if (labelled := int((run.sources.codes >= 0).sum())) > len(used):
         notes.append(f"A stratified sample is in use: {len(used):,} of {labelled:,} rows.")
     if aside := len(run.train) - len(run.cases):
@@ -152,6 +155,8 @@ def notes_on(run: Run) -> list[str]:
         notes.append(
             f"k is {run.settings.k}, but there are only {len(run.cases)} cases, so all of them vote."
         )
+    if run.trace.finished and (k := k_at(run, run.step)) not in (None, run.settings.k):
+        notes.append(f"At the chosen step k is {k}. Use that k with the kept rows.")
     if run.settings.learn_in:
         notes.append("The model learns from the 2D view only, not from the full features.")
     return notes
@@ -162,13 +167,17 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
     step = run.step if step is None else step
     outcome = Outcome.at(run, step)
     columns = {
-        "cases": outcome.cases, "kept": outcome.kept, "test_rows": outcome.by_class(),
-        "test_right_before": outcome.by_class(outcome.before), "test_right_after": outcome.by_class(outcome.after),
-    }  # fmt: skip
+        "cases": outcome.cases,
+        "kept": outcome.kept,
+        "test_rows": outcome.by_class(),
+        "test_right_before": outcome.by_class(outcome.before),
+        "test_right_after": outcome.by_class(outcome.after),
+    }
     return {
         "data": run.dataset.name,
         "target": run.dataset.target,
         "predictor": run.settings.predictor,
+        "k": k_at(run, step),
         "step": step,
         **{name: int(counts.sum()) for name, counts in columns.items()},
         "test_accuracy_before": outcome.accuracy(outcome.before),

@@ -58,7 +58,8 @@ class Problem:
                 raise InputError(f"{training} rows are too few to set a third aside as the reference set.")
         elif not recipe.leaves_own_row_out and len(y) > training:
             is_reference[:training] = False
-        references = pool = np.flatnonzero(is_reference)
+        pool = np.flatnonzero(is_reference)
+        references: Ints = pool
         if recipe.most_references and not predictor.local:
             references = pool[stratified(y[pool], recipe.most_references, seed)]
         if layout:
@@ -84,17 +85,15 @@ class Problem:
     def scoring(self) -> Scoring:
         recipe, y = self.recipe, self.y[self.references]
         weights = self.class_counts[y].astype(float) ** -recipe.class_weight_power
-        ceiling = np.inf if recipe.ceiling is None else recipe.ceiling * recipe.margin
+        ceiling = np.inf if recipe.ceiling is None or not recipe.margin else recipe.ceiling * recipe.margin
         shape = (float(recipe.margin), float(recipe.softness * recipe.margin), float(ceiling))
         return Scoring(y, weights / weights.sum(), shape, recipe.scaled, recipe.breaks_ties_by_gap)
 
     @cached_property
     def accuracy_weights(self) -> Floats:
         """What one right reference case of each class adds to the stop rule's accuracy."""
-        counts = self.class_counts
-        if self.recipe.keeps_classes:
-            return 1 / (np.maximum(counts, 1) * (counts > 0).sum())
-        return np.full(len(counts), 1 / counts.sum())
+        weights = np.maximum(self.class_counts, 1.0) ** -self.recipe.accuracy_weight_power
+        return weights / (weights @ self.class_counts)
 
     def own_rows(self, rows: Ints) -> Ints:
         """For each of these rows, the case that it must be scored without."""

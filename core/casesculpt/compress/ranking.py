@@ -33,9 +33,14 @@ class Ranking:
         appraiser = self._appraiser
         changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
         case = _choose(
-            self._tree, changed, self._gone, appraiser.key, self._gap_change, self._eligible,
+            self._tree,
+            changed,
+            self._gone,
+            appraiser.key,
+            self._gap_change,
+            self._eligible,
             TIE / appraiser.key_unit,
-        )  # fmt: skip
+        )
         self._stale = False
         if case == NO_CASE and self._left is not None:
             self._left, self._eligible, self._stale = None, self._alive & ~self._pinned, True

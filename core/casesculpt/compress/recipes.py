@@ -21,24 +21,56 @@ class Recipe:
     ceiling: float | None
     """The most that one reference case can lose, as a multiple of the margin."""
     leaves_own_row_out: bool
-    """CB0 is its own reference set, each case scored without itself; refitted predictors set a third aside."""
+    """CB0 is its own reference set, each case scored without itself. Refitting sets a third aside."""
     most_references: int | None
     class_weight_power: float
+    """A reference case's loss is weighted by 1 / (reference cases of its class) to this power."""
+    accuracy_weight_power: float
+    """The same for the stop rule's accuracy: 0 is plain, and 1 is balanced."""
     scaled: bool
     breaks_ties_by_gap: bool
     keeps_classes: bool
-    """A class's last case goes last, no stop rule loses a class, and accuracy is balanced."""
+    """A class's last case goes last, and no stop rule loses a class."""
     stop: str
+
+    @property
+    def accuracy_name(self) -> str:
+        kind = {0.0: "Reference", 1.0: "Balanced reference"}.get(
+            self.accuracy_weight_power, "Class-weighted reference"
+        )
+        return f"{kind} accuracy"
 
 
 PAPER = Recipe(
-    margin=0.1, softness=0, ceiling=None, leaves_own_row_out=False, most_references=None,
-    class_weight_power=0, scaled=False, breaks_ties_by_gap=False, keeps_classes=False, stop="best",
-)  # fmt: skip
+    margin=0.1,
+    softness=0,
+    ceiling=None,
+    leaves_own_row_out=False,
+    most_references=None,
+    class_weight_power=0,
+    accuracy_weight_power=0,
+    scaled=False,
+    breaks_ties_by_gap=False,
+    keeps_classes=False,
+    stop="best",
+)
 RECOMMENDED = Recipe(
-    margin=0.5, softness=0, ceiling=None, leaves_own_row_out=True, most_references=1000,
-    class_weight_power=0.5, scaled=True, breaks_ties_by_gap=True, keeps_classes=True, stop="one_se",
-)  # fmt: skip
+    margin=0.35,
+    softness=1.5,
+    ceiling=None,
+    leaves_own_row_out=True,
+    most_references=1000,
+    class_weight_power=0.5,
+    accuracy_weight_power=1,
+    scaled=True,
+    breaks_ties_by_gap=True,
+    keeps_classes=True,
+    stop="one_se",
+)
+# CoAT's gaps have no bound, so without a ceiling a few hopeless reference cases would steer the run.
+_FOR_UNBOUNDED_GAPS = replace(
+    RECOMMENDED, margin=0.05, softness=1, ceiling=3, class_weight_power=0.25, accuracy_weight_power=0.5
+)
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 
 
@@ -47,7 +79,7 @@ def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | Non
         require_choice("recipe", recipe, RECIPES)
         recipe = RECIPES[recipe]
         if recipe is RECOMMENDED and not predictor.gives_shares:
-            recipe = replace(recipe, margin=0.1)
+            recipe = _FOR_UNBOUNDED_GAPS
     if margin is None:
         return recipe
     if not isinstance(margin, Real) or not 0 <= margin < math.inf:

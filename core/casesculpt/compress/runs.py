@@ -173,7 +173,7 @@ def prepare(
     layout: tuple[Mask, Ints] | None = None,
     places: Floats | None = None,
 ) -> Run:
-    """A run that has not started. A saved one brings its own split, layout, and places if it learnt in a view."""
+    """A run that has not started. A saved one brings its split, layout, and any places it learnt from."""
     dataset = sources.main
     dataset.require_features()
     dataset.require_classes()

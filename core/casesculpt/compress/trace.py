@@ -51,7 +51,7 @@ class Trace:
 
     @property
     def accuracy(self) -> Floats:
-        """Reference accuracy at each step; balanced, if the recipe keeps classes."""
+        """Reference accuracy at each step, with the classes weighted as the recipe says."""
         return self._measures[: self.steps + 1, 0]
 
     @property
@@ -78,7 +78,7 @@ class Trace:
     @property
     def order(self) -> Ints:
         """Rows of X in order of deletion. A restored case can appear twice."""
-        events = [[case] for case in self.events] if len(self.eras) > 1 else [self.events]
+        events: list[Any] = [[case] for case in self.events] if len(self.eras) > 1 else [self.events]
         for era in self.eras:
             if era.is_step:
                 events[era.start - 1] = np.flatnonzero(self.alive(era.start - 1) & ~era.alive)
@@ -158,7 +158,14 @@ class Trace:
                 if len(deletions) == left[label]:
                     allowed[first + deletions[-1] + 1 :] = False
         stop = problem.recipe.stop if stop is None else stop
-        return choose(stop, allowed, *self._measures[: len(sizes), :2].T, sizes, len(problem.references))
+        return choose(
+            stop,
+            allowed,
+            self.accuracy[: len(sizes)],
+            self.loss[: len(sizes)],
+            sizes,
+            len(problem.references),
+        )
 
     def grow(self, until: int | None = None) -> Self:
         """Delete the least competent case, again and again, until none may go or step `until`."""

@@ -187,9 +187,14 @@ def _tsne(X: Floats, training: Ints, distance: Distance, seed: int) -> Floats:
         checkpoint("Laying out t-SNE", 0)
         start = placed / placed[:, 0].std() * 1e-4
         layout = TSNE(
-            perplexity=min(30, (len(anchors) - 1) / 3), metric="precomputed", init=start, max_iter=500,
-            angle=0.7, random_state=seed, n_jobs=1,
-        )  # fmt: skip
+            perplexity=min(30, (len(anchors) - 1) / 3),
+            metric="precomputed",
+            init=start,
+            max_iter=500,
+            angle=0.7,
+            random_state=seed,
+            n_jobs=1,
+        )
         placed = layout.fit_transform(distance(X[anchors], X[anchors])).astype(float)
     rows, distances = nearest(NeighbourIndex(X[anchors], distance), X, min(_BLENDED_ROWS, len(anchors)))
     # Neighbours may lie in different islands; averaging across them would land in the sea.

@@ -81,7 +81,7 @@ def _serves(decisions: DecisionMap | None, predictor: Predictor, canvas: Canvas)
 
 
 def _is_far(decisions: DecisionMap, alive: Mask) -> bool:
-    """Whether moving this map to `alive` would be felt. Moving a case costs a few times its share of a build."""
+    """Whether moving to `alive` would be felt. Moving a case costs a few times its share of a build."""
     state = decisions.state
     share = min(1, 4 * (state.alive != alive).sum() / len(alive))
     return bool(share * len(state.own) * state.predictor.query_cost() * 1e-9 > _INSTANT_SECONDS)

@@ -61,7 +61,7 @@ class ProportionState(State):
             self.alive = alive.copy()
             self._sum_afresh(self._everyone)
             return
-        for case in moving:
+        for case in moving.tolist():
             present = self.alive.copy()
             present[case] = True
             votes, shares = self._tally(_triples(self.cases.y, present, case), self._everyone)

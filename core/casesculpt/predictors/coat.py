@@ -214,9 +214,9 @@ def _count(
             friends[2 * n - rank] += friends[2 * n + 1 - rank]
         ranks, to_u = from_case[u, lo:hi], totals[y[u], lo:hi]
         for t in range(hi - lo):
-            rank = np.uint16(ranks[t])
-            to_u[t] += enemies[rank] - friends[rank]
-            common[t] += friends[rank]
+            code = np.uint16(ranks[t])
+            to_u[t] += enemies[code] - friends[code]
+            common[t] += friends[code]
     seen, nearer_enemies = np.empty(len(totals), np.int32), np.empty(len(totals), np.int32)
     for t in range(lo, hi):
         seen[:], nearer_enemies[:] = 0, 0
@@ -267,8 +267,8 @@ def _fill_shares(
 
 @kernel
 def _sweep(
-    lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints, outward: Ints, inward: Ints,
-    from_case: Ints, from_query: Ints, mine: Ints, theirs: Ints, scores: Ints,
+    lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints,
+    outward: Ints, inward: Ints, from_case: Ints, from_query: Ints, mine: Ints, theirs: Ints, scores: Ints,
     truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
     totals: Floats, tally: Ints,
 ) -> float:  # fmt: skip

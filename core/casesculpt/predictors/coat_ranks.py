@@ -1,4 +1,4 @@
-"""Distances as 16-bit ranks. CoAT only compares distances, and ranks compare alike at a quarter of the size."""
+"""Distances as 16-bit ranks. CoAT only compares, and ranks compare alike at a quarter of the size."""
 
 from dataclasses import dataclass
 from typing import Self

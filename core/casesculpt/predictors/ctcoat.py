@@ -151,7 +151,8 @@ def _all_scores(pull: Floats, own_class: Ints, counts: Floats, cohesion: Floats,
 @kernel
 def _sweep(
     lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints, similarity: Floats,
-    closest: Floats, pull: Floats, mutual: Floats, overall: Floats, most: float, counts: Floats, cohesion: Floats,
+    closest: Floats, pull: Floats, mutual: Floats, overall: Floats, most: float,
+    counts: Floats, cohesion: Floats,
     truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
     totals: Floats, tally: Ints,
 ) -> float:  # fmt: skip

@@ -22,11 +22,11 @@ class VoteState(State):
 
     def __init__(self, predictor: "KNN", queries: Floats, own: Ints, alive: Mask) -> None:
         super().__init__(predictor, own, alive)
-        self.k = int(predictor.n_neighbors)
+        k = int(predictor.n_neighbors)
         if "index" not in predictor.cache:
             predictor.cache["index"] = NeighbourIndex(self.cases.X, self.cases.distance)
         # One more than k: the next one takes the place of a neighbour that leaves.
-        self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, self.k + 1, self.k + 17)
+        self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -42,7 +42,8 @@ class VoteState(State):
 
     def scores_without(self, case: int) -> Ints:
         scores = np.zeros((len(self.own), self.cases.n_classes), np.int32)
-        _vote(self.lists.cases, self.alive, self.cases.y, self.k, int(case), scores)
+        k = self.predictor.k_for(int(np.count_nonzero(self.alive)) - (case != NOBODY))
+        _vote(self.lists.cases, self.alive, self.cases.y, k, int(case), scores)
         return scores
 
     def energies(self) -> Floats:
@@ -61,15 +62,16 @@ class VoteAppraiser(Appraiser):
     state: VoteState
 
     def _begin(self) -> None:
-        state, scoring, k = self.state, self.scoring, self.state.k
+        state, scoring = self.state, self.scoring
         self._ownless = bool((state.own == NOBODY).all())
         self._size = size = int(state.alive.sum())
+        self._k = k = state.predictor.k_for(size)
         self._linear = not scoring.scaled and self._is_steady()
-        self._near, self.changed = state.lists.nearest(), None
+        self._near, self.changed = state.lists.nearest(k + 1), None
         self._holders: tuple[Ints, Ints] | None = None
         self.key[:], self.gap_change[:] = 0, 0
         self.tally, self._sums = np.zeros(state.cases.n_classes + 1, np.int64), np.zeros(2)
-        units = state.predictor.unit(self._near, size - np.arange(3), scoring.scaled)
+        units = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None)
         self._terms = (
             state.cases.y, scoring.y, scoring.weights, state.own, state.lists.alive,
             np.ones(3) if self._linear else units, (float(k), 0.0, np.inf) if self._linear else scoring.shape,
@@ -79,7 +81,7 @@ class VoteAppraiser(Appraiser):
         self._publish()
 
     def _is_steady(self) -> bool:
-        scoring, k = self.scoring, self.state.k
+        scoring, k = self.scoring, self._k
         if scoring.scaled:
             return self._size >= k + 2
         margin, softness, ceiling = scoring.shape
@@ -111,7 +113,7 @@ class VoteAppraiser(Appraiser):
     def _publish(self) -> None:
         total, offset = self._sums.tolist()
         if self._linear:
-            gap, n = total - self.state.k, self._size
+            gap, n = total - self._k, self._size
             self.loss = self.scoring.shape[0] + gap / n
             self.offset, self.key_unit = gap / (n - 1) - gap / n, 1 / (n - 1)
         else:
@@ -136,6 +138,10 @@ class KNN(Predictor):
                 f"k must be a whole number from 1 to {MAX_NEIGHBOURS}, not {self.n_neighbors!r}."
             )
         return super().fit_cases(cases, classes)
+
+    def k_for(self, cases: int) -> int:
+        """How many may vote in a case base of this size."""
+        return int(self.n_neighbors)
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(np.minimum(sizes, self.n_neighbors) if scaled else sizes, 1)

@@ -64,7 +64,9 @@ class RefitState(State):
 
     def scores_without_each(self) -> Floats:
         present, started = np.flatnonzero(self.alive), time.perf_counter()
-        unknown = [case for case in np.flatnonzero(self._without(None)[0]) if case not in self._known]
+        unknown = [
+            case for case in np.flatnonzero(self._without(None)[0]).tolist() if case not in self._known
+        ]
         if unknown:
             self._without(unknown.pop())
             seconds = self.predictor.cache["seconds"] = min(
@@ -72,7 +74,7 @@ class RefitState(State):
             )
             if seconds * len(unknown) > _SECONDS_WORTH_PROCESSES and self.predictor.n_jobs != 1:
                 self._learn_in_processes(unknown)
-        return np.array([self._without(case)[1] for case in present])
+        return np.array([self._without(case)[1] for case in present.tolist()])
 
     def energies(self) -> Floats:
         return 1 + self.scores()

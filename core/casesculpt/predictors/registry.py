@@ -21,6 +21,12 @@ class Entry:
 
 PREDICTORS = {
     "knn": Entry("k-NN", "The k nearest cases vote.", "knn.KNN", takes_k=True),
+    "knn-shrinking": Entry(
+        "k-NN, shrinking k",
+        "k falls as cases go, so far fewer are needed.",
+        "shrinking_knn.ShrinkingKNN",
+        takes_k=True,
+    ),
     "coat": Entry("CoAT", "Picks the class that adds the fewest similarity inversions.", "coat.CoAT"),
     "ctcoat": Entry("CtCoAT", "CoAT with each inversion weighed by its size.", "ctcoat.CtCoAT"),
     "ap": Entry(

@@ -1,0 +1,46 @@
+"""k-NN whose k falls as the case base shrinks.
+
+Seven votes need at least four cases of each class, which is what stops plain k-NN from going much
+below a sixth of a small table. The kept rows then only work with the smaller k.
+"""
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.predictors.knn import KNN, VoteAppraiser
+from casesculpt.predictors.scoring import losses
+
+CASES_A_VOTE = 8
+
+
+class ShrinkingAppraiser(VoteAppraiser):
+    """At the few steps where a deletion also lowers k, every vote changes, so each candidate is tried."""
+
+    def _is_steady(self) -> bool:
+        predictor = self.state.predictor
+        return predictor.k_for(self._size - 1) == predictor.n_neighbors and super()._is_steady()
+
+    def _begin(self) -> None:
+        super()._begin()
+        state, scoring = self.state, self.scoring
+        if state.predictor.k_for(self._size - 1) != self._k:
+            before, self.offset = state.gaps(state.scores(), scoring), 0.0
+            for case in np.flatnonzero(state.alive).tolist():
+                after = state.gaps(state.scores_without(case), scoring, case)
+                self.key[case] = (
+                    losses(after, scoring.shape) - losses(before, scoring.shape)
+                ) @ scoring.weights
+                self.gap_change[case] = (after - before) @ scoring.weights
+
+
+class ShrinkingKNN(KNN):
+    """With n cases, the largest odd k up to n / 8 vote: at least one, and at most `n_neighbors`."""
+
+    appraiser_type = ShrinkingAppraiser
+
+    def k_for(self, cases: int) -> int:
+        affordable = cases // CASES_A_VOTE
+        return int(self.n_neighbors) if affordable >= self.n_neighbors else max(1, affordable - 1 | 1)
+
+    def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
+        return 1 / np.maximum(-scores.sum(axis=-1) if scaled else sizes, 1)

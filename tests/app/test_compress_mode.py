@@ -1,0 +1,322 @@
+"""Compress mode, by real clicks and keys."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor
+
+from casesculpt import Settings, load, run
+from casesculpt_app.widgets.controls import number
+from casesculpt_app.widgets.marks import Marks
+from casesculpt_app.widgets.theme import theme
+from tests.app.driving import pause, pixels
+
+
+def marks(page, style):
+    return sum(
+        len(layer.xy)
+        for layer in page.stage.map.layers
+        if isinstance(layer, Marks) and layer.style == style and layer.motion != "vanish"
+    )
+
+
+def lonely_case(user):
+    """The kept case that is easiest to hit on the map."""
+    rows, xy = user.shot.frame.ranked[1:], user.shot.projection.xy
+    apart = np.sort(np.linalg.norm(xy[rows, None] - xy[user.shot.run.train], axis=2), axis=1)[:, 1]
+    return int(rows[apart.argmax()])
+
+
+def test_it_opens_on_iris_with_coat_ready_to_play(user):
+    page = user.page
+    assert (page.picker.data.currentText(), page.settings.predictor.currentText()) == ("Iris", "CoAT")
+    assert page.stage.headline.text() == "112 of 112 cases kept"
+    assert "Map agrees with the model on" in page.stage.agreement.text()
+    assert (marks(page, "kept"), marks(page, "next")) == (112, 1)
+    assert page.inspector.title.text().endswith("next to go")
+    row = lonely_case(user)
+    at = page.stage.map.to_widget(user.shot.projection.xy[row]).toPoint()
+    assert QColor(*pixels(page.stage.map)[at.y(), at.x()].tolist()) == theme().class_colour(
+        user.shot.frame.y[row]
+    )
+    assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 720
+
+
+@pytest.mark.parametrize("predictor", ["knn", "coat", "ctcoat"])
+def test_it_plays_from_the_first_deletion_to_the_last(user, predictor):
+    page = user.page
+    user.choose(page.settings.predictor, predictor)
+    page.playback.set_speed(60)
+    user.click(page.timeline.buttons["play"], settle=False)
+    user.wait(lambda: not page.playback.playing)
+    user.settle()
+    assert page.stage.headline.text() == "0 of 112 cases kept"
+    assert page.stage.alert.text().startswith("No case is left of setosa, versicolor, virginica")
+    assert (marks(page, "kept"), marks(page, "ghost")) == (0, 112)
+
+
+def test_keys_and_the_scrubber_move_through_the_run(user):
+    page, expected = user.page, run(load("iris"), Settings(predictor="coat"))
+    user.key("Right")
+    assert page.timeline.caption.text().startswith(
+        f"Deleted #{expected.train[expected.trace.order[0]] + 1} ("
+    )
+    assert page.stage.standing.text() == "step picked by hand"
+    user.wait(lambda: not page.stage.map.moving)
+    forward = pixels(page.stage.map)
+    user.key("C")
+    assert page.stage.headline.text() == f"{len(expected.kept())} of 112 cases kept"
+    assert "stop rule chose" in page.stage.standing.text()
+    user.key("N")
+    assert user.shot.frame.step == expected.trace.next_change(expected.step)
+    user.key("End")
+    assert page.timeline.position.text() == "Step 112 of 112"
+    scrubber = page.timeline.scrubber
+    user.drag(scrubber, [QPointF(float(scrubber.x_of(step)), 40) for step in (60, 30, 2)])
+    user.key("Left")
+    user.wait(lambda: not page.stage.map.moving)
+    assert np.array_equal(pixels(page.stage.map), forward)
+    user.key("Space", settle=False)
+    user.wait(lambda: user.shot.frame.step > 1)
+    user.key("Home")
+    assert not page.playback.playing and marks(page, "kept") == 112
+
+
+def test_one_selection_is_shared_by_map_bars_and_table(user):
+    page, row = user.page, lonely_case(user)
+    user.click(page.drawer.tabs["Table"])
+    user.click_map(page.stage.map, user.shot.projection.xy[row])
+    table = page.drawer.pages["Table"].table
+    assert page.inspector.title.text().startswith(f"#{row + 1} ·")
+    assert number(user.shot.frame.competence[row]) in page.inspector.facts.text()
+    assert [value for _, value in page.inspector.cells.facts] == user.shot.run.dataset.table.row(row)
+    assert row in page.competence.list.shown_rows() and table.selectionModel().selectedRows()[0].row() == row
+    assert page.inspector.history.track.curves[0].values[0] == user.shot.frame.competence[row]
+
+    other = next(each for each in page.competence.list.shown_rows() if each != row)
+    user.click(page.competence.list, page.competence.list.row_centre(other))
+    assert page.inspector.title.text().startswith(f"#{other + 1} ·") and marks(page, "selected") == 1
+
+    place = table.rowAt(30)
+    user.click(table.viewport(), QPointF(20, 30))
+    assert page.inspector.title.text().startswith(f"#{place + 1} ·")
+    user.key("Esc")
+    assert page.inspector.title.text().endswith("next to go")
+
+
+def test_an_empty_spot_shows_energies_and_pushes(user):
+    page, (left, bottom, _, _) = user.page, user.shot.projection.bounds
+    user.click_map(page.stage.map, (left - 0.3, bottom + 0.5))
+    situation = user.shot.projection.cases_at(np.array([user.shot.focus.spot]))
+    energies = dict(zip(user.shot.run.classes, user.shot.run.model(0).energies(situation)[0], strict=True))
+    assert page.inspector.title.text() == "This spot"
+    assert {name: float(value.replace(",", "")) for name, value in page.inspector.energies.facts} == energies
+    assert page.inspector.bars.shown_rows()
+
+
+def test_zooming_and_panning_sharpen_the_regions_again(user):
+    view, before = user.page.stage.map, user.shot.canvas.rect
+    user.wheel(view.viewport(), 4)
+    zoomed = user.shot.canvas.rect
+    assert zoomed[2] < 0.6 * before[2] and user.shot.sharp and zoomed == view.visible_rect()
+    user.drag(view.viewport(), [QPointF(300 + 20 * i, 150) for i in range(5)])
+    assert user.shot.canvas.rect[0] < zoomed[0] and user.shot.sharp and not user.shot.focus.spot
+
+
+def test_a_change_in_mid_run_never_shows_the_old_result(user):
+    page, shown = user.page, []
+    page.viewing.shot_changed.connect(
+        lambda: user.shot and shown.append(user.shot.run.settings == page.compression.settings)
+    )
+    user.choose(page.settings.predictor, "logistic", settle=False)
+    user.wait(lambda: user.shot is not None)
+    assert page.playback.growing and page.timeline.position.text().endswith("…")
+    user.key("Space", settle=False)
+    user.wait(lambda: user.shot.frame.step > 0)
+    user.choose(page.settings.predictor, "knn", settle=False)
+    user.type(page.settings.k, 3)
+    user.key("C")
+    assert all(shown)
+    assert page.kept_rows().tolist() == run(load("iris"), Settings(k=3)).kept().tolist()
+
+
+def test_long_work_can_be_cancelled_and_carried_on(user):
+    page, activity = user.page, user.window.activity
+    user.choose(page.settings.predictor, "forest", settle=False)
+    user.wait(lambda: activity.cancel_button.isVisible() and user.shot)
+    user.click(activity.cancel_button)
+    steps = page.playback.last
+    assert "Stopped" in user.window.banner.message.text() and steps < 70
+    user.click(user.window.banner.buttons["Carry on"], settle=False)
+    user.wait(lambda: page.playback.last > steps)
+
+
+def test_the_rare_settings_reach_the_run(user):
+    page, box = user.page, user.page.settings
+    user.click(box.more.toggle)
+    user.choose(box.recipe, "paper")
+    user.choose(box.scaling, "range")
+    user.choose(box.distance, "manhattan")
+    user.type(box.seed, 5)
+    user.type(box.margin, "0.50")
+    user.click(box.weights_fold.toggle)
+    user.click(box.weights[0], QPointF(1, box.weights[0].height() / 2))
+    user.choose(box.stop, "size")
+    user.type(box.target_size, 20)
+    user.key("C")
+    wanted = Settings(
+        "coat",
+        recipe="paper",
+        scaling="range",
+        distance="manhattan",
+        seed=5,
+        margin=0.5,
+        stop=20,
+        weights=(0, 1, 1, 1),
+    )
+    assert page.kept_rows().tolist() == run(load("iris"), wanted).kept().tolist()
+    user.type(box.test_share, 0)
+    assert page.stage.result.text() == "no test rows, so accuracy is unchecked"
+    user.click(box.learn)
+    assert "exact" in page.stage.agreement.text() and "2D view only" in box.notes.text()
+
+
+@pytest.mark.parametrize("kind", ["lda", "features", "tsne"])
+def test_each_view_keeps_the_run_and_the_step(user, kind):
+    user.key("C")
+    before = user.shot
+    user.choose(user.page.settings.view, kind)
+    assert user.shot.projection.view.kind == kind and user.shot.run is before.run
+    assert user.shot.frame.step == before.frame.step
+
+
+def test_generated_sets_have_controls_and_a_limit_offers_a_way_out(user):
+    page, banner = user.page, user.window.banner
+    user.choose(page.picker.data, "moons")
+    user.type(page.picker.controls["size"], 240)
+    assert page.stage.headline.text() == "180 of 180 cases kept"
+    user.choose(page.settings.predictor, "ap")
+    assert "at most 150 cases" in banner.message.text() and page.stage.map.veiled
+    user.click(banner.buttons["Use a sample of 150"], settle=False)
+    user.choose(page.settings.predictor, "knn")
+    assert page.stage.headline.text() == "150 of 150 cases kept" and not banner.isVisible()
+
+
+def test_the_drawer(user):
+    page, drawer = user.page, user.page.drawer
+    user.click(drawer.tabs["Table"])
+    cases = drawer.pages["Table"]
+    header = cases.table.horizontalHeader()
+    user.click(header.viewport(), QPointF(header.sectionViewportPosition(4) + 30, 8))
+    assert cases.table.rows[0] in user.shot.frame.ranked[[0, -1]]
+    user.type(cases.search, "VIRG")
+    assert len(cases.table.rows) == 50
+
+    user.click(drawer.tabs["Confusion"])
+    grid = drawer.pages["Confusion"]
+    assert np.trace(grid.counts) == user.shot.frame.outcome.after.sum()
+    user.click(grid, grid.cell_rect(0, 0).center())
+    assert page.inspector.title.text() == f"{grid.counts[0, 0]} rows selected"
+    assert not any(button.isVisible() for button in page.inspector.what_if.buttons.values())
+
+    user.click(drawer.tabs["Heat map"])
+    heat, result = drawer.pages["Heat map"], user.shot.run
+    user.click(heat, heat.cell_rect(56, 50).center())
+    row = user.shot.focus.row
+    influence = result.trace.influence(0, result.case_of[row])
+    assert sorted(heat.values[heat.rows.tolist().index(row)]) == sorted(influence)
+
+    user.click(drawer.tabs["Suspects"])
+    assert drawer.pages["Suspects"].table.rows[0] == result.train[result.problem.suspicion[0].argmax()]
+    user.click(drawer.tabs["Classes"])
+    assert drawer.pages["Classes"].table.cell(0, "Kept") == "37"
+    assert "µs with those kept" in drawer.pages["Classes"].note.text()
+    user.click(page.timeline.test_curve)
+    assert page.timeline.scrubber.track.curves[1].values[0] == user.shot.frame.outcome.before.mean()
+
+
+def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
+    page, buttons, row = user.page, user.page.inspector.what_if.buttons, lonely_case(user)
+    first = user.shot.run.trace.order.tolist()
+    user.click_map(page.stage.map, user.shot.projection.xy[row])
+    user.click(buttons["delete"])
+    assert page.timeline.caption.text() == f"You deleted #{row + 1} by hand."
+    assert [curve.name for curve in page.timeline.scrubber.track.curves][1] == "before your edit"
+    user.click(buttons["restore"])
+    assert page.inspector.title.text().endswith("pinned")
+    page.inspector.what_if.classes_menu.aboutToShow.emit()
+    page.inspector.what_if.classes_menu.actions()[1].trigger()
+    user.settle()
+    assert "versicolor" in page.inspector.title.text()
+
+    left, bottom, width, height = user.shot.projection.bounds
+    loop = [
+        (left + width * x, bottom + height * y)
+        for x, y in ((0.01, 0.02), (0.25, 0.02), (0.25, 0.98), (0.01, 0.98))
+    ]
+    user.drag_map(page.stage.map, loop, Qt.KeyboardModifier.ShiftModifier)
+    group, xy = user.shot.focus.rows, user.shot.projection.xy
+    assert group == {each for each in user.shot.run.train if xy[each, 0] < left + width / 4}
+    user.key("P")
+    user.key("End")
+    assert set(page.kept_rows()) == group | {row}
+    edited = user.shot.run.trace.order.tolist()
+
+    user.click(page.settings.more.toggle)
+    user.choose(page.settings.scaling, "none")
+    assert len(user.shot.run.edits) == 4
+    user.choose(page.settings.scaling, "standard")
+    for _ in range(4):
+        user.key("Ctrl+Z")
+    assert user.shot.run.trace.order.tolist() == first and not page.has_unsaved_edits
+    for _ in range(4):
+        user.menu("Redo")
+    assert user.shot.run.trace.order.tolist() == edited
+
+
+def test_drawing_from_a_blank_plane(user):
+    page, view, drawing = user.page, user.page.stage.map, user.page.drawing
+    user.key("Ctrl+N")
+    assert "draw cases" in view.message
+    for point in ((1, 1), (2, 2), (1, 3)):
+        user.click_map(view, point)
+    user.choose(drawing.brush, "B")
+    user.click(drawing.tools["brush"])
+    user.drag_map(view, [(7, 1 + y / 2) for y in range(6)])
+    assert page.stage.headline.text() == "9 of 9 cases kept" and len(page.competence.list.bars) == 9
+    before = user.shot.pixels
+
+    user.click(drawing.tools["place"])
+    user.drag_map(view, [(2, 2), (4, 2), (5.5, 3)])
+    np.testing.assert_allclose(user.shot.run.X[1], (5.5, 3), atol=0.05)
+    assert not np.array_equal(user.shot.pixels, before)
+    user.click(drawing.tools["erase"])
+    user.click_map(view, (1, 1))
+    assert page.stage.headline.text() == "8 of 8 cases kept"
+    user.key("Ctrl+Z")
+    user.click(drawing.done)
+    user.key("Right")
+    assert (marks(page, "kept"), marks(page, "ghost")) == (8, 1) and page.has_unsaved_edits
+
+
+def test_a_drawings_settings_do_not_outlast_it(user):
+    user.click(user.page.stage.draw)
+    assert user.page.stage.headline.text() == "150 of 150 cases kept"
+    user.choose(user.page.picker.data, "wine")
+    assert user.shot.run.settings == Settings(predictor="coat") and not user.page.drawing.active
+
+
+def test_presenting_hides_the_settings_and_obeys_a_clicker(user):
+    page, small = user.page, user.page.stage.headline.font().pixelSize()
+    user.key("F5")
+    assert user.window.isFullScreen() and not page.sidebar.isVisible()
+    assert page.stage.headline.font().pixelSize() > 1.3 * small and page.timeline.caption.isVisible()
+    for key in ("PgDown", "PgDown", "PgUp"):
+        user.key(key)
+    assert user.shot.frame.step == 1
+    user.key("Esc")
+    assert not user.window.isFullScreen() and page.sidebar.isVisible()
+    light = pixels(page.stage.map).mean()
+    user.menu("Dark")
+    pause(0.15)
+    assert pixels(page.stage.map).mean() < 90 < 200 < light

@@ -1,0 +1,160 @@
+"""Edits, frames and the inspector's numbers, against refitting."""
+
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from casesculpt import KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
+from casesculpt.compress.frames import Frames
+from casesculpt.compress.inspection import Verdict, Worth, history, suspects
+from casesculpt.data.loading import from_arrays
+from tests.core import literal
+from tests.core.compress.test_definitions import PREDICTORS
+
+FAST = ["knn", "coat", "ctcoat"]
+
+
+def small_run(predictor, seed=1, **more):
+    return run(
+        from_arrays(*literal.awkward_table(seed, 20)),
+        Settings(predictor=predictor, k=3, scaling="none", **more),
+    )
+
+
+def twin_at(result, step):
+    X, y = result.X[result.train], result.labels(step)[result.train]
+    energies = PREDICTORS[{"knn": "3-nn"}.get(result.settings.predictor, result.settings.predictor)][1]
+    twin = literal.LiteralRun(
+        energies, result.problem.recipe, X, y, X, y, result.problem.own_rows(np.arange(len(y)))
+    )
+    twin.classes = len(result.classes)
+    return twin
+
+
+def random_edits(result, rng, count):
+    for _ in range(count):
+        action = str(rng.choice(["delete", "restore", "pin", "unpin", "relabel"]))
+        rows, step = rng.choice(result.cases, rng.integers(1, 3), replace=False), rng.integers(0, 8)
+        result = result.edited(
+            Edit(action, rows, step, str(rng.choice(result.classes)) if action == "relabel" else None)
+        ).finish()
+    return result
+
+
+@settings(max_examples=12)
+@given(st.sampled_from(FAST), st.integers(0, 999))
+def test_a_run_goes_on_literally_after_edits(predictor, seed):
+    result = random_edits(small_run(predictor), np.random.default_rng(seed), 3)
+    trace = result.trace
+    for step in range(trace.eras[-1].start, trace.steps, 3):
+        members, twin = list(np.flatnonzero(trace.alive(step))), twin_at(result, step)
+        competence, gap_change = twin.appraise(members)
+        np.testing.assert_allclose(trace.competence(step)[members], list(competence.values()), atol=1e-9)
+        assert trace.next_case(step) == twin.next_case(
+            members, competence, gap_change, np.flatnonzero(trace.eras[-1].pinned)
+        )
+    assert (trace.alive(trace.steps) == trace.eras[-1].pinned).all()
+    assert trace.sizes.tolist() == [trace.alive(step).sum() for step in range(trace.steps + 1)]
+    assert run(result.dataset, result.settings, result.edits).trace.order.tolist() == trace.order.tolist()
+
+
+def test_each_edit_does_what_it_says():
+    first = run(load("iris"), Settings(predictor="coat"))
+    doomed, dear = first.train[first.trace.order[[0, -1]]]
+    assert doomed in first.edited(Edit("pin", [doomed])).finish().kept()
+    deleted = first.edited(Edit("delete", [dear], 5)).finish()
+    assert dear in deleted.kept(5) and dear not in deleted.kept(6) and deleted.step >= 6
+    assert deleted.trace.order[:6].tolist() == [*first.trace.order[:5], first.case_of[dear]]
+    assert doomed in first.edited(Edit("restore", [doomed], 9)).finish().kept()
+    relabelled = first.edited(Edit("relabel", [doomed], 0, "setosa")).finish()
+    assert [relabelled.labels(step)[doomed] for step in (0, 1)] == [first.y[doomed], 0]
+    assert suspects(relabelled, 1)[0][0] == doomed
+
+
+def test_an_earlier_edit_keeps_the_later_ones():
+    first = run(load("iris"))
+    pinned, other = first.train[first.trace.order[[60, 70]]]
+    assert pinned in first.edited(Edit("pin", [pinned], 50)).edited(Edit("delete", [other], 3)).finish().kept(
+        111
+    )
+
+
+def test_test_rows_and_the_last_case_are_safe_from_edits():
+    first = run(load("iris"))
+    with pytest.raises(InputError, match="is a test row"):
+        first.edited(Edit("restore", first.test[:1]))
+    with pytest.raises(InputError, match="at least one must stay"):
+        first.edited(Edit("delete", first.cases))
+
+
+def test_the_estimator_takes_pins():
+    model = EnergyCompress(KNN(3)).fit(*literal.awkward_table(1, 40), pinned=[3, 4])
+    assert {3, 4} <= set(model.sample_indices_) and len(model.trace_.order) == 38
+
+
+@pytest.mark.parametrize("predictor", [*FAST, "ap", "naive-bayes"])
+def test_stepping_back_gives_the_frames_of_stepping_forward(predictor):
+    result = run(load("moons", size=24 if predictor not in FAST else 90), Settings(predictor=predictor))
+    projection, steps = result.project(View()), range(result.trace.steps + 1)
+    forward, backward = Frames(result, projection), Frames(result, projection)
+    seen = [forward.frame(step) for step in steps]
+    for step in reversed(steps):
+        again = backward.frame(step)
+        for field in fields(again):
+            if field.name != "outcome":
+                np.testing.assert_array_equal(getattr(again, field.name), getattr(seen[step], field.name))
+        assert again.outcome.headline == seen[step].outcome.headline
+
+
+@pytest.mark.parametrize("recipe", ["paper", "recommended"])
+@pytest.mark.parametrize("predictor", [*FAST, "ap"])
+def test_the_inspector_equals_refitting(predictor, recipe):
+    result, step = small_run(predictor, recipe=recipe), 4
+    twin, members = twin_at(result, step), list(np.flatnonzero(result.trace.alive(step)))
+    for case in members[::3]:
+        worth = Worth.of(result, step, result.train[case])
+        np.testing.assert_allclose(worth.influence, twin.influence(members, case), atol=1e-9)
+        assert worth.competence == pytest.approx(result.trace.competence(step)[case], abs=1e-9)
+        assert (
+            worth.without_it.tolist() == twin.table([u for u in members if u != case]).argmin(axis=1).tolist()
+        )
+        steps, values = history(result.trace, case)
+        np.testing.assert_allclose(values, [result.trace.competence(s)[case] for s in steps], atol=1e-9)
+
+    row = result.test[0]
+    verdict, X, y = Verdict.at(result, step, result.X[row], row), twin.X, twin.y
+
+    def gap(cases):
+        scaled = twin.energies(X[cases], y[cases], result.X[row], twin.classes)[1]
+        return scaled[result.y[row]] - np.delete(scaled, result.y[row]).min()
+
+    np.testing.assert_allclose(
+        verdict.energies, twin.energies(X[members], y[members], result.X[row], twin.classes)[0], atol=1e-9
+    )
+    np.testing.assert_allclose(
+        verdict.push, [gap([u for u in members if u != c]) - gap(members) for c in members], atol=1e-9
+    )
+
+
+def test_captions_tell_the_three_kinds_apart():
+    result = run(load("iris"))
+    frames = Frames(result, result.project(View()))
+    for step in range(1, result.trace.steps):
+        caption, influence = (
+            frames.frame(step).caption,
+            result.trace.influence(step - 1, result.trace.order[step - 1]),
+        )
+        net = influence @ result.trace.weights()
+        expected = (
+            "redundant"
+            if not influence.any()
+            else "cancelled out"
+            if abs(net) < 1e-9
+            else "it harmed"
+            if net < 0
+            else "it was useful"
+        )
+        assert expected in caption

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from casesculpt import Cancelled, Distance, InputError
+from casesculpt.neighbours import NOBODY, NeighbourIndex, NeighbourLists
+from casesculpt.work import in_parallel, watching
+
+KINDS = ["euclidean", "manhattan", "cosine", "gower"]
+
+
+def mixed_rows(rng, count):
+    return np.column_stack(
+        [rng.integers(0, 4, (count, 2)), rng.integers(0, 3, count), rng.normal(size=count).round(1)]
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_distances_are_as_defined(kind):
+    X, weights = mixed_rows(np.random.default_rng(0), 40), np.array([1, 2, 0.5, 1])
+    distance = Distance.fit(X, kind, "standard", [0, 0, 3, 0], weights)
+    spread = np.ptp(X, axis=0) if kind == "gower" else X.std(axis=0)
+    terms = np.abs(X[:, None] - X) / spread
+    terms[..., 2] = X[:, None, 2] != X[:, 2]
+    terms *= weights
+    expected = {
+        "euclidean": np.sqrt((terms**2).sum(axis=2)),
+        "manhattan": terms.sum(axis=2),
+        "gower": terms.sum(axis=2) / weights.sum(),
+        "cosine": cdist(distance.vectors(X), distance.vectors(X), "cosine"),
+    }[kind]
+    np.testing.assert_allclose(distance(X, X), expected, atol=1e-12)
+    if kind != "cosine":
+        vectors = distance.vectors(X)
+        np.testing.assert_allclose(
+            cdist(vectors, vectors, "euclidean" if kind == "euclidean" else "cityblock"), expected, atol=1e-12
+        )
+
+
+def test_standardising_splits_no_tie():
+    X = np.arange(50.0)[:, None]
+    assert len(set(np.diag(Distance.fit(X, scaling="standard")(X, X), 1))) == 1
+
+
+def test_a_constant_column_never_counts():
+    distance = Distance.fit(np.array([[0.1, 1], [0.1, 2], [0.1, 4]]), scaling="standard")
+    assert distance(np.array([[9.0, 1]]), np.array([[0.1, 1]])) == 0
+
+
+def test_all_zero_weights_are_refused():
+    with pytest.raises(InputError, match="at least one"):
+        Distance.fit(np.eye(2), weights=np.zeros(2))
+
+
+@given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([3, 60, 1300]))
+def test_lists_follow_any_walk_through_subsets(seed, kind, count):
+    rng = np.random.default_rng(seed)
+    X, queries = mixed_rows(rng, count), mixed_rows(rng, 50)
+    distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 50)
+    alive = rng.random(count) < 0.9
+    lists, order = (
+        NeighbourLists(NeighbourIndex(X, distance), queries, own, alive, 4, 6),
+        distance(queries, X).argsort(kind="stable"),
+    )
+    for _ in range(6):
+        alive = (
+            rng.random(count) < rng.random() ** 2
+            if rng.random() < 0.5
+            else alive ^ (rng.random(count) < 0.02)
+        )
+        lists.move_to(alive)
+        expected = [
+            ([case for case in row[alive[row]][:5] if case != mine] + [NOBODY] * 4)[:4]
+            for row, mine in zip(order, own, strict=True)
+        ]
+        assert lists.nearest(4).tolist() == expected
+
+
+def test_parallel_work_keeps_order_and_can_be_cancelled():
+    assert in_parallel(lambda item: item * item, range(50)) == [item * item for item in range(50)]
+
+    def cancel(stage, done):
+        raise Cancelled
+
+    with watching(cancel), pytest.raises(Cancelled):
+        in_parallel(lambda item: sum(range(200_000)), range(500))

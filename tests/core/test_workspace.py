@@ -1,0 +1,181 @@
+import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from casesculpt import Edit, InputError, Settings, View, load, open_workspace, run
+from casesculpt.compress import exports, recipes
+from casesculpt.compress.frames import Frames
+from casesculpt.workspace import Workspace, save_workspace
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def orchard(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "orchard.csv"
+    rows = [
+        f"Tree {i};{rng.normal(3 + i % 3):.2f};{'' if i == 7 else f'{rng.normal(i % 3):.1f}'};{rng.choice(['sun', 'shade'])};{['apple', 'Pear', '=plum'][i % 3]}"
+        for i in range(48)
+    ]
+    path.write_text("name;height;girth;site;fruit\n" + "\n".join(rows).replace(".", ","))
+    return path
+
+
+def edited_run(path, **settings):
+    first = run(load(path, "fruit"), Settings(**settings))
+    cases = first.cases
+    edits = [
+        Edit("pin", cases[:1], 9),
+        Edit("relabel", cases[1:2], 4, "apple"),
+        Edit("pin", cases[1:2], 5),
+        Edit("delete", cases[2:4], 6),
+    ]
+    return run(first.dataset, first.settings, edits)
+
+
+def assert_same_frames(first, second, projection, again):
+    np.testing.assert_array_equal(projection.xy, again.xy)
+    assert second.kept().tolist() == first.kept().tolist() and second.edits == first.edits
+    for step in (0, 5, 7, first.step, first.trace.steps):
+        ours, theirs = Frames(first, projection).frame(step), Frames(second, again).frame(step)
+        np.testing.assert_allclose(ours.competence, theirs.competence, atol=1e-10)
+        assert ours.predicted.tolist() == theirs.predicted.tolist()
+        assert (ours.caption, ours.outcome.headline, ours.agreement) == (
+            theirs.caption,
+            theirs.outcome.headline,
+            theirs.agreement,
+        )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"predictor": "coat", "recipe": "paper", "stop": 9},
+        {"learn_in": View("lda"), "weights": (1.0, 2.0, 0.5), "stop": 0.5},
+    ],
+)
+def test_a_workspace_reopens_to_the_same_frames_without_the_file(orchard, tmp_path, settings):
+    first = edited_run(orchard, **settings)
+    projection = first.project(View("tsne"))
+    save_workspace(
+        Workspace(first.sources, first, projection, pages={"compress": {"step": 3}}),
+        tmp_path / "w.casesculpt",
+    )
+    orchard.unlink()
+    opened = open_workspace(tmp_path / "w.casesculpt")
+    assert_same_frames(first, opened.run, projection, opened.projection)
+    assert opened.run.settings == first.settings and opened.pages == {"compress": {"step": 3}}
+
+
+def test_a_workspace_outlives_the_default_recipe(orchard, tmp_path, monkeypatch):
+    first = edited_run(orchard)
+    projection = first.project(View())
+    save_workspace(Workspace(first.sources, first, projection), tmp_path / "w.casesculpt")
+    monkeypatch.setitem(
+        recipes.RECIPES, "recommended", replace(recipes.RECOMMENDED, margin=0.9, class_weight_power=1)
+    )
+    opened = open_workspace(tmp_path / "w.casesculpt")
+    assert_same_frames(first, opened.run, projection, opened.projection)
+
+
+def test_names_can_be_left_out(orchard, tmp_path):
+    first = edited_run(orchard)
+    save_workspace(Workspace(first.sources, first), tmp_path / "w.casesculpt", anonymous=True)
+    with zipfile.ZipFile(tmp_path / "w.casesculpt") as archive:
+        everything = b"".join(map(archive.read, archive.namelist()))
+    assert b"Tree" not in everything and str(tmp_path).encode() not in everything
+    assert open_workspace(tmp_path / "w.casesculpt").run.kept().tolist() == first.kept().tolist()
+
+
+def test_format_1_still_opens():
+    """Never regenerate this fixture: it stands for the files that users saved."""
+    expected, opened = (
+        json.loads((FIXTURES / "format-1.json").read_text()),
+        open_workspace(FIXTURES / "format-1.casesculpt"),
+    )
+    frame = Frames(opened.run, opened.projection).frame(opened.pages["compress"]["step"])
+    assert opened.run.kept().tolist() == expected["kept"]
+    assert frame.predicted.tolist() == expected["predicted"]
+    assert opened.sources.cells(7) == expected["row 8"]
+    np.testing.assert_allclose(frame.competence[frame.alive], expected["competence"], atol=1e-10)
+    np.testing.assert_allclose(opened.projection.xy[0], expected["first place"])
+
+
+def rewritten(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        index = json.loads(old.read("workspace.json"))
+        change(index)
+        new.writestr("workspace.json", json.dumps(index))
+        new.writestr("main.jsonl", old.read("main.jsonl"))
+    return target
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda index: index.update(format=2), "newer CaseSculpt"),
+        (lambda index: index.pop("tables"), "damaged"),
+        (lambda index: index["run"]["train"].append(9999), "damaged"),
+        (lambda index: index["run"]["events"].append(9999), "damaged"),
+        (lambda index: index["run"]["references"].append(9999), "damaged"),
+        (lambda index: index["run"]["places"].pop(), "damaged"),
+        (lambda index: index["run"]["settings"].update(predictor="oracle"), "damaged"),
+    ],
+)
+def test_a_wrong_workspace_names_the_cause(tmp_path, change, cause):
+    with pytest.raises(InputError, match=cause):
+        open_workspace(rewritten(FIXTURES / "format-1.casesculpt", tmp_path / "w.casesculpt", change))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_corrupt_workspace_is_refused_or_intact(tmp_path, seed):
+    raw, rng = bytearray((FIXTURES / "format-1.casesculpt").read_bytes()), np.random.default_rng(seed)
+    place = rng.integers(len(raw))
+    raw[place] ^= 0x55
+    (tmp_path / "w.casesculpt").write_bytes(raw[:place] if seed % 3 == 0 else raw)
+    try:
+        kept = open_workspace(tmp_path / "w.casesculpt").run.kept().tolist()
+    except InputError as error:
+        assert "damaged" in str(error)
+    else:
+        assert kept == json.loads((FIXTURES / "format-1.json").read_text())["kept"]
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"predictor": "ctcoat", "learn_in": View(), "seed": 4}, {"recipe": recipes.PAPER}]
+)
+def test_the_copied_script_keeps_the_same_rows(orchard, settings):
+    first, names = edited_run(orchard, **settings), {}
+    exec(exports.script(first), names)
+    assert names["kept"].tolist() == first.kept().tolist()
+
+
+def test_exports_hold_what_the_run_does(orchard, tmp_path):
+    result = edited_run(orchard)
+    exports.write_kept(result, tmp_path / "kept.csv")
+    kept, relabelled = load(tmp_path / "kept.csv", "fruit").table.rows(), result.cases[1]
+    originals = [result.dataset.table.row(row) for row in result.kept()]
+    originals[result.kept().tolist().index(relabelled)][-1] = "apple"
+    assert kept == originals
+
+    exports.write_influences(result, tmp_path / "influences.csv", 8)
+    matrix = np.loadtxt(tmp_path / "influences.csv", delimiter=",", skiprows=1, usecols=range(1, 37))
+    np.testing.assert_allclose(
+        matrix[1:] @ matrix[0], result.trace.competence(8)[result.trace.alive(8)], atol=1e-12
+    )
+
+    exports.write_cases(result, tmp_path / "cases.xlsx", 8, result.project(View()).xy)
+    cases = load(tmp_path / "cases.xlsx", "role")
+    assert cases.class_counts == {
+        "deleted": 36 - len(result.kept(8)),
+        "kept": len(result.kept(8)),
+        "test": 12,
+    }
+
+    exports.write_predictions(result, orchard, tmp_path / "predicted.csv")
+    assert load(tmp_path / "predicted.csv").table.column(5) == result.model().predict(result.X).tolist()
