@@ -28,7 +28,8 @@ def fruit(tmp_path):
     rng, path = np.random.default_rng(1), tmp_path / "fruit.csv"
     kinds = ["apple", ODD, "apple", ODD, "Apple ", ODD]
     rows = [
-        f"F{i:03},{rng.normal(i % 2, 0.6):.2f},{rng.normal(5):.1f},{rng.choice(['sun', 'shade'])},{kinds[i % 6]}"
+        f"F{i:03},{rng.normal(i % 2, 0.6):.2f},{rng.normal(5):.1f},"
+        f"{rng.choice(['sun', 'shade'])},{kinds[i % 6]}"
         for i in range(60)
     ]
     path.write_text("id,<i>size</i>,weight,site,kind\n" + "\n".join(rows))
@@ -298,7 +299,8 @@ def test_render_needs_no_display(tmp_path):
 def test_help_and_the_first_paint_load_no_heavy_library(tmp_path):
     script = (
         "import sys; from casesculpt_app import cli; cli.build(); assert 'PySide6' not in sys.modules\n"
-        "from casesculpt_app.shell.launch import application, Window; application(); Window(remember=False).grab()\n"
+        "from casesculpt_app.shell.launch import application, Window\n"
+        "application(); Window(remember=False).grab()\n"
         "print(*{'sklearn', 'numba', 'pandas'} & set(sys.modules))"
     )
     ended = python("-c", script, QT_QPA_PLATFORM="offscreen")
@@ -313,7 +315,7 @@ from casesculpt_app import cli
 from casesculpt_app.shell.launch import application
 app = application()
 def act():
-    window = next(each for each in app.topLevelWidgets() if each.inherits("QMainWindow"))
+    window = next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
     page = window.compress
     page.compression.set(predictor={predictor!r}, sample={300 if predictor == "logistic" else None})
     if page.playback.growing and page.compression.lane.busy:

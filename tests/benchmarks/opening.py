@@ -1,9 +1,5 @@
-"""How long a CSV takes to open, beside pandas, and the longest that it keeps another thread waiting.
+"""How long a CSV takes to open, beside pandas, and the longest that it keeps another thread waiting."""
 
-Run: python tests/benchmarks/opening.py [ROWS]
-"""
-
-import sys
 import tempfile
 import threading
 import time
@@ -13,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from casesculpt import load
+from tests.benchmarks.measuring import best_time, timed
 
 
 def tables(rows):
@@ -31,31 +28,20 @@ def tables(rows):
     return {name: table.assign(label=random.choice(list("abc"), rows)) for name, table in kinds.items()}
 
 
-def seconds(job, path):
-    start = time.perf_counter()
-    job(path)
-    return time.perf_counter() - start
-
-
 def longest_wait(path):
     worker, longest = threading.Thread(target=load, args=(path,)), 0.0
     worker.start()
     while worker.is_alive():
-        longest = max(longest, seconds(time.sleep, 0.001))
+        longest = max(longest, timed(time.sleep, 0.001)[0])
     return longest
 
 
-def main(rows=100_000):
+def measure():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        for name, table in tables(rows).items():
+        for name, table in tables(100_000).items():
             table.to_csv(path, index=False)
-            theirs, ours = (min(seconds(job, path) for _ in range(3)) for job in (pd.read_csv, load))
-            print(
-                f"{name}: {ours:.2f} s, pandas {theirs:.2f} s, allowed {3 * theirs + 0.5:.2f} s; "
-                f"longest wait {1000 * longest_wait(path):.0f} ms"
-            )
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+            theirs, ours = (best_time(job, path) for job in (pd.read_csv, load))
+            note = f"allowed {3 * theirs + 0.5:.2f} s; longest wait {1000 * longest_wait(path):.0f} ms"
+            peer = {"peer": "pandas.read_csv", "peer_seconds": theirs}
+            yield {"feature": "load", "input": f"100,000 rows, {name}", "seconds": ours, **peer, "note": note}

@@ -1,19 +1,12 @@
-"""Speed and memory of the stream methods: `python tests/benchmarks/streams.py [SCALE]`.
-
-SCALE shrinks every input, for a trial run. Needs the `benchmark` extra, and Linux for the memory figures.
-"""
+"""The stream methods: against apricot-select, at two sizes, from the command line and in a replay."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 import pandas as pd
 from numba.core.event import install_timer
-from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances
 
 from casesculpt import Distance, SieveStreaming, load
@@ -21,29 +14,7 @@ from casesculpt.stream.registry import METHODS
 from casesculpt.stream.replays import replay
 from casesculpt.stream.settings import StreamSettings
 from casesculpt.stream.utility import Utility
-
-# A child's ru_maxrss starts from its parent's, so the child reads its own peak.
-COMMAND = """
-import atexit, re, sys
-from casesculpt_app.cli import main
-peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-atexit.register(lambda: print(peak(), file=sys.stderr))
-main()
-"""
-
-
-def blobs(rows, seed=0):
-    return make_blobs(rows, n_features=10, centers=8, cluster_std=3, random_state=seed)
-
-
-def timed(job, *arguments, **options):
-    started = perf_counter()
-    result = job(*arguments, **options)
-    return perf_counter() - started, result
-
-
-def best_time(job, *arguments, **options):
-    return min(timed(job, *arguments, **options)[0] for _ in range(3))
+from tests.benchmarks.measuring import best_time, blobs, command, timed
 
 
 def write_sorted_by_class(rows, path):
@@ -103,29 +74,27 @@ def each_method(rows):
     models["Swap, window of 200"] = METHODS["swap"].load()(window=200)
     for label, model in models.items():
         model.fit(X[:2000], y[:2000])
-        for count in (rows, 10 * rows):
-            seconds, _ = timed(model.fit, X[:count], y[:count], X_eval=X[:1000])
-            yield {"feature": label, "input": f"{count:,} × 10, k = 50, |W| = 1,000", "seconds": seconds}
+        small, large = (timed(model.fit, X[:n], y[:n], X_eval=X[:1000])[0] for n in (rows, 10 * rows))
+        note = f"{large / small:.1f} times as long as a tenth of the rows"
+        yield {"feature": label, "input": f"{10 * rows:,} × 10, k = 50", "seconds": large, "note": note}
 
 
 def command_line(rows, folder):
     def run(path, order):
         arguments = ["stream", path, "--target", "label", "--order", order, "--out", folder / "kept.csv"]
-        command = [sys.executable, "-c", COMMAND, *map(str, arguments), "--json"]
-        return subprocess.run(command, capture_output=True, text=True, check=True)
+        return command(*arguments, "--json")
 
     run(write_sorted_by_class(200, folder / "warm.csv"), "file")
     for count in (rows // 10, rows):
         path = write_sorted_by_class(count, folder / "sorted.csv")
         for order in ("shuffled", "file"):
-            seconds, done = timed(run, path, order)
+            took, printed = run(path, order)
             classes = pd.read_csv(folder / "kept.csv").label.nunique()
             yield {
                 "feature": f"casesculpt stream --order {order}",
                 "input": f"{count:,} × 10, sorted by class",
-                "seconds": seconds,
-                "peak_mb": int(done.stderr.split()[-1]) / 1024,
-                "note": f"{json.loads(done.stdout)['kept']} cases kept, of {classes} of the 8 classes",
+                **took,
+                "note": f"{json.loads(printed)['kept']} cases kept, of {classes} of the 8 classes",
             }
 
 
@@ -143,15 +112,9 @@ def replaying(rows, folder):
         yield {"feature": feature, "input": size, "seconds": float(np.median(times)), "note": note}
 
 
-def measure(scale=1.0):
+def measure():
     with tempfile.TemporaryDirectory() as folder:
-        return [
-            *against_apricot(int(20_000 * scale)),
-            *each_method(int(100_000 * scale)),
-            *command_line(int(1_000_000 * scale), Path(folder)),
-            *replaying(int(20_000 * scale), Path(folder)),
-        ]
-
-
-if __name__ == "__main__":
-    print(pd.DataFrame(measure(*map(float, sys.argv[1:]))).to_string(index=False, na_rep=""))
+        yield from against_apricot(20_000)
+        yield from each_method(100_000)
+        yield from command_line(1_000_000, Path(folder))
+        yield from replaying(20_000, Path(folder))

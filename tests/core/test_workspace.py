@@ -18,7 +18,8 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 def orchard(tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "orchard.csv"
     rows = [
-        f"Tree {i};{rng.normal(3 + i % 3):.2f};{'' if i == 7 else f'{rng.normal(i % 3):.1f}'};{rng.choice(['sun', 'shade'])};{['apple', 'Pear', '=plum'][i % 3]}"
+        f"Tree {i};{rng.normal(3 + i % 3):.2f};{'' if i == 7 else f'{rng.normal(i % 3):.1f}'};"
+        f"{rng.choice(['sun', 'shade'])};{['apple', 'Pear', '=plum'][i % 3]}"
         for i in range(48)
     ]
     path.write_text("name;height;girth;site;fruit\n" + "\n".join(rows).replace(".", ","))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from casesculpt.arrays import Floats
@@ -176,7 +176,7 @@ class Drawing(QFrame):
     def _follow_shot(self) -> None:
         if self.active and self._viewing.shot:
             self._show_marks()
-            self._send()
+            QTimer.singleShot(0, self, self._send)  # The other views have yet to see this shot.
 
     def _show_marks(self) -> None:
         (xy, labels), shot = self.sketch.points, self._viewing.shot

@@ -29,6 +29,17 @@ def step_called(name: int | str, of: Run) -> int:
     return of.step if name == "chosen" else int(name)
 
 
+def stream_step_called(name: int | str, of: Replay) -> int:
+    if name == "disputed":
+
+        def smaller_side(step: int) -> int:
+            verdicts = [lane.accepted for lane in of.frame(step).lanes if not lane.full]
+            return min(sum(verdicts), len(verdicts) - sum(verdicts))
+
+        return max(of.acceptances()[:30].tolist(), key=smaller_side)
+    return of.length if name == "chosen" else int(name)
+
+
 def flipped_rows(of: Run, controls: dict[str, Any]) -> Ints:
     """The cases whose label the generator's noise changed."""
     clean = load(str(of.dataset.source), **{**controls, "label_noise": 0})

@@ -32,8 +32,9 @@ class Spotlight(Painted):
     def follow(self) -> None:
         self.setVisible(bool(self.target and self.target.isVisible()))
         if self.target:
+            room = 2 if self.target.property("role") == "card" else 2 + _RIM
             place = QRect(self.target.mapTo(self.window(), QPoint()), self.target.size()).adjusted(
-                -2, -2, 2, 2
+                -room, -room, room, room
             )
             if place != self.geometry():
                 self.setGeometry(place)

@@ -91,12 +91,13 @@ def _compress(window: "Window", scene: Scene) -> Steps:
 
 
 def _stream(window: "Window", scene: Scene) -> Steps:
+    from casesculpt_app.lessons.figures import stream_step_called
+
     page = window.page_for("stream")
     page.streaming.borrow(**scene.settings)
     yield page.is_settled
     if replay := page.replay:
-        steps = {"chosen": replay.length, "acceptance": int(replay.acceptances()[2])}
-        page.playback.go_to(steps.get(scene.step, scene.step))  # type: ignore[arg-type]
+        page.playback.go_to(stream_step_called(scene.step, replay))
         yield page.is_settled
 
 

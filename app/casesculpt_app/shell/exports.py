@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.errors import InputError
@@ -15,6 +16,7 @@ from casesculpt_app.state.lanes import Lane
 
 if TYPE_CHECKING:
     from casesculpt_app.figures.films import Filming
+    from casesculpt_app.figures.stills import Still
     from casesculpt_app.shell.window import Window
     from casesculpt_app.state.viewing import Shot
 
@@ -25,12 +27,13 @@ class Exports(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self.lane = window, Lane(self)
+        self._copying = Lane(self)
         self.filming: Filming | None = None
         window.activity.watch(self.lane, "Writing")
 
     @property
     def busy(self) -> bool:
-        return self.lane.busy or self.filming is not None
+        return self.lane.busy or self._copying.busy or self.filming is not None
 
     def write(self, path: str, work: Callable[[], object], done: Callable[[], None] = lambda: None) -> None:
         def finish(_: object) -> None:
@@ -144,8 +147,14 @@ class Exports(QObject):
     def copy_figure(self) -> None:
         from casesculpt_app.figures.stills import Still
 
-        QApplication.clipboard().setImage(Still.of(next(iter(self._window.page.figures().values()))).image(2))
-        self._window.activity.announce("Copied the figure")
+        self.copy(Still.of(next(iter(self._window.page.figures().values()))), 2)
+
+    def copy(self, still: "Still", scale: float) -> None:
+        def done(image: QImage) -> None:
+            QApplication.clipboard().setImage(image)
+            self._window.activity.announce("Copied the figure")
+
+        self._copying.start(lambda: still.image(scale), done)
 
     def film(self) -> None:
         from casesculpt_app.figures.films import Filming

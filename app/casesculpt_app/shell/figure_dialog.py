@@ -87,8 +87,7 @@ class FigureDialog(QDialog):
 
     def _copy(self) -> None:
         if self.still:
-            QApplication.clipboard().setImage(self.still.image(self._scale()))
-            self._window.activity.announce("Copied the figure")
+            self._window.exports.copy(self.still, self._scale())
             self.accept()
 
     def _save(self) -> None:

@@ -16,6 +16,7 @@ from casesculpt_app.shell.dialogs import report_error
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 
+_FIRST_PAINT_MS = 60
 _COLLECT_MS, _TICKS_A_FULL_COLLECTION = 500, 60
 
 
@@ -69,7 +70,7 @@ def launch(file: str | None, options: ImportOptions) -> None:
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     # The window paints first; the engine's imports would otherwise compete with it.
-    QTimer.singleShot(0, window, lambda: window.start(file, options))
+    QTimer.singleShot(_FIRST_PAINT_MS, window, lambda: window.start(file, options))
     status = app.exec()
     leave(status)
     sys.exit(status)

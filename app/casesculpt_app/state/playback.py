@@ -10,7 +10,7 @@ _TICK_MS = 16
 _SLOWEST_STEPS_A_SECOND = 3.0
 _LONGEST_RUN_SECONDS = 40.0
 _MOST_LAG_SECONDS = 0.1
-_LONGEST_BLEND = 0.28
+_STEP_BLEND, _LONGEST_BLEND = 0.28, 0.6
 
 
 class Playback(QObject):
@@ -42,7 +42,7 @@ class Playback(QObject):
     @property
     def blend_seconds(self) -> float:
         """How long a view may take to move to a new step."""
-        return min(_LONGEST_BLEND, 0.9 / self.steps_a_second) if self.playing else _LONGEST_BLEND
+        return min(_LONGEST_BLEND, 1 / self.steps_a_second) if self.playing else _STEP_BLEND
 
     def set_length(self, last: int, expected: int | None = None) -> None:
         """With `expected`, more steps are still being computed."""

@@ -1,11 +1,12 @@
 """Small makers for labels, buttons, inputs and layouts, so that they look and behave alike."""
 
 import html
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -116,9 +117,24 @@ class Tool(QToolButton):
         self._restyle()
 
     def _restyle(self) -> None:
+        self.setIconSize(QSize(px(18), px(18)))
+        self._is_blank = "qtawesome" not in sys.modules
+        if self._is_blank:
+            room = QPixmap(self.iconSize())
+            room.fill(Qt.GlobalColor.transparent)
+            self.setIcon(room)
+        else:
+            self._draw_icon()
+
+    def _draw_icon(self) -> None:
         colours = {"primary": theme().on_accent, "fold": theme().muted}
         self.setIcon(icon(self._name, colours.get(self.property("role"))))
-        self.setIconSize(QSize(px(18), px(18)))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._is_blank:  # The icon font takes a fifth of the start-up time, so the window shows first.
+            self._is_blank = False
+            QTimer.singleShot(0, self, self._draw_icon)
+        super().paintEvent(event)
 
 
 def button(text: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = "") -> QPushButton:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QIcon,
+    QImage,
     QPaintEngine,
     QPainter,
     QPainterPath,
@@ -25,7 +26,7 @@ from casesculpt_app.widgets.theme import Theme, faded, px, theme
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
 """Drawn in the class's colour and shape. The others are "next", "selected", "wrong", "pinned" and "flip"."""
 _SHAPES = 7
-_FEW = 40
+_FEW, _MOST_SHAPES = 40, 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +149,17 @@ _fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
 
 def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes: Floats) -> None:
     """`places` are in pixels. Marks that look alike are stamped from one sprite in one call."""
+    if len(places) > _MOST_SHAPES and not is_on_screen(painter):
+        # Thousands of shapes would stall the window and choke whatever opens the figure.
+        layer = QImage(
+            *(2 * (places.max(axis=0) + 20)).astype(int).tolist(), QImage.Format.Format_ARGB32_Premultiplied
+        )
+        layer.fill(Qt.GlobalColor.transparent)
+        with QPainter(layer) as stamper:
+            draw_marks(stamper, 2 * places, style, codes, 2 * sizes)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(0, 0, layer.width() / 2, layer.height() / 2), layer)
+        return
     if len(places) <= 3 or not is_on_screen(painter):
         for (x, y), code, size in zip(places.tolist(), codes.tolist(), sizes.tolist(), strict=True):
             draw_mark(painter, QPointF(x, y), style, code, round(size, 1))

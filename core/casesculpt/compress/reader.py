@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import State
 from casesculpt.predictors.scoring import losses
@@ -28,6 +28,7 @@ class Reader:
     def __init__(self, trace: "Trace") -> None:
         self._trace = trace
         self._state: State | None = None
+        self._known: tuple[int, tuple[Array, Ints, Floats]] | None = None
 
     def competence(self, step: int) -> Floats:
         alive = self._trace.alive(step)
@@ -41,16 +42,28 @@ class Reader:
         alive, scoring = self._trace.alive(step), self._trace.era(step).problem.scoring
         if not (0 <= case < len(alive) and alive[case]):
             raise InputError(f"Row {case} is not in the case base at step {step}.")
-        state = self._state_at(step)
-        before, after = state.scores(), state.scores_without(case)
-        loss_with = losses(state.gaps(before, scoring), scoring.shape)
+        state, (before, with_it, loss_with) = self._state_at(step), self._standing(step)
+        after = state.scores_without(case)
+        moved, without_it = np.zeros(len(after), bool), with_it.copy()
+        moved[np.flatnonzero(before != after) // after.shape[1]] = True
+        without_it[moved] = after[moved].argmin(axis=1)
         loss_without = losses(state.gaps(after, scoring, case), scoring.shape)
-        moved = (before != after).any(axis=1)
-        return Consequences(loss_without - loss_with, moved, before.argmin(axis=1), after.argmin(axis=1))
+        return Consequences(loss_without - loss_with, moved, with_it, without_it)
 
     def predictions(self, step: int) -> Ints:
         """The class code predicted for each reference case."""
-        return self._state_at(step).scores().argmin(axis=1)
+        return self._standing(step)[1]
+
+    def _standing(self, step: int) -> tuple[Array, Ints, Floats]:
+        """Each reference case's scores, prediction and loss."""
+        if self._known is None or self._known[0] != step:
+            state, scoring = self._state_at(step), self._trace.era(step).problem.scoring
+            scores = state.scores()
+            self._known = (
+                step,
+                (scores, scores.argmin(axis=1), losses(state.gaps(scores, scoring), scoring.shape)),
+            )
+        return self._known[1]
 
     def _state_at(self, step: int) -> State:
         problem, alive = self._trace.era(step).problem, self._trace.alive(step)

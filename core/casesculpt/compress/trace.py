@@ -4,6 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, Self
+from weakref import proxy
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Trace:
         self._deleted = np.full(len(initial) + 1, BY_HAND)  # [s] is the case that goes after step s
         self._measures = np.zeros((len(initial) + 1, 3))  # accuracy, loss, signature of the predictions
         self.remembered: dict[int, Floats] = {}  # the present cases' competences, by step
-        self._reader, self._growing = Reader(self), Lock()
+        self._reader, self._growing = Reader(proxy(self)), Lock()  # No cycle, so memory is freed at once.
 
     @property
     def accuracy(self) -> Floats:
@@ -261,4 +262,4 @@ class Trace:
         return {**vars(self), "_reader": None, "_growing": None, "remembered": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _reader=Reader(self), _growing=Lock())
+        vars(self).update(state, _reader=Reader(proxy(self)), _growing=Lock())

@@ -6,7 +6,8 @@ from typing import Any, Self
 from casesculpt.errors import InputError, require_choice
 
 TABLE_SUFFIXES = (
-    ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".xlsx", ".xls", ".xlsm", ".ods", ".libsvm", ".svm",
+    ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".libsvm", ".svm",
+    ".xlsx", ".xls", ".xlsm", ".ods",
 )  # fmt: skip
 ROLES = ("feature", "class", "name", "group", "ignored")
 TYPES = ("number", "category")

@@ -8,7 +8,7 @@ from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_bo
 from casesculpt.maps.projection import Projection, Rect
 from casesculpt.predictors.base import Predictor
 
-_COARSE_SECONDS, _COARSE_POINTS = 0.012, 6000
+_COARSE_SECONDS, _COARSE_POINTS = 0.007, 3500
 _SHARP_SECONDS, _SHARP_POINTS, _FEWEST_SHARP_POINTS = 0.5, 64_000, 2000
 _INSTANT_SECONDS = 0.025
 

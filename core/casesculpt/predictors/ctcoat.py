@@ -128,7 +128,7 @@ class CtCoAT(DensePredictor):
     state_type, appraiser_type = SimilarityState, SimilarityAppraiser
 
     def query_cost(self) -> float:
-        return len(self.cases_) * (8 + 0.2 * self.cases_.X.shape[1])
+        return len(self.cases_) * (20 + 0.2 * self.cases_.X.shape[1])
 
 
 @kernel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.jit import inline
+from casesculpt.jit import inline, kernel
 
 LossShape = tuple[float, float, float]
 """The margin λ, the half-width over which the hinge's corner is rounded, and the loss's ceiling."""
@@ -24,8 +24,18 @@ class Scoring:
 
 def gaps(scores: Array, y: Ints) -> Floats:
     """The true class's score minus the lowest other one; `scores` is (..., queries, classes)."""
-    is_true = y[:, None] == np.arange(scores.shape[-1])
-    return np.where(is_true, scores, 0).sum(axis=-1) - np.where(is_true, np.inf, scores).min(axis=-1)
+    out = np.empty(scores.shape[:-1])
+    _gaps(np.ascontiguousarray(scores, float).reshape(-1, scores.shape[-1]), y.astype(np.int64), out.ravel())
+    return out
+
+
+@kernel
+def _gaps(scores: Floats, y: Ints, out: Floats) -> None:
+    for row in range(len(scores)):
+        true, rival = y[row % len(y)], np.inf
+        for r in range(scores.shape[1]):
+            rival = min(rival, np.inf if r == true else scores[row, r])
+        out[row] = scores[row, true] - rival
 
 
 def losses(gap: Floats, shape: LossShape) -> Floats:

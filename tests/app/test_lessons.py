@@ -1,0 +1,173 @@
+"""Every lesson plays to its end, and what each caption claims is checked against a run made here."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from casesculpt import KNN, Settings, StreamSettings, load, replay, run
+from casesculpt.compress.outcome import Outcome
+from casesculpt_app.lessons.catalogue import lessons
+from casesculpt_app.lessons.scenes import scene_at
+
+
+def run_of(scene):
+    return run(load(scene.data, **scene.controls), Settings(**scene.settings))
+
+
+def right_at(result, step):
+    return Outcome.at(result, step).after.sum()
+
+
+def frontier(moment, scene, user, figures):
+    if scene.mode == "compare":
+        assert len(user.page.map_figures) == 8 and figures["svm"]["kept"] < 150
+        assert round(figures["svm"]["before"], 2) == 0.97
+        return
+    result, counts = run_of(scene), figures["counts"]
+    before, after = (np.mean(result.model(s).predict(result.X) == result.dataset.y) for s in (0, result.step))
+    assert counts["accuracy_before"] == pytest.approx(before) and counts["cases"] == 150
+    if moment == 0:
+        assert user.shot.frame.wrong.sum() == round(150 * (1 - before))
+    else:
+        assert (counts["kept"], counts["accuracy_after"]) == (len(result.kept()), pytest.approx(after))
+        assert before < after == pytest.approx(result.trace.accuracy.max())
+
+
+def worth(moment, scene, user, figures):
+    result, row = run_of(scene), user.shot.focus.row
+    competence, influence = result.trace.competence(0), result.trace.influence(0, row)
+    assert len(result.cases) == len(result.references) == 12 and result.settings.k == 3
+    if moment in (1, 2):
+        others, energy = np.arange(12) != row, figures["energy"]
+        energies = (
+            KNN(3, result.distance).fit(result.X[others], result.y[others]).energies(result.X[[row]])[0]
+        )
+        assert (energy["own"], energy["rival"]) == (energies[result.y[row]], energies[1 - result.y[row]])
+        assert (
+            energy["gap"] == pytest.approx((energy["own"] - energy["rival"]) * 11 / 3) and energy["gap"] < 0
+        )
+    if moment in (3, 4):
+        case = figures["case"]
+        assert (
+            case["competence"] == pytest.approx(competence.max()) and case["strongest"] == influence.max() > 0
+        )
+        assert (case["helped"], case["harmed"]) == ((influence > 0).sum(), (influence < 0).sum())
+    if moment == 5:
+        assert figures["case"]["competence"] == pytest.approx(competence.min())
+        assert competence.min() < 0 and result.trace.order[0] == row
+
+
+def bad_labels(moment, scene, user, figures):
+    result, clean = run_of(scene), load(scene.data, **{**scene.controls, "label_noise": 0})
+    assert np.array_equal(clean.X, result.dataset.X)
+    flipped = (clean.y != result.dataset.y)[result.train]
+    if moment in (0, 2):
+        assert (
+            user.shot.focus.rows == set(result.train[flipped])
+            and figures["noise"]["flipped"] == flipped.sum()
+        )
+    if moment == 1:
+        ranked = np.argsort(-result.problem.suspicion[0], kind="stable")
+        assert figures["noise"]["found"] == flipped[ranked[: flipped.sum()]].sum() >= 0.8 * flipped.sum()
+    if moment == 2:
+        assert figures["noise"]["surviving"] == (flipped & result.trace.alive(result.step)).sum()
+        assert np.median(result.trace.deletion_steps()[flipped]) < len(flipped) / 4
+    if moment == 3:
+        counts = figures["counts"]
+        assert (counts["right_before"], counts["right_after"]) == (
+            right_at(result, 0),
+            right_at(result, None),
+        )
+        assert (clean.y != result.dataset.y)[result.test].any()
+
+
+def own_cases(moment, scene, user, figures):
+    if scene.mode == "compare":
+        assert (
+            len(user.page.matrix_figures) == 9 and figures["pairings"]["own"] > figures["pairings"]["other"]
+        )
+        return
+    result, knn = run_of(scene), run_of(replace(scene, settings={"predictor": "knn"}))
+    assert (figures["counts"]["kept"], figures["counts"]["right_after"]) == (
+        len(result.kept()),
+        right_at(result, None),
+    )
+    if moment:
+        borrowed = KNN(7, result.distance).fit(result.X[result.kept()], result.y[result.kept()])
+        right = (borrowed.predict(result.X[result.test]) == result.y[result.test]).sum()
+        assert figures["knn"]["shared"] == len(set(result.kept()) & set(knn.kept()))
+        assert figures["knn"]["right_with_ours"] == right < figures["knn"]["right"] == right_at(knn, None)
+
+
+def peeking(moment, scene, user, figures):
+    result = run_of(scene)
+    curve = [right_at(result, step) for step in range(50)]
+    assert user.page.timeline.test_curve.isChecked() == (moment in (1, 2))
+    if moment == 0:
+        assert (figures["counts"]["right_before"], figures["counts"]["right_after"]) == (
+            curve[0],
+            curve[result.step],
+        )
+    if moment == 1:
+        assert figures["counts"]["right_after"] == max(curve) > curve[result.step]
+        assert user.page.stage.standing.text() == "step picked by hand"
+    if moment >= 2:
+        assert figures["chance"]["best"] > 1 > figures["chance"]["fixed"]
+
+
+def sieves(moment, scene, user, figures):
+    result = replay(load(scene.data, **scene.controls), StreamSettings(**scene.settings))
+    final = {name: trace.charts["competence"].values[-1] for name, trace in result.traces.items()}
+    if moment < 2:
+        lanes = [lane for lane in user.page.frame.lanes if not lane.retired]
+        taking, waiting = (
+            [lane.guess for lane in lanes if lane.accepted == side and not lane.full]
+            for side in (True, False)
+        )
+        assert (figures["counts"]["sieves"], figures["counts"]["accepting"]) == (len(lanes), len(taking))
+        assert np.mean(taking) < np.mean(waiting)
+    else:
+        assert all(figures["competence"][name] == value for name, value in final.items())
+    if moment == 2:
+        assert (
+            figures["counts"]["kept"] == len(result.kept)
+            and final["sieve"] > 0.8 * figures["competence"]["greedy"]
+        )
+    if moment > 2:
+        assert final["swap"] > 2 * final["sieve"]
+
+
+CLAIMS = dict(zip(lessons(), (frontier, worth, bad_labels, own_cases, peeking, sieves), strict=True))
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_lesson_plays_to_its_end_and_tells_the_truth(user, name):
+    player, lesson = user.window.lessons, lessons()[name]
+    user.menu(next(title for title in user.window.menus.actions if lesson["title"] in title))
+    for moment in range(player.length):
+        scene, playback = scene_at(lesson, moment), user.page.playback
+        assert player.title.text().endswith(f"{moment + 1} of {player.length}")
+        if scene.play:
+            assert playback.playing
+            playback.set_speed(100)
+            user.wait(lambda playback=playback: not playback.playing)
+            user.settle()
+            assert playback.step == user.page.final_step()
+        assert player.caption.text().replace("−", "-") == " ".join(
+            scene.caption.format(**player.figures).split()
+        )
+        user.wait(lambda scene=scene: player.spotlight.isVisible() == bool(scene.point))
+        CLAIMS[name](moment, scene, user, player.figures)
+        user.key("PgDown") if moment % 2 else user.click(player.next)
+    assert not player.isVisible()
+
+
+def test_one_can_break_off_and_the_lessons_settings_do_not_linger(user):
+    user.menu("1. Sculpting the frontier")
+    user.choose(user.page.settings.predictor, "ctcoat")
+    user.click(user.window.lessons.next)
+    assert user.shot.run.settings.predictor == "coat"
+    user.click(user.window.lessons.leave)
+    user.choose(user.page.picker.data, "wine")
+    assert user.shot.run.settings == Settings(predictor="coat")

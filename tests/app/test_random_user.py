@@ -1,0 +1,187 @@
+"""A seeded user who does anything, at any moment. CASESCULPT_ACTIONS=10000 gives the long version."""
+
+import gc
+import os
+import random
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QMessageBox,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
+
+from casesculpt_app.shell import dialogs
+from casesculpt_app.widgets.controls import Amount, Choice, Slider
+from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.painted import Painted
+from casesculpt_app.widgets.tables import RowTable
+from tests.app.driving import LEFT, PLAIN, pause
+
+ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 500))
+SEED = int(os.environ.get("CASESCULPT_SEED", 0))
+KEYS = [
+    "Space",
+    "Left",
+    "Right",
+    "Home",
+    "End",
+    "C",
+    "N",
+    "Del",
+    "P",
+    "R",
+    "Ctrl+Z",
+    "Ctrl+Shift+Z",
+    "Esc",
+    "PgDown",
+]
+TABLES = {
+    "mixed.csv": "name,x,colour,kind\n"
+    + "".join(f"n{i},{i * 0.7 % 5:.1f},{'rgb'[i % 3]},{'ab'[i % 7 > 3]}\n" for i in range(40)),
+    "tiny.csv": "x,class\n1.5,a\n2.5,b\n3.5,a\n9.1,c\n",
+    "classless.csv": "x,y\n" + "".join(f"{i * 0.31 % 3:.2f},{i * 0.77 % 2:.2f}\n" for i in range(30)),
+    "broken.csv": 'a,b\n1,2,3,4\n"5',
+}
+
+
+class RandomUser:
+    def __init__(self, user, folder):
+        self.user, self.window, self.folder, self.random = user, user.window, folder, random.Random(SEED)
+
+    def any(self, kind):
+        """A widget in reach: in the dialog that is open, or else in the window."""
+        scope = next((d for d in self.window.findChildren(QDialog) if d.isVisible()), self.window)
+        found = [widget for widget in scope.findChildren(kind) if widget.isVisible() and widget.isEnabled()]
+        return self.random.choice(found) if found else None
+
+    def spot(self, widget):
+        return QPoint(
+            self.random.randrange(max(widget.width(), 1)), self.random.randrange(max(widget.height(), 1))
+        )
+
+    def press_button(self):
+        if (button := self.any(QAbstractButton)) and not (isinstance(button, QToolButton) and button.menu()):
+            QTest.mouseClick(button, LEFT, PLAIN, QPoint(8, button.height() // 2))
+
+    def choose(self):
+        if (box := self.any(Choice)) and box.count():
+            box.setCurrentIndex(index := self.random.randrange(box.count()))
+            box.activated.emit(index)
+
+    def set_number(self):
+        if box := self.any(self.random.choice([Amount, Slider])):
+            box.setValue(self.random.choice([0, 1, 2, 5, 30, 90]))
+
+    def click_view(self):
+        if view := self.any(self.random.choice([Painted, Painted, RowTable, QTabBar])):
+            view = view.viewport() if isinstance(view, RowTable) else view
+            QTest.mouseClick(view, LEFT, PLAIN, self.spot(view))
+
+    def use_map(self):
+        if view := self.any(MapView):
+            spots = [self.spot(view) for _ in range(self.random.choice([1, 1, 1, 4]))]
+            self.user.drag(
+                view.viewport(),
+                spots,
+                self.random.choice([PLAIN, Qt.KeyboardModifier.ShiftModifier]),
+                settle=False,
+            )
+            if self.random.random() < 0.2:
+                self.user.wheel(view.viewport(), self.random.randint(-9, 9), settle=False)
+
+    def press_key(self):
+        QTest.keySequence(self.window, self.random.choice(KEYS))
+
+    def use_menu(self):
+        title = self.random.choice([title for title in self.window.menus.actions if title != "Quit"])
+        ending = (
+            ".casesculpt"
+            if "workspace" in title
+            else ".gif"
+            if "Film" in title
+            else self.random.choice([".csv", ".svg"])
+        )
+        self.user.answer_with_path(
+            self.folder / f"saved{ending}", self.folder / self.random.choice([*TABLES, "saved.casesculpt"])
+        )
+        self.user.menu(title, settle=False)
+
+    def switch_mode(self):
+        self.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2]))
+
+    def resize(self):
+        self.window.resize(self.random.randint(900, 1500), self.random.randint(600, 950))
+
+    def close_dialogs(self):
+        for dialog in self.window.findChildren(QDialog):
+            dialog.close()
+
+    def act(self):
+        weights = {
+            self.press_button: 5, self.choose: 4, self.set_number: 2, self.click_view: 4, self.use_map: 4,
+            self.press_key: 7, self.use_menu: 2, self.switch_mode: 1, self.resize: 0.4, self.close_dialogs: 4,
+        }  # fmt: skip
+        self.random.choices(list(weights), list(weights.values()))[0]()
+        pause(self.random.choice([0, 0, 0.005, 0.02, 0.06]))
+
+
+def assert_nothing_is_stale(window):
+    page = window.compress
+    if shot := page.viewing.shot:
+        assert shot.run.trace is page.compression.run.trace
+        assert page.compression.run.settings == page.compression.settings
+        assert window.mode != "compress" or shot.run.sources is window.library.sources
+    if (stream := window.pages.get("stream")) and stream.streaming.shot:
+        assert stream.streaming.shot.replay.settings == stream.streaming.settings
+        assert stream.streaming.dataset is window.library.dataset
+
+
+def footprint(user):
+    """Widgets and resident megabytes, back at the first screen."""
+    window = user.window
+    window.lessons.end()
+    window.set_mode("compress")
+    window.files.open("iris")
+    user.wait(lambda: not window.library.lane.busy)
+    window.compress.compression.set(predictor="knn", weights=None)
+    window.compress.pause()
+    user.settle()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    status = Path("/proc/self/statm")
+    return len(window.findChildren(QWidget)), int(
+        status.read_text().split()[1]
+    ) / 256 if status.exists() else 0
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
+    for name, text in TABLES.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(dialogs, "ask_about_edits", lambda _: QMessageBox.StandardButton.Discard)
+    monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
+    someone, footprints = RandomUser(user, tmp_path), []
+    for action in range(1, ACTIONS + 1):
+        someone.act()
+        assert_nothing_is_stale(user.window)
+        if action % 250 == 0:
+            someone.close_dialogs()
+            footprints.append(footprint(user))
+            gc.collect()
+    print("widgets and megabytes:", [(widgets, round(megabytes)) for widgets, megabytes in footprints])
+    if len(footprints) >= 8:
+        middle, end = (
+            footprints[len(footprints) // 4 : len(footprints) // 2],
+            footprints[-len(footprints) // 4 :],
+        )
+        assert min(widgets for widgets, _ in end) <= 1.2 * max(widgets for widgets, _ in middle)
+        assert min(size for _, size in end) <= 1.2 * max(size for _, size in middle)
+    user.window.compress.compression.set(predictor="logistic")  # The window closes in mid-run.

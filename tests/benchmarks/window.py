@@ -1,0 +1,284 @@
+"""The real window, painting included. Run it on a display, or under `xvfb-run`, to include the screen."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtTest import QTest
+
+from casesculpt import View
+from casesculpt_app.shell.launch import application
+from casesculpt_app.shell.window import Window
+from casesculpt_app.state.lanes import join_workers
+from casesculpt_app.state.selection import Selection
+from tests.app.driving import LEFT, PLAIN, User, pause
+from tests.benchmarks.commands import importing
+from tests.benchmarks.measuring import best_time, classes, measured, timed, write_csv
+
+_BARE = """
+import os, pyqtgraph as pg
+app = pg.mkQApp()
+paint = pg.PlotWidget.paintEvent
+pg.PlotWidget.paintEvent = lambda *event: (paint(*event), pg.QtCore.QTimer.singleShot(0, lambda: os._exit(0)))[0]
+plot = pg.PlotWidget(); plot.resize(1280, 720); plot.show(); app.exec()
+"""
+_OURS = """
+import os, sys, time
+from PySide6.QtCore import QTimer
+from casesculpt_app import cli
+from casesculpt_app.shell.launch import application
+app, last, longest = application(), None, 0
+def look():
+    global last, longest
+    now, window = time.perf_counter(), next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
+    last, longest = now, max(longest, now - (last or now))
+    if window.compress.viewing.shot:
+        window.grab(); print(longest, flush=True); os._exit(0)
+if sys.argv[1] == "shown":
+    from casesculpt_app.shell.window import Window
+    paint = Window.paintEvent
+    Window.paintEvent = lambda *event: (paint(*event), QTimer.singleShot(0, lambda: os._exit(0)))[0]
+timer = QTimer(interval=2); timer.timeout.connect(look); timer.start()
+cli.main([])
+"""
+
+
+class Watch(QObject):
+    """Counts a widget's paints, and finds the longest that the event loop went without turning."""
+
+    def __init__(self):
+        super().__init__()
+        self.timer = QTimer(self, interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self._turn)
+        self.timer.start()
+        self.reset()
+
+    def reset(self):
+        self.paints, self.stall, self._last = 0, 0.0, time.perf_counter()
+
+    def _turn(self):
+        now = time.perf_counter()
+        self.stall, self._last = max(self.stall, now - self._last), now
+
+    def eventFilter(self, watched, event):
+        self.paints += event.type() == QEvent.Type.Paint
+        return False
+
+
+def starting(folder):
+    def launch(script, *arguments, **environment):
+        environment = {**os.environ, "XDG_CONFIG_HOME": str(folder), **environment}
+        return subprocess.run(
+            [sys.executable, "-c", script, *arguments], env=environment, capture_output=True, check=True
+        ).stdout
+
+    seconds, stall = timed(launch, _OURS, "playable", NUMBA_CACHE_DIR=str(folder / "kernels"))
+    yield {
+        "feature": "Very first start, to playable",
+        "input": "iris",
+        "seconds": seconds,
+        "note": f"longest stall {1000 * float(stall):.0f} ms",
+    }
+    peer = {"peer": "a bare pyqtgraph window", "peer_seconds": best_time(launch, _BARE)}
+    yield {"feature": "Start, to window", "input": "", "seconds": best_time(launch, _OURS, "shown"), **peer}
+    peer, seconds = (
+        importing("pyqtgraph, sklearn.datasets, numba, pandas"),
+        best_time(launch, _OURS, "playable"),
+    )
+    note = (
+        f"{seconds - peer['peer_seconds']:.2f} s more; "
+        f"longest stall {1000 * float(launch(_OURS, 'playable')):.0f} ms"
+    )
+    yield {"feature": "Start, to playable", "input": "iris", "seconds": seconds, **peer, "note": note}
+
+
+class Bench:
+    def __init__(self, folder):
+        self.app, self.folder, self.window = application(), folder, Window(remember=False)
+        self.user, self.page, self.watch, self.size = (
+            User(self.window, pytest.MonkeyPatch()),
+            self.window.compress,
+            Watch(),
+            "",
+        )
+        self.window.library.may_replace = lambda: True
+        self.window.show()
+
+    def act(self, feature, action, until=None):
+        """From the action to its picture, or with no `until`, to the end of all that it starts."""
+
+        def work():
+            action()
+            self.user.wait(until) if until else self.user.settle()
+            self.app.processEvents()
+
+        self.user.settle()
+        self.watch.reset()
+        took = measured(work)
+        self.user.settle()
+        return {
+            "feature": feature,
+            "input": self.size,
+            **took,
+            "note": f"longest stall {1000 * self.watch.stall:.0f} ms",
+        }
+
+    def open(self, size, source):
+        self.size, old = size, self.user.shot
+        return self.act(
+            "Open, to first picture",
+            lambda: self.window.files.open(str(source)),
+            lambda: self.user.shot not in (None, old) and not self.window.library.lane.busy,
+        )
+
+    def slowest(self, rows):
+        return max(rows, key=lambda row: row["seconds"])
+
+    def play(self, feature, view):
+        playback = self.window.page.playback
+        playback.go_to(0)
+        self.user.settle()
+        view.viewport().installEventFilter(self.watch)
+        self.watch.reset()
+        playback.play()
+        pause(3)
+        playback.pause()
+        view.viewport().removeEventFilter(self.watch)
+        note = f"{self.watch.paints / 3:.0f} frames a second; longest stall {1000 * self.watch.stall:.0f} ms"
+        return {"feature": feature, "input": self.size, "seconds": 3 / self.watch.paints, "note": note}
+
+    def seek(self, feature, step_shown):
+        playback = self.window.page.playback
+        steps = [round(share * playback.last) for share in (0.7, 0.1, 0.5, 0.9, 0.02)]
+        return self.slowest(
+            self.act(feature, lambda s=s: playback.go_to(s), lambda s=s: step_shown() == s) for s in steps
+        )
+
+    def compress(self, predictor):
+        user, page = self.user, self.page
+        page.compression.set(predictor=predictor)
+        yield self.play(f"Play a frame, {predictor}", page.stage.map)
+        yield self.seek(f"Slowest jump, {predictor}", lambda: user.shot.frame.step)
+        rows = user.shot.frame.ranked[:: len(user.shot.frame.ranked) // 4].tolist()
+        yield self.slowest(
+            self.act(
+                f"Slowest selection, {predictor}",
+                lambda r=r: page.viewing.select(Selection.of([r])),
+                lambda r=r: r in user.shot.focus.rows,
+            )
+            for r in rows
+        )
+        page.clear_selection()
+
+    def drag(self, predictor):
+        page, view, shots = self.page, self.page.stage.map, []
+        page.compression.set(predictor=predictor)
+        self.user.settle()
+        page.viewing.shot_changed.connect(count := lambda: self.user.shot and shots.append(1))
+        start = view.to_widget(page.drawing.sketch.points.xy[0]).toPoint()
+        QTest.mousePress(view.viewport(), LEFT, PLAIN, start)
+        started = time.perf_counter()
+        while (elapsed := time.perf_counter() - started) < 2:
+            QTest.mouseMove(
+                view.viewport(),
+                start + type(start)(round(90 * np.sin(4 * elapsed)), round(50 * np.cos(4 * elapsed))),
+            )
+            pause(0.008)
+        QTest.mouseRelease(view.viewport(), LEFT, PLAIN, start)
+        page.viewing.shot_changed.disconnect(count)
+        return {
+            "feature": f"Redraw while dragging, {predictor}",
+            "input": "150 cases",
+            "seconds": 2 / len(shots),
+            "note": f"{len(shots) / 2:.0f} a second",
+        }
+
+    def cancel(self, predictor):
+        self.page.compression.set(predictor=predictor, seed=self.page.compression.settings.seed + 1)
+        pause(0.7)
+        self.page.compression.stop()
+        self.page.compression.clear()
+        return {
+            "feature": f"Cancel, until the work has stopped, {predictor}",
+            "input": self.size,
+            "seconds": timed(join_workers, 30)[0],
+        }
+
+    def the_rest(self):
+        user, page, window = self.user, self.page, self.window
+        page.compression.set(seed=1)  # Forgets the views that were tried on opening.
+        for kind in ("lda", "tsne", "pca"):
+            yield self.act(
+                f"View {kind}",
+                lambda k=kind: page.viewing.set_view(View(k)),
+                lambda k=kind: user.shot.projection.view.kind == k,
+            )
+        for title in page.drawer.tabs:
+            yield self.act(f"Drawer: {title}", lambda t=title: page.drawer.open(t))
+        page.drawer.open("")
+        yield self.act("Delete by hand", lambda: page.inspector.what_if.apply("delete"), lambda: user.shot)
+        yield self.act("Undo", page.undo, lambda: user.shot)
+        page.playback.go_to(page.final_step())
+        for title, name in (
+            ("Kept rows", "kept.csv"),
+            ("Kept rows", "kept.xlsx"),
+            ("Table of every case", "cases.csv"),
+        ):
+            user.answer_with_path(save=self.folder / name)
+            yield self.act(f"Export {name}", window.menus.actions[title].trigger)
+        yield self.act("Copy figure", window.exports.copy_figure)
+        path = str(self.folder / "w.casesculpt")
+        yield self.act("Save a workspace", lambda: window.files.save_to(path))
+        old = user.shot
+        yield self.act(
+            "Open a workspace", lambda: window.files.open(path), lambda: user.shot not in (None, old)
+        )
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from starting(folder)
+        bench = Bench(folder)
+        files = {
+            rows: write_csv(folder / f"{rows}.csv", *classes(rows, 16, count))
+            for rows, count in ((1334, 3), (26_667, 26), (100_000, 3))
+        }
+        bench.open("iris", "iris")
+        for size, source in (("iris", "iris"), ("1,000 cases", files[1334])):
+            yield bench.open(size, source)
+            bench.page.viewing.set_view(View())
+            for predictor in ("knn", "coat", "ctcoat"):
+                yield from bench.compress(predictor)
+        bench.page.compression.set(predictor="knn")
+        yield bench.open("20,000 cases, 26 classes", files[26_667])
+        bench.page.viewing.set_view(View())
+        yield from bench.compress("knn")
+        yield from bench.the_rest()
+        yield bench.open("100,000 rows", files[100_000])
+        yield bench.cancel("knn")
+        bench.open("6,000 cases", write_csv(folder / "8000.csv", *classes(8000)))
+        yield bench.cancel("coat")
+        for predictor in ("forest", "ap"):
+            bench.page.compression.set(predictor="knn")
+            bench.open("iris", "iris")
+            yield bench.cancel(predictor)
+
+        bench.page.compression.set(predictor="knn")
+        bench.open("iris", "iris")
+        bench.page.draw(blank=False)
+        yield from map(bench.drag, ("knn", "coat", "ctcoat"))
+        bench.open("iris", "iris")
+        yield bench.act("Open Compare, to every map", lambda: bench.window.set_mode("compare"))
+        bench.window.set_mode("stream")
+        bench.size, stream = "stream of 20,000", bench.window.page
+        stream.set(length=20_000)
+        yield bench.act("Open in Stream", lambda: bench.window.files.open(str(files[26_667])))
+        yield bench.play("Play a frame, Stream", stream.stage.map)
+        yield bench.seek("Slowest jump, Stream", lambda: stream.frame.step)
