@@ -1,6 +1,7 @@
 """Plays a lesson: sets up the real window for each moment, captions it, and points at what to look at."""
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
@@ -103,12 +104,12 @@ class LessonPlayer(QFrame):
         self._lane.cancel()
         self.title.setText(f"{self._lesson['title']} · {moment + 1} of {self.length}")
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
-        self.caption.setText("…")
+        self.caption.setText("Setting the scene…")
         self.back.setEnabled(moment > 0)
         self.next.setText("Finish" if moment == self.length - 1 else "Next")
         self.show()
         scene = scene_at(self._lesson, moment)
-        self._steps, self._condition = act_out(self._window, scene, lambda: self._speak(scene)), None
+        self._steps, self._condition = act_out(self._window, scene, partial(self._speak, scene)), None
         self._timer.start()
         self._advance()
 
@@ -119,7 +120,7 @@ class LessonPlayer(QFrame):
             if self._condition is None:
                 self._steps = None
 
-    def _speak(self, scene: Scene) -> None:
+    def _speak(self, scene: Scene, is_intact: bool) -> None:
         from casesculpt_app.lessons.figures import figures_for, subject_of
 
         def show(figures: dict[str, Any]) -> None:
@@ -127,8 +128,8 @@ class LessonPlayer(QFrame):
             words = " ".join(scene.caption.format(**figures).split())
             self.caption.setText(re.sub(r" -(?=\d)", " −", words))
 
-        subject = subject_of(self._window)
-        if subject is None:  # The user moved on while the scene was being set.
+        subject = subject_of(self._window) if is_intact else None
+        if subject is None:
             self.caption.setText("Turn the page to pick the lesson up again.")
             return
         self.spotlight.target = getattr(self._window.page, scene.point) if scene.point else None

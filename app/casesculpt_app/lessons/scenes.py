@@ -1,7 +1,7 @@
 """What a lesson's moment asks of the window."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from casesculpt.compress.settings import Settings
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Steps = Iterator[Callable[[], object]]
 """Acts on the window, and between acts yields a condition to wait for."""
+Act = Generator[Callable[[], object], None, bool]
 
 _LASTING = ("mode", "data", "controls", "settings", "view")
 _PLAY_SECONDS = 8
@@ -46,8 +47,9 @@ def scene_at(lesson: dict[str, Any], moment: int) -> Scene:
     return Scene(**(lasting | moments[moment]))
 
 
-def act_out(window: "Window", scene: Scene, speak: Callable[[], None]) -> Steps:
-    library = window.library
+def act_out(window: "Window", scene: Scene, speak: Callable[[bool], None]) -> Steps:
+    """`speak` is told whether the scene stands as written: the user may have changed it meanwhile."""
+    library, is_intact = window.library, False
     loaded: list[Sources] = []
     window.page.pause()
 
@@ -57,51 +59,61 @@ def act_out(window: "Window", scene: Scene, speak: Callable[[], None]) -> Steps:
 
         return Sources(load(scene.data, **scene.controls))
 
+    def is_ours() -> bool:
+        return window.mode == scene.mode and library.sources is loaded[0]
+
     library.lane.start(read, loaded.append)
     yield lambda: not library.lane.busy
     if loaded:
         window.page.set_active(False)
         if scene.mode == "compress":
             view = View(scene.view) if scene.view else None
-            window.compress.show_data(loaded[0], replace(Settings(), **scene.settings), view, scene.controls)
+            window.compress.show_data(loaded[0], Settings(**scene.settings), view, scene.controls)
         else:
             library.adopt(loaded[0], scene.controls)
         window.page.set_active(True) if scene.mode == window.mode else window.set_mode(scene.mode)
-        yield from {"compress": _compress, "stream": _stream, "compare": _compare}[scene.mode](window, scene)
-    speak()
-    playback = window.page.playback
-    if loaded and scene.play and playback:
+        act = {"compress": _compress, "stream": _stream, "compare": _compare}[scene.mode]
+        is_intact = (yield from act(window.page, scene, is_ours)) and is_ours()
+    speak(is_intact)
+    if is_intact and scene.play and (playback := window.page.playback):
         playback.play_range(0, playback.step, _PLAY_SECONDS)
 
 
-def _compress(window: "Window", scene: Scene) -> Steps:
+def _compress(page: Any, scene: Scene, is_ours: Callable[[], bool]) -> Act:
     from casesculpt_app.lessons.figures import rows_called, step_called
 
-    page = window.compress
-    page.viewing.set_layers(DEFAULT_LAYERS)
+    viewing = page.viewing
+    viewing.set_layers(DEFAULT_LAYERS)
     page.drawer.open(scene.drawer)
     page.timeline.test_curve.setChecked(scene.test_curve)
     yield page.is_settled
-    if run := page.compression.run:
-        step = step_called(scene.step, run)
-        page.viewing.playback.go_to(step)
-        rows = rows_called(scene.select, run, step, scene.controls)
-        page.viewing.select(Selection.of(rows), scene.asks_why)
-        yield page.is_settled
+    run = page.compression.run
+    if not (is_ours() and run and run.trace.finished and run.settings == Settings(**scene.settings)):
+        return False
+    step = step_called(scene.step, run)
+    selection = Selection.of(rows_called(scene.select, run, step, scene.controls))
+    viewing.playback.go_to(step)
+    viewing.select(selection, scene.asks_why)
+    yield page.is_settled
+    now = (page.compression.run, viewing.playback.step, viewing.selection, viewing.asks_why)
+    return now == (run, step, selection, scene.asks_why)
 
 
-def _stream(window: "Window", scene: Scene) -> Steps:
+def _stream(page: Any, scene: Scene, is_ours: Callable[[], bool]) -> Act:
     from casesculpt_app.lessons.figures import stream_step_called
 
-    page = window.page_for("stream")
     page.streaming.borrow(**scene.settings)
+    settings = page.streaming.settings
     yield page.is_settled
-    if replay := page.replay:
-        page.playback.go_to(stream_step_called(scene.step, replay))
-        yield page.is_settled
+    if not (is_ours() and (replay := page.replay) and replay.settings == settings):
+        return False
+    page.playback.go_to(stream_step_called(scene.step, replay))
+    yield page.is_settled
+    return page.replay is replay
 
 
-def _compare(window: "Window", scene: Scene) -> Steps:
-    page = window.page_for("compare")
+def _compare(page: Any, scene: Scene, is_ours: Callable[[], bool]) -> Act:
     {"figure one": page.show_figure_one, "matrix": page.show_matrix}[scene.show]()
+    choices = page.comparison.choices
     yield page.is_settled
+    return page.comparison.choices == choices and page.comparison.task.finished

@@ -5,10 +5,12 @@ Then only support vectors have influence, and most candidates need no fit.
 
 import warnings
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
@@ -52,48 +54,78 @@ class SVM(RefittingPredictor):
         self.slopes_ = np.ones((cases.n_classes, cases.n_classes))
         if len(np.unique(y)) > 1:
             machine = self._machine(vectors, y)
-            for first, second, decision in zip(*_pairs(machine), _decisions(machine, vectors).T, strict=True):
+            for (first, second), decision in zip(machine.pairs.T, machine.decisions(vectors).T, strict=True):
                 self.slopes_[first, second] = _platt_slope(decision[y == first], decision[y == second])
         return super().fit_cases(cases, classes)
 
     def query_cost(self) -> float:
         return 1000 + len(self.cases_) * (10.0 + self.cases_.X.shape[1])
 
-    def _machine(self, vectors: Floats, y: Ints) -> Any:
+    def _machine(self, vectors: Floats, y: Ints) -> "Machine":
+        solver = SVC(
+            C=self.C,
+            kernel=self.kernel,
+            gamma=self.gamma_,
+            tol=TOLERANCE,
+            max_iter=_MOST_ITERATIONS,
+            random_state=0,
+        )
         # The tight tolerance can meet the cap on iterations, and a run would warn for each such fit.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return SVC(
-                C=self.C, kernel=self.kernel, gamma=self.gamma_, tol=TOLERANCE, max_iter=_MOST_ITERATIONS,
-                decision_function_shape="ovo", random_state=0,
-            ).fit(vectors, y)  # fmt: skip
+            return Machine(solver.fit(vectors, y), y)
 
     def _fit(self, vectors: Floats, y: Ints) -> tuple[Callable[[Floats], Floats], Mask]:
         machine = self._machine(vectors, y)
-        count = len(machine.classes_)
-        first, second = np.triu_indices(count, 1)
+        slopes, (first, second) = self.slopes_[*machine.pairs], machine.pairs[:, :, None] == machine.classes
 
         def probabilities(queries: Floats) -> Floats:
-            odds = np.exp((_decisions(machine, queries) * self.slopes_[_pairs(machine)]).clip(-100, 100))
-            coupled = 1 / (1 + (1 / odds) @ np.eye(count)[first] + odds @ np.eye(count)[second])
+            odds = np.exp((machine.decisions(queries) * slopes).clip(-100, 100))
+            coupled = 1 / (1 + (1 / odds) @ first + odds @ second)
             return coupled / coupled.sum(axis=1, keepdims=True)
 
-        # With no vector on the margin, the offset is a midpoint that any case may move.
-        on_margin = (machine.dual_coef_ != 0) & (np.abs(machine.dual_coef_) < self.C - TOLERANCE)
-        by_class = on_margin @ np.eye(count)[np.repeat(np.arange(count), machine.n_support_)]
-        support = np.full(len(y), not (by_class[second - 1, first] + by_class[first, second]).all())
-        support[machine.support_] = True
-        return probabilities, support
+        return probabilities, machine.support(vectors, y)
 
 
-def _pairs(machine: Any) -> tuple[Ints, Ints]:
-    first, second = np.triu_indices(len(machine.classes_), 1)
-    return machine.classes_[first], machine.classes_[second]
+class Machine:
+    """A fitted SVC as plain arrays. Its own `decision_function` spends most of a small call on checks."""
 
+    def __init__(self, solver: Any, y: Ints) -> None:
+        self._solver, self.classes = solver, solver.classes_
+        first, second = np.array(list(combinations(range(len(self.classes)), 2))).T
+        self.pairs = self.classes[[first, second]]
+        of_class, sign = (
+            y[solver.support_, None],
+            -1 if len(self.classes) == 2 else 1,
+        )  # It flips for two classes.
+        coefficients = sign * solver.dual_coef_.T
+        self._weights = coefficients[:, second - 1] * (of_class == self.pairs[0])
+        self._weights += coefficients[:, first] * (of_class == self.pairs[1])
+        self._offsets = sign * solver.intercept_
 
-def _decisions(machine: Any, vectors: Floats) -> Floats:
-    """(rows, pairs), positive for the pair's first class; scikit-learn flips the sign with two classes."""
-    values = machine.decision_function(vectors)
-    return -values[:, None] if values.ndim == 1 else values
+    def decisions(self, vectors: Floats) -> Floats:
+        """(rows, pairs), positive for the pair's first class."""
+        solver = self._solver
+        if solver.kernel == "rbf":
+            kernel = np.exp(-solver.gamma * cdist(vectors, solver.support_vectors_, "sqeuclidean"))
+        else:
+            kernel = vectors @ solver.support_vectors_.T
+            kernel = kernel if solver.kernel == "linear" else (solver.gamma * kernel) ** solver.degree
+        return kernel @ self._weights + self._offsets
+
+    def support(self, vectors: Floats, y: Ints) -> Mask:
+        """The training rows that the machine depends on."""
+        support, sizes = np.zeros(len(y), bool), np.abs(self._weights)
+        support[self._solver.support_] = True
+        # With no vector on the margin, a pair's offset is a midpoint, which each side's next nearest row bounds.
+        loose = np.flatnonzero(~((sizes > TOLERANCE) & (sizes < self._solver.C - TOLERANCE)).any(axis=0))
+        decisions = self.decisions(vectors) if len(loose) else sizes
+        for pair in loose:
+            idle = np.ones(len(y), bool)
+            idle[self._solver.support_] = sizes[:, pair] == 0
+            for label, side in zip(self.pairs[:, pair], (1, -1), strict=True):
+                margins = np.where(idle & (y == label), side * decisions[:, pair], np.inf)
+                support |= np.isfinite(margins) & (margins <= margins.min() + 10 * TOLERANCE)
+        return support
 
 
 def _platt_slope(positive: Floats, negative: Floats) -> float:
