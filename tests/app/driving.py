@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from casesculpt_app.shell import dialogs
+from casesculpt_app.widgets import paths
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -89,8 +89,9 @@ class User:
 
     def answer_with_path(self, save=None, open=None):
         """The system's file dialogs cannot be driven, so stand in for them."""
-        self._monkeypatch.setattr(dialogs, "path_to_save", lambda *_: str(save or ""))
-        self._monkeypatch.setattr(dialogs, "path_to_open", lambda *_: str(open or ""))
+        self._monkeypatch.setattr(paths, "path_to_save", lambda *_: str(save or ""))
+        self._monkeypatch.setattr(paths, "path_to_open", lambda *_: str(open or ""))
+        self._monkeypatch.setattr(paths, "tables_to_open", lambda *_, **__: [str(open)] if open else [])
 
     def click_map(self, view, point, settle=True):
         self.click(view.viewport(), view.to_widget(point), settle)

@@ -15,9 +15,10 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QPlainTextEdit, QTextBrowser
 
 from casesculpt import load
-from casesculpt_app.shell import dialogs, preferences
+from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.figure_dialog import FigureDialog
 from casesculpt_app.shell.import_view import ImportView
+from casesculpt_app.widgets import preferences
 from tests.app.driving import LEFT, PLAIN, pixels
 
 ODD = "<b>&bold</b>"

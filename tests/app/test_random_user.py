@@ -168,6 +168,7 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(dialogs, "ask_about_edits", lambda _: QMessageBox.StandardButton.Discard)
     monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
+    user.answer_with_path()
     someone, footprints = RandomUser(user, tmp_path), []
     for action in range(1, ACTIONS + 1):
         someone.act()

@@ -25,7 +25,8 @@ _BARE = """
 import os, pyqtgraph as pg
 app = pg.mkQApp()
 paint = pg.PlotWidget.paintEvent
-pg.PlotWidget.paintEvent = lambda *event: (paint(*event), pg.QtCore.QTimer.singleShot(0, lambda: os._exit(0)))[0]
+leave = lambda: pg.QtCore.QTimer.singleShot(0, lambda: os._exit(0))
+pg.PlotWidget.paintEvent = lambda *event: (paint(*event), leave())[0]
 plot = pg.PlotWidget(); plot.resize(1280, 720); plot.show(); app.exec()
 """
 _OURS = """

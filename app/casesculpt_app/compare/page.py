@@ -11,11 +11,11 @@ from casesculpt.errors import InputError, TooLarge
 from casesculpt.experiments.design import TABLES, Cell, Design
 from casesculpt_app.compare.settings_panel import SettingsPanel
 from casesculpt_app.compare.views import CurveView, MapsView, TablesView
-from casesculpt_app.shell import dialogs
 from casesculpt_app.state.comparison import PAGES, QUICK_PREDICTORS, Choices, Comparison, Report, Task
 from casesculpt_app.state.compression import vet_for_compression
 from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.library import Library
+from casesculpt_app.widgets import paths
 from casesculpt_app.widgets.controls import STRETCH, Choice, button, card, column, having, row
 from casesculpt_app.widgets.mode import Mode
 from casesculpt_app.widgets.notices import Activity, Banner
@@ -149,7 +149,7 @@ class ComparePage(Mode):
     def _export(self) -> None:
         choices, (results, sheets) = self.comparison.choices, self.comparison.task.result
         name = choices.table if choices.view == "tables" else "table3"
-        if not (path := dialogs.path_to_save(self, "Save the table", f"compare-{name}.csv", _TABLE_KINDS)):
+        if not (path := paths.path_to_save(self, "Save the table", f"compare-{name}.csv", _TABLE_KINDS)):
             return
 
         def write() -> None:

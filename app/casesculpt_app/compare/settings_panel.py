@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QMenu, QWidgetAction
+from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidgetAction
 
 from casesculpt.choices import STOP_RULES, VIEWS
 from casesculpt.compress.recipes import RECIPES
@@ -12,9 +12,9 @@ from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.experiments.design import MOST_SPLITS, PROTOCOLS
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
-from casesculpt_app.shell.files import TABLE_FILTER
 from casesculpt_app.state.comparison import ACROSS, DATA, Comparison
 from casesculpt_app.state.library import Library
+from casesculpt_app.widgets import paths
 from casesculpt_app.widgets.controls import (
     Amount,
     Choice,
@@ -26,6 +26,7 @@ from casesculpt_app.widgets.controls import (
     label,
     panel,
     row,
+    sample_box,
     tip,
 )
 from casesculpt_app.widgets.data_picker import DataPicker
@@ -116,14 +117,7 @@ class SettingsPanel(QFrame):
         self.splits = Amount("Splits", 1, MOST_SPLITS, designer("splits"))
         self.k = Amount("Neighbours", 1, 100, designer("k"))
         self.seed = Amount("Seed", 0, 2**32 - MOST_SPLITS, designer("seed"))
-        self.sample = Amount(
-            "Sample",
-            0,
-            1_000_000,
-            lambda rows: comparison.redesign(sample=max(rows, 2) if rows else None),
-            step=100,
-        )
-        self.sample.setSpecialValueText("Default")
+        self.sample = sample_box("Default", designer("sample"))
         self._about = label(_FIGURE_ONE, "muted", wrap=True)
         self._fields = fields = {
             name: field(title, getattr(self, name))
@@ -148,13 +142,8 @@ class SettingsPanel(QFrame):
         if name in DATA:
             self._comparison.set(data=name)
             return
-        if name == _FILES:
-            paths = QFileDialog.getOpenFileNames(self, "Tables to compare on", "", TABLE_FILTER)[0]
-        else:
-            paths = [
-                *filter(None, [QFileDialog.getExistingDirectory(self, "Folder of tables to compare on")])
-            ]
-        self._comparison.set(data="files", paths=tuple(paths)) if paths else self._follow()
+        chosen = paths.tables_to_open(self, "Tables to compare on", folder=name != _FILES)
+        self._comparison.set(data="files", paths=tuple(chosen)) if chosen else self._follow()
 
     def _follow(self) -> None:
         choices = self._comparison.choices

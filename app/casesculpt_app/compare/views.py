@@ -10,10 +10,10 @@ from casesculpt.experiments.design import PROTOCOLS, predictor_label
 from casesculpt_app.compare.curve import Curve, mark_of
 from casesculpt_app.compare.sheet_views import Matrix, SheetTable
 from casesculpt_app.compare.small_maps import SmallMaps
-from casesculpt_app.compress.stage import LOW_AGREEMENT
 from casesculpt_app.state.comparison import Choices, Report, Task
 from casesculpt_app.widgets.controls import Line, column, label, panel, row, tip
 from casesculpt_app.widgets.legend import Entry, Legend
+from casesculpt_app.widgets.map_view import LOW_AGREEMENT
 from casesculpt_app.widgets.notices import without_options
 from casesculpt_app.widgets.theme import appearance, px
 

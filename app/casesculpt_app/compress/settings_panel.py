@@ -24,6 +24,7 @@ from casesculpt_app.widgets.controls import (
     label,
     panel,
     row,
+    sample_box,
 )
 
 _MOST_WEIGHTS = 100
@@ -75,14 +76,7 @@ class SettingsPanel(QFrame):
         )
         self.test_share.setSpecialValueText("No test")
         self.seed = Amount("Seed", 0, 2**32 - 1, setter("seed"))
-        self.sample = Amount(
-            "Sample",
-            0,
-            1_000_000,
-            lambda rows: compression.set(sample=max(rows, 2) if rows else None),
-            step=100,
-        )
-        self.sample.setSpecialValueText("All rows")
+        self.sample = sample_box("All rows", setter("sample"))
         self.scaling = Choice("Scaling", SCALINGS, setter("scaling"))
         self.distance = Choice("Distance", DISTANCES, setter("distance"))
         self.learn = check(

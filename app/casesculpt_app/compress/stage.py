@@ -11,11 +11,10 @@ from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import LAYERS, Shot, Viewing
 from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
 from casesculpt_app.widgets.legend import Entry, Legend
-from casesculpt_app.widgets.map_view import MapView, canvas_for
+from casesculpt_app.widgets.map_view import LOW_AGREEMENT, MapView, canvas_for
 from casesculpt_app.widgets.painted import RIGHT
 from casesculpt_app.widgets.theme import appearance
 
-LOW_AGREEMENT = 0.8
 _UNNOTICED_MS = 70
 
 
@@ -99,10 +98,7 @@ class Stage(QFrame):
         projection = self._viewing.projection
         if projection and not self.is_drawing:
             self._shown = None
-            self.map.blockSignals(True)
-            self.map.show_layers([])
-            self.map.set_plane(projection.bounds, projection.units, projection.axes)
-            self.map.blockSignals(False)
+            self.map.show_projection(projection)
         self._send_canvas()
 
     def _send_canvas(self) -> None:
@@ -123,9 +119,9 @@ class Stage(QFrame):
         seconds = self._viewing.playback.blend_seconds if previous else 0
         self.map.show_message()
         self.map.show_regions(shot.pixels, shot.canvas.rect, seconds if moved else min(seconds, 0.1))
+        if previous is None or previous.frame is not frame:
+            self._before = previous
         if not self.is_drawing:
-            if moved or previous is None or previous.frame is not frame:
-                self._before = previous
             layers, key = map_layers(shot, self._before, self._viewing.layers)
             self.map.show_layers(layers, seconds if moved else None)
             self.key.show_entries(key)
@@ -159,12 +155,7 @@ class Stage(QFrame):
         if (shot := self._viewing.shot) is None:
             return None
         groups = plotted_rows(shot, self._viewing.layers)
-        on_top = self.map.nearest(point, shot.projection.xy, groups["kept"], reach=5)
-        return (
-            on_top
-            if on_top is not None
-            else self.map.nearest(point, shot.projection.xy, np.concatenate(list(groups.values())))
-        )
+        return self.map.pick(point, shot.projection.xy, groups["kept"], np.concatenate(list(groups.values())))
 
     def _describe(self, point: Floats) -> str:
         row, shot = self._row_at(point), self._viewing.shot

@@ -78,10 +78,12 @@ class Filming(Tour):
     ended = Signal(str, bool)
     """What went wrong, if anything, and whether the film was saved."""
 
-    def __init__(self, page: Mode, view: QWidget, path: Path, scale: float = 1) -> None:
+    def __init__(
+        self, page: Mode, view: QWidget, path: Path, scale: float = 1, frames: int = MOST_FRAMES
+    ) -> None:
         assert page.playback is not None
         last, self._result = page.playback.last, page.final_step()
-        spread = np.linspace(0, last, min(last + 1, MOST_FRAMES)).round().astype(int)
+        spread = np.linspace(0, last, min(last + 1, frames)).round().astype(int)
         super().__init__(page, sorted({*spread.tolist(), self._result}), page)
         self._view, self._path, self._scale = view, path, min(scale, _WIDEST_FILM / view.width())
         self._frames: list[QImage] = []

@@ -43,7 +43,7 @@ class Still:
             view.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
         for child in floating:
             child.show()
-        is_whole = view.parentWidget() is view.window()
+        is_whole = view.window() in (view, view.parentWidget())
         return cls(
             view.size(), ((QPoint(), recording),), QColor(theme().window if is_whole else theme().surface)
         )

@@ -1,9 +1,8 @@
-"""The small dialogs: questions, file names, help and errors."""
+"""The small dialogs: questions, help and errors."""
 
 import html
 import traceback
 from collections.abc import Iterable
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -11,7 +10,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
     QDialog,
-    QFileDialog,
     QMessageBox,
     QPlainTextEdit,
     QTextBrowser,
@@ -21,7 +19,6 @@ from PySide6.QtWidgets import (
 from casesculpt import __version__
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt_app.shell import preferences
 from casesculpt_app.widgets.controls import STRETCH, button, column, having, label, row
 from casesculpt_app.widgets.theme import px
 
@@ -37,28 +34,6 @@ _KEYS = {
     "Shift + drag": "Lasso a group on the map",
     "Esc": "Clear the selection, stop drawing, stop presenting",
 }
-
-
-def _folder() -> Path:
-    recent = preferences.recent_files()
-    return Path(recent[0]).parent if recent else Path.home()
-
-
-def path_to_open(parent: QWidget, title: str, filters: str) -> str:
-    return QFileDialog.getOpenFileName(parent, title, str(_folder()), filters)[0]
-
-
-def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> str:
-    """The chosen filter's suffix is added to a name that has none, before the dialog asks about replacing."""
-    dialog = QFileDialog(parent, title, str(_folder() / suggestion), filters)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(suggestion).suffix)
-    dialog.filterSelected.connect(
-        lambda chosen: dialog.setDefaultSuffix(chosen.rpartition("*")[2].rstrip(")"))
-    )
-    path = dialog.selectedFiles()[0] if dialog.exec() else ""
-    dialog.deleteLater()
-    return path
 
 
 def _question(parent: QWidget, text: str, detail: str, buttons: QMessageBox.StandardButton) -> QMessageBox:

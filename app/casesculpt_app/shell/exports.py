@@ -10,9 +10,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.errors import InputError
-from casesculpt_app.shell import dialogs
-from casesculpt_app.shell.files import TABLE_FILTER
 from casesculpt_app.state.lanes import Lane
+from casesculpt_app.widgets import paths
 
 if TYPE_CHECKING:
     from casesculpt_app.figures.films import Filming
@@ -48,7 +47,7 @@ class Exports(QObject):
     def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
         sources = self._window.library.sources
         stem = Path(sources.main.name).stem if sources else "casesculpt"
-        path = dialogs.path_to_save(self._window, title, f"{stem}-{ending}", kinds)
+        path = paths.path_to_save(self._window, title, f"{stem}-{ending}", kinds)
         inputs = [part.source for part in sources.parts if part.source] if sources else []
         if (
             path
@@ -120,7 +119,7 @@ class Exports(QObject):
 
         shot = self._shot()
         title = f"Rows to predict with the {len(shot.frame.ranked):,} cases of step {shot.frame.step:,}"
-        if (source := dialogs.path_to_open(self._window, title, TABLE_FILTER)) and (
+        if (source := paths.path_to_open(self._window, title, paths.TABLE_FILTER)) and (
             path := self.ask_path("Save the predictions", "predictions.csv")
         ):
             self.write(path, lambda: write_predictions(shot.run, source, path, shot.frame.step))

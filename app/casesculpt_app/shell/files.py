@@ -7,9 +7,10 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
+from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError
-from casesculpt_app.shell import dialogs, preferences
+from casesculpt_app.shell import dialogs
+from casesculpt_app.widgets import paths, preferences
 
 if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from casesculpt_app.shell.window import Window
 
 SUFFIX = ".casesculpt"
-_TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
-TABLE_FILTER = f"Tables ({_TABLES});;All files (*)"
 
 
 class Files(QObject):
@@ -37,8 +36,8 @@ class Files(QObject):
         return self._saved[1] if self._saved[0] is self._library.sources else ""
 
     def choose(self) -> None:
-        if path := dialogs.path_to_open(
-            self._window, "Open", f"Tables and workspaces ({_TABLES} *{SUFFIX});;All files (*)"
+        if path := paths.path_to_open(
+            self._window, "Open", f"Tables and workspaces ({paths.TABLE_PATTERNS} *{SUFFIX});;All files (*)"
         ):
             self.open(path)
 
@@ -79,7 +78,7 @@ class Files(QObject):
         self._opening = None
         if getattr(self._library.sources, role) is not None:
             self._library.attach(role, None)
-        elif path := dialogs.path_to_open(self._window, f"Choose the {role} file", TABLE_FILTER):
+        elif path := paths.path_to_open(self._window, f"Choose the {role} file", paths.TABLE_FILTER):
             self._library.attach(role, path)
 
     def save_workspace(self) -> None:
@@ -92,7 +91,7 @@ class Files(QObject):
         if anonymous is None:
             return
         suggestion = self.workspace_path or Path(dataset.name).stem + SUFFIX
-        if path := dialogs.path_to_save(window, "Save workspace", suggestion, f"Workspace (*{SUFFIX})"):
+        if path := paths.path_to_save(window, "Save workspace", suggestion, f"Workspace (*{SUFFIX})"):
             self.save_to(path, anonymous)
 
     def save_to(self, path: str, anonymous: bool = False) -> None:

@@ -9,7 +9,8 @@ from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
 from casesculpt_app.lessons.catalogue import lesson_titles
-from casesculpt_app.shell import dialogs, preferences
+from casesculpt_app.shell import dialogs
+from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.controls import literal
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.theme import appearance

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QSizePolicy, QStacke
 from casesculpt.data.options import ImportOptions
 from casesculpt_app.compress.page import CompressPage
 from casesculpt_app.lessons.player import LessonPlayer
-from casesculpt_app.shell import preferences
 from casesculpt_app.shell.exports import Exports
 from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
 from casesculpt_app.state.lanes import Lane, stop_work
 from casesculpt_app.state.library import Library
+from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.controls import STRETCH, Tool, column, having, panel, row
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode

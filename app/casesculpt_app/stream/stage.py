@@ -7,13 +7,12 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt_app.state.streaming import Shot, Streaming
 from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
 from casesculpt_app.widgets.legend import Entry, Legend
-from casesculpt_app.widgets.map_view import Layer, Lines, MapView, Tag, canvas_for
+from casesculpt_app.widgets.map_view import LOW_AGREEMENT, Layer, Lines, MapView, Tag, canvas_for
 from casesculpt_app.widgets.marks import Marks, mark_size
 from casesculpt_app.widgets.theme import appearance, px
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
 _MOST_ANIMATED, _MARKS = 30, 63
-_LOW_AGREEMENT = 0.8
 
 
 def codes_of(shot: Shot, rows: Ints, plain: int = 0) -> Ints:
@@ -83,10 +82,7 @@ class Stage(QFrame):
         units = projection.units.tolist()
         if projection.xy is not self._plane[0] or units != self._plane[1]:  # Otherwise the zoom stays.
             self._plane = projection.xy, units
-            self.map.blockSignals(True)
-            self.map.show_layers([])
-            self.map.set_plane(projection.bounds, projection.units, projection.axes)
-            self.map.blockSignals(False)
+            self.map.show_projection(projection)
         self._send_canvas()
 
     def _send_canvas(self) -> None:
@@ -97,8 +93,7 @@ class Stage(QFrame):
         if (shot := self._streaming.shot) is None:
             return None
         xy, kept = shot.territory.projection.xy, shot.frame.members
-        on_top = self.map.nearest(point, xy, kept, reach=5)
-        return self.map.nearest(point, xy, np.r_[kept, _seen(shot)]) if on_top is None else on_top
+        return self.map.pick(point, xy, kept, np.r_[kept, _seen(shot)])
 
     def _describe(self, point: Floats) -> str:
         case, shot = self._row_at(point), self._streaming.shot
@@ -176,7 +171,7 @@ def _agreement(shot: Shot) -> tuple[str, str]:
     if shot.agreement is None:
         return "", ""
     text = f"Map agrees with retrieval on {shot.agreement:.0%} of rows"
-    if shot.agreement < _LOW_AGREEMENT:
+    if shot.agreement < LOW_AGREEMENT:
         text += ": a rough guide"
     measure = "class, averaged over classes" if shot.territory.by_class else "case"
     return text, (

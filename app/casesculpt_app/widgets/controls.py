@@ -211,6 +211,13 @@ class Amount(QDoubleSpinBox):
         super().wheelEvent(event) if self.hasFocus() else event.ignore()
 
 
+def sample_box(unset: str, chosen: Callable[[int | None], Any]) -> Amount:
+    """How many training rows to use; zero reads as `unset`."""
+    made = Amount("Sample", 0, 1_000_000, lambda rows: chosen(max(rows, 2) if rows else None), step=100)
+    made.setSpecialValueText(unset)
+    return made
+
+
 class Slider(QSlider):
     """From `low` to `high` in steps of `step`. `chosen` hears only the user."""
 

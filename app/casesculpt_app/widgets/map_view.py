@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
@@ -18,8 +18,10 @@ from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
 if TYPE_CHECKING:
     from casesculpt.maps.picture import Paint
+    from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas
 
+LOW_AGREEMENT = 0.8
 Rect = tuple[float, float, float, float]
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS = 4
@@ -157,6 +159,12 @@ class MapView(Plot):
         )
         self.fit()
 
+    def show_projection(self, projection: "Projection") -> None:
+        """An empty map of another view. It says nothing of the viewports that it passes through."""
+        with QSignalBlocker(self):
+            self.show_layers([])
+            self.set_plane(projection.bounds, projection.units, projection.axes)
+
     def fit(self) -> None:
         self.box.setRange(QRectF(*self._bounds), padding=0)
 
@@ -210,6 +218,11 @@ class MapView(Plot):
         """Which of `rows` lies nearest to the point on screen, if one is within reach."""
         away = np.hypot(*(self.to_pixels(xy[rows]) - self.to_pixels(point)).T)
         return int(rows[away.argmin()]) if len(rows) and away.min() <= px(reach) else None
+
+    def pick(self, point: Floats, xy: Floats, on_top: Ints, rows: Ints) -> int | None:
+        """The row that a click means: one drawn on top if it is hit, or else the nearest."""
+        hit = self.nearest(point, xy, on_top, reach=5)
+        return self.nearest(point, xy, rows) if hit is None else hit
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = None

@@ -151,9 +151,8 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
     """`places` are in pixels. Marks that look alike are stamped from one sprite in one call."""
     if len(places) > _MOST_SHAPES and not is_on_screen(painter):
         # Thousands of shapes would stall the window and choke whatever opens the figure.
-        layer = QImage(
-            *(2 * (places.max(axis=0) + 20)).astype(int).tolist(), QImage.Format.Format_ARGB32_Premultiplied
-        )
+        width, height = (2 * (places.max(axis=0) + 20)).astype(int).tolist()
+        layer = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
         layer.fill(Qt.GlobalColor.transparent)
         with QPainter(layer) as stamper:
             draw_marks(stamper, 2 * places, style, codes, 2 * sizes)

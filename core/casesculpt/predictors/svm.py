@@ -96,7 +96,7 @@ class Machine:
         of_class, sign = (
             y[solver.support_, None],
             -1 if len(self.classes) == 2 else 1,
-        )  # It flips for two classes.
+        )  # scikit-learn flips it for two.
         coefficients = sign * solver.dual_coef_.T
         self._weights = coefficients[:, second - 1] * (of_class == self.pairs[0])
         self._weights += coefficients[:, first] * (of_class == self.pairs[1])
@@ -116,7 +116,7 @@ class Machine:
         """The training rows that the machine depends on."""
         support, sizes = np.zeros(len(y), bool), np.abs(self._weights)
         support[self._solver.support_] = True
-        # With no vector on the margin, a pair's offset is a midpoint, which each side's next nearest row bounds.
+        # With no vector on the margin, a pair's offset is a midpoint that the next nearest rows bound.
         loose = np.flatnonzero(~((sizes > TOLERANCE) & (sizes < self._solver.C - TOLERANCE)).any(axis=0))
         decisions = self.decisions(vectors) if len(loose) else sizes
         for pair in loose:
