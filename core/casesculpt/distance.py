@@ -14,6 +14,7 @@ from casesculpt.work import in_slices
 
 MANHATTAN, EUCLIDEAN, COSINE = 0, 1, 2
 _BLOCK = 512
+_SQUARABLE = 1e152
 
 Formula = tuple[Floats, Mask, int]
 """What the kernels need: each column's scale, whether it is a category, and how terms add up."""
@@ -55,6 +56,9 @@ class Distance:
         centre, spread = _centre_and_spread(X, scaling)
         # A constant column says nothing about these rows, so it must not count for later ones.
         scale = np.divide(weights, spread, out=np.zeros(width), where=spread > 0)
+        widest = (np.ptp(X, axis=0) * scale).max(initial=0) if len(X) else 0
+        if widest and not 1 / _SQUARABLE < widest < _SQUARABLE:
+            raise InputError(f"The rows differ by up to {widest:.1e}, too extreme to measure. Rescale them.")
         return cls(kind, np.where(levels > 0, 0.0, centre), np.where(levels > 0, weights, scale), levels)
 
     @classmethod

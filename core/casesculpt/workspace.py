@@ -93,10 +93,8 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
     main, tables = workspace.sources.main, {}
     for role in _ROLES:
         if (part := getattr(workspace.sources, role)) is not None:
-            hidden = {column.index for column in part.columns if anonymous and column.role in _PRIVATE_ROLES}
-            table = part.table.select(
-                [index for index in range(len(part.table.headers)) if index not in hidden]
-            )
+            shown = [column.index for column in part.columns if column.role not in _PRIVATE_ROLES]
+            table = part.table.select(sorted(shown)) if anonymous else part.table
             tables[role] = replace(table, notes=()) if anonymous else table
     index = _Index(
         format=FORMAT,

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 
-from casesculpt import Settings, load, run
+from casesculpt import Edit, Settings, load, run
 from casesculpt_app.widgets.controls import number
 from casesculpt_app.widgets.marks import Marks
 from casesculpt_app.widgets.theme import theme
@@ -262,16 +262,21 @@ def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
     assert set(page.kept_rows()) == group | {row}
     edited = user.shot.run.trace.order.tolist()
 
-    user.click(page.settings.more.toggle)
-    user.choose(page.settings.scaling, "none")
-    assert len(user.shot.run.edits) == 4
-    user.choose(page.settings.scaling, "standard")
     for _ in range(4):
         user.key("Ctrl+Z")
     assert user.shot.run.trace.order.tolist() == first and not page.has_unsaved_edits
     for _ in range(4):
         user.menu("Redo")
     assert user.shot.run.trace.order.tolist() == edited
+
+
+def test_a_late_edit_does_not_hold_back_a_run_with_other_settings(user):
+    user.key("C")
+    user.key("P")
+    pinned = user.shot.focus.row
+    user.choose(user.page.settings.predictor, "knn")
+    user.key("C")
+    assert user.page.kept_rows().tolist() == run(load("iris"), edits=[Edit("pin", [pinned])]).kept().tolist()
 
 
 def test_drawing_from_a_blank_plane(user):
@@ -320,3 +325,16 @@ def test_presenting_hides_the_settings_and_obeys_a_clicker(user):
     user.menu("Dark")
     pause(0.15)
     assert pixels(page.stage.map).mean() < 90 < 200 < light
+
+
+def test_space_plays_from_a_number_box_and_presses_a_focused_button(user):
+    page = user.page
+    user.choose(page.settings.predictor, "knn")
+    user.click(page.settings.k)
+    user.key("Space", settle=False)
+    assert page.playback.playing and page.settings.k.text() == "7"
+    user.key("Space")
+    page.settings.more.toggle.setFocus(Qt.FocusReason.TabFocusReason)
+    user.key("Space")
+    user.wait(page.settings.recipe.isVisible)
+    assert not page.playback.playing

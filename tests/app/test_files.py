@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import warnings
 import xml.etree.ElementTree as ET
 
@@ -14,7 +15,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QPlainTextEdit, QTextBrowser
 
-from casesculpt import load
+from casesculpt import Settings, load, run
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.figure_dialog import FigureDialog
 from casesculpt_app.shell.import_view import ImportView
@@ -75,7 +76,7 @@ def test_the_other_exports(user, fruit, tmp_path):
     before = fruit.read_text()
     user.answer_with_path(save=fruit)
     user.menu("Kept rows")
-    assert "never changed" in user.window.banner.message.text() and fruit.read_text() == before
+    assert "is being read" in user.window.banner.message.text() and fruit.read_text() == before
     user.answer_with_path(save=tmp_path / "nowhere" / "out.csv")
     user.menu("Kept rows")
     assert "no folder" in user.window.banner.message.text()
@@ -221,7 +222,7 @@ def test_a_film_can_be_made_or_cancelled(user, tmp_path):
     assert not list(tmp_path.glob("*.gif")) and user.shot.frame.step == 0
     user.menu("Film of the run")
     with Image.open(tmp_path / "run.gif") as film:
-        assert film.n_frames == 13
+        assert film.n_frames == user.page.final_step() + 1 > 2
 
 
 def test_help_and_the_error_dialog(user):
@@ -251,11 +252,6 @@ def test_help_and_the_error_dialog(user):
 def test_the_command_line_refuses_in_one_line(cli, arguments, cause):
     status, out, err = cli("compress", *arguments)
     assert status == 1 and not out and cause in err.splitlines()[-1] and "Traceback" not in err
-
-
-def test_the_command_line_never_overwrites_its_input(cli, fruit):
-    before = fruit.read_text()
-    assert cli("compress", fruit, "--out", fruit)[0] == 1 and fruit.read_text() == before
 
 
 def python(*arguments, **environment):
@@ -336,3 +332,46 @@ cli.main([{str(tmp_path / "big.csv")!r}])
     ended = python("-c", script, QT_QPA_PLATFORM="offscreen", XDG_CONFIG_HOME=str(tmp_path))
     assert (ended.returncode, ended.stdout.split()[:1]) == (0, ["closing"]), ended.stderr
     assert "Traceback" not in ended.stderr
+
+
+def test_exports_follow_a_new_stop_rule(user, tmp_path):
+    user.click(user.page.settings.more.toggle)
+    user.choose(user.page.settings.stop, "loss")
+    user.answer_with_path(save=tmp_path / "kept.csv")
+    user.menu("Kept rows")
+    assert len(load(tmp_path / "kept.csv")) == len(run(load("iris"), Settings("coat", stop="loss")).kept())
+
+
+def test_an_edit_made_while_a_file_loads_is_not_lost_unasked(user, monkeypatch):
+    gate, asked = threading.Event(), []
+    monkeypatch.setattr(
+        dialogs, "ask_about_edits", lambda _: asked.append(1) or QMessageBox.StandardButton.Cancel
+    )
+    user.window.library.take(lambda: gate.wait(30) and load("wine"))
+    user.key("Del", settle=False)
+    gate.set()
+    user.settle()
+    assert asked == [1] and user.shot.run.dataset.name == "Iris" and len(user.shot.run.edits) == 1
+
+
+@pytest.mark.parametrize("command", ["compress", "stream", "compare"])
+def test_no_spelling_of_its_name_lets_an_input_be_overwritten(cli, fruit, monkeypatch, command):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(fruit.parent))
+    before = fruit.read_text()
+    assert cli(command, fruit, f"--out=~/{fruit.name}")[0] == 1 and fruit.read_text() == before
+
+
+def test_standard_input_is_an_input_too(fruit):
+    with fruit.open() as source:
+        line = [sys.executable, "-m", "casesculpt_app", "stream", "-", "--out", fruit]
+        assert "is being read" in subprocess.run(line, stdin=source, capture_output=True, text=True).stderr
+
+
+def test_other_files_and_outputs_must_make_sense(cli, fruit, tmp_path):
+    other = tmp_path / "other.csv"
+    assert "another output" in cli("compress", fruit, "--out", other, "--cases", other)[2]
+    other.write_text("\n".join(line.rpartition(",")[0] for line in fruit.read_text().splitlines()))
+    assert "has no classes" in cli("compress", fruit, "--test", other)[2]
+    other.write_text(fruit.read_text().replace("pple", "x").replace(ODD, "y"))
+    assert "shares no class" in cli("compress", fruit, "--reference", other)[2]

@@ -24,7 +24,9 @@ def print_part(name):
 
 if __name__ == "__main__":
     names = sys.argv[1:] or PARTS
-    if len(names) == 1:
+    if names == ["accuracy"]:
+        import_module("tests.benchmarks.accuracy").report()
+    elif len(names) == 1:
         print_part(names[0])
     else:
         sys.exit(

@@ -108,7 +108,7 @@ class Bench:
             Watch(),
             "",
         )
-        self.window.library.may_replace = lambda: True
+        self.window.library.may_replace = lambda again=False: True
         self.window.show()
 
     def act(self, feature, action, until=None):

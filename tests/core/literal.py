@@ -68,7 +68,8 @@ class LiteralRun:
         self.energies, self.recipe, self.X, self.y = energies, recipe, X, y
         self.X_ref, self.y_ref, self.own = X_ref, y_ref, own
         self.classes = max(y.max(), y_ref.max()) + 1
-        weights = np.array([1 / (y_ref == r).sum() ** recipe.class_weight_power for r in y_ref])
+        common = recipe.common_share * len(y_ref) / len(set(y_ref)) if recipe.common_share else np.inf
+        weights = np.array([1 / min((y_ref == r).sum(), common) ** recipe.class_weight_power for r in y_ref])
         self.weights = weights / weights.sum()
 
     def table(self, members):

@@ -180,3 +180,31 @@ def test_exports_hold_what_the_run_does(orchard, tmp_path):
 
     exports.write_predictions(result, orchard, tmp_path / "predicted.csv")
     assert load(tmp_path / "predicted.csv").table.column(5) == result.model().predict(result.X).tolist()
+
+
+def test_new_numbers_take_the_tables_decimal_mark(orchard, tmp_path):
+    result = edited_run(orchard)
+    xy = result.project(View()).xy
+    exports.write_cases(result, tmp_path / "cases.csv", 0, xy)
+    cases = load(tmp_path / "cases.csv", "fruit")
+    for name, values in (("height", result.X[:, 0]), ("map x", xy[:, 0])):
+        np.testing.assert_allclose(cases.values[:, cases.feature_names.index(name)], values)
+
+
+def test_a_test_files_own_names_are_left_out_too(orchard, tmp_path):
+    data = load(orchard, "fruit")
+    (tmp_path / "test.csv").write_text(
+        "owner,height,girth,site,fruit\nSecret,3.5,1.5,sun,apple\nSecret,4.5,2.5,sun,Pear\n"
+    )
+    first = run(data, test=data.read_like(tmp_path / "test.csv"))
+    save_workspace(Workspace(first.sources, first), tmp_path / "w.casesculpt", anonymous=True)
+    with zipfile.ZipFile(tmp_path / "w.casesculpt") as archive:
+        assert b"Secret" not in archive.read("test.jsonl")
+    np.testing.assert_array_equal(open_workspace(tmp_path / "w.casesculpt").run.X, first.X)
+
+
+def test_an_edit_of_a_row_that_is_now_a_test_row_is_saved(orchard, tmp_path):
+    first = run(load(orchard, "fruit"))
+    edited = first.edited_where_possible(Edit("relabel", first.test[:2], 0, "apple")).finish()
+    save_workspace(Workspace(first.sources, edited), tmp_path / "w.casesculpt")
+    assert open_workspace(tmp_path / "w.casesculpt").run.edits[0].rows == tuple(first.test[:2])

@@ -71,16 +71,13 @@ def compress(
         sample=sample,
     )
     from casesculpt.compress import exports, outcome
-    from casesculpt.data.writing import require_table_suffix
+    from casesculpt.data.writing import require_separate, require_table_suffix
     from casesculpt.maps.views import View
 
-    inputs = [
-        Path(name) for name in (file, reference, test, predict and predict[0]) if name and Path(name).exists()
-    ]
-    for path in filter(None, (out, cases, influences, predict and predict[1])):
+    outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
+    for path in outputs:
         require_table_suffix(path)
-        if path.exists() and any(path.samefile(source) for source in inputs):
-            raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
+    require_separate(outputs, (file, reference, test, predict[0] if predict else None))
     with progress_bar():
         result = _run(file, options, settings, reference, test)
         if out:
@@ -90,7 +87,8 @@ def compress(
         if influences:
             exports.write_influences(result, influences, result.step)
         if predict:
-            exports.write_predictions(result, *predict)
+            for line in exports.write_predictions(result, *predict):
+                note(line)
         summary = outcome.summary(result)
     if as_json:
         print_json(summary)

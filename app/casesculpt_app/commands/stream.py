@@ -1,6 +1,5 @@
 """`casesculpt stream`: keep a few cases of a table of any length."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
@@ -10,7 +9,6 @@ import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.options import ImportOptions
-from casesculpt.errors import InputError
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
@@ -108,14 +106,11 @@ def stream(
     )
 
     from casesculpt.data.loading import read_chunks
-    from casesculpt.data.writing import require_table_suffix, write_rows
+    from casesculpt.data.writing import require_separate, require_table_suffix, write_rows
 
     if out is not None:
         require_table_suffix(out)
-        if os.path.exists(out) and os.path.exists(file) and os.path.samefile(file, out):
-            raise InputError(
-                f"{out} is the file being read, and would lose its other rows. Choose another --out."
-            )
+        require_separate([out], [file])
     with progress_bar():
         chunks = read_chunks(sys.stdin.buffer if file == "-" else file, options)
         rows, result = (_measure if measured else _pass_once)(chunks, options, settings)

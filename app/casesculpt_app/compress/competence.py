@@ -20,6 +20,7 @@ class CompetencePanel(QFrame):
         self.setProperty("role", "card")
         self._viewing = viewing
         self._shown: object = None
+        self._followed: object = None  # the run whose next case is in focus; coming back to it shows the top
         self.list, self.profile = BarList("Competence of each case"), Profile("Competence of all cases", 30)
         self.profile.steer(self.list)
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
@@ -37,7 +38,8 @@ class CompetencePanel(QFrame):
 
     def show_shot(self, shot: Shot | None) -> None:
         if shot is None:
-            self._shown = None
+            self._shown = self._followed = None
+            self.list.scroller.setValue(0)
             self.list.show_bars(None)
             self.profile.show_bars(None)
             return
@@ -57,4 +59,7 @@ class CompetencePanel(QFrame):
         if shot.focus.rows:
             self.list.show_selection(shot.focus.rows, doomed)
         else:
+            if self._followed is not shot.run.trace:
+                self.list.scroller.setValue(0)
             self.list.show_selection(doomed, doomed, reveal=False)
+        self._followed = None if shot.focus.rows else shot.run.trace

@@ -29,7 +29,7 @@ class Drawer(QFrame):
     def __init__(self, viewing: Viewing) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._viewing, self.current = viewing, ""
+        self._viewing, self.current, self._last = viewing, "", "Table"
         self.pages: dict[str, Any] = {}
         self._extras: dict[str, Any] = {}
         self.tabs = {
@@ -61,7 +61,7 @@ class Drawer(QFrame):
         return not self.current or not (self._soon.isActive() or self.pages[self.current].lane.busy)
 
     def open(self, title: str) -> None:
-        was_open, self.current = bool(self.current), title
+        was_open, self.current, self._last = bool(self.current), title, title or self._last
         if title and title not in self.pages:
             page = self.pages[title] = _TABS[title][0](self._viewing)
             self._stack.addWidget(page)
@@ -82,6 +82,9 @@ class Drawer(QFrame):
             self._follow()
         if was_open != bool(title):
             self.toggled.emit(bool(title))
+
+    def toggle(self) -> None:
+        self.open("" if self.current else self._last)
 
     def refresh(self) -> None:
         """Tables cannot be read at playing speed, so they follow more slowly."""

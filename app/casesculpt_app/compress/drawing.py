@@ -212,4 +212,5 @@ class Drawing(QFrame):
             self._library.adopt(sources)
         else:
             compression.clear()
+            self._library.clear()
             self._stage.blank("Click or brush to draw cases of two classes.")

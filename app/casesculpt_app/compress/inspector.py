@@ -39,7 +39,7 @@ _INFLUENCE = (
 _ENERGY = "The predictor gives each class an energy, and picks the lowest."
 _PUSH = "How much each case widens the lead of this class over its nearest rival."
 _LISTED_ROWS = 6
-_MOST_ENERGIES = 8
+_MOST_ENERGIES = 5
 
 
 class Inspector(QFrame):
@@ -99,9 +99,10 @@ class Inspector(QFrame):
         )
         layout.setContentsMargins(10, 6, 4, 6)
         self.setLayout(layout)
-        policy = self.close_button.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.close_button.setSizePolicy(policy)
+        for part in (self.close_button, self.body):
+            policy = part.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            part.setSizePolicy(policy)
         viewing.playback.changed.connect(self._ask_history)
         self.show_shot(None)
 
@@ -113,6 +114,7 @@ class Inspector(QFrame):
         self.question.blockSignals(True)
         self.question.setCurrentIndex(self._shows_verdict)
         self.question.blockSignals(False)
+        self.body.setVisible(shot is not None)
         self._energies_part.setVisible(self._shows_verdict)
         self._bars_part.setVisible(bool(focus and (focus.worth or focus.verdict)))
         self._cells_part.setVisible(bool(focus and focus.row is not None))
@@ -141,6 +143,8 @@ class Inspector(QFrame):
         self.sentence.setText(sentence)
 
     def _title(self, shot: Shot, case: int) -> str:
+        from casesculpt.compress.captions import brief
+
         frame, run = shot.frame, shot.run
         if run.case_of[case] < 0:
             status = (
@@ -153,7 +157,7 @@ class Inspector(QFrame):
         else:
             status = _fate(shot, case)
         name = run.classes[frame.y[case]] if frame.y[case] >= 0 else "no class"
-        return f"{run.sources.label(case)} · {name} · {status}"
+        return f"{brief(run.sources.label(case), 14)} · {brief(name, 12)} · {status}"
 
     def _show_worth(self, shot: Shot, worth: "Worth") -> None:
         from casesculpt.compress import captions
@@ -213,10 +217,8 @@ class Inspector(QFrame):
             captions.verdict(run, verdict, truth),
         )
         lowest = np.argsort(verdict.energies, kind="stable")[:_MOST_ENERGIES]
-        self.energies.show_facts(
-            [(str(run.classes[code]), f"{verdict.energies[code]:,.8g}".replace("-", "−")) for code in lowest],
-            lowest.tolist(),
-        )
+        facts_by_class = zip(map(str, run.classes[lowest]), _alike(verdict.energies[lowest]), strict=True)
+        self.energies.show_facts(list(facts_by_class), lowest.tolist())
         places = np.flatnonzero(verdict.push)
         places = places[
             np.argsort(
@@ -225,7 +227,8 @@ class Inspector(QFrame):
         ]
         self.bars_title.setText(f"Pushes toward {run.classes[verdict.toward]} (+) and away (−)", _PUSH)
         self._show_bars(shot, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
-        self.weights.setText("")
+        decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
+        self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
 
     def _show_bars(
         self, shot: Shot, rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
@@ -286,3 +289,10 @@ def _fate(shot: Shot, case: int) -> str:
     if case == frame.next_row:
         return "next to go"
     return "pinned" if frame.pinned[case] else f"goes at step {step:,}" if step else "kept"
+
+
+def _alike(values: Floats) -> list[str]:
+    """With the same number of decimals, and enough of them to tell the values apart."""
+    apart = np.diff(np.unique(values)).min(initial=0.1)
+    decimals = 0 if (values == np.rint(values)).all() else int(np.clip(1 - np.floor(np.log10(apart)), 2, 10))
+    return [f"{value:,.{decimals}f}".replace("-", "−") for value in values]

@@ -10,7 +10,7 @@ from casesculpt_app.widgets.marks import Marks, mark_size
 from casesculpt_app.widgets.theme import px
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
-_MOST_ANIMATED = 30
+_MOST_ANIMATED = _MOST_RINGED = 30
 _MOST_FAINT_MARKS = 4000
 
 
@@ -35,6 +35,9 @@ def map_layers(shot: Shot, previous: Shot | None, layers: frozenset[str]) -> tup
     kept = groups["kept"]
     size = min(mark_size(len(kept)), max(1.6 * small, px(7)))
     drawn: list[Layer] = []
+    chosen = np.array(sorted(focus.rows), int)
+    if len(chosen) > _MOST_RINGED:  # So many rings would hide the marks; a glow lies under them.
+        drawn.append(Marks(xy[chosen], "glow", size + px(7)))
     key = [Entry("kept", -1, "kept", hint="In the case base at this step.")]
     for style, name, scale in (
         ("ghost", "deleted", 0.62),
@@ -78,11 +81,14 @@ def map_layers(shot: Shot, previous: Shot | None, layers: frozenset[str]) -> tup
         drawn.append(Marks(xy[[frame.next_row]], "next", px(22), motion="appear"))
     key.insert(1, Entry("next", -1, "next to go", hint="The least competent case."))
     if focus.rows:
-        chosen = np.array(sorted(focus.rows))
         hidden = chosen[np.isin(chosen, shot.run.test)]
         drawn += [
             Marks(xy[hidden], "test", 0.7 * small, y[hidden]),
-            Marks(xy[chosen], "selected", px(24) if len(chosen) == 1 else size + px(6)),
+            Marks(
+                xy[chosen[: None if len(chosen) <= _MOST_RINGED else 0]],
+                "selected",
+                px(24) if len(chosen) == 1 else size + px(6),
+            ),
         ]
         if focus.worth and focus.worth.step == frame.step:
             drawn.append(Marks(xy[shot.run.references[focus.worth.flips]], "flip", size + px(7)))

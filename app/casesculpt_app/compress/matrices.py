@@ -14,6 +14,7 @@ from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
 
 _MOST_HEAT_ROWS, _MOST_HEAT_COLUMNS = 200, 1000
+_MOST_NAMED_CLASSES = 8
 
 
 class _Grid(Painted):
@@ -176,6 +177,16 @@ class Confusion(_Grid):
             self.note = (
                 "True class (rows) against predicted class (columns). Click a cell to select its rows."
             )
+            mistakes = self.counts * (1 - np.eye(count, dtype=int))
+            if count > _MOST_NAMED_CLASSES and mistakes.any():  # The cells are then too small for numbers.
+                worst = np.unravel_index(np.argsort(-mistakes, axis=None, kind="stable")[:6], mistakes.shape)
+                names = shot.run.classes
+                pairs = [
+                    f"{names[a]} as {names[b]} ({mistakes[a, b]})"
+                    for a, b in zip(*worst, strict=True)
+                    if mistakes[a, b]
+                ]
+                self.note = f"Rows are true classes. Most often mistaken: {', '.join(pairs)}."
             if not len(rows):
                 self.shape, self.note = (0, 0), "There are no test rows. Choose the reference cases instead."
             self.update()

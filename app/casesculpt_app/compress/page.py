@@ -20,7 +20,7 @@ from casesculpt_app.state.compression import Compression, vet_for_compression
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import LAYERS, Viewing
-from casesculpt_app.widgets.controls import STRETCH, column
+from casesculpt_app.widgets.controls import STRETCH, breakable, column
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode
 from casesculpt_app.widgets.notices import Activity, Banner
@@ -80,6 +80,7 @@ class CompressPage(Mode):
         compression.refused.connect(self._refuse)
         compression.outdated.connect(self._withdraw_refusal)
         viewing.shot_changed.connect(self._show)
+        viewing.projected.connect(self._announce_view)
         appearance().changed.connect(self._fit_presenting)
         activity.watch(compression.lane, self._progress_text, self._stop)
         activity.watch(viewing.projecting, "Laying out the map")
@@ -234,14 +235,20 @@ class CompressPage(Mode):
         from casesculpt.compress.outcome import notes_on
 
         if run := self.compression.run:
-            notes = [*notes_on(run), *run.dataset.notes]
+            notes = [breakable(note) for note in (*notes_on(run), *run.sources.notes)]
             self.settings.notes.setText(
                 "\n\n".join(notes[:6] + ["The columns view has more."] * (len(notes) > 6))
             )
 
+    def _announce_view(self) -> None:
+        if self.viewing.switched_by_itself:
+            self.activity.announce("Switched to t-SNE, which agrees better with the model")
+
     def _share_height(self, drawer_is_open: bool) -> None:
         height = self._middle.height()
-        drawer = min(round(0.38 * height), px(330)) if drawer_is_open else 1
+        drawer = min(round(0.36 * height), px(330)) if drawer_is_open else 1
+        self._middle.setStretchFactor(0, 2)
+        self._middle.setStretchFactor(1, drawer_is_open)
         self._middle.setSizes([height - drawer, drawer])
 
     def _fit_presenting(self) -> None:

@@ -136,18 +136,24 @@ class SettingsPanel(QFrame):
 
     def _view_in_use(self) -> View:
         viewing = self._viewing
-        return (
-            self._compression.settings.learn_in
-            or viewing.view
-            or (viewing.projection.view if viewing.projection else View())
+        shown = viewing.projection.view if viewing.projection else View()
+        view, sources = (
+            self._compression.settings.learn_in or viewing.view or shown,
+            self._compression.sources,
         )
+        if view.kind == "features" or sources is None:
+            return view
+        numbers_first = [*sources.main.categorical.argsort(kind="stable").tolist(), 0, 0]
+        return replace(view, features=(numbers_first[0], numbers_first[1]))
 
-    def _set_view(self, **changes: str) -> None:
+    def _set_view(self, kind: str = "") -> None:
         across, up = (max(box.currentIndex(), 0) for box in self.axes)
-        self._viewing.set_view(replace(self._view_in_use(), features=(across, up), **changes))  # type: ignore[arg-type]
+        kind = kind or self._view_in_use().kind
+        self._viewing.set_view(View(kind, (across, up)) if kind == "features" else View(kind))
 
     def _set_learning(self, learns: bool) -> None:
-        self._viewing.view = self._view_in_use()
+        view = self._view_in_use()
+        self._viewing.view = view if view.kind == "features" else View(view.kind)
         self._compression.set(learn_in=self._viewing.view if learns else None)
 
     def _set_stop(self, rule: str) -> None:

@@ -1,5 +1,7 @@
 """The middle of Compress mode: the headline, the classes, the map and its key."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
@@ -12,10 +14,15 @@ from casesculpt_app.state.viewing import LAYERS, Shot, Viewing
 from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
 from casesculpt_app.widgets.legend import Entry, Legend
 from casesculpt_app.widgets.map_view import LOW_AGREEMENT, MapView, canvas_for
-from casesculpt_app.widgets.painted import RIGHT
 from casesculpt_app.widgets.theme import appearance
 
+if TYPE_CHECKING:
+    from casesculpt.compress.runs import Run
+    from casesculpt.maps.projection import Projection
+
 _UNNOTICED_MS = 70
+_MOST_CLASSES_IN_FULL = 8
+_FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
 
 class Stage(QFrame):
@@ -30,7 +37,10 @@ class Stage(QFrame):
         self.headline, self.result, self.standing = (
             label(" ", "headline"),
             Line("subline"),
-            Line("muted", RIGHT),
+            label(
+                role="muted",
+                hint="Picking a step by its test result makes that result look better than it is.",
+            ),
         )
         self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
         self.agreement, self.alert = Line("muted"), Line("warning")
@@ -47,16 +57,16 @@ class Stage(QFrame):
         fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
         self.map.float_over(panel(column(fit, layers, self.lasso, self.draw, gap=0), "tools", (2, 2)))
         self._top = row(self.headline, self.result, gap=12, grow=self.result)
-        foot = row(self.agreement, self.standing)
-        foot.setStretch(0, 3)
-        foot.setStretch(1, 2)
+        foot = row(self.agreement, self.standing, grow=self.agreement)
         layout = column(self._top, self.classes, self.alert, self.map, self.key, foot, gap=3, grow=self.map)
         layout.setContentsMargins(12, 8, 12, 6)
         self.setLayout(layout)
         self.alert.hide()
         # A result that comes back within a blink replaces the old one without a blank in between.
         self._blank_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
-        self._blank_soon.timeout.connect(lambda: self.blank("Working…"))
+        self._blank_soon.timeout.connect(
+            lambda: self.blank("Working…" if viewing.projection else _FIRST_WORDS)
+        )
         self.map.clicked.connect(self._click)
         self.map.lassoed.connect(self._select_inside)
         self.map.viewport_changed.connect(self._send_canvas)
@@ -65,7 +75,7 @@ class Stage(QFrame):
         viewing.shot_changed.connect(self._show)
         compression.grown.connect(self._show_standing)
         viewing.playback.changed.connect(self._show_standing)
-        self.blank("Getting ready… The very first start takes a little longer.")
+        self.blank(_FIRST_WORDS)
 
     def blank(self, message: str) -> None:
         self._blank_soon.stop()
@@ -99,6 +109,7 @@ class Stage(QFrame):
         if projection and not self.is_drawing:
             self._shown = None
             self.map.show_projection(projection)
+            self.map.name_ticks(*_category_names(self._compression.run, projection))
         self._send_canvas()
 
     def _send_canvas(self) -> None:
@@ -146,10 +157,7 @@ class Stage(QFrame):
         elif self._viewing.playback.touring:
             self.standing.setText(f"step {shot.frame.step:,}")
         else:
-            self.standing.setText(
-                "step picked by hand",
-                "Picking a step by its test result makes that result look better than it is.",
-            )
+            self.standing.setText("step picked by hand")
 
     def _row_at(self, point: Floats) -> int | None:
         if (shot := self._viewing.shot) is None:
@@ -186,25 +194,19 @@ def _inside(xy: Floats, corners: Floats) -> np.ndarray:
 
 def _class_entries(shot: Shot) -> list[Entry]:
     outcome, entries = shot.frame.outcome, []
-    counts = (
-        outcome.cases,
-        outcome.kept,
-        outcome.by_class(),
-        outcome.by_class(outcome.before),
-        outcome.by_class(outcome.after),
-    )
-    for code, (cases, kept, tested, before, after) in enumerate(
-        zip(*(c.tolist() for c in counts), strict=True)
-    ):
-        name, test = str(shot.run.classes[code]), f" · test {before}→{after} of {tested}" if tested else ""
-        hint = f"{name}: {kept:,} of {cases:,} cases kept" + (
-            f"; test rows right: {before} → {after} of {tested}" if tested else ""
+    tested, before, after = map(outcome.by_class, (None, outcome.before, outcome.after))
+    for code, name in enumerate(map(str, shot.run.classes)):
+        kept, cases, rows = outcome.kept[code], outcome.cases[code], tested[code]
+        right = f"{before[code]}→{after[code]}" if shot.frame.step else f"{before[code]}"
+        hint = f"{name}: {kept:,} of {cases:,} cases kept" + f"; test rows right: {right} of {rows}" * bool(
+            rows
         )
-        if len(shot.run.classes) > 8:
+        if len(shot.run.classes) > _MOST_CLASSES_IN_FULL:
             entries.append(Entry("kept", code, name, str(kept), hint, "0" * len(str(cases))))
         else:
-            widest = f"{cases}/{cases}" + (f" · test {tested}→{tested} of {tested}" if tested else "")
-            entries.append(Entry("kept", code, name, f"{kept}/{cases}{test}", hint, widest))
+            detail = f"{kept} kept" + f" · {right} of {rows} right" * bool(rows)
+            widest = f"{cases} kept" + f" · {rows}→{rows} of {rows} right" * bool(rows)
+            entries.append(Entry("kept", code, name, detail, hint, widest))
     return entries
 
 
@@ -214,11 +216,20 @@ def _agreement(shot: Shot) -> tuple[str, str]:
     rows = "test rows" if len(shot.run.test) else "training rows"
     text = f"Map agrees with the model on {shot.frame.agreement:.0%} of {rows}"
     if shot.frame.agreement < LOW_AGREEMENT:
-        text += ": try " + (
-            "learning in the 2D view" if shot.projection.view.kind == "tsne" else "the t-SNE or LDA view"
-        )
+        text += ": try " + ("learning in the 2D view" if shot.projection.view.kind == "tsne" else "t-SNE")
     return (
         text,
         f"{text}.\nThe model works on all the features, and the map is one view of it. "
         "The figure is averaged over predicted classes.",
     )
+
+
+def _category_names(run: "Run | None", projection: "Projection") -> list[list[str] | None]:
+    """For each axis that shows a category, the labels of its codes."""
+    if run is None or projection.view.kind != "features" or run.settings.learn_in:
+        return [None, None]
+    known, labels = run.encoding.known, run.dataset.categories
+    return [
+        [(labels[f] or [""])[int(code)] for code in known[f]] if f in known else None
+        for f in projection.view.features
+    ]

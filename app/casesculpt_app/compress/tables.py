@@ -62,6 +62,7 @@ class _Rows(QFrame):
 
     def clear(self) -> None:
         self.lane.cancel()
+        self.note.setText("")
         self.table.show_table([], np.empty(0, int))
 
 
@@ -159,7 +160,7 @@ class SuspectsTable(_Rows):
                 _names(run),
                 _classes("Class", run, shot.frame.y),
                 _numbers("Suspicion", suspicion, number, hint),
-                _classes("Looks like", run, likelier),
+                _classes("Looks like", run, np.where(likelier == shot.frame.y, -1, likelier)),
             ]
             self.table.show_table([*columns, *_fates(shot)], rows)
             self.table.show_selection(shot.focus.rows)

@@ -1,4 +1,4 @@
-"""Figures that need several steps: before and after, and a whole run as an animated GIF."""
+"""Figures that need several steps: before and after, and a run, up to its result, as an animated GIF."""
 
 from pathlib import Path
 from typing import Any
@@ -82,9 +82,8 @@ class Filming(Tour):
         self, page: Mode, view: QWidget, path: Path, scale: float = 1, frames: int = MOST_FRAMES
     ) -> None:
         assert page.playback is not None
-        last, self._result = page.playback.last, page.final_step()
-        spread = np.linspace(0, last, min(last + 1, frames)).round().astype(int)
-        super().__init__(page, sorted({*spread.tolist(), self._result}), page)
+        last = page.final_step() or page.playback.last
+        super().__init__(page, np.linspace(0, last, min(last + 1, frames)).round().astype(int).tolist(), page)
         self._view, self._path, self._scale = view, path, min(scale, _WIDEST_FILM / view.width())
         self._frames: list[QImage] = []
         self.lane = Lane(self)
@@ -129,9 +128,7 @@ class Filming(Tour):
             QTimer.singleShot(0, dialog, lambda: dialog.setValue(self.visited))
 
     def finish(self) -> None:
-        durations = [
-            _REST_MS if step in (0, self._result, self.steps[-1]) else _FRAME_MS for step in self.steps
-        ]
+        durations = [_REST_MS if step in (0, self.steps[-1]) else _FRAME_MS for step in self.steps]
         frames, path = self._frames, self._path
         self.lane.start(
             lambda: _write_gif(frames, durations, path),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRect, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QTableView, QWidget
 
 from casesculpt.errors import require_choice
 from casesculpt_app.widgets.motion import Motion
@@ -23,36 +23,35 @@ class Still:
     """Recordings, each at its place in a figure of this size."""
 
     size: QSize
-    parts: tuple[tuple[QPoint, QPicture], ...]
+    parts: tuple[tuple[QRect, QPicture], ...]
     background: QColor
 
     @classmethod
     def of(cls, view: QWidget) -> Self:
         """The view as it is on screen, less the buttons that float over it."""
-        floating = [
-            child
-            for child in view.findChildren(QWidget)
-            if child.property("floating") and child.isVisibleTo(view)
-        ]
-        recording = QPicture()
-        for child in floating:
-            child.hide()
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         for motion in view.findChildren(Motion):
             motion.start(0)
-        with QPainter(recording) as painter:
-            view.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
-        for child in floating:
+        children = [child for child in view.findChildren(QWidget) if child.isVisibleTo(view)]
+        floating = [child for child in children if child.property("floating")]
+        # A recording forgets where a scrolled area ends, so each is recorded apart, and clipped when played.
+        scrolled = [child.viewport() for child in children if isinstance(child, QScrollArea | QTableView)]
+        parts = [_record(area, view) for area in scrolled]
+        for child in floating + scrolled:
+            child.hide()
+        parts.insert(0, _record(view, view))
+        for child in floating + scrolled:
             child.show()
         is_whole = view.window() in (view, view.parentWidget())
-        return cls(
-            view.size(), ((QPoint(), recording),), QColor(theme().window if is_whole else theme().surface)
-        )
+        return cls(view.size(), tuple(parts), QColor(theme().window if is_whole else theme().surface))
 
     def beside(self, other: "Still") -> "Still":
         shift = QPoint(self.size.width() + _GAP, 0)
         size = QSize(shift.x() + other.size.width(), max(self.size.height(), other.size.height()))
         return Still(
-            size, (*self.parts, *((place + shift, part) for place, part in other.parts)), self.background
+            size,
+            (*self.parts, *((place.translated(shift), part) for place, part in other.parts)),
+            self.background,
         )
 
     def image(self, scale: float, pixels: QSize | None = None) -> QImage:
@@ -108,4 +107,14 @@ class Still:
             painter.scale(scale, scale)
             painter.fillRect(QRect(QPoint(), self.size), self.background)
             for place, recording in self.parts:
-                painter.drawPicture(place, recording)
+                painter.save()
+                painter.setClipRect(place)
+                painter.drawPicture(place.topLeft(), recording)
+                painter.restore()
+
+
+def _record(part: QWidget, view: QWidget) -> tuple[QRect, QPicture]:
+    recording = QPicture()
+    with QPainter(recording) as painter:
+        part.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+    return QRect(part.mapTo(view, QPoint()), part.size()), recording

@@ -63,7 +63,7 @@ def ask_about_saving(parent: QWidget, private_columns: list[str]) -> bool | None
     box = _question(
         parent,
         "A workspace holds your data.",
-        "Whoever you give it to can read every row in it.",
+        "Whoever you give it to can read every row in it. Feature, class and group columns always stay in.",
         _Button.Save | _Button.Cancel,
     )
     leave_out = QCheckBox(f"Leave out the name and ignored columns ({len(private_columns)})")

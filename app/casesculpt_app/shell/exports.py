@@ -48,17 +48,20 @@ class Exports(QObject):
         sources = self._window.library.sources
         stem = Path(sources.main.name).stem if sources else "casesculpt"
         path = paths.path_to_save(self._window, title, f"{stem}-{ending}", kinds)
-        inputs = [part.source for part in sources.parts if part.source] if sources else []
-        if (
-            path
-            and Path(path).exists()
-            and any(Path(source).exists() and Path(path).samefile(source) for source in inputs)
-        ):
-            self._window.banner.say(
-                f"{Path(path).name} is your data file, which is never changed. Choose another name."
+        return path if self._is_free(path) else ""
+
+    def _is_free(self, path: str, *also_read: str) -> bool:
+        from casesculpt.data.writing import require_separate
+
+        sources = self._window.library.sources
+        try:
+            require_separate(
+                [path], [*(part.source for part in (sources.parts if sources else ())), *also_read]
             )
-            return ""
-        return path
+        except InputError as error:
+            self._window.banner.say(str(error))
+            return False
+        return True
 
     def kept_rows(self) -> None:
         from casesculpt.compress.exports import write_kept
@@ -69,20 +72,20 @@ class Exports(QObject):
         shot, rows, dataset = window.compress.viewing.shot, window.page.kept_rows(), window.library.dataset
         if rows is None or dataset is None:
             return
-        if window.mode == "compress" and shot and shot.frame.step == 0 and shot.run.trace.finished:
-            # At the start nothing has gone yet, and what is wanted is the result.
-            window.compress.viewing.playback.go_to(shot.run.step)
-            step, rows = shot.run.step, shot.run.kept()
-        else:
-            step = shot.frame.step if shot else 0
-        if path := self.ask_path(f"Save the {len(rows):,} kept rows", "kept.csv"):
-            by_run = window.mode == "compress" and shot
-            self.write(
-                path,
-                lambda: (
-                    write_kept(by_run.run, path, step) if by_run else write_rows(dataset.table, rows, path)
-                ),
-            )
+        if window.mode != "compress" or shot is None:
+            if path := self.ask_path(f"Save the {len(rows):,} kept rows", "kept.csv"):
+                self.write(path, lambda: write_rows(dataset.table, rows, path))
+            return
+        run, step = shot.run, self._result_step(shot)
+        if path := self.ask_path(f"Save the {len(run.kept(step)):,} kept rows of step {step:,}", "kept.csv"):
+            self.write(path, lambda: write_kept(run, path, step))
+
+    def _result_step(self, shot: "Shot") -> int:
+        """The step in sight. At either end there is nothing to take away, so go to the chosen step."""
+        if shot.run.trace.finished and (shot.frame.step == 0 or not len(shot.frame.ranked)):
+            self._window.compress.viewing.playback.go_to(shot.run.step)
+            return shot.run.step
+        return shot.frame.step
 
     def kept_from_every_row(self) -> None:
         """The held-out result is on screen; now use the test rows too, with the same settings and edits."""
@@ -94,7 +97,7 @@ class Exports(QObject):
         def work() -> None:
             whole = prepare(run.sources, replace(run.settings, test_share=0, protocol="everyday"))
             for edit in run.edits:
-                whole = whole.edited_where_possible(edit)
+                whole = whole.edited_where_possible(edit.at_start())
             write_kept(whole.finish(), path)
 
         if path := self.ask_path("Compress every row, and save the kept ones", "kept.csv"):
@@ -118,11 +121,17 @@ class Exports(QObject):
         from casesculpt.compress.exports import write_predictions
 
         shot = self._shot()
-        title = f"Rows to predict with the {len(shot.frame.ranked):,} cases of step {shot.frame.step:,}"
-        if (source := paths.path_to_open(self._window, title, paths.TABLE_FILTER)) and (
-            path := self.ask_path("Save the predictions", "predictions.csv")
-        ):
-            self.write(path, lambda: write_predictions(shot.run, source, path, shot.frame.step))
+        step = self._result_step(shot)
+        title = f"Rows to predict with the {len(shot.run.kept(step)):,} cases of step {step:,}"
+        source = paths.path_to_open(self._window, title, paths.TABLE_FILTER)
+        path = source and self.ask_path("Save the predictions", "predictions.csv")
+        if path and self._is_free(path, source):
+            notes: list[str] = []
+            self.write(
+                path,
+                lambda: notes.extend(write_predictions(shot.run, source, path, step)),
+                lambda: self._window.banner.say(" ".join(notes)),
+            )
 
     def copy_script(self) -> None:
         from casesculpt.compress.exports import script
@@ -130,7 +139,7 @@ class Exports(QObject):
         window, shot = self._window, self._shot()
         try:
             text = script(
-                shot.run, shot.frame.step or None, window.library.controls, window.files.workspace_path
+                shot.run, self._result_step(shot), window.library.controls, window.files.workspace_path
             )
         except InputError as error:
             window.banner.say(str(error), {"Save workspace…": window.files.save_workspace})

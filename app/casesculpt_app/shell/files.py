@@ -25,6 +25,7 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._library = window, window.library
         self._opening: str | None = None
+        self._given_up: object = None
         self._saved: tuple[object, str] = (None, "")
         self._library.may_replace = self.may_discard
         self._library.changed.connect(self._follow_data)
@@ -122,12 +123,14 @@ class Files(QObject):
 
         window.exports.write(path, lambda: save_workspace(workspace, path, anonymous), saved)
 
-    def may_discard(self) -> bool:
+    def may_discard(self, again: bool = False) -> bool:
         """Ask before edits are lost. Waits for whatever is still being written."""
         page, choice = self._window.compress, QMessageBox.StandardButton
         self._finish_writing()
-        if not page.has_unsaved_edits:
+        edits = (page.compression.edits, id(page.drawing.sketch.points))
+        if not page.has_unsaved_edits or (again and edits == self._given_up):
             return True
+        self._given_up = edits
         answer = dialogs.ask_about_edits(self._window)
         if answer == choice.Save:
             self.save_workspace()
@@ -143,6 +146,8 @@ class Files(QObject):
         from casesculpt_app.shell.window import MODES
 
         window = self._window
+        if not self.may_discard(again=True):
+            return
         window.page.set_active(False)
         if workspace.run:
             window.compress.show_run(workspace.run, workspace.projection)

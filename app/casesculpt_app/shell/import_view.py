@@ -25,6 +25,7 @@ from casesculpt_app.widgets.controls import (
     STRETCH,
     Amount,
     Choice,
+    breakable,
     button,
     card,
     column,
@@ -107,7 +108,7 @@ class ImportView(QDialog):
         self.columns.verticalHeader().setDefaultSectionSize(px(30))
         self.columns.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.columns.horizontalHeader().setSectionResizeMode(4, QHeaderView.ResizeMode.Stretch)
-        for place, width in enumerate((170, 105, 115, 70)):
+        for place, width in enumerate((230, 110, 120, 70)):
             self.columns.setColumnWidth(place, px(width))
         self.columns.verticalScrollBar().valueChanged.connect(self._equip_rows_in_sight)
         self.preview, self.class_counts = RowTable("Preview"), Facts("Class counts")
@@ -232,7 +233,7 @@ class ImportView(QDialog):
         self.class_counts.show_facts(
             [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
         )
-        self.notes.setText("\n\n".join(dataset.notes))
+        self.notes.setText(breakable("\n\n".join(dataset.notes)))
         self.size_text.setText(
             f"{dataset.name}: {len(table):,} rows, {len(dataset.feature_names):,} features"
         )

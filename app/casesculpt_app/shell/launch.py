@@ -6,7 +6,7 @@ import signal
 import sys
 from functools import cache
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -17,6 +17,7 @@ from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 
 _FIRST_PAINT_MS = 60
+_TITLE_BAR = QSize(0, 30)
 _COLLECT_MS, _TICKS_A_FULL_COLLECTION = 500, 60
 
 
@@ -68,6 +69,7 @@ def launch(file: str | None, options: ImportOptions) -> None:
     window = Window()
     sys.excepthook = lambda _kind, error, _traceback: report_error(window, error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
+    window.resize(window.size().boundedTo(window.screen().availableSize() - _TITLE_BAR))
     window.show()
     # The window paints first; the engine's imports would otherwise compete with it.
     QTimer.singleShot(_FIRST_PAINT_MS, window, lambda: window.start(file, options))

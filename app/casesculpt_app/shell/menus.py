@@ -208,9 +208,9 @@ class Menus:
         add(
             menu,
             "&Drawer",
-            lambda: page.drawer.open("" if page.drawer.current else "Table"),
+            page.drawer.toggle,
             "Ctrl+D",
-            self._has_shot,
+            lambda: window.page is page,
             lambda: page.drawer.current,
         )
         menu.addSeparator()

@@ -112,6 +112,8 @@ class Window(QMainWindow):
         self._stack.setCurrentWidget(self.page_for(mode))
         self.tabs.setCurrentIndex(list(MODES).index(mode))
         self.page.set_active(True)
+        if not self.tabs.hasFocus():
+            self.page.setFocus()  # Otherwise the first box gets it, and an arrow key changes the data.
         self.mode_changed.emit()
 
     def new_drawing(self) -> None:
@@ -175,8 +177,8 @@ class Window(QMainWindow):
             self.set_mode("compress")
 
     def _follow_data(self) -> None:
-        if (dataset := self.library.dataset) is not None:
-            self.setWindowTitle(f"{dataset.name} — CaseSculpt".replace("[*]", "[*][*]"))
+        name = "" if self.library.dataset is None else f"{self.library.dataset.name} — "
+        self.setWindowTitle(f"{name}CaseSculpt".replace("[*]", "[*][*]"))
 
     def _warm_up(self) -> None:
         """Once there is something to look at, load or compile the other kernels."""
@@ -192,5 +194,6 @@ class Window(QMainWindow):
 def _menu_button(picture: str, title: str, menu: QMenu) -> Tool:
     made = Tool(picture, title).with_text()
     made.setMenu(menu)
+    menu.aboutToHide.connect(lambda: made.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return made

@@ -123,6 +123,8 @@ class Compression(QObject):
         """There is no data to work on."""
         self.lane.cancel()
         self.sources = self.run = None
+        self.edits, self.saved_edits, self.undone = (), (), []
+        self.changed.emit()
         self.outdated.emit()
 
     def stop(self) -> None:
@@ -139,7 +141,9 @@ class Compression(QObject):
         self._compute()
 
     def _restart(self, may_fall_back: bool = False) -> None:
-        self._runs, self.resume_at = {}, 0
+        is_saved, self._runs, self.resume_at = self.edits == self.saved_edits, {}, 0
+        self.edits, self.undone = tuple(map(Edit.at_start, self.edits)), list(map(Edit.at_start, self.undone))
+        self.saved_edits = self.edits if is_saved else self.saved_edits
         self._compute(may_fall_back)
 
     def _compute(self, may_fall_back: bool = False) -> None:

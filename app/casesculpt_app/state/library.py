@@ -29,8 +29,8 @@ class Library(QObject):
         self.lane = Lane(self)
         self.vet: Callable[[Dataset], None] = lambda dataset: dataset.require_features()
         """The mode in sight says here, by raising InputError on the worker, what it cannot use."""
-        self.may_replace: Callable[[], bool] = lambda: True
-        """The window asks here about unsaved edits."""
+        self.may_replace: Callable[..., bool] = lambda again=False: True
+        """The window asks here about unsaved edits; `again`, only about those made since it last asked."""
 
     @property
     def dataset(self) -> "Dataset | None":
@@ -89,7 +89,10 @@ class Library(QObject):
             return Sources(dataset)
 
         def done(result: "Sources | tuple[str, Dataset]") -> None:
-            self.refused.emit(*result) if isinstance(result, tuple) else self.adopt(result, controls)
+            if isinstance(result, tuple):
+                self.refused.emit(*result)
+            else:
+                self.adopt(result, controls) if self.may_replace(again=True) else self.refused.emit("", None)
 
         self.lane.start(work, done, self._refuse)
 
@@ -100,10 +103,6 @@ class Library(QObject):
 
         def work() -> "Sources":
             other = None if path is None else sources.main.read_like(path)
-            if other is not None:
-                other.require_features()
-                if not (other.codes >= 0).any():
-                    raise InputError(f"{other.name} has no classes in a column called {sources.main.target}.")
             return replace(sources, **{role: other})  # type: ignore[arg-type]
 
         self.lane.start(work, lambda changed: self.adopt(changed, self.controls), self._refuse)
@@ -112,6 +111,11 @@ class Library(QObject):
         self.lane.cancel()
         entry = BUILT_IN.get(sources.main.source or "")
         self.sources, self.controls = sources, {**entry.controls, **(controls or {})} if entry else {}
+        self.changed.emit()
+
+    def clear(self) -> None:
+        self.lane.cancel()
+        self.sources, self.controls = None, {}
         self.changed.emit()
 
     def _refuse(self, error: InputError) -> None:

@@ -63,6 +63,7 @@ class Viewing(QObject):
         self.view: View | None = None
         """None until the opening view has been found."""
         self.layers, self.selection, self.asks_why = DEFAULT_LAYERS, Selection(), False
+        self.switched_by_itself = False
         self.projection: Projection | None = None
         self.shot: Shot | None = None
         self._canvas: Canvas | None = None
@@ -158,8 +159,8 @@ class Viewing(QObject):
         self.shooting.start(work, self._show, self._compression.refused.emit)
 
     def _show(self, result: "tuple[Frames, Shot]") -> None:
-        frames, self.shot = result
-        assert self._scene is not None
+        assert self._scene is not None and self._compression.run is not None
+        frames, self.shot = result[0], replace(result[1], run=self._compression.run)
         self._scene, wanted, self._wanted = (frames, self._scene[1]), self._wanted, None
         self.playback.shown()
         if wanted is not None:
@@ -221,6 +222,8 @@ class Viewing(QObject):
 
     def _follow_growth(self) -> None:
         if run := self._compression.run:
+            if self.shot:  # A new stop rule gives a new run on the same trace.
+                self.shot = replace(self.shot, run=run)
             finished, growing = run.trace.finished, self._compression.lane.busy
             last = run.trace.steps - (not finished)
             self.playback.set_length(max(last, 0), len(run.cases) if growing and not finished else None)
@@ -231,6 +234,7 @@ class Viewing(QObject):
         run = self._compression.run
         if run is None:
             return
+        self.switched_by_itself = False
         view = View("features") if run.settings.learn_in else self.view
         if view in self._projections:
             self.projecting.cancel()
@@ -239,6 +243,7 @@ class Viewing(QObject):
 
         def settle(projection: "Projection") -> None:
             self._projections[projection.view] = projection
+            self.switched_by_itself = self.view is None and projection.view.kind == "tsne"
             if not run.settings.learn_in:
                 self.view = projection.view
             self._use(projection)

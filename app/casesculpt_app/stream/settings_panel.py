@@ -113,7 +113,7 @@ class SettingsPanel(QFrame):
         sample = f"{len(arrivals.evaluation):,} of " * (len(arrivals.evaluation) < arrivals.opening.count)
         text = (
             f"Utility is measured on {sample}the first {arrivals.opening.count:,} "
-            f"cases, and competence on {len(arrivals.held_out):,} held-out rows, "
+            f"cases, and competence on {len(arrivals.held_out):,} held out, "
             f"by {DISTANCES[replay.distance.kind]} distance."
         )
         return "\n\n".join([text, *reading_notes(replay.dataset)[:_MOST_NOTES]])

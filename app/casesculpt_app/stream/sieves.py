@@ -100,7 +100,7 @@ class Sieves(Painted):
         if (shot := self.shot) is None:
             return
         columns, pitch, progress = Columns.across(self.width()), self.pitch, self._motion.value
-        size = min(max(pitch + 0.4, _SMALLEST_TEXT), px(11.5))
+        size = min(max(pitch - 0.6, _SMALLEST_TEXT), px(11.5))
         stride, shown = math.ceil((size - 1) / pitch), self.rows.index(shot.frame.shown)
         fonts = [font(size / appearance().scale, bold) for bold in (False, True)]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -15,6 +15,8 @@ from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
 
+_SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
+
 
 @dataclass(frozen=True, eq=False)
 class Bars:
@@ -68,6 +70,7 @@ class BarList(Painted):
         return QSize(px(150), 3 * self.row_height)
 
     def show_bars(self, bars: Bars | None, empty: str = "", seconds: float = 0) -> None:
+        seconds *= seconds >= _SHORTEST_SLIDE
         self._earlier = self._layout(extra=3) if seconds else {}
         self.bars, self.empty = bars if bars is not None and len(bars) else None, empty
         self._fit_scroller()
@@ -97,6 +100,9 @@ class BarList(Painted):
         return QPointF(self.width() / 2, self._layout()[row][0] + self.row_height / 2)
 
     def draw(self, painter: QPainter) -> None:
+        if self.hasFocus() and not self.selected:
+            painter.setPen(QColor(theme().accent))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -10, -0.5), 4, 4)
         if self.bars is None:
             write(painter, QRectF(self.rect()), self.empty, theme().muted, CENTRE)
             return

@@ -1,12 +1,13 @@
 """Small makers for labels, buttons, inputs and layouts, so that they look and behave alike."""
 
 import html
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -45,6 +46,11 @@ def tip(text: str) -> str:
 def literal(text: str) -> str:
     """Text for a menu, tab or button, where & would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def breakable(text: str) -> str:
+    """Text for a narrow label, where a very long word must be able to wrap."""
+    return re.sub(r"\S{22,}", lambda word: "\u200b".join(word[0]), text)
 
 
 def number(value: float) -> str:
@@ -133,7 +139,7 @@ class Tool(QToolButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._is_blank:  # The icon font takes a fifth of the start-up time, so the window shows first.
             self._is_blank = False
-            QTimer.singleShot(0, self, self._draw_icon)
+            self._draw_icon() if "qtawesome" in sys.modules else QTimer.singleShot(0, self, self._draw_icon)
         super().paintEvent(event)
 
 
@@ -206,6 +212,17 @@ class Amount(QDoubleSpinBox):
     def show_value(self, value: float) -> None:
         with QSignalBlocker(self):
             self.setValue(value)
+
+    def event(self, event: QEvent) -> bool:
+        is_space = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space
+        if is_space and event.type() == QEvent.Type.ShortcutOverride:
+            return False  # A number has no use for it, so it plays.
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clearFocus()  # The arrows step through the run again.
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         super().wheelEvent(event) if self.hasFocus() else event.ignore()

@@ -98,6 +98,11 @@ class Plot(pg.PlotWidget):
             self._titles = (across, up)
             self.restyle()
 
+    def name_ticks(self, across: list[str] | None = None, up: list[str] | None = None) -> None:
+        """Names for the places 0, 1, 2… of an axis, instead of numbers."""
+        for side, names in (("bottom", across), ("left", up)):
+            self.getAxis(side).setTicks([list(enumerate(name[:14] for name in names))] if names else None)
+
     def restyle(self) -> None:
         import html
 
@@ -148,6 +153,7 @@ class MapView(Plot):
         """`units` are the lengths along the axes that should look equal."""
         self._bounds, self._regions = bounds, []
         self.name_axes(*axes)
+        self.name_ticks()
         self.box.setAspectLocked(True, float(units[1] / units[0]))
         width, height = bounds[2:]
         reach = max(width / units[0], height / units[1]) * units
@@ -196,6 +202,9 @@ class MapView(Plot):
 
     def show_message(self, message: str = "", veiled: bool = False) -> None:
         """Words in the middle of the map. A veil hides what belongs to earlier settings."""
+        if veiled != self.veiled:
+            for side in ("left", "bottom"):
+                self.getAxis(side).setOpacity(not veiled)
         self.message, self.veiled = message, veiled
         self._canvas.update()
 

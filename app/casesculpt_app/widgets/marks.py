@@ -24,7 +24,7 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt_app.widgets.theme import Theme, faded, px, theme
 
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
-"""Drawn in the class's colour and shape. The others are "next", "selected", "wrong", "pinned" and "flip"."""
+"""Drawn in the class's colour and shape. The others are next, selected, glow, wrong, pinned and flip."""
 _SHAPES = 7
 _FEW, _MOST_SHAPES = 40, 1500
 
@@ -106,16 +106,21 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
         stroke(t.ink, max(0.8, size / 6), cross, halo=size > 5)
     elif style == "pinned":
         stroke(t.ink, 1.3, _shape(1, size))
+    elif style == "glow":
+        painter.fillPath(path, faded(t.ink, 0.2))
     elif style == "flip":
         painter.strokePath(path, QPen(QColor(t.ink), 1.3, Qt.PenStyle.DotLine, Qt.PenCapStyle.RoundCap))
+    elif style == "selected":
+        stroke(faded(t.accent, 0.55), 6 if size > 12 else 4)
+        stroke(t.ink, 1.3)
     else:
-        stroke(t.accent if style == "selected" else t.ink, max(1.2, size / 10), halo=True)
+        stroke(t.ink, max(1.2, size / 10), halo=True)
     painter.restore()
 
 
 @lru_cache(maxsize=2048)
 def _sprite(style: str, code: int, size: float, ratio: float, _theme: Theme) -> QPixmap:
-    side = math.ceil((size * 1.45 + (5 if size > 5 else 1)) * ratio)
+    side = math.ceil((size * 1.45 + (6 if size > 5 else 1)) * ratio)
     sprite = QPixmap(side, side)
     sprite.fill(Qt.GlobalColor.transparent)
     with QPainter(sprite) as painter:

@@ -64,7 +64,7 @@ class Mode(QWidget):
             self.playback.pause()
 
     def final_step(self) -> int:
-        """The step that holds the result, where a film rests."""
+        """The step that holds the result, where a film ends."""
         return self.playback.last if self.playback else 0
 
     def kept_rows(self) -> "Ints | None":

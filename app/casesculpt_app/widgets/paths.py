@@ -22,7 +22,12 @@ def path_to_open(parent: QWidget, title: str, filters: str) -> str:
 
 def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> str:
     """The chosen filter's suffix is added to a name that has none, before the dialog asks about replacing."""
-    dialog = QFileDialog(parent, title, str(_folder() / suggestion), filters)
+    dialog = QFileDialog(
+        parent,
+        title,
+        str(Path(str(preferences.store().value("saved in", str(_folder())))) / suggestion),
+        filters,
+    )
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(suggestion).suffix)
     dialog.filterSelected.connect(
@@ -30,6 +35,8 @@ def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> 
     )
     path = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
+    if path:
+        preferences.store().setValue("saved in", str(Path(path).parent))
     return path
 
 

@@ -92,9 +92,12 @@ class Scrubber(Painted):
             )
         if self._paths is None or self._paths[0] != area:
             self._paths = (area, [self._path(curve) for curve in track.curves])
+        painter.save()
+        painter.setClipRect(area)  # A collapse leaves the plot; flattened on the floor it would look steady.
         for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
             # Qt strokes a long path far faster when it is one pixel wide.
             painter.strokePath(path, _pen(curve, 1.6 if path.elementCount() < 400 else 1))
+        painter.restore()
         for x in self.x_of(np.array(track.ticks)).tolist():
             painter.fillRect(QRectF(x - 1, area.bottom() - px(7), 2, px(7)), QColor(t.harm))
         x = float(self.x_of(min(self.step, track.last)))
@@ -149,9 +152,7 @@ class Scrubber(Painted):
 
     def _y_of(self, values: Floats) -> Floats:
         (low, high), area = self._range, self._area().adjusted(0, px(5), 0, -px(5))
-        return (area.bottom() - area.height() * (values - low) / (high - low)).clip(
-            area.top() - px(5), area.bottom() + px(5)
-        )
+        return area.bottom() - area.height() * (values - low) / (high - low)
 
     def _path(self, curve: Curve) -> QPainterPath:
         steps, values, columns = curve.steps, curve.values, max(2, int(self._area().width()))
@@ -170,7 +171,8 @@ class Scrubber(Painted):
         )
 
     def _point(self, step: int) -> QPointF:
-        return QPointF(float(self.x_of(step)), float(self._y_of(np.array([self._value(step)]))[0]))
+        area, y = self._area(), self._y_of(np.array([self._value(step)]))[0]
+        return QPointF(float(self.x_of(step)), float(np.clip(y, area.top(), area.bottom())))
 
     def _step_at(self, position: QPointF) -> int:
         area, track = self._area(), self.track

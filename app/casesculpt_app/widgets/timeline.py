@@ -1,9 +1,11 @@
 """The transport buttons, the scrubber and the step's sentence."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSlider, QTabBar, QWidget
 
 from casesculpt_app.state.playback import SPEEDS, Playback
 from casesculpt_app.widgets.controls import STRETCH, Choice, Line, Tool, column, row
@@ -57,8 +59,19 @@ class Timeline(QFrame):
 
     def bind_keys(self, page: QWidget) -> None:
         """The keys work wherever the focus is, for as long as `page` is in sight."""
-        for key, action in self._keys.items():
-            QShortcut(QKeySequence(key), page).activated.connect(action)
+        for key in self._keys:
+            QShortcut(QKeySequence(key), page).activated.connect(partial(self._press, key))
+
+    def _press(self, key: str) -> None:
+        """A button, slider or tab that has the focus keeps the keys that work it."""
+        focused = QApplication.focusWidget()
+        if key == "Space" and isinstance(focused, QAbstractButton):
+            focused.animateClick()
+        elif key in ("Left", "Right") and isinstance(focused, QSlider | QTabBar):
+            code = QKeySequence(key)[0].key()  # type: ignore[index]
+            focused.event(QKeyEvent(QEvent.Type.KeyPress, code, Qt.KeyboardModifier.NoModifier))
+        else:
+            self._keys[key]()
 
     def _follow(self) -> None:
         playback = self._playback

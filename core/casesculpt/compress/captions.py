@@ -9,8 +9,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def brief(text: object, most: int = 24) -> str:
+    """A name short enough to leave room for the sentence round it."""
+    return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
+
+
 def name(run: Run, step: int, row: int) -> str:
-    return f"{run.sources.label(row)} ({run.classes[run.labels(step)[row]]})"
+    return f"{brief(run.sources.label(row))} ({brief(run.classes[run.labels(step)[row]])})"
 
 
 def opening(run: Run) -> str:
@@ -18,14 +23,12 @@ def opening(run: Run) -> str:
 
 
 def deletion(run: Run, worth: Worth) -> str:
-    helped, harmed = worth.helped, worth.harmed
     reason = {
         "redundant": "it was redundant, with no influence on any reference case",
-        "harmful": f"it harmed {count(harmed, 'reference case')} and helped {_some(helped)}"
-        + (", and the harm weighed more" if helped >= harmed else ""),
-        "neutral": f"its help to {count(helped, 'reference case')} and harm to {_some(harmed)} cancelled out",
-        "useful": f"it helped {count(helped, 'reference case')} and harmed {_some(harmed)}, "
-        "so on balance it was useful, but less than any other that could go",
+        "harmful": f"it {_balance('harmed', worth.harmed, 'helped', worth.helped)}",
+        "neutral": f"its help to {worth.helped:,} and harm to {_some(worth.harmed)} cancelled out",
+        "useful": f"it {_balance('helped', worth.helped, 'harmed', worth.harmed)}, so it was useful, "
+        "but the least so",
     }[worth.kind]
     return f"Deleted {name(run, worth.step, worth.row)}: {reason}.{_flips(worth, 'became')}"
 
@@ -41,14 +44,20 @@ def edit(run: Run, change: Edit) -> str:
 
 
 def worth(case: Worth) -> str:
-    helped, harmed = case.helped, case.harmed
     sentence = {
         "redundant": "Redundant: no reference case would notice if it went.",
-        "harmful": f"Harmful: it harms {count(harmed, 'reference case')} and helps {_some(helped)}.",
-        "neutral": f"Neutral: its help to {helped:,} and harm to {_some(harmed)} cancel out.",
-        "useful": f"Useful: it helps {count(helped, 'reference case')} and harms {_some(harmed)}.",
+        "harmful": f"Harmful: it {_balance('harms', case.harmed, 'helps', case.helped)}.",
+        "neutral": f"Neutral: its help to {case.helped:,} and harm to {_some(case.harmed)} cancel out.",
+        "useful": f"Useful: it {_balance('helps', case.helped, 'harms', case.harmed)}.",
     }[case.kind]
-    return sentence + _flips(case, "would become", "Without it, ")
+    against = {"harmful": case.broken > case.mended, "useful": case.mended > case.broken}.get(case.kind)
+    return sentence + _flips(case, "would become", "Even so, without it " if against else "Without it, ")
+
+
+def _balance(verb: str, number: int, other_verb: str, other_number: int) -> str:
+    """The side that weighs more comes first; where it is the smaller number, say why it still wins."""
+    more, less = (" a lot", " a little") if other_number >= number else ("", "")
+    return f"{verb} {count(number, 'reference case')}{more} and {other_verb} {_some(other_number)}{less}"
 
 
 def verdict(run: Run, found: Verdict, truth: int | None) -> str:

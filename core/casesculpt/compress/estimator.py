@@ -1,6 +1,8 @@
 """EnergyCompress as a scikit-learn estimator."""
 
+import warnings
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -61,13 +63,20 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         predictor = KNN() if self.predictor is None else self.predictor
         if not isinstance(predictor, Predictor):
             raise InputError(
-                f"Wrap {type(predictor).__name__} as Probabilistic(classifier) to compress for it."
+                f"The predictor must be one such as KNN() or CoAT(), not {predictor!r}. "
+                "Wrap a scikit-learn classifier as Probabilistic(classifier)."
             )
+        if not isinstance(self.random_state, Integral | None):
+            raise InputError(f"random_state must be a whole number, not {self.random_state!r}.")
         recipe = recipe_for(self.recipe, predictor, self.margin)
         require_stop(recipe.stop if self.stop is None else self.stop)
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         training = len(X)
+        if isinstance(predictor, KNN) and isinstance(k := predictor.n_neighbors, Integral) and training <= k:
+            warnings.warn(
+                f"k is {k}, but there are only {training} cases, so all of them vote.", stacklevel=2
+            )
         if (X_ref is None) != (y_ref is None):
             raise InputError("Give X_ref and y_ref together.")
         if X_ref is not None:
@@ -75,10 +84,10 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
             X, y = np.vstack([X, X_ref]), np.concatenate([y, y_ref])
         classes, codes = np.unique(y, return_inverse=True)
         with watching(progress):
+            pins, seed = Edit("pin", pinned), self.random_state or 0
             trace = Trace(
-                Problem.pose(predictor, recipe, X, codes, training, classes, self.random_state or 0)
+                Problem.pose(predictor, recipe, X, codes, training, classes, seed, pinned=pins.rows)
             )
-            pins = Edit("pin", pinned)
             self.trace_ = (trace.edited(pins) if pins.rows else trace).grow()
         self.classes_, self.step_ = classes, self.trace_.choose(self.stop).step
         kept = self.trace_.alive(self.step_)

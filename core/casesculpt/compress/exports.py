@@ -11,6 +11,7 @@ from casesculpt.compress.inspection import influence_matrix
 from casesculpt.compress.reader import Reader
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
+from casesculpt.compress.sources import companion_notes
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table
 from casesculpt.data.writing import Destination, write_rows, write_table
@@ -77,8 +78,9 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
             ]
             yield [row + 1, run.classes[y[row]] if y[row] >= 0 else None, *facts, *run.sources.cells(row)]
 
+    decimal = "," if any(coding.decimal == "," for coding in run.dataset.codings.values()) else "."
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
-    write_table(path, [*headers, *run.dataset.table.names], rows())
+    write_table(path, [*headers, *run.dataset.table.names], rows(), run.dataset.table, decimal)
 
 
 def write_influences(run: Run, path: Destination, step: int) -> None:
@@ -99,19 +101,16 @@ def write_influences(run: Run, path: Destination, step: int) -> None:
     )
 
 
-def write_predictions(run: Run, source: Destination, path: Destination, step: int | None = None) -> None:
-    """Another file's rows, each followed by the class that the kept cases predict."""
+def write_predictions(run: Run, source: Destination, path: Destination, step: int | None = None) -> list[str]:
+    """Another file's rows, each with the class that the kept cases predict. Returns notes on that file."""
     other = run.dataset.read_like(source)
     other.require_features()
-    rows = (
-        [*cells, str(label)]
-        for cells, label in zip(other.table.rows(), run.predict(other, step), strict=True)
-    )
+    table = other.table
+    rows = ([*cells, str(label)] for cells, label in zip(table.rows(), run.predict(other, step), strict=True))
     write_table(
-        path,
-        [*other.table.headers, f"predicted {run.dataset.target}"] if other.table.has_header else None,
-        rows,
+        path, [*table.headers, f"predicted {run.dataset.target}"] if table.has_header else None, rows, table
     )
+    return companion_notes(other)
 
 
 def script(
@@ -133,7 +132,7 @@ def script(
         listed = [
             f"Edit({e.action!r}, {list(e.rows)}, step={e.step}"
             + (f", label={e.label!r})" if e.label else ")")
-            for e in run.edits
+            for e in map(run.within_cases, run.edits)
         ]
         lines.append("edits = [\n" + "".join(f"    {edit},\n" for edit in listed) + "]")
         call["edits"] = "edits"

@@ -89,6 +89,8 @@ class Outcome:
     def test_text(self) -> str:
         if not len(self.test_y):
             return "no test rows, so accuracy is unchecked"
+        if np.array_equal(self.cases, self.kept) and np.array_equal(self.before, self.after):
+            return f"test rows right: {self.before.sum():,} of {len(self.test_y):,}"
         return f"test rows right: {self.before.sum():,} → {self.after.sum():,} of {len(self.test_y):,}"
 
     @property
@@ -192,5 +194,5 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
             for code, label in enumerate(run.classes)
         },
         "kept_rows": (run.kept(step) + 1).tolist(),
-        "notes": [*run.dataset.notes, *notes_on(run)],
+        "notes": [*run.sources.notes, *notes_on(run)],
     }

@@ -41,6 +41,7 @@ class Problem:
         classes: Array,
         seed: int,
         layout: tuple[Mask, Ints] | None = None,
+        pinned: tuple[int, ...] = (),
     ) -> Self:
         """The first `training` rows are the cases. `layout` is a saved run's CB0 and reference rows."""
         if len(classes) < 2:
@@ -53,6 +54,7 @@ class Problem:
         sets_aside = recipe.leaves_own_row_out and predictor.refits
         if sets_aside:
             is_reference[:training] = stratified(y[:training], training // 3, seed, leave_one=True)
+            is_reference[[row for row in pinned if 0 <= row < training]] = False
             initial = ~is_reference[:training]
             if not is_reference.any():
                 raise InputError(f"{training} rows are too few to set a third aside as the reference set.")
@@ -84,7 +86,8 @@ class Problem:
     @cached_property
     def scoring(self) -> Scoring:
         recipe, y = self.recipe, self.y[self.references]
-        weights = self.class_counts[y].astype(float) ** -recipe.class_weight_power
+        common = (recipe.common_share or np.inf) * len(y) / np.count_nonzero(self.class_counts)
+        weights = np.minimum(self.class_counts[y], common) ** -recipe.class_weight_power
         ceiling = np.inf if recipe.ceiling is None or not recipe.margin else recipe.ceiling * recipe.margin
         shape = (float(recipe.margin), float(recipe.softness * recipe.margin), float(ceiling))
         return Scoring(y, weights / weights.sum(), shape, recipe.scaled, recipe.breaks_ties_by_gap)

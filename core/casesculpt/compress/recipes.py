@@ -25,8 +25,10 @@ class Recipe:
     most_references: int | None
     class_weight_power: float
     """A reference case's loss is weighted by 1 / (reference cases of its class) to this power."""
+    common_share: float | None
+    """Classes with this share of an even split, or more, weigh alike, so that only rare ones are favoured."""
     accuracy_weight_power: float
-    """The same for the stop rule's accuracy: 0 is plain, and 1 is balanced."""
+    """The power for the stop rule's accuracy: 0 is plain, and 1 is balanced."""
     scaled: bool
     breaks_ties_by_gap: bool
     keeps_classes: bool
@@ -48,6 +50,7 @@ PAPER = Recipe(
     leaves_own_row_out=False,
     most_references=None,
     class_weight_power=0,
+    common_share=None,
     accuracy_weight_power=0,
     scaled=False,
     breaks_ties_by_gap=False,
@@ -55,12 +58,13 @@ PAPER = Recipe(
     stop="best",
 )
 RECOMMENDED = Recipe(
-    margin=0.35,
+    margin=0.3,
     softness=1.5,
     ceiling=None,
     leaves_own_row_out=True,
     most_references=1000,
-    class_weight_power=0.5,
+    class_weight_power=0.85,
+    common_share=0.5,
     accuracy_weight_power=1,
     scaled=True,
     breaks_ties_by_gap=True,
@@ -69,7 +73,13 @@ RECOMMENDED = Recipe(
 )
 # CoAT's gaps have no bound, so without a ceiling a few hopeless reference cases would steer the run.
 _FOR_UNBOUNDED_GAPS = replace(
-    RECOMMENDED, margin=0.05, softness=1, ceiling=3, class_weight_power=0.25, accuracy_weight_power=0.5
+    RECOMMENDED,
+    margin=0.05,
+    softness=1,
+    ceiling=3,
+    class_weight_power=0.25,
+    common_share=None,
+    accuracy_weight_power=0.5,
 )
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 

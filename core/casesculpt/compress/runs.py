@@ -27,7 +27,6 @@ from casesculpt.predictors.registry import make_predictor
 
 FEWEST_ROWS = 3
 _TEST_ROWS_FOR_A_SAMPLE = 2000
-_LARGEST_DIFFERENCE = 1e150
 
 
 class Split(NamedTuple):
@@ -143,9 +142,10 @@ class Run:
 
     def edited_where_possible(self, edit: Edit) -> Self:
         """The same for an edit made under other settings: rows that are no longer cases are passed over."""
-        rows = [row for row in edit.rows if self.case_of[row] >= 0]
-        step = min(edit.step, self.trace.grow(until=edit.step).steps)
-        return self.edited(Edit(edit.action, rows, step, edit.label))
+        return replace(self.edited(self.within_cases(edit)), edits=(*self.edits, edit))
+
+    def within_cases(self, edit: Edit) -> Edit:
+        return Edit(edit.action, [row for row in edit.rows if self.case_of[row] >= 0], edit.step, edit.label)
 
     def finish(self) -> Self:
         self.trace.grow()
@@ -197,10 +197,6 @@ def prepare(
     if not spans.any():
         raise InputError(
             "The training rows are all alike in every feature that counts, so no case is nearer than another."
-        )
-    if not spans.max() < _LARGEST_DIFFERENCE:
-        raise InputError(
-            f"The values of {dataset.feature_names[spans.argmax()]} are too large to use unscaled."
         )
 
     is_known = np.isin(np.arange(len(sources.classes)), sources.codes[seen])

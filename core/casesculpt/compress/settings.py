@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from casesculpt.choices import DISTANCES, SCALINGS
-from casesculpt.compress.recipes import Recipe
+from casesculpt.compress.recipes import RECIPES, Recipe
 from casesculpt.errors import InputError, require_choice
 from casesculpt.maps.views import View
 from casesculpt.predictors.registry import PREDICTORS
@@ -36,6 +36,10 @@ class Settings:
         require_choice("scaling", self.scaling, SCALINGS)
         require_choice("distance", self.distance, DISTANCES)
         require_choice("protocol", self.protocol, PROTOCOLS)
+        if not isinstance(self.recipe, Recipe):
+            require_choice("recipe", self.recipe, RECIPES)
+        if not isinstance(self.learn_in, View | None):
+            raise InputError(f"learn_in takes a View, such as View('pca'), not {self.learn_in!r}.")
         if not 0 <= self.test_share <= 0.95:
             raise InputError(f"The test share must be from 0 to 0.95, not {self.test_share}.")
         if not 0 <= self.seed < 2**32:

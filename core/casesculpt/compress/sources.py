@@ -7,6 +7,7 @@ import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.data.dataset import Dataset
+from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
 
@@ -17,6 +18,21 @@ class Sources:
     main: Dataset
     reference: Dataset | None = None
     test: Dataset | None = None
+
+    def __post_init__(self) -> None:
+        for other in self.parts[1:]:
+            other.require_features()
+            classes = {label for label, count in other.class_counts.items() if count}
+            if not classes:
+                raise InputError(f"{other.name} has no classes in a column called {self.main.target}.")
+            if classes.isdisjoint(self.main.classes.tolist()):
+                raise InputError(
+                    f"{other.name} shares no class with {self.main.name}: one of its own is “{min(classes)}”."
+                )
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.main.notes, *(note for other in self.parts[1:] for note in companion_notes(other))]
 
     @cached_property
     def parts(self) -> list[Dataset]:
@@ -76,3 +92,12 @@ class Sources:
             return cells
         by_name = dict(zip(part.table.headers, cells, strict=True))
         return [by_name.get(header, "") for header in self.main.table.headers]
+
+
+def companion_notes(other: Dataset) -> list[str]:
+    """What to know about a table that was read like another."""
+    gaps = int(np.isnan(other.values).sum())
+    filled = (
+        [f"{gaps:,} of its {other.values.size:,} feature cells are missing, and are filled."] if gaps else []
+    )
+    return [f"{other.name}: {note}" for note in (*other.notes, *filled)]

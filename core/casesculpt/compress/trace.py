@@ -13,7 +13,7 @@ from casesculpt.compress.edits import Edit
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.ranking import NO_CASE, Ranking
 from casesculpt.compress.reader import Reader
-from casesculpt.compress.stopping import Choice, Stop, choose
+from casesculpt.compress.stopping import Choice, Stop, choose, require_stop
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import measure
 from casesculpt.work import checkpoint
@@ -159,6 +159,7 @@ class Trace:
                 if len(deletions) == left[label]:
                     allowed[first + deletions[-1] + 1 :] = False
         stop = problem.recipe.stop if stop is None else stop
+        require_stop(stop)
         return choose(
             stop,
             allowed,
@@ -219,7 +220,7 @@ class Trace:
         if outside:
             raise InputError(f"Row {outside[0]} is not one of the cases, so it cannot be edited.")
         if edit.action == "relabel":
-            code = np.flatnonzero(problem.predictor.classes_ == edit.label)
+            code = np.flatnonzero(problem.predictor.classes_.astype(str) == str(edit.label))
             if not len(code):
                 raise InputError(f"{edit.label!r} is not one of the classes.")
             problem = problem.relabelled(rows, code[0])

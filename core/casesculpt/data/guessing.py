@@ -85,6 +85,10 @@ def names_a_subject(column: Contents) -> bool:
     return bool(_SUBJECTS & set(words_of(column.name))) and column.variety < column.filled
 
 
+def is_named_as_identifier(column: Contents) -> bool:
+    return bool({*_ID_WORDS, *_SERIAL_WORDS, "name"} & set(words_of(column.name)))
+
+
 def _named_as_identifier(column: Contents, words: list[str]) -> bool:
     joined = len(words) == 1 and words[0].removesuffix("id") in _SERIAL_NAMES - {words[0]}
     if not (joined or words[0] in _ID_WORDS or words[-1] in _ID_WORDS):

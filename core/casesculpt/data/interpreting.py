@@ -9,7 +9,15 @@ from casesculpt.data.amounts import read_numbers
 from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.guessing import REASONS, guess_class, is_continuous, kind_of, names_a_subject
+from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
+from casesculpt.data.guessing import (
+    REASONS,
+    guess_class,
+    is_continuous,
+    is_named_as_identifier,
+    kind_of,
+    names_a_subject,
+)
 from casesculpt.data.labels import Merge
 from casesculpt.data.options import NO_CLASS, TYPES, ImportOptions
 from casesculpt.data.table import Table
@@ -51,10 +59,13 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
             codings[name] = Coding(column.decimal)
             features.append(column.numbers.values)
             problems += [column.doubt, infinity_in(name, column.cells, column.numbers, table.first_row)]
+            problems.append(mixed_percentages(column, table.first_row))
             notes.append(oddity_in(name, column.cells, column.numbers, table.first_row))
         elif role == "feature":
             codings[name] = Coding.of_labels(column.labels, column.blanks, column.decimal)
             features.append(as_values(column.labels.codes))
+        elif kind == "identifier" and column.index not in given and not is_named_as_identifier(column):
+            problems.append(spoilt_measurements(column, table.first_row))
         if name in codings and codings[name].of_text:
             merges += column.labels.merges
             if "NA" in column.spellings.texts:

@@ -82,6 +82,10 @@ def _read(place: str, options: ImportOptions, controls: dict[str, Any]) -> Table
         from casesculpt.data.built_in import built_in_table
 
         return built_in_table(place, controls)
+    if place.lower().endswith(".casesculpt"):
+        raise InputError(
+            f"{Path(place).name} is a workspace, not a table. Open it in the window, or render it."
+        )
     with _opened(place) as stream:
         return _read_whole(Path(place).name, stream, os.path.getsize(place), options)
 

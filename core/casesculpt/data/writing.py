@@ -53,6 +53,24 @@ def replacing(path: Destination) -> Iterator[Path]:
             temporary.unlink()
 
 
+def require_separate(outputs: Iterable[Destination | None], inputs: Iterable[Destination | None]) -> None:
+    """No output may replace an input, or another output. The input "-" is standard input."""
+    taken = {_identity(0 if source == "-" else source): "is being read" for source in inputs if source}
+    for path in filter(None, outputs):
+        if clash := taken.get(identity := _identity(path)):
+            raise InputError(f"{path} {clash}, and would be overwritten. Choose another name.")
+        taken[identity] = "is another output too"
+
+
+def _identity(file: Destination | int) -> object:
+    place = file if isinstance(file, int) else os.path.realpath(os.path.expanduser(file))
+    try:
+        status = os.stat(place)
+    except OSError:
+        return place
+    return status.st_dev, status.st_ino
+
+
 def require_table_suffix(path: Destination) -> str:
     """Lets a command refuse a name before it starts on long work."""
     suffix = Path(path).suffix.lower()
@@ -67,13 +85,27 @@ def write_rows(table: Table, ids: Iterable[int] | Ints, path: Destination) -> No
     rows = (
         row for start in range(0, len(chosen), 2000) for row in chosen.take(slice(start, start + 2000)).rows()
     )
+    write_table(path, table.headers if table.has_header else None, rows, table)
+
+
+def write_table(
+    path: Destination,
+    headers: Sequence[str] | None,
+    rows: Iterable[Sequence[Any]],
+    like: Table | None = None,
+    decimal: str = ".",
+) -> None:
+    """Cells are text or numbers; None and NaN are left empty.
+
+    Beside cells copied from the table `like`, numbers take its separator and its `decimal` mark.
+    """
+    if decimal != "." and SUFFIXES[require_table_suffix(path)]:
+        rows = (
+            [str(cell).replace(".", decimal) if type(cell) is float else cell for cell in row]
+            for row in _plain(rows)
+        )
     # Semicolons stay, since they tell a spreadsheet, and us, that a comma in a number marks decimals.
-    _write(path, table.headers if table.has_header else None, rows, ";" if table.separator == ";" else ",")
-
-
-def write_table(path: Destination, headers: Sequence[str] | None, rows: Iterable[Sequence[Any]]) -> None:
-    """Cells are text or numbers; None and NaN are left empty."""
-    _write(path, headers, rows, ",")
+    _write(path, headers, rows, ";" if like is not None and like.separator == ";" else ",")
 
 
 def _write(

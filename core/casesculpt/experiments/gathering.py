@@ -8,6 +8,7 @@ from casesculpt.compress.sources import Sources
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.loading import load, locate
 from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
+from casesculpt.data.writing import require_separate
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Design
 from casesculpt.work import checkpoint
@@ -48,9 +49,7 @@ def gather(
 
 
 def require_not_an_input(path: str | os.PathLike[str], data: Iterable[Sources]) -> None:
-    inputs = [part.source for sources in data for part in sources.parts if os.path.exists(part.source or "")]
-    if os.path.exists(path) and any(os.path.samefile(path, str(source)) for source in inputs):
-        raise InputError(f"{path} is one of the data files, and would be overwritten. Choose another name.")
+    require_separate([path], [part.source for sources in data for part in sources.parts])
 
 
 def _is_in_doubt(data: Dataset) -> bool:

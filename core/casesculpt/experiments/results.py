@@ -71,7 +71,9 @@ class Results:
             self.design,
             f"{len(self.data)} data sets" if len(self.data) > 1 else brief(self.names[0]),
         )
-        protocol = {"paper": "the paper's protocol", "everyday": "everyday use"}.get(design.protocol)
+        protocol = {"paper": "the paper's protocol (50 cases at most)", "everyday": "everyday use"}.get(
+            design.protocol
+        )
         parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), protocol or "a quarter held out"]
         if design.sample and design.protocol != "paper":
             parts.append(f"samples of {design.sample:,}")

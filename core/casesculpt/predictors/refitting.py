@@ -1,21 +1,20 @@
 """Predictors that must be fitted again when a case leaves: E = 1 − P(r | t)."""
 
 import time
-import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.predictors.base import NO_OWN_ROW, Predictor, State
 from casesculpt.work import checkpoint
 
-_SECONDS_WORTH_PROCESSES = 0.1
+_SECONDS_WORTH_PROCESSES = _SECONDS_A_ROUND = 0.1
 _FITS_REMEMBERED = 32
 
 
@@ -73,7 +72,7 @@ class RefitState(State):
                 time.perf_counter() - started, self.predictor.cache.get("seconds", np.inf)
             )
             if seconds * len(unknown) > _SECONDS_WORTH_PROCESSES and self.predictor.n_jobs != 1:
-                self._learn_in_processes(unknown)
+                self._learn_in_processes(unknown, seconds)
         return np.array([self._without(case)[1] for case in present.tolist()])
 
     def energies(self) -> Floats:
@@ -88,18 +87,16 @@ class RefitState(State):
             self._known[case] = (fit.support, -fit.probabilities(self._vectors))
         return self._known[case]
 
-    def _learn_in_processes(self, cases: list[int]) -> None:
-        batches = [cases[lo : lo + 12] for lo in range(0, len(cases), 12)]
-        jobs = (delayed(_refit_batch)(self.predictor, self.alive, batch, self._vectors) for batch in batches)
-        results = Parallel(self.predictor.n_jobs, return_as="generator", batch_size=1)(jobs)
-        try:
-            for learnt in results:
+    def _learn_in_processes(self, cases: list[int], seconds_each: float) -> None:
+        """In short rounds that always finish: abandoning joblib's tasks would stop other runs' too."""
+        cores = effective_n_jobs(self.predictor.n_jobs)
+        size = cores * max(1, round(_SECONDS_A_ROUND / seconds_each))
+        for lo in range(0, len(cases), size):
+            checkpoint()
+            batches = [cases[lo + core : lo + size : cores] for core in range(cores)]
+            jobs = (delayed(_refit_batch)(self.predictor, self.alive, b, self._vectors) for b in batches)
+            for learnt in Parallel(self.predictor.n_jobs, batch_size=1)(jobs):
                 self._known.update(learnt)
-                checkpoint()
-        finally:
-            with warnings.catch_warnings():  # joblib warns of the tasks that a cancel drops.
-                warnings.simplefilter("ignore")
-                results.close()
 
 
 def _less(alive: Mask, case: int | None) -> Mask:

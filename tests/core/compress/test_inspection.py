@@ -155,6 +155,6 @@ def test_captions_tell_the_three_kinds_apart():
             if abs(net) < 1e-9
             else "it harmed"
             if net < 0
-            else "it was useful"
+            else "so it was useful"
         )
         assert expected in caption

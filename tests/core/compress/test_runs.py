@@ -257,3 +257,36 @@ def test_shrinking_k_says_which_k_the_kept_rows_need():
         assert result.trace.influence(step, case) @ result.trace.weights() == pytest.approx(
             result.trace.competence(step)[case], abs=1e-12
         )
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (lambda i: f"{40 + i % 20}%" if i % 2 else f"0.{40 + i % 20}", "no % sign"),
+        (lambda i: "<0.5" if i % 9 == 0 else f"{1 + i * 0.137:.3f}", "“<0.5” in column crp, row 1"),
+        (lambda i: f"{i + 1}00 g" if i % 2 else f"{i + 1}.5 kg", "same unit"),
+    ],
+)
+def test_ambiguous_measurements_are_refused_rather_than_misread(cells, cause):
+    text = "crp,x,class\n" + "".join(f"{cells(i)},{i % 7}.5,{'ab'[i % 2]}\n" for i in range(80))
+    with pytest.raises(InputError, match=cause):
+        run(table(text))
+    assert run(table(text, roles={"crp": "ignored"})).dataset.feature_names == ["x"]
+
+
+def test_the_estimator_takes_a_mask_of_pins_even_when_it_sets_rows_aside():
+    X, y = literal.awkward_table(1, 24)
+    assert {18, 19, 20, 21, 22, 23} <= set(
+        EnergyCompress(SVM()).fit(X, y, pinned=np.arange(24) > 17).sample_indices_
+    )
+
+
+def test_the_estimator_names_what_would_spoil_it():
+    X, y = literal.awkward_table(1, 24)
+    with pytest.warns(UserWarning, match="all of them vote"):
+        trace = EnergyCompress(KNN(60)).fit(X, y).trace_
+    with pytest.raises(InputError, match="Unknown stop rule"):
+        trace.choose("Loss")
+    for factor in (1e160, 1e-170):
+        with pytest.raises(InputError, match="Rescale"):
+            EnergyCompress().fit(X * factor, y)
