@@ -59,7 +59,7 @@ PAPER = Recipe(
 )
 RECOMMENDED = Recipe(
     margin=0.3,
-    softness=1.5,
+    softness=1.25,
     ceiling=None,
     leaves_own_row_out=True,
     most_references=1000,
