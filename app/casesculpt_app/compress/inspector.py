@@ -50,6 +50,7 @@ class Inspector(QFrame):
         self._history_of: tuple[object, ...] = ()
         self.history_lane, self._shows_verdict = Lane(self), False
         self.title, self.facts = Line("title"), Line("muted")
+        self.title.cut = Qt.TextElideMode.ElideMiddle
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.close_button = Tool(

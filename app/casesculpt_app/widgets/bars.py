@@ -12,7 +12,7 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt_app.widgets.controls import number
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
-from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
+from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
 
 _SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
@@ -52,7 +52,7 @@ class BarList(Painted):
 
     def __init__(self, title: str, ring: str = "next") -> None:
         super().__init__(title)
-        self._ring = ring
+        self._ring, self._has_long_names = ring, False
         self.bars: Bars | None = None
         self.empty, self.selected, self.ringed = "", frozenset[int](), frozenset[int]()
         self._earlier: dict[int, tuple[float, float, float]] = {}
@@ -73,6 +73,7 @@ class BarList(Painted):
         seconds *= seconds >= _SHORTEST_SLIDE
         self._earlier = self._layout(extra=3) if seconds else {}
         self.bars, self.empty = bars if bars is not None and len(bars) else None, empty
+        self._has_long_names = self.bars is not None and len(self.bars.name(int(self.bars.rows[0]))) > 7
         self._fit_scroller()
         self._motion.start(seconds)
 
@@ -119,7 +120,7 @@ class BarList(Painted):
             stamp(painter, centre, "kept", int(bars.codes[row]), px(8))
             if row in self.ringed:
                 stamp(painter, centre, self._ring, 0, px(15))
-            write(painter, QRectF(px(22), top, names - px(26), height), bars.name(row))
+            write(painter, QRectF(px(22), top, names - px(26), height), bars.name(row), cut=CUT_MIDDLE)
             write(painter, QRectF(values, top, end - values, height), number(value), theme().muted, RIGHT)
             painter.fillRect(QRectF(names + zero - 0.5, top, 1, height), QColor(theme().line))
             if abs(value) >= 1e-12:
@@ -162,7 +163,7 @@ class BarList(Painted):
     def _columns(self) -> tuple[float, float, float]:
         """Where the names end, where the values start, and where they end."""
         end = self.width() - 13
-        return max(px(64), 0.3 * end), end - px(68), end
+        return max(px(64), (0.42 if self._has_long_names else 0.3) * end), end - px(68), end
 
     def _layout(self, extra: int = 0) -> dict[int, tuple[float, float, float]]:
         """The rows in sight: each one's top, its bar's zero and its bar's length."""

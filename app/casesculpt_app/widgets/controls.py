@@ -75,7 +75,7 @@ class Line(QLabel):
         super().__init__(" ", textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._text, self._align = "", align
+        self._text, self._align, self.cut = "", align, Qt.TextElideMode.ElideRight
 
     def text(self) -> str:
         return self._text
@@ -89,7 +89,7 @@ class Line(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            shown = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+            shown = self.fontMetrics().elidedText(self._text, self.cut, self.width())
             painter.drawText(self.rect(), self._align | Qt.AlignmentFlag.AlignVCenter, shown)
 
 

@@ -91,6 +91,7 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
             stroke(t.surface, 2.2 * weight)
         painter.fillPath(path, colour)
         stroke(colour.lighter(125) if t.dark else colour.darker(135), 0.7 * weight)
+        _inlay(painter, max(code, 0) // _SHAPES % 4, size)
     elif style == "ghost":
         stroke(faded(colour, 0.6 if size > 4 else 0.35), max(1.0, 1.3 * weight) if size > 4 else 0.8)
     elif style == "reference":
@@ -116,6 +117,16 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
     else:
         stroke(t.ink, max(1.2, size / 10), halo=True)
     painter.restore()
+
+
+def _inlay(painter: QPainter, kind: int, size: float) -> None:
+    """A dot, dash or bar inside a shape that an earlier class has too, so that 28 differ without colour."""
+    if kind and size >= 6:
+        width, height = ((0.22, 0.22), (0.42, 0.13), (0.13, 0.42))[kind - 1]
+        painter.fillRect(
+            QRectF(-width * size / 2, -height * size / 2, width * size, height * size),
+            QColor(theme().surface),
+        )
 
 
 @lru_cache(maxsize=2048)

@@ -8,6 +8,7 @@ from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.theme import appearance, font, theme
 
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+CUT_MIDDLE = Qt.TextElideMode.ElideMiddle  # Identifiers mostly differ at the end.
 
 
 class Painted(QWidget):
@@ -41,11 +42,14 @@ class Painted(QWidget):
 
 
 def write(
-    painter: QPainter, box: QRectF, text: str, colour: str | None = None, align: Qt.AlignmentFlag = LEFT
+    painter: QPainter,
+    box: QRectF,
+    text: str,
+    colour: str | None = None,
+    align: Qt.AlignmentFlag = LEFT,
+    cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
     """One line of text, cut with … if it does not fit."""
     painter.setPen(QColor(colour or theme().ink))
-    shown = painter.fontMetrics().elidedText(
-        text.replace("\n", " "), Qt.TextElideMode.ElideRight, round(box.width()) + 1
-    )
+    shown = painter.fontMetrics().elidedText(text.replace("\n", " "), cut, round(box.width()) + 1)
     painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy
 from casesculpt.arrays import Array, Floats
 from casesculpt_app.widgets.marks import star
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
-from casesculpt_app.widgets.theme import faded, px, theme
+from casesculpt_app.widgets.theme import appearance, faded, px, theme
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,8 @@ class Scrubber(Painted):
         painter.setClipRect(area)  # A collapse leaves the plot; flattened on the floor it would look steady.
         for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
             # Qt strokes a long path far faster when it is one pixel wide.
-            painter.strokePath(path, _pen(curve, 1.6 if path.elementCount() < 400 else 1))
+            is_bold = path.elementCount() < 400 or appearance().presenting
+            painter.strokePath(path, _pen(curve, px(16) / 10 if is_bold else 1))
         painter.restore()
         for x in self.x_of(np.array(track.ticks)).tolist():
             painter.fillRect(QRectF(x - 1, area.bottom() - px(7), 2, px(7)), QColor(t.harm))
@@ -148,7 +149,9 @@ class Scrubber(Painted):
             x += width + px(34)
 
     def _area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(px(46), px(20) if self._with_legend else 3, -px(7), -3)
+        return QRectF(self.rect()).adjusted(
+            px(46 if self._with_legend else 58), px(20) if self._with_legend else 3, -px(7), -3
+        )
 
     def _y_of(self, values: Floats) -> Floats:
         (low, high), area = self._range, self._area().adjusted(0, px(5), 0, -px(5))
