@@ -16,7 +16,7 @@ Watcher = Callable[[str, float], None]
 CORES = os.cpu_count() or 1
 # In simple operations: what is worth waking a thread for, and what takes some tens of milliseconds.
 WORTH_A_THREAD = 1_000_000
-_BETWEEN_CHECKPOINTS = 100_000_000
+_BETWEEN_CHECKPOINTS = 30_000_000
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), "casesculpt-core")

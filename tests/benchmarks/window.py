@@ -93,7 +93,7 @@ def starting(folder):
         best_time(launch, _OURS, "playable"),
     )
     note = (
-        f"{seconds - peer['peer_seconds']:.2f} s more; "
+        f"difference {seconds - peer['peer_seconds']:+.2f} s; "
         f"longest stall {1000 * float(launch(_OURS, 'playable')):.0f} ms"
     )
     yield {"feature": "Start, to playable", "input": "iris", "seconds": seconds, **peer, "note": note}

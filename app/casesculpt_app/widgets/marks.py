@@ -26,7 +26,7 @@ from casesculpt_app.widgets.theme import Theme, faded, px, theme
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
 """Drawn in the class's colour and shape. The others are next, selected, glow, wrong, pinned and flip."""
 _SHAPES = 7
-_FEW, _MOST_SHAPES = 40, 1500
+_FEW, _MOST_SHAPES, _LAYER_SCALE = 40, 1500, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,13 +167,13 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
     """`places` are in pixels. Marks that look alike are stamped from one sprite in one call."""
     if len(places) > _MOST_SHAPES and not is_on_screen(painter):
         # Thousands of shapes would stall the window and choke whatever opens the figure.
-        width, height = (2 * (places.max(axis=0) + 20)).astype(int).tolist()
+        width, height = (_LAYER_SCALE * (places.max(axis=0) + 20)).astype(int).tolist()
         layer = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
         layer.fill(Qt.GlobalColor.transparent)
         with QPainter(layer) as stamper:
-            draw_marks(stamper, 2 * places, style, codes, 2 * sizes)
+            draw_marks(stamper, _LAYER_SCALE * places, style, codes, _LAYER_SCALE * sizes)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(QRectF(0, 0, layer.width() / 2, layer.height() / 2), layer)
+        painter.drawImage(QRectF(0, 0, width / _LAYER_SCALE, height / _LAYER_SCALE), layer)
         return
     if len(places) <= 3 or not is_on_screen(painter):
         for (x, y), code, size in zip(places.tolist(), codes.tolist(), sizes.tolist(), strict=True):

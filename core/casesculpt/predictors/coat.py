@@ -101,7 +101,9 @@ class InversionAppraiser(DenseAppraiser):
         self._mine = np.zeros(self._from_case.shape, int16)
         self._theirs = np.zeros((len(state.own), state.cases.n_classes, len(packed)), int16)
         outward = state.between if len(packed) == len(state.alive) else state.between[np.ix_(packed, packed)]
-        layout = (self._place[state.own], self._y, outward, outward.T.copy(), *self._shares())
+        inward = np.empty_like(outward)
+        in_slices(lambda rows: np.copyto(inward[rows], outward[:, rows].T), len(packed), 20 * len(packed))
+        layout = (self._place[state.own], self._y, outward, inward, *self._shares())
         in_slices(
             lambda part: _fill_shares(part.start, part.stop, *layout),
             len(state.own), len(packed) ** 2 / 10, "Weighing cases",
