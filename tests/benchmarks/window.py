@@ -266,10 +266,9 @@ def measure():
         yield bench.cancel("knn")
         bench.open("6,000 cases", write_csv(folder / "8000.csv", *classes(8000)))
         yield bench.cancel("coat")
-        for predictor in ("forest", "ap"):
-            bench.page.compression.set(predictor="knn")
-            bench.open("iris", "iris")
-            yield bench.cancel(predictor)
+        bench.page.compression.set(predictor="knn")
+        bench.open("iris", "iris")
+        yield bench.cancel("forest")
 
         bench.page.compression.set(predictor="knn")
         bench.open("iris", "iris")
