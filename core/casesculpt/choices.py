@@ -3,7 +3,7 @@
 DISTANCES = {"euclidean": "Euclidean", "manhattan": "Manhattan", "cosine": "Cosine", "gower": "Gower"}
 SCALINGS = {"standard": "Standardise", "range": "Range 0 to 1", "robust": "Quartiles", "none": "None"}
 STOP_RULES = {
-    "one_se": "Smallest near the best",
+    "one_se": "Near the best",
     "best": "Best accuracy",
     "loss": "Lowest loss",
     "size": "Target size",

@@ -174,6 +174,7 @@ class CompressPage(Mode):
             (self.drawing.is_unsaved and not blank) or self.library.may_replace()
         ):
             self.drawing.start(blank)
+            self.drawer.open("")
 
     @property
     def has_unsaved_edits(self) -> bool:

@@ -31,7 +31,7 @@ _MOST_WEIGHTS = 100
 _HINTS = {
     "recipe": "“Paper” is EnergyCompress as published. “Recommended” is ours: each case is scored "
     "without its own row, rare classes count for more, and no class is lost.",
-    "stop": "Which step to keep, judged on the reference set and never on the test rows. “Smallest near "
+    "stop": "Which step to keep, judged on the reference set and never on the test rows. “Near "
     "the best” takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p.",
     "margin": "How clearly a reference case must be right before it stops counting. The paper's λ, in "
     "loss = max(0, λ + gap).",

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
@@ -170,6 +170,7 @@ class Window(QMainWindow):
             saved.setValue("geometry", self.saveGeometry())
             saved.setValue("columns", self.compress.columns.saveState())
         stop_work(self)
+        QTimer.singleShot(0, self, lambda: stop_work(self))  # Hiding and losing focus start timers again.
 
     def _show_run(self, run: Any) -> None:
         if self.files.may_discard():

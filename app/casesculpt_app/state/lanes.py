@@ -70,7 +70,7 @@ class Lane(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._job: _Job | None = None
-        self._started = 0.0
+        self._started, self.is_closed = 0.0, False
         self._ticker = QTimer(self, interval=_PROGRESS_MS)
         self._ticker.timeout.connect(self.progressed)
 
@@ -107,6 +107,8 @@ class Lane(QObject):
             finally:
                 self.progressed.emit()
 
+        if self.is_closed:
+            return
         if self._job:
             self._job.cancelled = True
         self._job, self._started = _Job(work, finish), time.monotonic()
@@ -122,10 +124,11 @@ class Lane(QObject):
 
 
 def stop_work(owner: QObject) -> None:
-    """Cancel every lane and stop every timer that belongs to `owner`."""
+    """Close every lane and stop every timer that belongs to `owner`."""
     for lane in owner.findChildren(Lane):
         lane.blockSignals(True)
         lane.cancel()
+        lane.is_closed = True
     for timer in owner.findChildren(QTimer):
         timer.stop()
 

@@ -135,6 +135,10 @@ class Viewing(QObject):
         if self.shooting.busy:
             self._wanted = hurry or bool(self._wanted)
             return
+        # A table of the last data set may have been clicked in the instant before it was cleared.
+        self.selection = replace(
+            self.selection, rows=frozenset(r for r in self.selection.rows if r < len(run.y))
+        )
         step, selection, asks_why, layers = self.playback.step, self.selection, self.asks_why, self.layers
         canvas = replace(self._canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
 

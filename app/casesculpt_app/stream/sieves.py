@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from casesculpt.stream.frames import Lane
 
 _THINNEST, _THICKEST, _SMALLEST_TEXT = 4, 26, 9
-_UTILITY_FIGURE = 34
+_UTILITY_FIGURE = 38
 _ACCEPTED = 2  # The theme's green.
 
 
