@@ -23,6 +23,7 @@ from casesculpt_app.state.viewing import LAYERS, Viewing
 from casesculpt_app.widgets.controls import STRETCH, breakable, column
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode
+from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance, px
 
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     from casesculpt.compress.sources import Sources
     from casesculpt.maps.projection import Projection
 
-_UNNOTICED_MS = 70
 _FAST_STEPS_A_SECOND, _INSPECTOR_MS = 8, 150
 
 
@@ -65,7 +65,7 @@ class CompressPage(Mode):
         self.arrange(column(self.picker, self.settings, STRETCH), self.columns, self.timeline)
         self.timeline.bind_keys(self)
 
-        self._clear_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
+        self._clear_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
         self._clear_soon.timeout.connect(self._clear_views)
         self._inspect_soon = QTimer(self, singleShot=True, interval=_INSPECTOR_MS)
         self._inspect_soon.timeout.connect(
@@ -210,7 +210,7 @@ class CompressPage(Mode):
     def _show(self) -> None:
         shot, playback = self.viewing.shot, self.viewing.playback
         if shot is None:
-            self._clear_soon.start(400 if self.drawing.active else _UNNOTICED_MS)
+            self._clear_soon.start(400 if self.drawing.active else UNNOTICED_MS)
             return
         self._clear_soon.stop()
         self.timeline.caption.setText(shot.frame.caption)

@@ -14,13 +14,13 @@ from casesculpt_app.state.viewing import LAYERS, Shot, Viewing
 from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
 from casesculpt_app.widgets.legend import Entry, Legend
 from casesculpt_app.widgets.map_view import LOW_AGREEMENT, MapView, canvas_for
+from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.theme import appearance
 
 if TYPE_CHECKING:
     from casesculpt.compress.runs import Run
     from casesculpt.maps.projection import Projection
 
-_UNNOTICED_MS = 70
 _MOST_CLASSES_IN_FULL = 8
 _FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
@@ -63,7 +63,7 @@ class Stage(QFrame):
         self.setLayout(layout)
         self.alert.hide()
         # A result that comes back within a blink replaces the old one without a blank in between.
-        self._blank_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
+        self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
         self._blank_soon.timeout.connect(
             lambda: self.blank("Working…" if viewing.projection else _FIRST_WORDS)
         )

@@ -183,9 +183,7 @@ class Window(QMainWindow):
 
     def _warm_up(self) -> None:
         """Once there is something to look at, load or compile the other kernels."""
-        if self.compress.viewing.is_settled or (
-            self.compress.viewing.shot and self.compress.viewing.shot.sharp
-        ):
+        if (shot := self.compress.viewing.shot) and shot.sharp:
             from casesculpt.warming import warm_up
 
             self.compress.viewing.shot_changed.disconnect(self._warm_up)

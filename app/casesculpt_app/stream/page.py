@@ -17,6 +17,7 @@ from casesculpt_app.stream.stage import Stage
 from casesculpt_app.widgets.controls import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode
+from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.scrubber import Curve, Track
 from casesculpt_app.widgets.timeline import Timeline
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from casesculpt.arrays import Ints
     from casesculpt.stream.frames import Frame
     from casesculpt.stream.replays import Replay
-
-_UNNOTICED_MS = 70
 
 
 class StreamPage(Mode):
@@ -45,7 +44,7 @@ class StreamPage(Mode):
         self.timeline.bind_keys(self)
 
         # A result that comes back within a blink replaces the old one without a blank in between.
-        self._blank_soon = QTimer(self, singleShot=True, interval=_UNNOTICED_MS)
+        self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
         self._blank_soon.timeout.connect(lambda: self._blank("Working…"))
         library.changed.connect(lambda: streaming.use(library.dataset))
         streaming.shot_changed.connect(self._show)

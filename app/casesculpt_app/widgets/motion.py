@@ -6,6 +6,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from casesculpt_app.widgets.theme import appearance
 
+UNNOTICED_MS = 70
+"""A result that comes back this soon replaces the old one without a blank in between."""
+
 
 class Motion(QObject):
     advanced = Signal()

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from casesculpt.arrays import Floats
+from casesculpt.compress import captions
 from casesculpt.compress.runs import Run
 from casesculpt.compress.sources import Sources
 from casesculpt.data.options import ImportOptions
@@ -108,7 +109,7 @@ class Results:
 
 
 def brief(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return captions.brief(name, _LONGEST_NAME)
 
 
 def compare(

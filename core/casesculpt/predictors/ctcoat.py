@@ -9,7 +9,14 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import kernel
 from casesculpt.predictors.base import NO_OWN_ROW, Cases, State
-from casesculpt.predictors.dense import DenseAppraiser, DensePredictor, add_influences, judge, may_lose
+from casesculpt.predictors.dense import (
+    DenseAppraiser,
+    DensePredictor,
+    add_influences,
+    judge,
+    lowest_other,
+    may_lose,
+)
 from casesculpt.predictors.scoring import LossShape, loss
 from casesculpt.work import in_slices
 
@@ -176,7 +183,7 @@ def _sweep(
         for r in range(len(scores)):
             scores[r] += 2 * (pull[t, r] - (r == own_class))
         near, slope, drawn = similarity[t], 2.0 * size - skipped, pull[t].sum() - skipped
-        base = scores[true] - _lowest_other(scores, true)
+        base = scores[true] - lowest_other(scores, true)
         reach = 2 * most + drawn + 3 * (size + 1) * closest[t]
         with_loss = may_lose(gap * unit, shape) or may_lose((base + reach) * unit_less, shape)
         if not (with_loss or with_gap):
@@ -202,12 +209,3 @@ def _sweep(
             shift, base, gap * unit, unit_less, weights[t], own[t], shape, with_loss, with_gap, totals
         )
     return total_loss
-
-
-@kernel
-def _lowest_other(scores: Floats, true: int) -> float:
-    lowest = np.inf
-    for r in range(len(scores)):
-        if r != true:
-            lowest = min(lowest, scores[r])
-    return lowest

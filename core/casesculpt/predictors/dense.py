@@ -93,17 +93,24 @@ class DenseAppraiser(Appraiser):
 
 
 @inline
+def lowest_other(scores: Array, true: int) -> float:
+    lowest = np.inf
+    for r in range(len(scores)):
+        if r != true:
+            lowest = min(lowest, scores[r])
+    return lowest
+
+
+@inline
 def judge(scores: Array, true: int, t: int, tally: Ints) -> float:
     """One reference case's gap; counts it in the tally."""
-    winner, rival = 0, np.inf
+    winner = 0
     for r in range(len(scores)):
         if scores[r] < scores[winner]:
             winner = r
-        if r != true:
-            rival = min(rival, scores[r])
     tally[true] += winner == true
     tally[-1] += signature(t) * winner
-    return scores[true] - rival
+    return scores[true] - lowest_other(scores, true)
 
 
 @inline
