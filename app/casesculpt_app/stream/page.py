@@ -106,6 +106,7 @@ class StreamPage(Mode):
         self.tabs = having(
             QTabBar(), accessibleName="Side view", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
+        self.tabs.setUsesScrollButtons(False)  # Large text widens the panel instead.
         stack = QStackedWidget()
         for title, view in (("Charts", self.charts), ("Case", self.case)):
             self.tabs.addTab(title)

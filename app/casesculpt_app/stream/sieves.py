@@ -229,8 +229,10 @@ class Headings(Painted):
         write(painter, _box(columns.utility, 0, line).adjusted(0, 0, 4, 0), "Utility", muted)
         write(painter, _box(columns.gain, 0, line), "Gain", muted)
         box = QRectF(left, 0, self._sieves.width() - left - px(2), line)
-        write(painter, box, "Threshold", muted, RIGHT)
-        x = box.right() - painter.fontMetrics().horizontalAdvance("Threshold") - px(6)
+        advance = painter.fontMetrics().horizontalAdvance
+        title = "Threshold" if advance("Gain Threshold") + px(8) <= box.width() else "Thr."
+        write(painter, box, title, muted, RIGHT)
+        x = box.right() - advance(title) - px(6)
         painter.fillRect(QRectF(round(x), 2, 2, line - 3), QColor(theme().ink))
         painter.setFont(font(9.5))
         write(
