@@ -9,6 +9,7 @@ from casesculpt import KNN, Settings, StreamSettings, load, replay, run
 from casesculpt.compress.outcome import Outcome
 from casesculpt_app.lessons.catalogue import lessons
 from casesculpt_app.lessons.scenes import scene_at
+from casesculpt_app.state.playback import Playback
 
 
 def run_of(scene):
@@ -141,19 +142,40 @@ def sieves(moment, scene, user, figures):
 CLAIMS = dict(zip(lessons(), (frontier, worth, bad_labels, own_cases, peeking, sieves), strict=True))
 
 
+@pytest.fixture
+def played(monkeypatch):
+    """The steps that playback passes, at high speed. A scene may be over before the window has settled."""
+    steps, play_range, seek = [], Playback.play_range, Playback.seek
+
+    def hurry(playback, *arguments):
+        play_range(playback, *arguments)
+        steps.append(playback.step)
+        playback.set_speed(100)
+
+    def follow(playback, step):
+        seek(playback, step)
+        if playback.playing:
+            steps.append(playback.step)
+
+    monkeypatch.setattr(Playback, "play_range", hurry)
+    monkeypatch.setattr(Playback, "seek", follow)
+    return steps
+
+
 @pytest.mark.parametrize("name", CLAIMS)
-def test_a_lesson_plays_to_its_end_and_tells_the_truth(user, name):
+def test_a_lesson_plays_to_its_end_and_tells_the_truth(user, played, name):
     player, lesson = user.window.lessons, lessons()[name]
     user.menu(next(title for title in user.window.menus.actions if lesson["title"] in title))
     for moment in range(player.length):
         scene, playback = scene_at(lesson, moment), user.page.playback
         assert player.title.text().endswith(f"{moment + 1} of {player.length}")
         if scene.play:
-            assert playback.playing
-            playback.set_speed(100)
             user.wait(lambda playback=playback: not playback.playing)
             user.settle()
-            assert playback.step == user.page.final_step()
+            assert played[0] == 0 and played[-1] == playback.step == user.page.final_step()
+        else:
+            assert not played
+        played.clear()
         assert player.caption.text().replace("−", "-") == " ".join(
             scene.caption.format(**player.figures).split()
         )
