@@ -21,11 +21,15 @@ NUMERIC_BLANKS = BLANKS | {
     *("-", "--", "---", "–", "—", ".", "..", "*", "??"),
 }
 
+CURRENCY = r"[A-Z]{0,2}[$£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?"
 _AMOUNT = re.compile(
-    r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<late_sign>[-+]?)"
+    rf"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>{CURRENCY}|) ?(?P<late_sign>[-+]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
-    r"(?P<unit> ?(?:[%$€£¥₹]|°[CF]?|[kmcμ]?[gml]|ms|s|min|h)| [^\W\d_]{1,7}(?:/[^\W\d_]{1,3})?)?(?(open)\))"
+    rf"(?: ?(?P<mark>%|{CURRENCY})|(?P<unit> ?(?:°[CF]?|[kmcμ]?[gml][23]?|ms|s|min|h|y|yrs?|lbs?)"
+    r"| [^\W\d_]{1,7}(?:/[^\W\d_]{1,3})?))?(?(open)\))"
 )
+# Quotes that keep a spreadsheet from converting a cell, and the dash of a price with no cents.
+_WRAPPED = re.compile(r"""=?["']([^"']+)["']?|(.*\d)[.,]-""")
 _DIGITS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?"),
@@ -39,6 +43,8 @@ def parse_amount(text: str, decimal: str) -> tuple[float, str] | None:
     if text.replace(decimal, "", 1).isdecimal():
         return float(text.replace(",", ".")), ""
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace("’", "'")
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[1] or wrapped[2]
     if _INFINITE.fullmatch(text):
         return (-np.inf if text[0] == "-" else np.inf), ""
     match = _AMOUNT.fullmatch(text)
@@ -49,7 +55,8 @@ def parse_amount(text: str, decimal: str) -> tuple[float, str] | None:
         return None
     digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
     value = float(digits + (match["exponent"] or ""))
-    return (-value if signs and signs != ["+"] else value), match["currency"] + (match["unit"] or "").strip()
+    unit = "".join(filter(None, match.group("currency", "mark", "unit"))).strip()
+    return (-value if signs and signs != ["+"] else value), unit
 
 
 def parse_either(text: str, decimal: str) -> tuple[float, str] | None:
@@ -77,7 +84,12 @@ class Numbers:
 
 def looks_numeric(cells: Array) -> bool:
     """A quick look, to spare text columns a full reading."""
-    texts = [text for text in unpack(spread(cells, _PROBE)) if not is_blank(text)][::2]
+    texts = [text.strip() for text in unpack(spread(cells, _PROBE)) if not is_blank(text)][::2]
+    if texts and all(text.isdecimal() and len(text) >= 5 for text in texts):
+        # 02134 beside 10001 is a code. Zeros before every number only pad it.
+        starts = np.strings.strip(cells.astype("S24"))
+        starts = starts[np.strings.isdigit(starts) & (np.strings.str_len(starts) >= 5)].astype("S1")
+        return not 0 < (starts == b"0").sum() < len(starts)
     return 2 * sum(map(is_number, texts)) >= len(texts)
 
 
@@ -109,16 +121,19 @@ def read_numbers(cells: Array, decimal: str, missing: Collection[str] = ()) -> N
         checkpoint()
         _read_plain(spellings[start : start + SLICE], decimal, values[start : start + SLICE])
 
-    odd = np.zeros(len(spellings), bool)
+    odd, worded = np.zeros((2, len(spellings)), bool)
     blanks: set[str] = set()
     rest = np.flatnonzero(np.isnan(values))
     if len(rest):
         places, unusual = distinct(spellings[rest])
         texts = [text.strip() for text in unpack(unusual)]
         blanks = {text for text in texts if is_blank(text) or text in missing}
-        amounts = _read_amounts(texts, blanks, decimal)
-        values[rest] = amounts[places]
+        amounts, with_unit = _read_amounts(texts, blanks, decimal)
+        values[rest], worded[rest] = amounts[places], with_unit[places]
         odd[rest] = (np.isnan(amounts) & np.array([text not in blanks for text in texts]))[places]
+        # A word that most cells do without is no unit of theirs: "18 months" among ages, "1.2 million".
+        if 2 * worded[codes].sum() < np.isfinite(values[codes]).sum():
+            values[worded], odd[worded] = np.nan, True
     for text in missing:
         if amount := parse_amount(text, decimal):
             values[values == amount[0]] = np.nan
@@ -147,7 +162,8 @@ def _read_plain(cells: Array, decimal: str, values: Floats) -> None:
         return
 
 
-def _read_amounts(texts: list[str], blanks: Collection[str], decimal: str) -> Floats:
+def _read_amounts(texts: list[str], blanks: Collection[str], decimal: str) -> tuple[Floats, Mask]:
+    """The values, and which of them have a unit other than a currency or a per cent sign."""
     values, units = np.full(len(texts), np.nan), [""] * len(texts)
     for index, text in enumerate(texts):
         if index % 2000 == 0:
@@ -156,4 +172,5 @@ def _read_amounts(texts: list[str], blanks: Collection[str], decimal: str) -> Fl
             values[index], units[index] = amount
     if len(set(units) - {""}) > 1:  # 5 kg and 5 g are not the same number.
         values[np.array(units) != ""] = np.nan
-    return values
+    words = {unit for unit in set(units) if not re.fullmatch(f"%|{CURRENCY}|", unit)}
+    return values, np.array([unit in words for unit in units])

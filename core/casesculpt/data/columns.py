@@ -74,14 +74,10 @@ class Coding:
         codes = np.empty(len(spellings.texts), np.int64)
         for place, text in sorted(enumerate(spellings.texts), key=lambda pair: pair[1]):
             shared, trimmed = key(text), text.strip()
-            # A full stop may end each line of one file only, as in some pairs of training and test files.
-            alike = [
-                known[form] for form in (shared, shared.removesuffix("."), shared + ".") if form in known
-            ]
             if text in self.of_text:
                 codes[place] = self.of_text[text]
-            elif alike:
-                codes[place] = alike[0]
+            elif shared in known:
+                codes[place] = known[shared]
             elif trimmed in self.blanks or trimmed.lower() in BLANKS or trimmed == "NA":
                 codes[place] = -1
             elif hashed:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
-from casesculpt.data.cells import spread, unpack
+from casesculpt.data.cells import distinct, spread, unpack
 from casesculpt.data.labels import Labels, Spellings, blanks_among, numeric_blanks_among, read_labels
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table
@@ -16,11 +16,16 @@ from casesculpt.work import checkpoint
 
 # A column of numbers may have this share of cells that are not, which are then missing.
 ODD_SHARE = 0.05
+# With more different numbers than this, a column holds measurements rather than codes.
+MOST_CODES = 12
 
 
 @dataclass(eq=False)
 class Contents:
-    """`numbers` is None for a text column. `declared` is the type that the user or the format gave."""
+    """`numbers` is None for a text column; `rejected` is its reading as numbers, if it looked like them.
+
+    `declared` is the type that the user or the format gave.
+    """
 
     name: str
     index: int
@@ -30,6 +35,7 @@ class Contents:
     unmerged: list[str]
     decimal: str = "."
     numbers: Numbers | None = None
+    rejected: Numbers | None = None
     doubt: str = ""
     na_is_missing_elsewhere: bool = False
     declared_by_format: bool = False
@@ -106,26 +112,30 @@ def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
     for column in numeric:
         checkpoint("Reading the columns", column.index / len(columns))
         numbers = read_numbers(column.cells, column.decimal, options.missing)
-        if column.declared == "number" or _mostly_numbers(numbers, options):
+        if column.declared == "number" or _mostly_numbers(numbers, column):
             column.numbers = numbers
+        else:
+            column.rejected = numbers
     uses_na = any(column.numbers and "NA" in column.numbers.blanks and column.filled for column in numeric)
     for column in columns:
         column.na_is_missing_elsewhere = uses_na
     return columns
 
 
-def _mostly_numbers(numbers: Numbers, options: ImportOptions) -> bool:
+def _mostly_numbers(numbers: Numbers, column: Contents) -> bool:
     odd, present = int(numbers.odd.sum()), numbers.values[~np.isnan(numbers.values)]
-    if numbers.blanks & set(options.not_missing):
+    slips = unpack(distinct(column.cells[numbers.odd])[1])
+    if {*numbers.blanks, *slips} & set(column.options.not_missing):
         return False
     if not len(present):  # Wholly blank, or labels such as "None" and "-".
         return False
     if not odd:
         return True
-    # One slip is a slip; but "5+" time and again beside 1 to 4 is a category.
-    return (odd == 1 and len(present) >= 5) or (
-        odd <= ODD_SHARE * len(present) and len(pd.unique(present)) > 12
-    )
+    few = odd <= max(ODD_SHARE * len(present), len(present) >= 5)
+    if len(pd.unique(present)) <= MOST_CODES:  # "5+" time and again beside 1 to 4 is a category.
+        return few and len(slips) == odd
+    # Words such as "refused" say only that there is no measurement.
+    return few or (odd < len(present) and not any(map(str.isdecimal, "".join(slips))))
 
 
 def _choose_decimals(columns: list[Contents], table: Table, options: ImportOptions) -> None:

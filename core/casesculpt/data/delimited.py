@@ -5,27 +5,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from casesculpt.data.amounts import is_number
+from casesculpt.data.amounts import is_blank, is_number
 from casesculpt.data.dialects import Dialect, OpenQuote, choose_dialect
 from casesculpt.data.formulas import GUARDED, unguard
-from casesculpt.data.layout import (
-    SAMPLE_ROWS,
-    Layout,
-    Row,
-    is_comment,
-    is_filler,
-    reach,
-    without_repeated_headers,
-)
+from casesculpt.data.layout import SAMPLE_ROWS, Layout, Row, is_comment, is_filler, reach
 from casesculpt.data.limits import require_shape
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.splitting import split_regular
 from casesculpt.data.table import Table
 from casesculpt.data.text import LONGEST_LINE
+from casesculpt.data.trimming import without_repeated_headers
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t ])"?[,;\t]*\n')
+_ROW_COUNT = re.compile(r"\(\d+ rows?\b.*\)")  # How database clients end a result.
 
 
 def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -> Iterator[Table]:
@@ -81,8 +75,8 @@ def _read_closely(
             if is_filler(row):
                 apart = True
                 continue
-            lone = reach(row) == 1 < layout.used
-            remark = lone and apart and " " in row[0].strip() and not is_number(row[0].split()[0])
+            words = row[0].split() if reach(row) == 1 < layout.used else []
+            remark = len(words) > 1 and ((apart and not is_number(words[0])) or _ROW_COUNT.match(row[0]))
             if remark or (is_comment(row) and _is_prose(row, layout)):
                 notes.append("Comments among or under the rows are skipped.")
             elif layout.fits(row):
@@ -102,13 +96,16 @@ def _read_closely(
 def _is_prose(row: Row, layout: Layout) -> bool:
     """Whether a line that starts like a comment is one, and not a row named "#12" or "#ff0000"."""
     if layout.fits(row):
+        if layout.starts_with_number:
+            return row[0].startswith("#") and not is_blank(row[0])
         return row[0].startswith("# ") and reach(row) == 1 < layout.used
     return len(row) == 1 or row[0][1:2] in ("", " ", "#", "/")
 
 
 def _ragged(where: str, row: Row, layout: Layout, text: str, last: bool) -> InputError:
-    if len(row) > layout.width:
-        advice = "A cell that holds the separator needs quotes around it."
+    short_header = layout.headers is None and layout.starts_with_number and not any(map(is_number, row))
+    if len(row) > layout.width or (short_header and len(row) > 1):
+        advice = "A cell that holds the separator, such as 1,234, needs quotes around it."
     else:
         advice = "The file may have been cut short." if last else "A missing cell still needs its separator."
     cells = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
@@ -118,5 +115,5 @@ def _ragged(where: str, row: Row, layout: Layout, text: str, last: bool) -> Inpu
 
 def _unclosed(name: str, line: int) -> InputError:
     return InputError(
-        f"A quote on line {line + 1:,} of {name} is never closed. The file may have been cut short."
+        f"A quote on line {line + 1:,} of {name} is never closed. Remove it, unless the file was cut short."
     )

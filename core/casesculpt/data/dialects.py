@@ -56,8 +56,18 @@ class Dialect:
                 if row:
                     raise OpenQuote(before)
                 return
+            if reader.line_num > before + 1 and not self._is_well_quoted(lines[before : reader.line_num]):
+                raise OpenQuote(before)
             yield before, row
             before = reader.line_num
+
+    def _is_well_quoted(self, lines: Sequence[str]) -> bool:
+        """Two stray quotes would otherwise swallow the rows between them."""
+        try:
+            list(csv.reader(lines, delimiter=self.separator, skipinitialspace=self.spaced, strict=True))
+        except csv.Error:
+            return False
+        return True
 
 
 def choose_dialect(lines: Sequence[str], options: ImportOptions) -> tuple[Dialect, Layout, int]:

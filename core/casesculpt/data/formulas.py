@@ -3,7 +3,7 @@
 import re
 
 _RISKY = re.compile(r"'*\s*[=+@-]")
-_HARMLESS = re.compile(r"\s*(?:[-+][\d., ]*(?:\d[eE][-+]?\d+)?%?|-+|\++|=)\s*")
+_HARMLESS = re.compile(r"\s*(?:[-+][$€£]?[\d., ]*(?:\d[eE][-+]?\d+)?[%$€£]?|-+|\++|=)\s*")
 GUARDED = re.compile(rb"'\s*[=+@-]")
 
 

@@ -6,11 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from casesculpt.data.contents import Contents
+from casesculpt.data.contents import MOST_CODES, Contents
 from casesculpt.data.table import Table
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "rownames", "unnamed"}
-_SUBJECTS = {"patient", "subject", "participant", "person", "customer", "user", "student"}
+_SUBJECTS = {"patient", "subject", "participant", "person", "customer", "user", "student", "respondent"}
+_REMARKS = {"notes", "comment", "comments", "remark", "remarks"}
 _SERIAL_WORDS = {"code", "number", "no", "nr", "num", "key", "serial", "ref", "#"}
 _SERIAL_NAMES = {"index", "idx", "row", "case", "obs", "sample", "record", "instance", *_SUBJECTS}
 _COUNTER_NAMES = {"n", "i", "nummer", "numero", "numéro", "item", "entry", "observation", "seq"}
@@ -39,7 +40,8 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
 _DATE = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:\d{{4}}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){{1,2}}"
-    rf"|(?:19|20)\d\d-[01]\d"
+    rf"|(?:19|20)\d\d-[01]\d|[01]?\d/(?:19|20)\d\d|\d\d?-{_MONTH}|{_MONTH}-\d\d"
+    rf"|\d\d?\.? [^\W\d]{{3,9}}\.? (?:19|20)\d\d"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[- ]{_MONTH},?[- ]\d{{2,4}}|{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}})"
     rf"(?:(?:t|,? ){_TIME})?|{_TIME}",
     re.IGNORECASE,
@@ -99,7 +101,12 @@ def _named_as_identifier(column: Contents, words: list[str]) -> bool:
 
 def _is_stamp(column: Contents, words: list[str]) -> bool:
     """Dates as numbers: spreadsheet days, 20240131, or seconds since 1970."""
-    return bool({"date", "timestamp", "datetime"} & set(words) and column.present.min() > 10_000)
+    values = column.present
+    if column.whole and 19_000_000 < values.min() < values.max() < 21_000_000:
+        months, days = np.divmod(values % 10_000, 100)
+        if ((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all():
+            return True
+    return bool({"date", "timestamp", "datetime"} & set(words) and values.min() > 10_000)
 
 
 def _is_serial(column: Contents, words: list[str], unnamed: bool, table: Table) -> bool:
@@ -132,7 +139,7 @@ def _unusable_text(column: Contents, words: list[str], unnamed: bool) -> str | N
         return "date"
     share = column.variety / column.filled
     length = np.mean([len(text.split()) for text in some])
-    if length > 5 and share > 0.3 and column.variety > 4:
+    if words[-1] in _REMARKS or (length > 5 and share > 0.3 and column.variety > 4):
         return "text"
     named = unnamed or words[-1] in {"name", *_SERIAL_WORDS} or words[-1] in _SUBJECTS
     if _named_as_identifier(column, words) or (named and share > 0.7):
@@ -151,7 +158,7 @@ def is_continuous(column: Contents) -> bool:
         return variety > 10 and (
             variety > column.filled / 2 or (variety > 30 and variety > column.filled / 20)
         )
-    return variety > 12 or variety > max(3, column.filled / 2)
+    return variety > MOST_CODES or variety > max(3, column.filled / 2)
 
 
 def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table) -> int | None:

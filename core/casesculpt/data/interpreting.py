@@ -64,7 +64,7 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
         elif role == "feature":
             codings[name] = Coding.of_labels(column.labels, column.blanks, column.decimal)
             features.append(as_values(column.labels.codes))
-        elif kind == "identifier" and column.index not in given and not is_named_as_identifier(column):
+        if role in ("feature", "name") and column.index not in given and not is_named_as_identifier(column):
             problems.append(spoilt_measurements(column, table.first_row))
         if name in codings and codings[name].of_text:
             merges += column.labels.merges

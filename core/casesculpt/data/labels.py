@@ -14,20 +14,8 @@ from casesculpt.data.cells import distinct, unpack
 from casesculpt.work import checkpoint
 
 _ANSWERS = {
-    "YES",
-    "NO",
-    "OK",
-    "TRUE",
-    "FALSE",
-    "MALE",
-    "LOW",
-    "HIGH",
-    "POS",
-    "NEG",
-    "ON",
-    "OFF",
-    "GOOD",
-    "BAD",
+    *("YES", "NO", "OK", "TRUE", "FALSE", "MALE", "LOW"),
+    *("HIGH", "POS", "NEG", "ON", "OFF", "GOOD", "BAD"),
 }
 _REGIONS = {"europe", "asia", "africa", "oceania"}
 
@@ -104,8 +92,11 @@ def identity(decimal: str | None) -> Callable[[str], str]:
         if decimal and (amount := parse_amount(text, decimal)):
             # Beyond 2**53 neighbouring whole numbers share a float, so long codes stay as text.
             return f"{amount[0] + 0.0!r}{amount[1]}" if abs(amount[0]) < 2**53 else text.strip()
-        text = unicodedata.normalize("NFC", " ".join(text.split()))
-        return unicodedata.normalize("NFKC", text).casefold() if sum(map(str.isalpha, text)) >= 3 else text
+        text = unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").split()))
+        # A full stop may end the lines of one file only, as in some pairs of training and test files.
+        text = text.removesuffix(".") or text
+        is_word = sum(map(str.isalpha, text)) >= 3 or text.lower() == "no"
+        return unicodedata.normalize("NFKC", text).casefold() if is_word else text
 
     return key
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from casesculpt.data.amounts import is_blank, is_number
-from casesculpt.data.table import Table
+from casesculpt.data.amounts import CURRENCY, is_blank, is_number
 
 Row = list[str]
 
@@ -17,11 +16,11 @@ _MOST_TITLES = 40
 _LONGEST_PREAMBLE = 10
 _COMPARED_COLUMNS = 60
 _RULE = re.compile(r"[-=_:+| ]*[-=_]{3}[-=_:+| ]*")
-_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|°.?|[kmcµμnd]?[gmlsL](?:[/^].*|[23²³])?|units?|years?|days?|min|h|")
-_HEADER_WORDS = {"class", "label", "target", "id", "name", "species"}
-_FOOTER = re.compile(
-    r"(?:(?:grand )?totals?|sum|mean|average|summe|gesamt):?|(?:source|notes?):.*", re.IGNORECASE
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|[%-]|°.?|(?:[kmcµμnd]?(?:[gmlsL]|mol)|{CURRENCY})(?:[/^].*|[23²³])?"
+    r"|units?|years?|yrs?|days?|min|h|mmHg|bpm|"
 )
+_HEADER_WORDS = {"class", "label", "target", "id", "name", "species"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Layout:
     used: int
     headers: Row | None
     notes: list[str] = field(default_factory=list)
+    starts_with_number: bool = False
 
     def fits(self, row: Row) -> bool:
         return len(row) == self.width or (len(row) >= self.used and reach(row) <= self.width)
@@ -65,6 +65,12 @@ def find_layout(rows: Sequence[Row], header: bool | None, by_words: bool = False
     They were cut `by_words` if spaces are the separator, so that a title has many cells.
     """
     top = _Top(rows)
+    layout = _place_header(top, header, by_words)
+    starts = [row[0] for row in rows[layout.start :] if row and not is_comment(row)]
+    return replace(layout, starts_with_number=_numeric(starts))
+
+
+def _place_header(top: "_Top", header: bool | None, by_words: bool) -> Layout:
     first = next(filter(top.is_full, top.early), 0)
     if header is not False:
         first = next(filter(top.follows_preamble, top.early[first + 1 :]), first)
@@ -80,7 +86,7 @@ def find_layout(rows: Sequence[Row], header: bool | None, by_words: bool = False
     last = first
     while last + 2 < len(top.early) and (top.is_header(last + 1, strictly=True) or top.is_units(last + 1)):
         last += 1
-    units = last > first and top.is_units(last)
+    units = last > first and (top.is_units(last) or top.variety(last) < top.variety(last - 1) == top.columns)
     names = top.heading(last - units)
     if names is None or top.has_data_above(first):  # The reader will name the line that does not fit.
         return Layout(top.places[0], top.width, top.used, None)
@@ -146,6 +152,10 @@ class _Top:
 
     def is_units(self, position: int) -> bool:
         return _are_units(self.rows[position], self.below(position))
+
+    def variety(self, position: int) -> int:
+        """Names all differ, where units repeat or are left out."""
+        return len({cell.strip() for cell in self.rows[position]} - {""})
 
     def follows_preamble(self, position: int) -> bool:
         """A header after a blank line, under a few lines such as "Author, Ann"."""
@@ -233,43 +243,3 @@ def _is_header(row: Row, body: Sequence[Row], strictly: bool) -> bool:
     return named or bool(
         counting and (words or len(steps) >= 5 or (fractions and (steps[0] == 0 or steps[0] > 1800)))
     )
-
-
-def without_repeated_headers(table: Table) -> Table:
-    """Files that were joined end to end repeat their header."""
-    if not table.has_header or len(table.headers) < 2:
-        return table
-    repeats = np.flatnonzero(table.cells[-1] == table.headers[-1].encode())
-    for cells, header in zip(table.cells, table.headers, strict=True):
-        repeats = repeats[cells[repeats] == header.encode()]
-        if not len(repeats):
-            return table
-    table = table.take(np.delete(np.arange(len(table)), repeats))
-    return replace(table, notes=(*table.notes, "Rows that repeat the header are skipped."))
-
-
-def without_footer(table: Table) -> Table:
-    """Drop the totals and source notes under a table. A word that the column uses elsewhere is data."""
-    while len(table) > 2:
-        row = table.row(len(table) - 1)
-        texts = [
-            (index, cell) for index, cell in enumerate(row) if not is_blank(cell) and not is_number(cell)
-        ]
-        if len(texts) != 1 or not _FOOTER.fullmatch(texts[0][1].strip()):
-            break
-        index, text = texts[0]
-        if any(row[:index]) or (table.cells[index] == text.encode()).sum() > 1:
-            break
-        note = f"The last row, “{text.strip()[:50]}”, is skipped as a summary."
-        table = replace(table.take(slice(-1)), notes=(*table.notes, note))
-    return table
-
-
-def without_padding(table: Table) -> Table:
-    """Drop the nameless, empty columns that a trailing separator leaves."""
-    width = len(table.headers)
-    while width > 1 and not (table.has_header and table.headers[width - 1].strip()):
-        if any(cell.strip() for cell in table.cells[width - 1][table.cells[width - 1] != b""]):
-            break
-        width -= 1
-    return table.select(range(width))

@@ -19,17 +19,18 @@ from casesculpt.data.cells import pack
 from casesculpt.data.dataset import Dataset, interpret
 from casesculpt.data.declared import declared_reader
 from casesculpt.data.delimited import read_delimited
-from casesculpt.data.layout import without_footer, without_padding
 from casesculpt.data.limits import require_bytes, require_shape
 from casesculpt.data.options import NO_CLASS, ImportOptions
 from casesculpt.data.table import Table
 from casesculpt.data.text import BLOCK, text_blocks
+from casesculpt.data.trimming import LONGEST_FOOTER, without_footer, without_padding
 from casesculpt.data.workbooks import is_workbook, list_sheets, read_workbook
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
 Source = str | os.PathLike[str]
 
+_HELD_BACK = 2 * LONGEST_FOOTER  # So that a footer is always in the last chunk, under some rows of data.
 _OTHER_FORMATS = {
     "JSON": rb'\s*(?:\[\s*[\[{]|\{\s*")',
     "HTML or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
@@ -165,10 +166,9 @@ def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> I
     for part in found:
         checkpoint()
         waiting.append(part)
-        # A few rows are held back, so that a footer is always in the last chunk.
-        if sum(map(len, waiting)) > rows + 5:
+        if sum(map(len, waiting)) > rows + _HELD_BACK:
             rest = Table.joined(waiting)
-            while len(rest) > rows + 5:
+            while len(rest) > rows + _HELD_BACK:
                 yield replace(rest.take(slice(rows)), first_row=given, streamed=True, partial=True)
                 rest, given = rest.take(slice(rows, None)), given + rows
             waiting = [rest]

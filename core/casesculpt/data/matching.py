@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Floats
-from casesculpt.data.amounts import marks_fitting, read_numbers
+from casesculpt.arrays import Array, Floats
+from casesculpt.data.amounts import Numbers, is_blank, marks_fitting, read_numbers
 from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.doubts import has_percentages
+from casesculpt.data.guessing import REASONS
 from casesculpt.data.interpreting import stack
+from casesculpt.data.labels import Spellings
 from casesculpt.data.table import Table, loosely
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
@@ -26,6 +29,8 @@ def read_like(model: Dataset, table: Table) -> Dataset:
             continue
         name, index = column.name, places[column.name]
         values: Floats = np.empty(0)
+        if table.streamed and column.reason == REASONS["empty"]:
+            _require_still_empty(model, name, table, index)
         if column.role in ("feature", "class"):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
@@ -68,9 +73,16 @@ def _numbers(model: Dataset, name: str, table: Table, index: int, notes: list[st
     )
     if message := infinity_in(name, cells, numbers, table.first_row):
         raise InputError(f"{table.name}: {message}")
+    if has_percentages(cells) != has_percentages(_cells_of(model, name)):
+        bare = _numbers_of(model, name).values if has_percentages(cells) else numbers.values
+        if 0 < np.abs(np.nan_to_num(bare)).max(initial=0) <= 1:
+            raise InputError(
+                f"{table.name}: column {name} changes between percentages and shares such as 0.5, from the "
+                f"rows of {model.name} read first. Write them all the same way, or ignore the column."
+            )
     # A few slips in a file count as missing; more mean another kind of data. A stream names its first.
     tolerated = 0 if table.streamed else max(1, ODD_SHARE * len(table)) * (len(table) > 5)
-    if numbers.odd.sum() > tolerated and not _had_slips(model, name):
+    if numbers.odd.sum() > tolerated and not _numbers_of(model, name).odd.any():
         raise InputError(
             f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. "
             "Correct it, count it as missing (--missing TEXT), or read the column as categories "
@@ -80,9 +92,24 @@ def _numbers(model: Dataset, name: str, table: Table, index: int, notes: list[st
     return numbers.values
 
 
-def _had_slips(model: Dataset, name: str) -> bool:
-    cells = next(model.table.cells[column.index] for column in model.columns if column.name == name)
-    return bool(read_numbers(cells, model.codings[name].decimal, model.options.missing).odd.any())
+def _require_still_empty(model: Dataset, name: str, table: Table, index: int) -> None:
+    """A column that fills up late would be a feature of the whole table."""
+    spellings = Spellings.of(table.cells[index])
+    filled = np.array([not is_blank(text) for text in spellings.texts], bool)[spellings.codes]
+    if filled.sum() > max(1, ODD_SHARE * len(table)):
+        raise InputError(
+            f"{table.name}: {first_of(name, table.cells[index], filled, table.first_row)}, follows "
+            f"{len(model):,} rows in which the column is empty. Say what it holds (--type COLUMN=number or "
+            "category), or ignore it (--role COLUMN=ignored)."
+        )
+
+
+def _cells_of(model: Dataset, name: str) -> Array:
+    return next(model.table.cells[column.index] for column in model.columns if column.name == name)
+
+
+def _numbers_of(model: Dataset, name: str) -> Numbers:
+    return read_numbers(_cells_of(model, name), model.codings[name].decimal, model.options.missing)
 
 
 def _match(model: Dataset, table: Table) -> dict[str, int]:

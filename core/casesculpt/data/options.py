@@ -7,7 +7,7 @@ from casesculpt.errors import InputError, require_choice
 
 TABLE_SUFFIXES = (
     ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".libsvm", ".svm",
-    ".xlsx", ".xls", ".xlsm", ".ods",
+    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods",
 )  # fmt: skip
 ROLES = ("feature", "class", "name", "group", "ignored")
 TYPES = ("number", "category")

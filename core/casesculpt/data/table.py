@@ -1,5 +1,6 @@
 """A table as the file had it: every cell is its original text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -150,7 +151,8 @@ def numbered(width: int) -> list[str]:
 
 
 def loosely(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    """Whatever the case and the marks between words. NumPy puts a # before the first name."""
+    return re.sub(r"(?<=\w)[-_. ]+(?=\w)", " ", name.lstrip("# ").strip("'").casefold())
 
 
 def find_name(names: Sequence[str], wanted: str | int) -> int | None:

@@ -11,10 +11,11 @@ from zlib import error as InflateError
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from casesculpt.data.layout import SAMPLE_ROWS, find_layout, is_filler, without_repeated_headers
+from casesculpt.data.layout import SAMPLE_ROWS, find_layout, is_filler
 from casesculpt.data.limits import MAX_CELLS, require_bytes, require_shape
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table, find_name
+from casesculpt.data.trimming import without_repeated_headers
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 

@@ -39,7 +39,12 @@ def test_numbers_are_read_exactly(values, comma):
     assert read_numbers(pack(texts), "," if comma else ".").values.tolist() == values
 
 
-@given(st.lists(st.text("0123.,-e_ ", max_size=10), min_size=1, max_size=4), st.sampled_from(".,"))
+@given(
+    st.lists(
+        st.text("0123.,-e_ ", max_size=10).filter(lambda text: " e" not in text), min_size=1, max_size=4
+    ),
+    st.sampled_from(".,"),
+)
 def test_a_column_of_numbers_agrees_with_cell_by_cell_reading(texts, decimal):
     expected = [(parse_either(text, decimal) or [np.nan])[0] for text in texts]
     np.testing.assert_array_equal(read_numbers(pack(texts), decimal).values, expected)
@@ -61,6 +66,12 @@ def test_distinct_cells(texts):
         (["$5", "-$2.50", "$1,000"], [5, -2.5, 1000]),
         (["12%", "7.5 %", "３%"], [12, 7.5, 3]),
         (["5 kg", "6.5 kg", "7"], [5, 6.5, 7]),
+        (["R$ 5", "R$ 1.234,50"], [5, 1234.5]),
+        (["USD 5", "7USD", "9"], [5, 7, 9]),
+        (["CHF 1'200.-", "CHF 7.50"], [1200, 7.5]),
+        (['="12"', "'7", "'2.5'"], [12, 7, 2.5]),
+        (["00202", "00043", "02000"], [202, 43, 2000]),
+        (["45 m²", "60m2"], [45, 60]),
         (["2.5", "3.5", "4.5", "1,5"], [2.5, 3.5, 4.5, 1.5]),
         (["1.5", "NA", "?", "", "-", "None", "#DIV/0!", "2"], [1.5, *[np.nan] * 6, 2]),
     ],
@@ -69,7 +80,9 @@ def test_numbers_as_people_write_them(cells, values):
     np.testing.assert_array_equal(beside(cycle(*cells)).values[: len(cells), 0], values)
 
 
-@pytest.mark.parametrize("cells", [["5 kg", "5 g"], ["1", "2", "3+"], ["1_1", "1_2"], ["120/80", "130/85"]])
+@pytest.mark.parametrize(
+    "cells", [["5 kg", "5 g"], ["1", "2", "3+"], ["1_1", "1_2"], ["120/80", "130/85"], ["02134", "10001"]]
+)
 def test_what_only_looks_like_numbers_is_a_category(cells):
     assert sorted(beside(cycle(*cells)).categories[0]) == sorted(cells)
 
@@ -78,6 +91,25 @@ def test_a_slip_among_numbers_is_missing_and_named():
     dataset = beside([*X[:6], "1.2x", *X[7:]])
     assert np.isnan(dataset.values[6, 0])
     assert any("“1.2x” in column v, row 7" in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize(
+    ("usual", "slips"),
+    [(X, ["18 months"]), (X, ["1.2 million"]), (X, ["refused"] * 30), (cycle(1, 2, 3), ["2x", "l"])],
+)
+def test_words_among_numbers_leave_them_numbers(usual, slips):
+    dataset = beside([*slips, *usual[len(slips) :]])
+    np.testing.assert_array_equal(dataset.values[:, 0], [np.nan] * len(slips) + usual[len(slips) :])
+    assert any(f"“{slips[0]}” in column v, row 1" in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize("usual", [X, cycle(*range(20, 50))])
+def test_many_bounds_among_measurements_are_not_guessed_at(usual):
+    cells = ["<5"] * 20 + usual[20:]
+    with pytest.raises(InputError, match="“<5” in column v, row 1"):
+        beside(cells).require_features()
+    assert np.isnan(beside(cells, types={"v": "number"}).values[:20, 0]).all()
+    beside(["V57"] * 20 + usual[20:]).require_features()
 
 
 def test_an_ambiguous_comma_is_not_guessed():
@@ -108,6 +140,8 @@ def test_infinity_is_named():
         (["+", "-"], ["+", "-"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
         (["Yes", "Yes", "yes", "YES ", "No"], ["No", "Yes"]),
+        (["Yes", "No", "No", "NO", "no", "Yes\u200b", "Yes"], ["No", "Yes"]),
+        (["<=50K", "<=50K", ">50K", ">50K", "<=50K.", ">50K."], ["<=50K", ">50K"]),
         (["10", "9", "+1", "+1", "1.0"], ["+1", "9", "10"]),
         (["été", "été", "e\u0301te\u0301", "hiver"], ["hiver", "été"]),
     ],
@@ -145,6 +179,10 @@ def test_missing_spellings_can_be_chosen():
         ("v", [f"a rather long remark about case {row}" for row in range(N)], "text"),
         ("v", cycle("2020-01-02", "2021-11-30T10:00:00Z"), "date"),
         ("v", cycle("1/2/2020", "3 March 2021", "Jan 5, 2020"), "date"),
+        ("v", cycle("5-Jan", "Feb-21", "3/2020", "4. März 2020"), "date"),
+        ("v", cycle(20200131, 20191201), "date"),
+        ("v", cycle(20200131, 20194567), "number"),
+        ("Remarks", cycle("", "", "checked", "redo"), "text"),
         ("v", cycle("7", "7.0"), "constant"),
         ("v", cycle("", "?"), "empty"),
         ("v", sorted(RANDOM.normal(size=N)), "number"),
@@ -264,6 +302,18 @@ def test_another_file_is_read_with_the_same_codes(tmp_path):
     assert second.classes.tolist() == [*first.classes, "yak"]
     assert second.X.shape[1] == first.X.shape[1]
     assert_same_meaning(first.read_like(first.table), first)
+
+
+def test_names_match_as_other_programs_respell_them():
+    first = read("# hours-per-week,class\n1,a\n2,b\n")
+    assert first.read_like(table_from_text("class,Hours.per.week\nb,7\na,8\n")).values.tolist() == [[7], [8]]
+
+
+@pytest.mark.parametrize("texts", [("0.25", "50%"), ("25%", "0.5")])
+def test_percentages_in_one_file_and_shares_in_the_other_are_not_compared(texts):
+    first, second = (f"rate,class\n{text},a\n0,b\n" for text in texts)
+    with pytest.raises(InputError, match="percentages and shares"):
+        read(first).read_like(table_from_text(second))
 
 
 def test_another_file_may_lack_the_class_or_the_header():

@@ -51,6 +51,12 @@ WAYS = {
     "units": as_text([HEADERS, ["(cm)", "(g)", "", ""], *ROWS]),
     "a dash for units": as_text([HEADERS, ["", "-", "", ""], *ROWS]),
     "totals": CLEAN + "Total,20000,,\n",
+    "statistics": CLEAN + "Mean,500,,\nSD,90,,\nMax,899,,\n",
+    "totals with labels": CLEAN + "Total (n=40),20000,All,All\n",
+    "a remark under the rows": CLEAN + "Exported on 3 May,,,\n",
+    "a row count": CLEAN + "(40 rows)\n",
+    "a comment as wide as the table": as_text(ALL[:9]) + "# May, by Ann, checked, twice\n" + as_text(ALL[9:]),
+    "a row commented out": as_text(ALL[:9]) + "#1.5,200,red,cat\n" + as_text(ALL[9:]),
     "no header": as_text(ROWS),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator on the header": CLEAN.replace("\n", ",\n", 1),
@@ -146,6 +152,8 @@ def test_any_text_is_read_or_refused_with_a_message(content):
         (as_text([*ALL[:9], [*ALL[9], "more"], *ALL[10:]]).encode(), "Line 10 .* 5 cells"),
         (as_text([HEADERS, ROWS[0][:2], *ROWS]).encode(), "Line 2 .* 2 cells"),
         (as_text([ROWS[0][:3], *ROWS]).encode(), "Line 1 .* 3 cells"),
+        (CLEAN.replace(",red", ',"red', 2).encode(), r"quote on line \d .*never closed"),
+        (b"pay,class\n" + b"1,234,x\n2,500,y\n3,100,x\n" * 3, "1,234, needs quotes"),
         (b"a,b,class\n1,2,x\n3,4\n5,6,y,7\n", "Line 3 .* 2 cells"),
         (b"a,b,class\n1,2,x\n3,4,y\n\nc,d\n" + b"1,2\n" * 9, "Line 1 .* 3 cells"),
         (b"a,b,class\n" + b"1,5,2,5,x\n2,5,3,1,y\n" * 5, "Line 1 .* 3 cells"),
@@ -189,6 +197,18 @@ def test_missing_files_and_folders(tmp_path):
 def test_the_header_is_told_from_a_row(content, has_header):
     assert read(content).table.has_header == has_header
     assert read(content, header=not has_header).table.has_header != has_header
+
+
+@pytest.mark.parametrize("units", ["mmHg,mg/dL,,", "score,ratio,text,text", "USD/yr,yrs,name,y/n"])
+def test_units_do_not_take_the_place_of_the_names(units):
+    table = read(as_text([HEADERS]) + units + "\n" + as_text(ROWS)).table
+    assert (table.headers, table.rows()) == (HEADERS, ROWS)
+
+
+@pytest.mark.parametrize(("last", "footer"), [("Max", ""), ("SD", "Total,9,9\n"), ("Total Recall", "")])
+def test_a_name_in_the_last_row_is_no_summary(last, footer):
+    table = read(f"name,a,b\nAnn,1,2\nBob,3,1\nCy,2,2\n{last},3,4\n{footer}").table
+    assert table.column(0) == ["Ann", "Bob", "Cy", last]
 
 
 def test_text_with_commas_does_not_change_the_separator():

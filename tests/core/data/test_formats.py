@@ -2,6 +2,7 @@ import json
 import zipfile
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -154,6 +155,19 @@ def test_a_workbook_opens_on_its_table(workbook):
     assert_same_meaning(load(workbook), read(CLEAN))
     for sheet in ("other", 3):
         assert load(workbook, sheet=sheet).table.rows() == [["2020-01-02", "TRUE", "3"]]
+
+
+@pytest.mark.parametrize("name", ["animals.xls", "animals.xlsb"])
+def test_binary_workbooks(tmp_path, name):
+    """The fixtures were written with xlwt and pyxlsbwriter."""
+    path = Path(__file__).parents[2] / "fixtures" / name
+    table = load(path).table
+    assert (sheet_names(path), len(table)) == (["About", "Data"], 6)
+    assert table.headers == ["seen", "länge", "count", "ok", "class"]
+    assert table.row(1) == ["2020-01-02", "0.35", "1", "TRUE", "émeu"]
+    (tmp_path / name).write_bytes(path.read_bytes()[:2500])
+    with pytest.raises(InputError, match="cut short"):
+        load(tmp_path / name)
 
 
 def test_workbook_refusals(workbook):

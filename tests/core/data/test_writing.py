@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from casesculpt import InputError, load
 from casesculpt.data.formulas import guard, unguard
-from casesculpt.data.loading import read_table
+from casesculpt.data.loading import read_table, table_from_text
 from casesculpt.data.table import Table
 from casesculpt.data.writing import replacing, write_rows, write_table
 from tests.core.data.samples import HEADERS, as_text, read, sample_rows
@@ -109,3 +109,9 @@ def test_an_unwritable_folder(tmp_path):
         pytest.skip("this user may write anywhere")
     with pytest.raises(InputError, match="Permission denied"):
         write_table(tmp_path / "a.csv", ["a"], [[1]])
+
+
+def test_negative_amounts_of_money_are_written_as_they_came(tmp_path):
+    text = "owed,class\n-$2.50,a\n-3 €,b\n"
+    write_rows(table_from_text(text), [0, 1], tmp_path / "kept.csv")
+    assert (tmp_path / "kept.csv").read_text("utf-8") == text
