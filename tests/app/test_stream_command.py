@@ -5,6 +5,7 @@ import pytest
 
 from casesculpt import StreamSettings, load, replay
 from casesculpt.stream.registry import MEASURES, METHODS
+from casesculpt_app.state.streaming import suited_to
 from tests.core.stream.test_passes import sorted_by_class
 
 
@@ -35,6 +36,18 @@ def test_the_printed_settings_replay_to_the_same_rows(result, extra):
     found = result("holidays", "--capacity", 9, "--length", 300, *extra)
     run = replay(load("holidays"), StreamSettings(**found["settings"]))
     assert (found["seen"], found["kept_rows"]) == (300, sorted(run.kept + 1))
+
+
+def test_the_windows_capacity_and_held_out_count_give_its_rows(result):
+    data = load("wine")
+    shown = replay(data, suited_to(data))
+    found = result("wine", "--capacity", shown.settings.capacity, "--held-out", len(shown.arrivals.held_out))
+    assert found["kept_rows"] == sorted(shown.kept + 1)
+
+
+def test_rivals_say_that_they_hold_rows_out(result):
+    assert "25 rows are held out" in result("iris", "--rivals", "swap")["notes"][-1]
+    assert result("iris", "--rivals", "swap", "--held-out", 0)["kept_rows"] == result("iris")["kept_rows"]
 
 
 @pytest.mark.parametrize("order", ["shuffled", "file"])

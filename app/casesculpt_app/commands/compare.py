@@ -1,7 +1,7 @@
 """`casesculpt compare`: EnergyCompress against its rivals, over many splits."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,12 +11,8 @@ from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, De
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app.commands.compress import Sample, stop_rule
-from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
-
-
-def _option(metavar: str, text: str, **limits: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False, **limits)
 
 
 @with_import_options
@@ -27,29 +23,29 @@ def compare(
     ],
     options: ImportOptions,
     predictor: Annotated[
-        list[str] | None, _option("P", f"{', '.join(PREDICTORS)}. Repeatable; by default the protocol's.")
+        list[str] | None, option("P", f"{', '.join(PREDICTORS)}. Repeatable; by default the protocol's.")
     ] = None,
     selector: Annotated[
         list[str] | None,
-        _option(
+        option(
             "S", f"{', '.join(SELECTORS)}, or {ENERGY_COMPRESS} for no rival. Repeatable; by default all."
         ),
     ] = None,
     protocol: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(PROTOCOLS)}.")] = "paper",
     splits: Annotated[
-        int | None, _option("N", "Splits of each set; by default the protocol's.", min=1)
+        int | None, option("N", "Splits of each set; by default the protocol's.", min=1)
     ] = None,
-    recipe: Annotated[str, _option("R", "recommended or paper; by default the protocol's.")] = "",
-    stop: Annotated[str | None, _option("RULE", "one_se, best, loss, a number of cases, or a share.")] = None,
+    recipe: Annotated[str, option("R", "recommended or paper; by default the protocol's.")] = "",
+    stop: Annotated[str | None, option("RULE", "one_se, best, loss, a number of cases, or a share.")] = None,
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
     sample: Sample = None,
     seed: Seed = 0,
-    jobs: Annotated[int | None, _option("N", "Processes to use; by default one a core.", min=1)] = None,
+    jobs: Annotated[int | None, option("N", "Processes to use; by default one a core.", min=1)] = None,
     table: Annotated[
-        list[str] | None, _option("NAME", f"What to print or write: {', '.join(TABLES)}. Repeatable.")
+        list[str] | None, option("NAME", f"What to print or write: {', '.join(TABLES)}. Repeatable.")
     ] = None,
     out: Annotated[
-        Path | None, _option("FILE", "Write the tables (.md, .tex), or one, by default table3 (.csv, .xlsx).")
+        Path | None, option("FILE", "Write the tables (.md, .tex), or one, by default table3 (.csv, .xlsx).")
     ] = None,
     as_json: Json = False,
 ) -> None:

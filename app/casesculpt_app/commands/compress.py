@@ -1,7 +1,7 @@
 """`casesculpt compress`, and the options that describe a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.registry import PREDICTORS
-from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import File, with_import_options
 
 if TYPE_CHECKING:
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
 Recipe = Annotated[str, typer.Option(metavar="R", help="recommended or paper.")]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified sample of N training rows.")]
-
-
-def _path(text: str) -> Any:
-    return typer.Option(metavar="FILE", help=text, show_default=False)
 
 
 @with_import_options
@@ -44,13 +40,15 @@ def compress(
     ] = 0.25,
     sample: Sample = None,
     seed: Seed = 0,
-    reference: Annotated[str | None, _path("Another table to use as reference cases.")] = None,
-    test: Annotated[str | None, _path("Another table to use as the test rows.")] = None,
-    out: Annotated[Path | None, _path("Write the kept rows as they came (.csv, .tsv or .xlsx).")] = None,
-    cases: Annotated[
-        Path | None, _path("Write every row's role, deletion step, competence and map position.")
+    reference: Annotated[str | None, option("FILE", "Another table to use as reference cases.")] = None,
+    test: Annotated[str | None, option("FILE", "Another table to use as the test rows.")] = None,
+    out: Annotated[
+        Path | None, option("FILE", "Write the kept rows as they came (.csv, .tsv or .xlsx).")
     ] = None,
-    influences: Annotated[Path | None, _path("Write the kept cases' influence matrix.")] = None,
+    cases: Annotated[
+        Path | None, option("FILE", "Write every row's role, deletion step, competence and map position.")
+    ] = None,
+    influences: Annotated[Path | None, option("FILE", "Write the kept cases' influence matrix.")] = None,
     predict: Annotated[
         tuple[str, Path] | None,
         typer.Option(metavar="NEW OUT", help="Predict the rows of NEW, and write them to OUT."),

@@ -1,4 +1,4 @@
-"""What every command prints: results to standard output, progress to standard error."""
+"""What every command shares: options, results to standard output, progress to standard error."""
 
 import json
 import sys
@@ -12,6 +12,10 @@ from casesculpt.work import watching
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
+
+
+def option(metavar: str | None, text: str, *flags: str, **limits: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, **limits)
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -9,43 +9,38 @@ import typer
 
 from casesculpt.data.options import ROLES, SEPARATORS, TYPES, ImportOptions
 from casesculpt.errors import InputError
+from casesculpt_app.commands.console import option
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or a built-in name such as iris.")]
 
 
-def _option(flag: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
-
-
 def _import_options(
     target: Annotated[
-        str | None, _option("--target", "COL", "The class column: a name, a number from 1, or none.")
+        str | None, option("COL", "The class column: a name, a number from 1, or none.", "--target")
     ] = None,
-    sheet: Annotated[
-        str | None, _option("--sheet", "SHEET", "A workbook's sheet, by name or number.")
-    ] = None,
+    sheet: Annotated[str | None, option("SHEET", "A workbook's sheet, by name or number.", "--sheet")] = None,
     header: Annotated[
-        bool | None, _option("--header/--no-header", None, "Whether the first row names the columns.")
+        bool | None, option(None, "Whether the first row names the columns.", "--header/--no-header")
     ] = None,
     separator: Annotated[
-        str | None, _option("--separator", "MARK", f"One character, or {', '.join(SEPARATORS)}.")
+        str | None, option("MARK", f"One character, or {', '.join(SEPARATORS)}.", "--separator")
     ] = None,
-    decimal: Annotated[str | None, _option("--decimal", "MARK", "The decimal mark: point or comma.")] = None,
+    decimal: Annotated[str | None, option("MARK", "The decimal mark: point or comma.", "--decimal")] = None,
     column_roles: Annotated[
-        list[str] | None, _option("--role", "COL=ROLE", f"A column's role: {', '.join(ROLES)}. Repeatable.")
+        list[str] | None, option("COL=ROLE", f"A column's role: {', '.join(ROLES)}. Repeatable.", "--role")
     ] = None,
     column_types: Annotated[
-        list[str] | None, _option("--type", "COL=TYPE", f"A column's type: {' or '.join(TYPES)}. Repeatable.")
+        list[str] | None, option("COL=TYPE", f"A column's type: {' or '.join(TYPES)}. Repeatable.", "--type")
     ] = None,
-    bins: Annotated[int | None, _option("--bins", "N", "Cut a continuous class into N bins.")] = None,
+    bins: Annotated[int | None, option("N", "Cut a continuous class into N bins.", "--bins")] = None,
     unmerge: Annotated[
-        list[str] | None, _option("--unmerge", "COL=LABEL", "Keep this label's spellings apart. Repeatable.")
+        list[str] | None, option("COL=LABEL", "Keep this label's spellings apart. Repeatable.", "--unmerge")
     ] = None,
     missing: Annotated[
-        list[str] | None, _option("--missing", "TEXT", "Also count this as a missing cell. Repeatable.")
+        list[str] | None, option("TEXT", "Also count this as a missing cell. Repeatable.", "--missing")
     ] = None,
     not_missing: Annotated[
-        list[str] | None, _option("--not-missing", "TEXT", "Count this as a real category. Repeatable.")
+        list[str] | None, option("TEXT", "Count this as a real category. Repeatable.", "--not-missing")
     ] = None,
 ) -> ImportOptions:
     return ImportOptions(

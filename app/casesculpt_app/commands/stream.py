@@ -11,7 +11,7 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.options import ImportOptions
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
-from casesculpt_app.commands.console import Json, Seed, note, print_json, progress_bar
+from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 
 if TYPE_CHECKING:
@@ -29,10 +29,6 @@ _COLUMNS = {
 }
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
 @with_import_options
 def stream(
     file: Annotated[
@@ -42,47 +38,48 @@ def stream(
         ),
     ],
     options: ImportOptions,
-    capacity: Annotated[int, _option("K", "The most cases to keep.")] = StreamSettings.capacity,
-    epsilon: Annotated[float, _option("E", "The sieves' spacing, between 0 and 1.")] = StreamSettings.epsilon,
-    length: Annotated[int | None, _option("N", "Stream only so many rows.")] = None,
-    method: Annotated[str, _option("NAME", f"One of {', '.join(METHODS)}.")] = StreamSettings.method,
+    capacity: Annotated[int, option("K", "The most cases to keep.")] = StreamSettings.capacity,
+    epsilon: Annotated[float, option("E", "The sieves' spacing, between 0 and 1.")] = StreamSettings.epsilon,
+    length: Annotated[int | None, option("N", "Stream only so many rows.")] = None,
+    method: Annotated[str, option("NAME", f"One of {', '.join(METHODS)}.")] = StreamSettings.method,
     order: Annotated[
-        str, _option("NAME", f"One of {', '.join(ORDERS)}. Only file is a strict single pass.")
+        str, option("NAME", f"One of {', '.join(ORDERS)}. Only file is a strict single pass.")
     ] = StreamSettings.order,
     seed: Seed = StreamSettings.seed,
     out: Annotated[
-        str | None, _option("KEPT", "Write the kept rows to this .csv, .tsv or .xlsx file.")
+        str | None, option("KEPT", "Write the kept rows to this .csv, .tsv or .xlsx file.")
     ] = None,
     rivals: Annotated[
         list[str] | None,
-        _option(
-            "NAMES", "Also run these methods (with commas between, or all), and measure each, in memory."
-        ),
+        option("NAMES", "Also run these methods (with commas between, or all), and measure each, in memory."),
     ] = None,
     held_out: Annotated[
-        int | None, _option("N", "Measure competence on N rows kept out of the stream, in memory.")
+        int | None, option("N", "Measure competence on N rows kept out of the stream, as the window does.")
     ] = None,
     initial: Annotated[
-        int | None, _option("N", "Initial cases. By default a quarter of the stream, from 50 to 1,000.")
+        int | None, option("N", "Initial cases. By default a quarter of the stream, from 50 to 1,000.")
     ] = None,
     evaluation: Annotated[
-        int, _option("N", "The most initial cases in the evaluation set.")
+        int, option("N", "The most initial cases in the evaluation set.")
     ] = StreamSettings.evaluation,
     drifts: Annotated[
         bool | None, typer.Option("--drifts/--no-drifts", help="Whether the cases change with time.")
     ] = None,
     window: Annotated[
-        int | None, _option("N", "Swap judges by the latest N cases. By default 200 under drift, else none.")
+        int | None, option("N", "Swap judges by the latest N cases. By default 200 under drift, else none.")
     ] = None,
     radius: Annotated[
-        float | None, _option("R", "The footprint methods' radius. By default from the data.")
+        float | None, option("R", "The footprint methods' radius. By default from the data.")
     ] = None,
     distance: Annotated[
         str | None,
-        _option("NAME", f"One of {', '.join(DISTANCES)}. By default gower if there are categories."),
+        option("NAME", f"One of {', '.join(DISTANCES)}. By default gower if there are categories."),
     ] = None,
-    scaling: Annotated[str, _option("NAME", f"One of {', '.join(SCALINGS)}.")] = StreamSettings.scaling,
-    json: Json = False,
+    scaling: Annotated[str, option("NAME", f"One of {', '.join(SCALINGS)}.")] = StreamSettings.scaling,
+    use_classes: Annotated[
+        bool, typer.Option(help="Whether a case serves its own class best, which keeps rare classes.")
+    ] = StreamSettings.use_classes,
+    as_json: Json = False,
 ) -> None:
     """Keep a few representative rows of a table of any length, in bounded memory."""
     names = [name.strip().lower() for given in rivals or () for name in given.split(",") if name.strip()]
@@ -102,6 +99,7 @@ def stream(
         window=window,
         distance=distance,
         scaling=scaling,
+        use_classes=use_classes,
         radius=radius,
     )
 
@@ -118,7 +116,7 @@ def stream(
             write_rows(rows, range(len(rows)), out)
     for text in result["notes"]:
         note(text)
-    if json:
+    if as_json:
         print_json(result | {"settings": asdict(settings), "out": out})
         return
     print(f"{METHODS[settings.method].label} kept {result['kept']:,} of {result['seen']:,} cases.")
@@ -158,8 +156,14 @@ def _measure(
     run = replay(dataset, settings)
     kept = sorted(run.kept.tolist())
     traces = run.traces | {"greedy": run.reference}
-    return dataset.table.take(kept), _result(dataset, run.arrivals.opening, run.length, kept, run.notes) | {
-        "held_out": len(run.arrivals.held_out),
+    held, notes = len(run.arrivals.held_out), list(run.notes)
+    if held and settings.held_out is None:
+        notes.append(
+            f"{held:,} rows are held out to measure competence, as in the window, and cannot be kept. "
+            "With --held-out 0, every row is offered."
+        )
+    return dataset.table.take(kept), _result(dataset, run.arrivals.opening, run.length, kept, notes) | {
+        "held_out": held,
         "measures": {name: {"label": trace.label} | trace.summary() for name, trace in traces.items()},
     }
 
@@ -174,7 +178,7 @@ def _result(
         "kept": len(kept),
         "kept_rows": [row + 1 for row in kept],
         "initial": opening.count,
-        "evaluation": len(opening.W),
+        "evaluation": len(opening.evaluation),
         "held_out": 0,
         "target": dataset.target,
         "features": dataset.feature_names,

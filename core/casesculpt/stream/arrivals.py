@@ -34,7 +34,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         held = min(count // 6, most)
     if held >= count:
         raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
-    rows = np.argsort(shuffle_keys(settings.seed)(count), kind="stable")
+    rows = np.argsort(shuffle_keys(settings)(dataset.values, dataset.codes), kind="stable")
     ids, held_out = rows[: count - held], rows[count - held :]
     ids = (np.sort(ids) if settings.order == "file" else ids)[: settings.length]
     rows = np.r_[ids, held_out]
@@ -53,20 +53,26 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
 class Arrivals:
     ids: Ints
     """The row that arrives at step s is ids[s − 1]."""
-    labels: Ints
     held_out: Ints
     held_out_steps: Ints
     drifting: bool
     opening: Opening
     X: Floats
     """Every row of the data set, encoded."""
+    codes: Ints
+    """Every row's class."""
 
     @classmethod
     def of(cls, dataset: Dataset, settings: StreamSettings) -> Self:
         ids, held_out, steps = arrange(dataset, settings)
         labels, drifting = dataset.codes[ids], settings.is_drifting(dataset.name)
         opening = Opening.of(dataset.values[ids[: settings.lookahead]], labels, dataset.categorical, settings)
-        return cls(ids, labels, held_out, steps, drifting, opening, opening.encoding(dataset.values))
+        return cls(ids, held_out, steps, drifting, opening, opening.encoding(dataset.values), dataset.codes)
+
+    @property
+    def labels(self) -> Ints:
+        """The classes in order of arrival."""
+        return self.codes[self.ids]
 
     @property
     def distance(self) -> Distance:
@@ -79,11 +85,15 @@ class Arrivals:
 
     @cached_property
     def points(self) -> Floats:
-        return self.distance.points(self.X[self.ids])
+        """The cases in order of arrival, as utilities take them."""
+        return self.opening.case_distance.points(self.cases(self.ids))
 
     @cached_property
     def utility(self) -> Utility:
-        return self._utility_on(self.evaluation)
+        return self._utility_on(self.opening.W)
+
+    def cases(self, rows: Ints) -> Floats:
+        return self.opening.cases(self.X[rows], self.codes[rows])
 
     def held_out_at(self, step: int) -> Ints:
         """The rows that measure competence at this step: under drift, those nearest in time."""
@@ -112,9 +122,9 @@ class Arrivals:
             checkpoint()
             rows = self.held_out_at(step)
             if rows[0] not in by_first_row:
-                by_first_row[rows[0]] = self._utility_on(rows)
+                by_first_row[rows[0]] = self._utility_on(self.cases(rows))
             judges[step] = by_first_row[rows[0]]
         return judges
 
-    def _utility_on(self, rows: Ints) -> Utility:
-        return Utility(self.distance.points(self.X[rows]), self.distance)
+    def _utility_on(self, cases: Floats) -> Utility:
+        return Utility(self.opening.case_distance.points(cases), self.opening.case_distance)

@@ -47,7 +47,7 @@ class Frame:
     """The nearest row of the case base, as that was before this step."""
     retrieval_distance: float | None
     offered: bool
-    """False if the arriving case is identical to the retrieved one."""
+    """False if the arriving case is identical to one in the case base."""
     lanes: tuple[Lane, ...]
     """By rising guess."""
     leader: Lane
@@ -75,7 +75,7 @@ class Frames:
         utility = trace.arrivals.utility
         if self._window and step:
             latest = trace.arrivals.points[max(step - self._window, 0) : step]
-            utility = Utility(latest, trace.arrivals.distance)
+            utility = Utility(latest, trace.arrivals.opening.case_distance)
         away = utility.reach(trace.arrivals.points[max(step - 1, 0) : step])
         lanes = {
             number: self._lane(number, history, step, utility, away)
@@ -89,12 +89,12 @@ class Frames:
         retrieved = distance = None
         if step and trace.retrieval[0][step - 1] >= 0:
             retrieved, distance = int(ids[trace.retrieval[0][step - 1]]), float(trace.retrieval[1][step - 1])
-        live = tuple(lanes.values())
+        live, twin = tuple(lanes.values()), self._twin(step) if distance == 0 else None
         if arriving is None:
             sentence = f"No case has arrived yet: {len(ids):,} are waiting."
-        elif distance == 0 and retrieved is not None:
+        elif twin is not None:
             sentence = (
-                f"Case {self._name(arriving)} is identical to {self._name(retrieved)}, so it was not offered."
+                f"Case {self._name(arriving)} is identical to {self._name(twin)}, so it was not offered."
             )
         elif leader.guess is None:
             sentence = self._about_one_lane(arriving, leader)
@@ -102,9 +102,16 @@ class Frames:
             sentence = _about_sieves(
                 f"Case {self._name(arriving)}", live, leader, self._leader(step - 1) != leader.id
             )
-        offered = step > 0 and distance != 0
+        offered = step > 0 and twin is None
         picked = leader if shown is None else lanes.get(shown, leader)
         return Frame(step, arriving, retrieved, distance, offered, live, leader, picked, sentence)
+
+    def _twin(self, step: int) -> int | None:
+        """The kept row that the arriving one is identical to, in its class too if that counts."""
+        arrivals = self.trace.arrivals
+        arriving, kept = arrivals.ids[step - 1 : step], arrivals.ids[self.trace.base.at(step - 1)]
+        twins = kept[arrivals.opening.case_distance(arrivals.cases(arriving), arrivals.cases(kept))[0] == 0]
+        return int(twins[0]) if len(twins) else None
 
     def _leader(self, step: int) -> int:
         return int(self.trace.leaders.until(step).values[-1])

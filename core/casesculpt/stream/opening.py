@@ -11,7 +11,9 @@ from casesculpt.data.dataset import Dataset
 from casesculpt.data.encoding import Encoding
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repeated
 from casesculpt.stream.settings import StreamSettings
+from casesculpt.stream.utility import Utility
 
 _PURPOSES = ("shuffle", "evaluation", "drift")
 _MOST_LISTED = 5
@@ -24,23 +26,42 @@ class Opening:
     evaluation: Ints
     """The positions of W in the stream: a seeded sample of the initial cases."""
     W: Floats
+    """As `cases` gives them, with any repeats."""
     labels: Ints
     """The classes among the initial cases."""
     encoding: Encoding
     distance: Distance
+    """Between encoded rows: what retrieves and draws."""
+    case_distance: Distance
+    """Between `cases`: what the methods and the utility measure with."""
 
     @classmethod
     def of(cls, values: Floats, labels: Ints, categorical: Mask, settings: StreamSettings) -> Self:
         """From the stream's rows, or at least the first `settings.lookahead` of them."""
         count = settings.initial_cases(len(values))
-        sample = np.sort(random_for("evaluation", settings.seed).permutation(count)[: settings.evaluation])
+        drawn = random_for("evaluation", settings.seed).permutation(count)
+        sample: Ints = np.sort(drawn[: settings.evaluation])
         encoding, distance = fit_scales(values[:count], categorical, settings)
-        return cls(count, sample, encoding(values[sample]), np.unique(labels[:count]), encoding, distance)
+        W, classes, case_distance = encoding(values[sample]), np.unique(labels[:count]), distance
+        if settings.use_classes and (classes >= 0).sum() > 1:
+            typical = Utility(distance.points(W), distance).total / len(W)
+            case_distance = LabelledDistance.extending(distance, typical)
+            sample = with_rare_classes_repeated(sample, labels[:count])
+            W = np.column_stack([encoding(values[sample]), labels[sample]])
+        return cls(count, np.unique(sample), W, classes, encoding, distance, case_distance)
+
+    @property
+    def uses_classes(self) -> bool:
+        return self.case_distance is not self.distance
+
+    def cases(self, X: Floats, labels: Ints) -> Floats:
+        """Encoded rows as the methods take them: with their class, if that counts."""
+        return np.column_stack([X, labels]) if self.uses_classes else X
 
     def notes(self, classes: Sequence[str], arrived: Ints, kept: Ints) -> list[str]:
         """What this opening has cost. `arrived` and `kept` index `classes`, with −1 for no class."""
         notes = []
-        if not self.distance(self.W[:1], self.W).any():
+        if not self.case_distance(self.W[:1], self.W).any():
             notes.append("The evaluation cases are all identical, so no case can gain anything for them.")
         initial, arrived = np.setdiff1d(self.labels, [-1]), np.setdiff1d(arrived, [-1])
         if len(initial) == 1 and len(arrived) > 1:
@@ -50,7 +71,10 @@ class Opening:
             )
         if lost := sorted(classes[label] for label in np.setdiff1d(arrived, kept)):
             more = f" and {len(lost) - _MOST_LISTED:,} more" if len(lost) > _MOST_LISTED else ""
-            notes.append(f"In the end, no case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}.")
+            notes.append(
+                f"In the end, no case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}."
+                + " A larger capacity, or more initial cases, may keep it." * self.uses_classes
+            )
         return notes
 
 

@@ -36,9 +36,19 @@ def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
         raise InputError("Class-by-class order needs a class column. Choose one, or another order.")
 
 
-def shuffle_keys(seed: int) -> Callable[[int], Floats]:
-    """Gives the keys of the file's next so many rows."""
-    return random_for("shuffle", seed).random
+def shuffle_keys(settings: StreamSettings) -> Keys:
+    """If classes count, each one's first row goes to the front, so that the initial cases hold them all."""
+    random, met = random_for("shuffle", settings.seed), {-1}
+
+    def shuffled(values: Floats, labels: Ints) -> Floats:
+        keys = random.random(len(labels))
+        if settings.use_classes:
+            classes, firsts = np.unique(labels, return_index=True)
+            keys[firsts[[label not in met for label in classes.tolist()]]] -= 1
+            met.update(classes.tolist())
+        return keys
+
+    return shuffled
 
 
 def sort_keys(sample: Floats, categorical: Mask, settings: StreamSettings) -> Keys:

@@ -17,7 +17,7 @@ from casesculpt.data.table import Table
 from casesculpt.errors import InputError
 from casesculpt.stream.disk import sorted_on_disk
 from casesculpt.stream.opening import Opening
-from casesculpt.stream.ordering import SAMPLE, require_streamable, shuffle_keys, sort_keys
+from casesculpt.stream.ordering import SAMPLE, Keys, require_streamable, shuffle_keys, sort_keys
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import StreamSettings
 from casesculpt.work import checkpoint
@@ -61,7 +61,7 @@ def _run(source: "_Source", settings: StreamSettings) -> Outcome:
     opening = Opening.of(first["values"], first["label"], source.head.categorical, settings)
     method = METHODS[settings.method]
     parameters = method.accepted(settings.parameters(source.head.name))
-    model = method.load()(distance=opening.distance, **parameters)
+    model = method.load()(distance=opening.case_distance, **parameters)
     model.begin(opening.W, skip_identical=True)
 
     seen, arrived = 0, np.empty(0, np.int64)
@@ -70,7 +70,7 @@ def _run(source: "_Source", settings: StreamSettings) -> Outcome:
     for batch in batches:
         if source.spool:
             checkpoint("Streaming", seen / min(source.count, settings.length or source.count))
-        model.offer(opening.encoding(batch["values"]), batch["label"])
+        model.offer(opening.cases(opening.encoding(batch["values"]), batch["label"]), batch["label"])
         candidates = model.candidates()
         still = np.isin(positions, candidates)
         held = np.concatenate([held[still], batch[candidates[candidates >= seen] - seen]])
@@ -86,19 +86,20 @@ def _run(source: "_Source", settings: StreamSettings) -> Outcome:
 def _ordered(source: "_Source", settings: StreamSettings) -> Batches:
     if settings.order == "file":
         return _limited(source.batches(), settings.length)
-    keys, size = shuffle_keys(settings.seed), len(source.head)
-    shuffled = sorted_on_disk((_keyed(batch, keys(len(batch))) for batch in source.batches()), size)
+    size = len(source.head)
+    shuffled = sorted_on_disk(_keyed(source.batches(), shuffle_keys(settings)), size)
     shuffled = _limited(shuffled, settings.length)
     if settings.order == "shuffled":
         return shuffled
     sample, shuffled = _peek(shuffled, SAMPLE)
     again = sort_keys(sample["values"][:SAMPLE], source.head.categorical, settings)
-    return sorted_on_disk((_keyed(batch, again(batch["values"], batch["label"])) for batch in shuffled), size)
+    return sorted_on_disk(_keyed(shuffled, again), size)
 
 
-def _keyed(batch: Array, keys: Array) -> Array:
-    batch["key"] = keys
-    return batch
+def _keyed(batches: Batches, keys: Keys) -> Batches:
+    for batch in batches:
+        batch["key"] = keys(batch["values"], batch["label"])
+        yield batch
 
 
 def _limited(batches: Batches, length: int | None) -> Batches:

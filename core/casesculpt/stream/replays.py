@@ -126,7 +126,7 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
 
     @lru_cache(2 * len(METHODS))
     def run(method: Method, **parameters: Any) -> Trace:
-        model = method.load()(distance=arrivals.distance, **parameters)
+        model = method.load()(distance=arrivals.opening.case_distance, **parameters)
         trace = (record_offline if method is REFERENCE else record)(method.label, model, arrivals)
         _ = trace.charts  # Worked out now, while there is a progress bar to show it.
         return trace

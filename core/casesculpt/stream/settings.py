@@ -42,6 +42,8 @@ class StreamSettings:
     distance: str | None = None
     """None: Gower if the initial cases differ in a category, otherwise Euclidean."""
     scaling: str = "standard"
+    use_classes: bool = True
+    """Whether a case serves its own class better than others, when the initial cases hold several."""
     radius: float | None = None
     """How near a case must be to solve another, for the footprint methods."""
 

@@ -156,7 +156,7 @@ def _final_agreement(territory: Territory) -> float:
 @lru_cache(6)
 def _lay_out(dataset: Dataset, view: View, settings: StreamSettings) -> tuple[Projection, Ints]:
     """The rows' places, which no order, length or method moves; and rows that did not shape them."""
-    rows = np.argsort(shuffle_keys(settings.seed)(len(dataset)), kind="stable")
+    rows = np.argsort(shuffle_keys(settings)(dataset.values, dataset.codes), kind="stable")
     apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
     shaping, judged = np.sort(rows[:apart][:_MOST_SHAPING]), rows[apart:]
     encoding, distance = fit_scales(dataset.values[shaping], dataset.categorical, settings)

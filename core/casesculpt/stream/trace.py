@@ -68,7 +68,7 @@ class Trace:
     @cached_property
     def retrieval(self) -> tuple[Ints, Floats]:
         """For each case, the nearest case of the base just before it came, and the distance; or −1 and 0."""
-        points, base = self.arrivals.points, self.base
+        points, base = self.arrivals.distance.points(self.arrivals.X[self.arrivals.ids]), self.base
         columns, formula = as_columns(points), self.arrivals.distance.formula
         found, away = np.full(len(points), -1), np.zeros(len(points))
         for start in range(0, len(points), 5000):
@@ -144,7 +144,7 @@ def record_offline(label: str, model: StreamSelector, arrivals: Arrivals) -> Tra
 
 
 def _run(label: str, model: StreamSelector, arrivals: Arrivals, journal: Recorder) -> Series:
-    X, labels, W = arrivals.X[arrivals.ids], arrivals.labels, arrivals.opening.W
+    X, labels, W = arrivals.cases(arrivals.ids), arrivals.labels, arrivals.opening.W
     # A short rehearsal, so that compiling the kernels does not count as maintenance.
     rehearsal = type(model)(**model.get_params() | {"capacity": 2})
     rehearsal.begin(W[:8], skip_identical=True)

@@ -6,18 +6,22 @@ from casesculpt.arrays import Floats, Mask
 from casesculpt.distance import Distance, finish, sum_terms
 from casesculpt.errors import InputError
 from casesculpt.jit import inline, kernel
+from casesculpt.stream.labelled import LabelledDistance
 from casesculpt.work import in_slices
 
 
 class Utility:
     """f(S) = 1 − L(S + e₀) / L({e₀}), where L is the mean distance from W to the nearest member.
 
-    e₀ is the medoid of W. A set is summed up by `near`, each evaluation case's distance to S + e₀.
-    All rows here are points, as `Distance.points` gives them.
+    e₀ is the medoid of W, and has no class. A set is summed up by `near`, each evaluation case's distance
+    to S + e₀. All rows here are points, as `Distance.points` gives them.
     """
 
     def __init__(self, W: Floats, distance: Distance) -> None:
         self.columns, self.formula = as_columns(W), distance.formula
+        if isinstance(distance, LabelledDistance):
+            W = W.copy()
+            W[:, -1] = np.nan
         totals = in_slices(
             lambda rows: _totals(W[rows], self.columns, *self.formula), len(W), self.columns.size
         )

@@ -7,13 +7,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from casesculpt.stream.labelled import LabelledDistance
+
 
 def exact(matrix):
     return [[Fraction(float(cell)) for cell in row] for row in matrix]
 
 
 def utility_function(X, W, distance):
-    to_W, within = exact(distance(X, W)), exact(distance(W, W))
+    classless = np.c_[W[:, :-1], np.full(len(W), np.nan)] if isinstance(distance, LabelledDistance) else W
+    to_W, within = exact(distance(X, W)), exact(distance(classless, W))
     phantom = min(within, key=sum)
 
     def f(cases):

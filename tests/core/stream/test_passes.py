@@ -58,6 +58,15 @@ def test_a_broken_row_is_named(order, broken, cause):
         run(lines, 110, order=order)
 
 
+def test_a_column_that_fills_up_late_is_not_left_out_unasked():
+    lines = ["x,late", *(f"{row % 17}.5,{row % 9 if row >= 200 else ''}" for row in range(400))]
+    with pytest.raises(InputError, match="column late, row 201, follows 100 rows"):
+        run(lines, 100)
+    chunks = read_chunks(BytesIO("\n".join(lines).encode()), rows=100)
+    done = one_pass(chunks, ImportOptions("none", types={"late": "number"}), StreamSettings())
+    assert done.head.feature_names == ["x", "late"]
+
+
 @pytest.mark.parametrize("order", ORDERS)
 def test_memory_does_not_grow_with_the_stream(order):
     (chunk,) = read_chunks(BytesIO("\n".join(sorted_by_class(2000)).encode()))

@@ -23,22 +23,26 @@ def grid(seed):
 
 def literal_bases(run):
     """The case base after each step, as rows, by the literal twins."""
-    X, W, name = run.X[run.ids], run.X[run.arrivals.evaluation], run.settings.method
+    X, name = run.arrivals.cases(run.ids), run.settings.method
+    W, distance = run.arrivals.opening.W, run.arrivals.opening.case_distance
     if name.startswith("sieve"):
-        bases = [base for _, base in literal.sieve(X, W, run.distance, 6, 0.3, name == "sieve++", cycle=True)]
+        bases = [base for _, base in literal.sieve(X, W, distance, 6, 0.3, name == "sieve++", cycle=True)]
     elif name == "swap":
-        bases = literal.swap(X, W, run.distance, 6, run.settings.window)
+        bases = literal.swap(X, W, distance, 6, run.settings.window)
     else:
-        bases = literal.footprint(name, X, run.arrivals.labels, run.distance, 6, 2.0, cycle=True)
+        bases = literal.footprint(name, X, run.arrivals.labels, distance, 6, 2.0, cycle=True)
     return [[], *(run.ids[base].tolist() for base in bases)]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("seed", "use_classes"), [(0, True), (1, True), (1, False)])
 @pytest.mark.parametrize(("method", "window"), [*((name, None) for name in METHODS), ("swap", 8)])
-def test_frames_and_charts_follow_the_literal_cycle(method, window, seed):
-    run = replay(grid(seed), replace(SMALL, method=method, window=window, seed=seed))
+def test_frames_and_charts_follow_the_literal_cycle(method, window, seed, use_classes):
+    run = replay(grid(seed), replace(SMALL, method=method, window=window, seed=seed, use_classes=use_classes))
     bases, charts = literal_bases(run), run.trace.charts
-    competence = literal.utility_function(run.X, run.X[run.arrivals.held_out], run.distance)
+    cases = np.c_[run.X, run.dataset.codes] if use_classes else run.X
+    competence = literal.utility_function(
+        cases, cases[run.arrivals.held_out], run.arrivals.opening.case_distance
+    )
     total = 0
     for step, base in enumerate(bases):
         frame = run.frame(step)
@@ -46,7 +50,8 @@ def test_frames_and_charts_follow_the_literal_cycle(method, window, seed):
         if step > 1:
             away = run.distance(run.X[[frame.arriving]], run.X[bases[step - 1]])[0]
             assert (frame.retrieved, frame.retrieval_distance) == (bases[step - 1][away.argmin()], away.min())
-            assert frame.offered == (away.min() > 0) == ("identical" not in frame.sentence)
+            known = cases[frame.arriving].tolist() in cases[bases[step - 1]].tolist()
+            assert frame.offered == (not known) == ("identical" not in frame.sentence)
             total += away.min()
         assert charts["size"].values[step] == len(base)
         assert charts["retrieval_distance"].values[step] == total
@@ -59,13 +64,17 @@ def test_frames_and_charts_follow_the_literal_cycle(method, window, seed):
 @pytest.mark.parametrize("method", ["sieve", "sieve++"])
 def test_lanes_tell_what_each_sieve_did(method, seed):
     run = replay(grid(seed), replace(SMALL, method=method, seed=seed))
-    W = run.X[run.arrivals.evaluation]
-    f = literal.utility_function(run.X, W, run.distance)
-    states = literal.sieve(run.X[run.ids], W, run.distance, 6, 0.3, method == "sieve++", cycle=True)
+    cases, W, distance = (
+        np.c_[run.X, run.dataset.codes],
+        run.arrivals.opening.W,
+        run.arrivals.opening.case_distance,
+    )
+    f = literal.utility_function(cases, W, distance)
+    states = literal.sieve(cases[run.ids], W, distance, 6, 0.3, method == "sieve++", cycle=True)
     before, accepted = {}, []
     for step, (sieves, _) in enumerate(states, 1):
         frame = run.frame(step)
-        now = {guess: run.ids[cases].tolist() for guess, cases in sieves.items()}
+        now = {guess: run.ids[held].tolist() for guess, held in sieves.items()}
         live = [lane for lane in frame.lanes if lane.guess and not lane.retired]
         assert {lane.guess: lane.members.tolist() for lane in live} == now
         assert {lane.guess for lane in frame.lanes if lane.retired} == before.keys() - now.keys()

@@ -73,4 +73,5 @@ def test_the_rows_stay_put_when_the_stream_changes():
 
 
 def test_shuffling_does_not_follow_the_numbers_that_made_the_data():
-    assert abs(np.corrcoef(shuffle_keys(0)(500), np.random.default_rng(0).random(500))[0, 1]) < 0.2
+    keys = shuffle_keys(StreamSettings())(np.zeros((500, 1)), np.full(500, -1))
+    assert abs(np.corrcoef(keys, np.random.default_rng(0).random(500))[0, 1]) < 0.2
