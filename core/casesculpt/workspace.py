@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
+from casesculpt.arrays import Floats
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.recipes import RECIPES, Recipe, recipe_for
 from casesculpt.compress.runs import Run, Split, prepare
@@ -39,7 +40,10 @@ _PRIVATE_ROLES = ("name", "ignored")
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """`pages` holds what each mode of the window remembers, as plain JSON data."""
+    """`pages` holds what each mode of the window remembers, as plain JSON data.
+
+    `before_edit` holds the trace's measures as they were before the run's last edit.
+    """
 
     sources: Sources
     run: Run | None = None
@@ -47,6 +51,7 @@ class Workspace:
     mode: str = "compress"
     pages: dict[str, dict[str, Any]] = field(default_factory=dict)
     controls: dict[str, Any] = field(default_factory=dict)
+    before_edit: Floats | None = None
 
 
 class _Edit(BaseModel):
@@ -84,6 +89,7 @@ class _Index(BaseModel):
     built_in: str | None
     controls: dict[str, int | float]
     run: _Run | None
+    before_edit: list[tuple[float, float, float]] | None = None
     mode: str
     pages: dict[str, dict[str, Any]]
 
@@ -103,6 +109,7 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
         built_in=main.source if main.source in BUILT_IN else None,
         controls=workspace.controls,
         run=_record(workspace.run, workspace.projection) if workspace.run else None,
+        before_edit=None if workspace.before_edit is None else workspace.before_edit.tolist(),
         mode=workspace.mode,
         pages=workspace.pages,
     )
@@ -179,7 +186,8 @@ def open_workspace(path: Destination) -> Workspace:
         projection = None
         if run and index.run and index.run.view:
             projection = run.project(index.run.view, np.array(index.run.places).reshape(len(run.y), 2))
-        return Workspace(sources, run, projection, index.mode, index.pages, index.controls)
+        before_edit = np.array(index.before_edit) if index.before_edit else None
+        return Workspace(sources, run, projection, index.mode, index.pages, index.controls, before_edit)
     except InputError as error:
         raise InputError(f"{name} cannot be opened. {error}") from error
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QScrollBar
 
 from casesculpt import Edit, Settings, load, run
+from casesculpt_app.compress.heat_map import _pooled
 from casesculpt_app.widgets.controls import number
 from casesculpt_app.widgets.marks import Marks
 from casesculpt_app.widgets.theme import theme
@@ -215,7 +217,7 @@ def test_the_drawer(user):
     user.click(drawer.tabs["Confusion"])
     grid = drawer.pages["Confusion"]
     assert np.trace(grid.counts) == user.shot.frame.outcome.after.sum()
-    user.click(grid, grid.cell_rect(0, 0).center())
+    user.click(grid.table.viewport(), grid.table.visualRect(grid.table.model().index(0, 0)).center())
     assert page.inspector.title.text() == f"{grid.counts[0, 0]} rows selected"
     assert not any(button.isVisible() for button in page.inspector.what_if.buttons.values())
 
@@ -338,3 +340,51 @@ def test_space_plays_from_a_number_box_and_presses_a_focused_button(user):
     user.key("Space")
     user.wait(page.settings.recipe.isVisible)
     assert not page.playback.playing
+
+
+def test_the_inspector_has_one_scroll_bar_and_pages_its_influences(user):
+    inspector = user.page.inspector
+    user.window.resize(1280, 640)
+    user.settle()
+    every, first = inspector.bars.bars.rows.tolist(), inspector.bars.shown_rows()
+    assert first == every[:6] and not inspector.pager.back.isEnabled()
+    scrollers = [each for each in inspector.findChildren(QScrollBar) if each.isVisible()]
+    assert scrollers == [inspector.body.verticalScrollBar()]
+    user.click(inspector.pager.on)
+    assert inspector.bars.shown_rows() == every[6:12]
+    user.key("Right")
+    assert inspector.bars.shown_rows() == inspector.bars.bars.rows[:6].tolist()
+
+
+def test_many_classes_leave_every_count_and_name_in_reach(user, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "letters.csv"
+    rows = [f"{rng.normal(i % 26, 0.6):.3f},{rng.normal():.3f},{chr(65 + i % 26)}" for i in range(520)]
+    path.write_text("x,y,class\n" + "\n".join(rows))
+    user.window.files.open(str(path))
+    user.settle()
+    user.click(user.page.drawer.tabs["Confusion"])
+    grid = user.page.drawer.pages["Confusion"]
+    table, last = grid.table, grid.table.model().index(25, 25)
+    assert table.rowHeight(0) >= 16 and table.horizontalScrollBar().maximum() == 0
+    assert "Most often mistaken" in grid.note.text()
+    for _ in range(9):
+        user.wheel(table.viewport(), -1)
+    assert table.viewport().rect().contains(table.visualRect(last))
+    assert last.data() == str(grid.counts[25, 25]) and grid.counts[25, 25] > 0
+    user.click(table.viewport(), table.visualRect(last).center())
+    assert len(user.shot.focus.rows) == grid.counts[25, 25]
+
+
+def test_the_heat_map_keeps_a_lone_influence_when_cells_outnumber_pixels():
+    values = np.zeros((200, 1000))
+    values[3, 7], values[4, 8], values[199, 999] = 0.1, -0.5, 0.2
+    pooled = _pooled(values, 20, 100)
+    assert (pooled[0, 0], pooled[-1, -1], np.count_nonzero(pooled)) == (-0.5, 0.2, 2)
+
+
+def test_a_title_with_long_names_keeps_the_end_of_the_identifier_and_the_fate(user):
+    title = user.page.inspector.title
+    title.setText(f"{'sample-' * 9}0119 · {'Barolo riserva ' * 9} · next to go")
+    shown = title.shortened(title.fontMetrics())
+    assert "0119" in shown and "Barolo" in shown and shown.endswith("next to go")
+    assert title.fontMetrics().horizontalAdvance(shown) <= title.width() + 2

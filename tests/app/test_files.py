@@ -11,11 +11,12 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox, QPlainTextEdit, QTextBrowser
 
 from casesculpt import Settings, load, run
+from casesculpt_app.figures.stills import Still
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.figure_dialog import FigureDialog
 from casesculpt_app.shell.import_view import ImportView
@@ -170,6 +171,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
         user.key(key)
     user.wait(lambda: not page.stage.map.moving)
     picture, caption, title = pixels(page.stage), page.caption(), page.inspector.title.text()
+    ghost = page.timeline.scrubber.track.curves[1]
     monkeypatch.setattr(
         dialogs, "ask_about_edits", lambda _: asked.append(1) or QMessageBox.StandardButton.Cancel
     )
@@ -183,8 +185,10 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     user.wait(lambda: not page.stage.map.moving)
     assert (page.caption(), page.inspector.title.text(), asked) == (caption, title, [1])
     assert np.abs(pixels(page.stage).astype(int) - picture).max() <= 1
+    reopened = page.timeline.scrubber.track.curves[1]
+    assert (reopened.name, reopened.values.tolist()) == ("before your edit", ghost.values.tolist())
     user.key("Ctrl+Z")
-    assert not user.shot.run.edits
+    assert not user.shot.run.edits and len(page.timeline.scrubber.track.curves) == 1
 
 
 def test_figures_match_the_screen_and_keep_text_as_text(user, fruit, tmp_path):
@@ -209,6 +213,62 @@ def test_figures_match_the_screen_and_keep_text_as_text(user, fruit, tmp_path):
     assert dialog.still.size.width() > 2 * user.page.stage.width()
     user.click(dialog.copy_button)
     assert QImage(QApplication.clipboard().image()).width() == 1600 and user.shot.frame.step == 0
+
+
+@pytest.mark.parametrize(
+    ("view", "shape", "size"),
+    [
+        ("Map", (1, 1), (900, 900)),
+        ("Before and after", (16, 9), (1920, 1080)),
+        ("Window", (4, 3), (800, 600)),
+    ],
+)
+def test_a_figure_takes_a_shape_and_leaves_the_window_as_it_was(user, tmp_path, view, shape, size):
+    def layout():
+        parts = (user.window, user.page.stage, user.page.inspector)
+        return [part.size() for part in parts], user.page.playback.step, user.page.playback.touring
+
+    before = layout()
+    user.menu("Figure")
+    dialog = user.window.findChildren(FigureDialog)[-1]
+    user.choose(dialog.shape, shape)
+    user.choose(dialog.view, view)
+    user.type(dialog.pixels, size[0])
+    user.wait(lambda: dialog.still)
+    assert dialog.still.size.width() / dialog.still.size.height() == pytest.approx(size[0] / size[1], 0.005)
+    user.answer_with_path(save=tmp_path / "shaped.png")
+    user.click(dialog.save_button)
+    with Image.open(tmp_path / "shaped.png") as figure:
+        assert figure.size == size
+    user.wait(lambda: layout() == before)
+
+    user.menu("Figure")
+    dialog = user.window.findChildren(FigureDialog)[-1]
+    user.choose(dialog.view, view, settle=False)
+    user.choose(dialog.shape, shape, settle=False)
+    dialog.reject()
+    user.wait(lambda: layout() == before)
+
+
+def test_what_is_scrolled_out_of_sight_stays_out_of_a_figure(user):
+    body, timeline = user.window.body, user.page.timeline
+    user.window.resize(1280, 960)
+    user.settle()
+    scroller = user.page.inspector.body.verticalScrollBar()
+    assert scroller.maximum() > 0
+    below = QRect(timeline.mapTo(body, QPoint()), timeline.size())
+    first = Still.of(body).image(1).copy(below)
+    scroller.setValue(scroller.maximum())
+    assert Still.of(body).image(1).copy(below) == first
+
+
+def test_news_outlasts_the_progress_that_covers_it(user):
+    gate, activity = threading.Event(), user.window.activity
+    activity.announce("Saved it")
+    user.window.library.lane.start(lambda: gate.wait(30), lambda _: None)
+    user.wait(lambda: activity.text.text() == "Reading…")
+    gate.set()
+    user.wait(lambda: activity.text.text() == "Saved it")
 
 
 def test_a_film_can_be_made_or_cancelled(user, tmp_path):

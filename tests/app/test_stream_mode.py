@@ -3,13 +3,16 @@ import json
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from casesculpt import StreamSettings, load, replay
 from casesculpt.maps.views import View
+from casesculpt.stream.registry import METHODS
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.widgets.map_view import Lines
 from casesculpt_app.widgets.marks import Marks
+from casesculpt_app.widgets.theme import theme
 from tests.app.driving import pause, pixels
 
 
@@ -113,8 +116,8 @@ def test_the_controls_reach_the_engine_and_old_results_leave_at_once(user, page)
     )
     assert page.frame.step == 90
     assert list(page.charts.values("size")) == ["Sieve-Streaming", "Swap", "RC-FP", "Offline greedy"]
-    assert page.stage.notes.isVisible()
-    assert "initial cases hold one class" in page.stage.notes.text()
+    assert page.stage.alert.isVisible()
+    assert "initial cases hold one class" in page.stage.alert.text()
 
     user.choose(controls.method, "cnn-fp")
     assert page.lanes.slots.isVisible()
@@ -127,6 +130,12 @@ def test_any_number_of_lanes_stays_in_reach_and_a_refusal_offers_a_way_out(user,
     user.type(page.settings.capacity, 50)
     assert len(sieves.rows) >= 48
     assert sieves.pitch >= 8.5
+    user.key("End")
+    alike = [lane for lane, is_sliver in zip(sieves.rows, sieves.slivers, strict=True) if is_sliver]
+    assert alike and all(lane.full for lane in alike) and sieves.pitch >= 10
+    user.click(sieves, sieves.centre_of(alike[-1].id))
+    assert page.frame.shown.id == alike[-1].id and not sieves.slivers[sieves.rows.index(page.frame.shown)]
+    user.key("Esc")
     assert sieves.visibleRegion().boundingRect() == sieves.rect()
     user.type(page.settings.epsilon, 0.01)
     user.wait(lambda: sieves.visibleRegion().contains(sieves.centre_of(page.frame.leader.id).toPoint()), 5)
@@ -136,7 +145,7 @@ def test_any_number_of_lanes_stays_in_reach_and_a_refusal_offers_a_way_out(user,
     assert "footprint" in user.window.banner.message.text()
     assert page.stage.map.veiled
     user.click(user.window.banner.buttons["Run without rivals"])
-    assert "shorter than the capacity" in page.stage.notes.text()
+    assert "shorter than the capacity" in page.stage.alert.text()
     user.type(page.settings.capacity, 1)
     assert len(page.frame.members) == 1
 
@@ -202,3 +211,15 @@ def test_it_computes_only_in_sight_and_its_figures_hold_their_text(user, page, t
     for title, words in (("Map and lanes", "Threshold"), ("Charts", "Offline greedy")):
         Still.of(page.figures()[title]).writer(tmp_path / "figure.svg", 1)()
         assert words in (tmp_path / "figure.svg").read_text()
+
+
+def test_methods_differ_by_letter_and_borrow_no_class_colour(user, page):
+    page.set(rivals=tuple(METHODS)[1:])
+    user.settle()
+    *methods, _ = page.charts.entrants
+    assert (
+        len({each.code for each in methods}) == len({tuple(each.dashes) for each in methods}) == len(METHODS)
+    )
+    shown = pixels(page.charts).reshape(-1, 3)
+    for colour in theme().classes:
+        assert (shown == QColor(colour).getRgb()[:3]).all(axis=1).sum() < 20

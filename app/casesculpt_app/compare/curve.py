@@ -10,22 +10,19 @@ from casesculpt.arrays import Floats
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app.widgets.map_view import Layer, MapView
-from casesculpt_app.widgets.marks import Marks
+from casesculpt_app.widgets.marks import Marks, letters_for
 from casesculpt_app.widgets.theme import appearance, faded, px, theme
 
 if TYPE_CHECKING:
     from casesculpt.experiments.results import Results
 
-_STAR = 6
+_LETTERS = letters_for({name: selector_label(name) for name in (ENERGY_COMPRESS, *SELECTORS)})
 _SHARE_TICKS = (0, 1, 5, 10, 20, 30, 50, 75, 100)
 
 
-def mark_of(selector: str) -> int:
-    """The code of the colour and shape that stand for a selector."""
-    if selector == ENERGY_COMPRESS:
-        return _STAR
-    place = list(SELECTORS).index(selector)
-    return place + (place >= _STAR)
+def mark_of(selector: str) -> tuple[int, str]:
+    """The code and the style of the mark that stands for a selector."""
+    return _LETTERS[selector], "ours" if selector == ENERGY_COMPRESS else "rival"
 
 
 def _on_plot(kept: Floats, accuracy: Floats) -> Floats:
@@ -80,9 +77,10 @@ class Curve(MapView):
         each: list[Layer] = []
         means: list[Layer] = []
         for name, points in reversed(self.points.items()):
-            codes, size = np.full(len(points), mark_of(name)), px(19 if name == ENERGY_COMPRESS else 13)
-            each.append(Marks(_on_plot(*points.T), "ghost", px(6), codes))
-            means.append(Marks(_on_plot(*points.mean(axis=0, keepdims=True).T), "kept", size, codes[:1]))
+            code, look = mark_of(name)
+            codes, mean = np.full(len(points), code), points.mean(axis=0, keepdims=True)
+            each.append(Marks(_on_plot(*points.T), "trial", px(9), codes))
+            means.append(Marks(_on_plot(*mean.T), look, px(21 if look == "ours" else 17), codes[:1]))
         self.show_layers(each + means)
         # The curves dive as the last cases go; the range is that of the selectors' results.
         accuracies = 100 * np.concatenate([points[:, 1] for points in self.points.values()])

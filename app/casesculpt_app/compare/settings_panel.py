@@ -129,7 +129,7 @@ class SettingsPanel(QFrame):
             }.items()
         }  # fmt: skip
         rare = column(fields["stop"], row(fields["k"], fields["seed"]), fields["sample"])
-        self.more = Fold("More", rare)
+        self.more = Fold("More settings", rare)
         order = ("protocol", "predictor", "predictors", "rivals", "projection", "recipe", "splits")
         self.setLayout(column(
             fields["across"], fields["data"], self.sets_button, self.picker, self._about,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate
 
 from casesculpt.arrays import Floats
@@ -54,7 +54,7 @@ class SheetTable(RowTable):
     def row_at(self, index: QModelIndex) -> "Row | None":
         return self.sheet.rows[self.rows[index.row()]] if self.sheet and index.isValid() else None
 
-    def show_sheet(self, sheet: "Sheet", mark: Callable[[int], int] | None = None) -> None:
+    def show_sheet(self, sheet: "Sheet", mark: Callable[[int], QIcon | None] | None = None) -> None:
         """`mark` gives each row a mark in its first column."""
 
         def shown(column: "Column") -> TableColumn:
@@ -65,7 +65,7 @@ class SheetTable(RowTable):
             )  # fmt: skip
 
         self.sheet, (first, *others) = sheet, map(shown, sheet.columns)
-        self.show_table([replace(first, code=mark), *others], np.arange(len(sheet.rows)))
+        self.show_table([replace(first, icon=mark), *others], np.arange(len(sheet.rows)))
         self._fit_columns()
 
     def _fit_columns(self) -> None:
@@ -76,7 +76,7 @@ class SheetTable(RowTable):
         for column, shown in zip(sheet.columns, self._model.columns, strict=False):
             rows = range(0, len(sheet.rows), 1 if column.kind == "text" else 1 + len(sheet.rows) // 50)
             widest = max(map(cells.horizontalAdvance, set(map(shown.text, rows))), default=0)
-            widest = min(widest, px(240)) + (px(24) if shown.code else 0)
+            widest = min(widest, px(240)) + (px(24) if shown.icon else 0)
             widths.append(max(widest + 28, titles.horizontalAdvance(column.title) + 18))
         spare = min(px(50), max(0, self.viewport().width() - sum(widths)) // max(len(widths), 1))
         for place, width in enumerate(widths):

@@ -14,6 +14,7 @@ from casesculpt_app.state.comparison import Choices, Report, Task
 from casesculpt_app.widgets.controls import Line, column, label, panel, row, tip
 from casesculpt_app.widgets.legend import Entry, Legend
 from casesculpt_app.widgets.map_view import LOW_AGREEMENT
+from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.notices import without_options
 from casesculpt_app.widgets.theme import appearance, px
 
@@ -127,25 +128,25 @@ def _extent(task: Task) -> str:
 
 class CurveView(_View):
     def __init__(self) -> None:
-        plot, key, table = Curve(), Legend("Key", 5), SheetTable("Each selector's mean")
-        side = panel(column(table, key, gap=6, grow=table))
-        super().__init__(row(plot, side, gap=14, grow=plot))
-        self.plot, self.table, self._side = plot, table, side
+        plot, key, table = Curve(), Legend("Key", 2), SheetTable("Each selector's mean")
+        top = row(plot, table, gap=14, grow=plot)
+        super().__init__(column(top, key, gap=4, grow=top))
+        self.plot, self.table = plot, table
         hint = "Test accuracy at every step. The stop rule never sees it."
         key.show_entries(
             [
                 Entry("help", -1, "EnergyCompress:", "every step, mean ± 1 SD", hint),
                 Entry("harm", -1, "deleting at random"),
                 Entry("dotted", -1, "all cases"),
-                Entry("kept", -1, "a selector's mean"),
-                Entry("ghost", -1, "one split:", "click to open its run"),
+                Entry("rival", ord("A"), "a selector's mean"),
+                Entry("trial", ord("A"), "one split:", "click to open its run"),
             ]
         )
         appearance().changed.connect(self._fit)
         self._fit()
 
     def _fit(self) -> None:
-        self._side.setFixedWidth(px(250) + 116)
+        self.table.setFixedWidth(px(250) + 116)
 
     def show_result(self, task: Task, choices: Choices) -> None:
         results, sheets = task.result
@@ -163,7 +164,7 @@ class CurveView(_View):
             "after_sd": first["before_sd"],
         }
         rows = [*sheet.rows, replace(sheet.rows[0], values=everything, stands_out=False)]
-        marks = [*map(mark_of, selectors), -1]
+        marks = [*(mark_icon(*mark_of(name)) for name in selectors), mark_icon(ord(" "), "trial")]
         self.table.show_sheet(replace(sheet, columns=shown, rows=rows), marks.__getitem__)
         if results is not self.plot.results:
             self.plot.show_results(results)

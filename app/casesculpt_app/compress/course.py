@@ -48,13 +48,13 @@ class Course(Timeline):
         by_loss = (run.settings.stop or recipe.stop) == "loss"
         name = "Reference loss" if by_loss else recipe.accuracy_name
 
-        def curve(title: str, of: "Run", colour: str = "accent", dashed: bool = False) -> Curve:
-            values = of.trace.loss if by_loss else of.trace.accuracy
-            return Curve(title, np.arange(len(values)), values, colour, dashed)
+        def curve(title: str, measures: Floats, colour: str = "accent", line: str = "solid") -> Curve:
+            accuracy, loss = measures.T[:2]
+            return Curve(title, np.arange(len(measures)), loss if by_loss else accuracy, colour, line)
 
-        curves = [curve(name, run)]
-        if earlier := self._compression.earlier_run:
-            curves.append(curve("before your edit", earlier, "muted", dashed=True))
+        curves = [curve(name, trace.measures)]
+        if (earlier := self._compression.before_edit) is not None:
+            curves.append(curve("before your edit", earlier, "muted", "dashed"))
         self.test_curve.setEnabled(len(run.test) > 0 and not by_loss)
         if self.test_curve.isChecked() and self.test_curve.isEnabled() and trace.finished:
             curves += self._test_curves(run)
@@ -78,7 +78,7 @@ class Course(Timeline):
         from casesculpt.compress.outcome import accuracy_on_test_rows
 
         def done(found: tuple[Ints, Floats]) -> None:
-            self._test_curve = (run.trace, Curve("test accuracy", *found, "harm"))
+            self._test_curve = (run.trace, Curve("test accuracy", *found, "harm", "dotted"))
             self.follow_run()
 
         if self._test_curve[0] is not run.trace:

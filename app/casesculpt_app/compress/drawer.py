@@ -5,7 +5,8 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton
 
-from casesculpt_app.compress.matrices import Confusion, HeatMap
+from casesculpt_app.compress.confusion import Confusion
+from casesculpt_app.compress.heat_map import HeatMap
 from casesculpt_app.compress.tables import CasesTable, ClassesTable, SuspectsTable
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import STRETCH, column, having, row, tip

@@ -15,7 +15,7 @@ from casesculpt_app.state.library import Library
 from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS, Points, Sketch
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import Choice, Tool, button, row
-from casesculpt_app.widgets.marks import Marks, class_icon, mark_size
+from casesculpt_app.widgets.marks import Marks, mark_icon, mark_size
 from casesculpt_app.widgets.theme import px
 
 _TOOLS = {
@@ -168,7 +168,7 @@ class Drawing(QFrame):
             self.brush.set_options({name: name for name in brushes})
             self.brush.show_value(chosen if chosen in brushes else brushes[0])
         for index, name in enumerate(brushes):
-            self.brush.setItemIcon(index, class_icon(self.sketch.code(name)))
+            self.brush.setItemIcon(index, mark_icon(self.sketch.code(name)))
         self._show_marks()
         self._send()
         self.changed.emit()

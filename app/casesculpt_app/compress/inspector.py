@@ -13,10 +13,11 @@ from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
-from casesculpt_app.widgets.bars import BarList, Bars, Profile
+from casesculpt_app.widgets.bars import BarList, Bars, Pager, Profile
 from casesculpt_app.widgets.controls import (
     STRETCH,
     Line,
+    Title,
     Tool,
     column,
     having,
@@ -48,9 +49,9 @@ class Inspector(QFrame):
         self.setProperty("role", "card")
         self._compression, self._viewing = compression, viewing
         self._history_of: tuple[object, ...] = ()
+        self._listed: tuple[object, ...] = ()
         self.history_lane, self._shows_verdict = Lane(self), False
-        self.title, self.facts = Line("title"), Line("muted")
-        self.title.cut = Qt.TextElideMode.ElideMiddle
+        self.title, self.facts = Title(), Line("muted")
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.close_button = Tool(
@@ -70,8 +71,10 @@ class Inspector(QFrame):
         self.what_if = WhatIf(compression, viewing)
         self.energies, self.cells = Facts("Energy of each class"), Facts("Original row")
         self.bars_title, self.weights = Line("field"), label(role="muted", wrap=True)
-        self.profile, self.bars = Profile("All influences", 34), BarList("Influences", ring="flip")
+        self.profile, self.bars = Profile("All influences", 34), BarList("Influences", "flip", scrolls=False)
         self.profile.steer(self.bars)
+        self.pager = Pager(self.bars)
+        self._overview = panel(row(self.profile, self.pager, gap=4, grow=self.profile))
         self.bars.chosen.connect(
             lambda chosen: viewing.select(Selection.of([chosen]), asks_why=not self._shows_verdict)
         )
@@ -80,7 +83,7 @@ class Inspector(QFrame):
         self._energies_part = panel(
             column(label("Energy (lowest wins)", "field", hint=_ENERGY), self.energies, gap=2)
         )
-        self._bars_part = panel(column(self.bars_title, self.profile, self.bars, self.weights, gap=3))
+        self._bars_part = panel(column(self.bars_title, self._overview, self.bars, self.weights, gap=3))
         self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
         self._cells_part = panel(column(label("Original row", "field"), self.cells, gap=2))
         self.body = scrolling(
@@ -93,7 +96,11 @@ class Inspector(QFrame):
                 STRETCH,
             )
         )
+        # The bar keeps its room, so that the text never wraps anew, but shows only when it is of use.
         self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        scroller = self.body.verticalScrollBar()
+        scroller.setEnabled(False)
+        scroller.rangeChanged.connect(lambda _, most: scroller.setEnabled(most > 0))
         heading = column(row(self.title, self.close_button, grow=self.title), self.facts, gap=0)
         layout = column(
             heading, row(self.question, STRETCH, self.what_if, gap=0), self.body, gap=4, grow=self.body
@@ -144,8 +151,6 @@ class Inspector(QFrame):
         self.sentence.setText(sentence)
 
     def _title(self, shot: Shot, case: int) -> str:
-        from casesculpt.compress.captions import brief
-
         frame, run = shot.frame, shot.run
         if run.case_of[case] < 0:
             status = (
@@ -157,8 +162,8 @@ class Inspector(QFrame):
             )
         else:
             status = _fate(shot, case)
-        name = run.classes[frame.y[case]] if frame.y[case] >= 0 else "no class"
-        return f"{brief(run.sources.label(case), 14)} · {brief(name, 12)} · {status}"
+        name = str(run.classes[frame.y[case]]) if frame.y[case] >= 0 else "no class"
+        return f"{run.sources.label(case)} · {'class ' * (len(name) <= 2)}{name} · {status}"
 
     def _show_worth(self, shot: Shot, worth: "Worth") -> None:
         from casesculpt.compress import captions
@@ -226,7 +231,8 @@ class Inspector(QFrame):
                 verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
             )
         ]
-        self.bars_title.setText(f"Pushes toward {run.classes[verdict.toward]} (+) and away (−)", _PUSH)
+        toward = captions.brief(run.classes[verdict.toward], 14)
+        self.bars_title.setText(f"Pushes toward {toward} (+) and away (−)", _PUSH)
         self._show_bars(shot, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
         decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
         self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
@@ -238,18 +244,25 @@ class Inspector(QFrame):
         bars = Bars(rows, values, y, name, lambda at: f"{shot.name(at)}\n{describe(at)}")
         playing = self._viewing.playback.playing
         self.profile.show_bars(bars)
-        self.profile.setVisible(playing or len(rows) > _LISTED_ROWS)
+        self._overview.setVisible(playing or len(rows) > _LISTED_ROWS)
         self.bars.setFixedHeight(
-            self.bars.row_height * (_LISTED_ROWS if playing else max(1, min(len(rows), _LISTED_ROWS)))
+            self.bars.row_height * (_LISTED_ROWS if playing else min(len(rows), _LISTED_ROWS))
         )
-        self.bars.show_bars(bars, "None")
+        self.bars.show_bars(bars)
+        self.pager.setVisible(not playing)
+        if self._listed != (listed := (shot.focus.row, shot.focus.spot, self._shows_verdict)):
+            self._listed = listed
+            self.bars.scroller.setValue(0)
         self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
 
     def _show_group(self, shot: Shot) -> None:
         rows, run = np.array(sorted(shot.focus.rows)), shot.run
         kept, cases = int(shot.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
         counts = np.bincount(shot.frame.y[rows][shot.frame.y[rows] >= 0])
-        sentence = ", ".join(f"{counts[code]:,} {run.classes[code]}" for code in np.flatnonzero(counts)) + "."
+        sentence = ", ".join(
+            f"{counts[code]:,} of class {run.classes[code]}" for code in np.flatnonzero(counts)
+        )
+        sentence += "." * bool(sentence)
         if cases < len(rows):
             sentence += (
                 f" Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."

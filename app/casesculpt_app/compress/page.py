@@ -28,7 +28,7 @@ from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance, px
 
 if TYPE_CHECKING:
-    from casesculpt.arrays import Ints
+    from casesculpt.arrays import Floats, Ints
     from casesculpt.compress.runs import Run
     from casesculpt.compress.sources import Sources
     from casesculpt.maps.projection import Projection
@@ -148,14 +148,16 @@ class CompressPage(Mode):
         )
         self.drawer.open(saved["drawer"] if saved["drawer"] in self.drawer.tabs else "")
 
-    def show_run(self, run: "Run", projection: "Projection | None" = None, step: int = 0) -> None:
+    def show_run(
+        self, run: "Run", projection: "Projection | None" = None, before_edit: "Floats | None" = None
+    ) -> None:
         """Show a run that was made elsewhere, with its data."""
         self.drawing.abandon()
         self.viewing.forget()
         if projection:
             self.viewing.recall(run, projection)
-        self.compression.resume_at = step
-        self.compression.adopt(run)
+        self.compression.resume_at = 0
+        self.compression.adopt(run, before_edit)
         if self.library.sources is not run.sources:
             self.library.adopt(run.sources)
 

@@ -4,90 +4,65 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtWidgets import QMenu, QToolButton
 
 from casesculpt.arrays import Floats
 from casesculpt_app.compress.layers import map_layers, plotted_rows
 from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import LAYERS, Shot, Viewing
-from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
-from casesculpt_app.widgets.legend import Entry, Legend
-from casesculpt_app.widgets.map_view import LOW_AGREEMENT, MapView, canvas_for
+from casesculpt_app.widgets.controls import Line, Tool, label
+from casesculpt_app.widgets.legend import Entry
+from casesculpt_app.widgets.map_card import FIRST_WORDS, MOST_CLASSES_IN_FULL, MapCard
+from casesculpt_app.widgets.map_view import LOW_AGREEMENT, canvas_for
 from casesculpt_app.widgets.motion import UNNOTICED_MS
-from casesculpt_app.widgets.theme import appearance
 
 if TYPE_CHECKING:
     from casesculpt.compress.runs import Run
     from casesculpt.maps.projection import Projection
 
-_MOST_CLASSES_IN_FULL = 8
-_FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
-
-class Stage(QFrame):
+class Stage(MapCard):
     def __init__(self, compression: Compression, viewing: Viewing) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
-        self._compression, self._viewing = compression, viewing
+        layers = Tool("layers-outline", "Layers")
+        lasso = Tool("lasso", "Lasso", hint="Select a group by drawing round it (or drag with Shift)")
+        draw = Tool("draw", "Draw", hint="Add, move and erase cases")
+        super().__init__(Line("warning"), layers, lasso, draw)  # One line, so that playing moves nothing.
+        self._compression, self._viewing, self.lasso, self.draw = compression, viewing, lasso, draw
         self._shown: Shot | None = None
         self._before: Shot | None = None
         self.is_drawing = False
         """While the user draws, the plane stays put and the sketch supplies the marks."""
-        self.headline, self.result, self.standing = (
-            label(" ", "headline"),
-            Line("subline"),
-            label(
-                role="muted",
-                hint="Picking a step by its test result makes that result look better than it is.",
-            ),
+        self.standing = label(
+            role="muted", hint="Picking a step by its test result makes that result look better than it is."
         )
-        self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
-        self.agreement, self.alert = Line("muted"), Line("warning")
-        self.map = MapView()
-        self.map.describe, self.map.natural_height = self._describe, 380
-        self.lasso = Tool("lasso", "Lasso", hint="Select a group by drawing round it (or drag with Shift)")
-        self.lasso.setCheckable(True)
-        self.lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
-        self.draw = Tool("draw", "Draw", hint="Add, move and erase cases")
+        self.foot.addWidget(self.standing)
+        self.map.natural_height = 380
+        lasso.setCheckable(True)
+        lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
         self.layers_menu = self._layers_menu()
-        layers = Tool("layers-outline", "Layers")
         layers.setMenu(self.layers_menu)
         layers.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
-        self.map.float_over(panel(column(fit, layers, self.lasso, self.draw, gap=0), "tools", (2, 2)))
-        self._top = row(self.headline, self.result, gap=12, grow=self.result)
-        foot = row(self.agreement, self.standing, grow=self.agreement)
-        layout = column(self._top, self.classes, self.alert, self.map, self.key, foot, gap=3, grow=self.map)
-        layout.setContentsMargins(12, 8, 12, 6)
-        self.setLayout(layout)
-        self.alert.hide()
         # A result that comes back within a blink replaces the old one without a blank in between.
         self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
         self._blank_soon.timeout.connect(
-            lambda: self.blank("Working…" if viewing.projection else _FIRST_WORDS)
+            lambda: self.blank("Working…" if viewing.projection else FIRST_WORDS)
         )
         self.map.clicked.connect(self._click)
         self.map.lassoed.connect(self._select_inside)
-        self.map.viewport_changed.connect(self._send_canvas)
-        appearance().changed.connect(self._send_canvas)
         viewing.projected.connect(self._lay_out_plane)
         viewing.shot_changed.connect(self._show)
         compression.grown.connect(self._show_standing)
         viewing.playback.changed.connect(self._show_standing)
-        self.blank(_FIRST_WORDS)
+        self.blank(FIRST_WORDS)
 
     def blank(self, message: str) -> None:
         self._blank_soon.stop()
         self._shown = None
-        self.headline.setText(" ")
-        for line in (self.result, self.standing, self.agreement):
-            line.setText("")
-        self.alert.hide()
-        self.classes.show_entries([])
-        self.key.show_entries([])
+        self.standing.setText("")
         if self.is_drawing:
             self.map.show_regions(None)
+        super().blank(message)
         self.map.show_message(message, veiled=not self.is_drawing)
 
     def _layers_menu(self) -> QMenu:
@@ -143,8 +118,7 @@ class Stage(QFrame):
         lost = ", ".join(map(str, shot.run.classes[frame.lost_classes]))
         if lost and not shot.run.problem.predictor.gives_shares:
             lost += ". A class with no case still has an energy, often the lowest"
-        self.alert.setText(f"No case is left of {lost}." if lost else "")
-        self.alert.setVisible(bool(lost))
+        self.warn(f"No case is left of {lost}." if lost else "")
         self.agreement.setText(*_agreement(shot))
         self._show_standing()
 
@@ -201,7 +175,7 @@ def _class_entries(shot: Shot) -> list[Entry]:
         hint = f"{name}: {kept:,} of {cases:,} cases kept" + f"; test rows right: {right} of {rows}" * bool(
             rows
         )
-        if len(shot.run.classes) > _MOST_CLASSES_IN_FULL:
+        if len(shot.run.classes) > MOST_CLASSES_IN_FULL:
             entries.append(Entry("kept", code, name, str(kept), hint, "0" * len(str(cases))))
         else:
             detail = f"{kept} kept" + f" · {right} of {rows} right" * bool(rows)

@@ -12,6 +12,7 @@ from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
 from casesculpt_app.widgets.controls import Line, column, having, number
+from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _classes(title: str, run: "Run", codes: Ints) -> TableColumn:
         title,
         lambda row: str(run.classes[codes[row]]) if codes[row] >= 0 else "",
         lambda: codes,
-        code=lambda row: int(codes[row]),
+        icon=lambda row: mark_icon(int(codes[row])) if codes[row] >= 0 else None,
     )
 
 

@@ -8,7 +8,7 @@ from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.viewing import Shot, Viewing
 from casesculpt_app.widgets.controls import Tool, literal, row
-from casesculpt_app.widgets.marks import class_icon
+from casesculpt_app.widgets.marks import mark_icon
 
 _ACTIONS = {
     "delete": ("delete-outline", "Delete now", "Delete now; the run goes on from here (Del)"),
@@ -51,7 +51,7 @@ class WhatIf(QFrame):
         if shot := self._viewing.shot:
             for code, name in enumerate(shot.run.problem.predictor.classes_.tolist()):
                 self.classes_menu.addAction(
-                    class_icon(code), literal(name), lambda name=name: self.apply("relabel", name)
+                    mark_icon(code), literal(name), lambda name=name: self.apply("relabel", name)
                 )
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSize, QTimer
-from PySide6.QtWidgets import QWidget
 
 from casesculpt.compress.settings import Settings
 from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, require_choice
 from casesculpt.maps.views import View
 from casesculpt_app.figures.films import BeforeAndAfter, Filming
+from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
 from casesculpt_app.shell.files import SUFFIX
 from casesculpt_app.shell.launch import application, leave
@@ -19,7 +19,6 @@ from casesculpt_app.shell.window import Window
 from casesculpt_app.widgets.theme import appearance
 
 _PAIR = "before-and-after"
-_NATURAL_WIDTH = 860
 
 
 @dataclass(frozen=True)
@@ -94,12 +93,13 @@ def _render(window: Window, request: Request) -> None:
         if (request.step or 0) > playback.last:
             raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
         playback.go_to(page.final_step() if request.step is None else request.step)
-    scale = _fit(window, view, request.size, 2 if name == _PAIR else 1) if request.size else None
+    pixels = QSize(*request.size) if request.size else None
+    scale = Shaping(view, pixels, 2 if name == _PAIR else 1).scale if pixels else 1
     _settle(window)
 
     results: list = []
     if request.out.suffix.lower() == ".gif":
-        Filming(page, view, request.out, scale or 1).ended.connect(lambda problem, _: results.append(problem))
+        Filming(page, view, request.out, scale).ended.connect(lambda problem, _: results.append(problem))
         wait_until(lambda: results)
         if results[0]:
             raise InputError(results[0])
@@ -108,19 +108,4 @@ def _render(window: Window, request: Request) -> None:
         BeforeAndAfter(page, view, window).taken.connect(results.append)
         wait_until(lambda: results)
     still = results[0] if results else Still.of(view)
-    still.writer(request.out, scale or 2, QSize(*request.size) if request.size else None)()
-
-
-def _fit(window: Window, view: QWidget, size: tuple[int, int], copies: int) -> float:
-    """Give the view the figure's shape, at a size where its text fits; returns the scale from there."""
-    width, height = size[0] / copies, size[1]
-    scale = min(
-        width / min(view.width(), _NATURAL_WIDTH if view.width() < 1000 else 1280),
-        height / min(view.height(), 420),
-    )
-    wanted = QSize(round(width / scale) - 6 * (copies - 1), round(height / scale))
-    window.resize(
-        window.size() + (wanted - view.size()).expandedTo(QSize()) * (1 if view is window.body else 3)
-    )
-    view.setFixedSize(wanted)
-    return scale
+    still.writer(request.out, pixels or 2)()

@@ -1,6 +1,6 @@
 """A view, recorded as drawing commands, and played back as PNG, SVG or PDF."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,14 +8,15 @@ from typing import Self
 from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRect, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QScrollArea, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QSplitter, QTableView, QWidget
 
 from casesculpt.errors import require_choice
 from casesculpt_app.widgets.motion import Motion
+from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import theme
 
 LONGEST_SIDE = 8000
-_GAP = 12
+GAP = 12
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,18 @@ class Still:
         floating = [child for child in children if child.property("floating")]
         # A recording forgets where a scrolled area ends, so each is recorded apart, and clipped when played.
         scrolled = [child.viewport() for child in children if isinstance(child, QScrollArea | QTableView)]
-        parts = [_record(area, view) for area in scrolled]
+        parts = [part for area in scrolled for part in _record_scrolled(area, view)]
         for child in floating + scrolled:
             child.hide()
-        parts.insert(0, _record(view, view))
+        parts.insert(0, (view.rect(), _recording(view, QPoint(), QWidget.RenderFlag.DrawChildren)))
         for child in floating + scrolled:
             child.show()
-        is_whole = view.window() in (view, view.parentWidget())
-        return cls(view.size(), tuple(parts), QColor(theme().window if is_whole else theme().surface))
+        margin, background = margin_round(view), theme().window if _is_whole(view) else theme().surface
+        placed = tuple((place.translated(margin, margin), recording) for place, recording in parts)
+        return cls(view.size() + QSize(margin, margin) * 2, placed, QColor(background))
 
     def beside(self, other: "Still") -> "Still":
-        shift = QPoint(self.size.width() + _GAP, 0)
+        shift = QPoint(self.size.width() + GAP, 0)
         size = QSize(shift.x() + other.size.width(), max(self.size.height(), other.size.height()))
         return Still(
             size,
@@ -54,14 +56,16 @@ class Still:
             self.background,
         )
 
-    def image(self, scale: float, pixels: QSize | None = None) -> QImage:
-        image = QImage(pixels or self.size * scale, QImage.Format.Format_RGB32)
+    def image(self, size: QSize | float) -> QImage:
+        """`size` is in pixels, or a scale."""
+        pixels = size if isinstance(size, QSize) else self.size * size
+        image = QImage(pixels, QImage.Format.Format_RGB32)
         image.fill(self.background)
-        self._play(image, scale)
+        self._play(image, pixels.width() / self.size.width())
         return image
 
-    def writer(self, path: Path, scale: float, pixels: QSize | None = None) -> Callable[[], None]:
-        """What writes the file, on any thread. `scale` and the exact size `pixels` matter only to a PNG."""
+    def writer(self, path: Path, size: QSize | float) -> Callable[[], None]:
+        """What writes the file, on any thread. `size` matters only to a PNG."""
         suffix = path.suffix.lower()
         require_choice("kind of figure", suffix, (".png", ".svg", ".pdf"))
 
@@ -71,7 +75,7 @@ class Still:
             buffer = QBuffer()
             buffer.open(QBuffer.OpenModeFlag.WriteOnly)
             if suffix == ".png":
-                self.image(scale, pixels).save(buffer, "PNG")  # type: ignore[call-overload]
+                self.image(size).save(buffer, "PNG")  # type: ignore[call-overload]
             else:
                 self._play(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer))
             with replacing(path) as temporary:
@@ -113,8 +117,32 @@ class Still:
                 painter.restore()
 
 
-def _record(part: QWidget, view: QWidget) -> tuple[QRect, QPicture]:
+def margin_round(view: QWidget) -> int:
+    """Cards bring their own; a bare chart would touch the figure's edge."""
+    has_own = _is_whole(view) or isinstance(view, QSplitter) or view.property("role") == "card"
+    return 0 if has_own else GAP
+
+
+def _is_whole(view: QWidget) -> bool:
+    return view.window() in (view, view.parentWidget())
+
+
+def _record_scrolled(area: QWidget, view: QWidget) -> Iterator[tuple[QRect, QPicture]]:
+    """Widget by widget: a styled control lifts the clip, so one that lies on the edge is left out."""
+    for part in (area, *area.findChildren(QWidget)):
+        place = _place(part, area)
+        fits = area.rect().intersects if isinstance(part, Painted | QLabel) else area.rect().contains
+        if part is area or (part.isVisibleTo(area) and fits(place)):
+            yield _place(area, view), _recording(part, place.topLeft(), QWidget.RenderFlag(0))
+
+
+def _place(part: QWidget, within: QWidget) -> QRect:
+    return QRect(part.mapTo(within, QPoint()), part.size())
+
+
+def _recording(part: QWidget, offset: QPoint, flags: QWidget.RenderFlag) -> QPicture:
     recording = QPicture()
     with QPainter(recording) as painter:
-        part.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
-    return QRect(part.mapTo(view, QPoint()), part.size()), recording
+        painter.translate(offset)
+        part.render(painter, QPoint(), renderFlags=flags)
+    return recording

@@ -76,7 +76,11 @@ def act_out(window: "Window", scene: Scene, speak: Callable[[bool], None]) -> St
         is_intact = (yield from act(window.page, scene, is_ours)) and is_ours()
     speak(is_intact)
     if is_intact and scene.play and (playback := window.page.playback):
-        playback.play_range(0, playback.step, _PLAY_SECONDS)
+        last = playback.step
+        playback.go_to(0)
+        yield window.page.is_settled  # A sharp map follows a run only from where it was last drawn.
+        if is_ours() and playback.step == 0:
+            playback.play_range(0, last, _PLAY_SECONDS)
 
 
 def _compress(page: Any, scene: Scene, is_ours: Callable[[], bool]) -> Act:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
@@ -157,12 +157,12 @@ class Exports(QObject):
 
         self.copy(Still.of(next(iter(self._window.page.figures().values()))), 2)
 
-    def copy(self, still: "Still", scale: float) -> None:
+    def copy(self, still: "Still", size: QSize | float) -> None:
         def done(image: QImage) -> None:
             QApplication.clipboard().setImage(image)
             self._window.activity.announce("Copied the figure")
 
-        self._copying.start(lambda: still.image(scale), done)
+        self._copying.start(lambda: still.image(size), done)
 
     def film(self) -> None:
         from casesculpt_app.figures.films import Filming

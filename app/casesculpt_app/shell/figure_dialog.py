@@ -1,14 +1,15 @@
-"""Choosing a view to export, with a preview."""
+"""Choosing a view to export, and its shape and size, with a preview."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QDialog, QLabel
 
 from casesculpt.errors import InputError
 from casesculpt_app.figures.films import BeforeAndAfter
+from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
 from casesculpt_app.widgets.controls import STRETCH, Amount, Choice, button, column, field, having, label, row
 from casesculpt_app.widgets.theme import px
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 PAIR, WHOLE = "Before and after", "Window"
 _KINDS = "PNG picture (*.png);;SVG drawing (*.svg);;PDF document (*.pdf)"
+_SHAPES = {None: "As on screen", (16, 9): "16:9, for slides", (4, 3): "4:3", (1, 1): "Square"}
 
 
 class FigureDialog(QDialog):
@@ -27,11 +29,15 @@ class FigureDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window = window
         self.still: Still | None = None
+        self._shaping: Shaping | None = None
+        self._pair: BeforeAndAfter | None = None
         page = window.page
         page.pause()
         self._views = {**page.figures(), WHOLE: window.body}
-        titles = [*self._views, *([PAIR] if page.playback else [])]
-        self.view = Choice("View", {title: title for title in titles}, self._choose)
+        if page.playback:
+            self._views[PAIR] = next(iter(self._views.values()))
+        self.view = Choice("View", {title: title for title in self._views}, lambda _: self._draw())
+        self.shape = Choice("Shape", _SHAPES, lambda _: self._draw())
         self.pixels = Amount("Width", 200, LONGEST_SIDE, lambda _: self._show_size(), step=100, suffix=" px")
         self.pixels.show_value(1600)
         self._size, self._preview = label(role="muted"), QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
@@ -40,7 +46,7 @@ class FigureDialog(QDialog):
             button("Copy", self._copy),
             button("Save…", self._save, role="primary"),
         )
-        choices = row(field("View", self.view), field("Width of a PNG", self.pixels))
+        choices = row(field("View", self.view), field("Shape", self.shape), field("Width", self.pixels))
         layout = column(
             choices,
             self._preview,
@@ -48,46 +54,68 @@ class FigureDialog(QDialog):
         )
         layout.setContentsMargins(14, 12, 14, 12)
         self.setLayout(layout)
-        self._choose(titles[0])
+        self._waiting = QTimer(self, interval=10)
+        self._waiting.timeout.connect(lambda: self._take() if page.is_settled() else None)
+        self.finished.connect(self._put_back)
+        self._draw()
 
-    def _choose(self, title: str) -> None:
+    def _draw(self) -> None:
+        self._put_back()
         self._show(None)
-        if title == PAIR:
-            self.view.setEnabled(False)
-            BeforeAndAfter(self._window.page, next(iter(self._views.values())), self).taken.connect(
-                self._show
-            )
+        title, shape = self.view.currentText(), self.shape.values[self.shape.currentIndex()]
+        if shape:
+            self._shaping = Shaping(self._views[title], QSize(*shape), 2 if title == PAIR else 1)
+            self._waiting.start()  # for the map to be redrawn in its new shape
         else:
-            self._show(Still.of(self._views[title]))
+            self._take()
+
+    def _take(self) -> None:
+        self._waiting.stop()
+        view = self._views[self.view.currentText()]
+        if self.view.currentText() == PAIR:
+            self._pair = BeforeAndAfter(self._window.page, view, self)
+            self._pair.taken.connect(self._show)
+        else:
+            self._show(Still.of(view))
+
+    def _put_back(self) -> None:
+        """Leave the window as it was, however far the drawing has come."""
+        self._waiting.stop()
+        if self._pair:
+            self._pair.stop()
+        if self._shaping:
+            self._shaping.undo()
+        self._pair = self._shaping = None
 
     def _show(self, still: Still | None) -> None:
         self.still = still
-        for control in (self.copy_button, self.save_button, self.view):
+        for control in (self.copy_button, self.save_button):
             control.setEnabled(still is not None)
         if still is None:
             self._preview.setText("Drawing…")
             return
+        self._put_back()
         ratio = self.devicePixelRatioF()
         image = still.image(
-            ratio
-            * min(self._preview.width() / still.size.width(), self._preview.height() / still.size.height())
+            still.size.scaled(self._preview.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio)
         )
         image.setDevicePixelRatio(ratio)
         self._preview.setPixmap(QPixmap.fromImage(image))
         self._show_size()
 
-    def _scale(self) -> float:
-        assert self.still is not None
-        return min(self.pixels.value() / self.still.size.width(), LONGEST_SIDE / self.still.size.height())
+    def _png_size(self, still: Still) -> QSize:
+        across, up = self.shape.values[self.shape.currentIndex()] or (still.size.width(), still.size.height())
+        width = min(self.pixels.value(), LONGEST_SIDE * across / up)
+        return QSize(round(width), max(1, round(width * up / across)))
 
     def _show_size(self) -> None:
         if self.still:
-            size = self.still.size * self._scale()
+            size = self._png_size(self.still)
             self._size.setText(f"PNG: {size.width()} × {size.height()} px. SVG and PDF take any size.")
 
     def _copy(self) -> None:
         if self.still:
-            self._window.exports.copy(self.still, self._scale())
+            self._window.exports.copy(self.still, self._png_size(self.still))
             self.accept()
 
     def _save(self) -> None:
@@ -97,7 +125,7 @@ class FigureDialog(QDialog):
         )
         if self.still and path:
             try:
-                window.exports.write(path, self.still.writer(Path(path), self._scale()))
+                window.exports.write(path, self.still.writer(Path(path), self._png_size(self.still)))
             except InputError as error:
                 window.banner.say(str(error))
             self.accept()

@@ -113,6 +113,7 @@ class Files(QObject):
             window.mode,
             pages,
             self._library.controls,
+            page.compression.before_edit if run else None,
         )
         mark_saved = page.saving()
 
@@ -150,7 +151,7 @@ class Files(QObject):
             return
         window.page.set_active(False)
         if workspace.run:
-            window.compress.show_run(workspace.run, workspace.projection)
+            window.compress.show_run(workspace.run, workspace.projection, workspace.before_edit)
         self._library.adopt(workspace.sources, workspace.controls)
         self._saved = (workspace.sources, path)
         self._remember(path)

@@ -12,6 +12,7 @@ from casesculpt.errors import InputError, TooLarge
 from casesculpt_app.state.lanes import Lane
 
 if TYPE_CHECKING:
+    from casesculpt.arrays import Floats
     from casesculpt.compress.runs import Run
     from casesculpt.compress.sources import Sources
     from casesculpt.data.dataset import Dataset
@@ -49,13 +50,15 @@ class Compression(QObject):
         self._predictor_is_chosen = False
         self._own_settings: Settings | None = None
         self._runs: dict[tuple[Edit, ...], Run] = {}
+        self._saved_before: dict[tuple[Edit, ...], Floats | None] = {}
         self._growing: list[Run] = []
         self.lane.progressed.connect(self._follow_growth)
 
     @property
-    def earlier_run(self) -> "Run | None":
-        """The run before the last edit."""
-        return self._runs.get(self.edits[:-1]) if self.edits else None
+    def before_edit(self) -> "Floats | None":
+        """The measures of the run before the last edit."""
+        earlier = self._runs.get(self.edits[:-1]) if self.edits else None
+        return earlier.trace.measures if earlier else self._saved_before.get(self.edits)
 
     def use(self, sources: "Sources", borrowed: Settings | None = None) -> None:
         """New data. A file opens with k-NN, unless the user chose a predictor that can take it.
@@ -94,13 +97,13 @@ class Compression(QObject):
         else:
             self._restart()
 
-    def adopt(self, run: "Run") -> None:
+    def adopt(self, run: "Run", before_edit: "Floats | None" = None) -> None:
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
         self.lane.cancel()
         self._borrow(run.settings)
         self.sources, self.undone = run.sources, []
         self.edits = self.saved_edits = run.edits
-        self._runs = {run.edits: run}
+        self._runs, self._saved_before = {run.edits: run}, {run.edits: before_edit}
         self._compute()
 
     def edit(self, edit: Edit) -> None:
@@ -143,7 +146,7 @@ class Compression(QObject):
     def _restart(self, may_fall_back: bool = False) -> None:
         is_saved, self._runs, self.resume_at = self.edits == self.saved_edits, {}, 0
         self.edits, self.undone = tuple(map(Edit.at_start, self.edits)), list(map(Edit.at_start, self.undone))
-        self.saved_edits = self.edits if is_saved else self.saved_edits
+        self.saved_edits, self._saved_before = self.edits if is_saved else self.saved_edits, {}
         self._compute(may_fall_back)
 
     def _compute(self, may_fall_back: bool = False) -> None:
@@ -199,6 +202,6 @@ class Compression(QObject):
         self.grown.emit()
 
     def _refuse(self, error: InputError) -> None:
-        if self.earlier_run and not isinstance(error, TooLarge):
+        if self.edits and self.edits[:-1] in self._runs and not isinstance(error, TooLarge):
             self._set_edits(self.edits[:-1], self.edits[-1].step)
         self.refused.emit(error)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 from casesculpt_app.state.streaming import Shot, Streaming
 from casesculpt_app.stream.stage import case_title
 from casesculpt_app.stream.wording import guess_symbol
-from casesculpt_app.widgets.controls import STRETCH, Line, Tool, button, column, label, row, scrolling
+from casesculpt_app.widgets.controls import STRETCH, Title, Tool, button, column, label, row, scrolling
 from casesculpt_app.widgets.facts import Facts
 
 
@@ -17,7 +17,7 @@ class CasePanel(QFrame):
         super().__init__()
         self._streaming = streaming
         self._came: int | None = None
-        self.title, self.story, self.cells = Line("title"), label(wrap=True), Facts("Original row")
+        self.title, self.story, self.cells = Title(), label(wrap=True), Facts("Original row")
         self.close_button = Tool("close", "Clear the selection", lambda: streaming.select(None))
         self.go = button("Go to its arrival", lambda: streaming.playback.go_to(self._came or 0))
         self._heading = label("Original row", "field")

@@ -1,4 +1,4 @@
-"""The paper's four charts, which grow as the stream plays. Methods differ by colour, dashes and mark."""
+"""The paper's four charts, which grow as the stream plays. Methods differ by dashes and letter."""
 
 import math
 from dataclasses import replace
@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPixmap, QResize
 
 from casesculpt.arrays import Floats
 from casesculpt.stream.registry import MEASURES, METHODS
-from casesculpt_app.widgets.marks import is_on_screen, stamp
+from casesculpt_app.widgets.marks import is_on_screen, letters_for, stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
@@ -29,7 +29,8 @@ _DASHES: tuple[list[float], ...] = (
     [3, 4],
     [8, 4],
 )
-_CODES = (0, 5, 3, 1, 2, 4, 6, 8)
+_LETTERS = letters_for({name: method.label for name, method in METHODS.items()})
+_BADGE = 12
 _TITLES = MEASURES | {"retrieval_distance": "Total retrieval distance"}
 _MEANINGS = {
     "competence": "Utility on the held-out rows, from 0 to 1.",
@@ -47,11 +48,17 @@ class Entrant(NamedTuple):
     trace: "Trace"
     code: int | None
     dashes: list[float]
-    width: float
+    style: str = ""
 
     def pen(self) -> QPen:
-        colour = QColor(theme().muted) if self.code is None else theme().class_colour(self.code)
-        pen = QPen(colour, self.width * appearance().scale, c=Qt.PenCapStyle.FlatCap)
+        t = theme()
+        looks = {
+            "ours": (QColor(t.help), 2.0),
+            "rival": (QColor(t.ink), 1.0),
+            "": (faded(t.muted, 0.35), 3.0),
+        }
+        colour, width = looks[self.style]
+        pen = QPen(colour, width * appearance().scale, c=Qt.PenCapStyle.FlatCap)
         if self.dashes:
             pen.setDashPattern(self.dashes)
         return pen
@@ -101,7 +108,7 @@ class Charts(Painted):
         self._curves, self._keys, self.charts = None, [], {}
         metrics, x, y = QFontMetrics(font(11)), 0, 0
         for entrant in self.entrants:
-            width = px(27) + metrics.horizontalAdvance(entrant.trace.label)
+            width = px(33) + metrics.horizontalAdvance(entrant.trace.label)
             if x and x + width > self.width():
                 x, y = 0, y + px(16)
             self._keys.append(QRectF(x, y, width, px(16)))
@@ -123,10 +130,10 @@ class Charts(Painted):
         for entrant, box in zip(self.entrants, self._keys, strict=True):
             y = box.center().y()
             painter.setPen(entrant.pen())
-            painter.drawLine(QLineF(box.left(), y, box.left() + px(19), y))
+            painter.drawLine(QLineF(box.left(), y, box.left() + px(28), y))
             if entrant.code is not None:
-                stamp(painter, QPointF(box.left() + px(19), y), "kept", entrant.code, px(6))
-            write(painter, box.adjusted(px(26), 0, 2, 0), entrant.trace.label)
+                stamp(painter, QPointF(box.left() + px(23), y), entrant.style, entrant.code, px(_BADGE))
+            write(painter, box.adjusted(px(32), 0, 2, 0), entrant.trace.label)
         share = self.step / self.span
         for measure, chart in self.charts.items():
             self._draw_axes(painter, measure, chart, self.replay)
@@ -138,11 +145,19 @@ class Charts(Painted):
             else:
                 self._draw_curves(painter, measure, chart)
             painter.restore()
-            values = self.values(measure)
-            for entrant in reversed(self.entrants):
-                if entrant.code is not None and values.get(entrant.trace.label, -1) >= chart.low:
-                    at = QPointF(x, float(chart.y_of(values[entrant.trace.label])))
-                    stamp(painter, at, "kept", entrant.code, px(6))
+            self._draw_ends(painter, chart, self.values(measure), x)
+
+    def _draw_ends(self, painter: QPainter, chart: Chart, values: dict[str, float], x: float) -> None:
+        """Each line's letter. Those that would cover each other stand side by side."""
+        size, taken = px(_BADGE), list[QPointF]()
+        shift = QPointF(size if x < chart.area.center().x() else -size, 0)
+        for entrant in self.entrants:
+            if entrant.code is not None and values.get(entrant.trace.label, -1) >= chart.low:
+                at = QPointF(x, float(chart.y_of(values[entrant.trace.label])))
+                while any((at - other).manhattanLength() < size - 1 for other in taken):
+                    at += shift
+                taken.append(at)
+                stamp(painter, at, entrant.style, entrant.code, size)
 
     def describe(self, position: QPointF) -> str:
         for measure, chart in self.charts.items():
@@ -235,13 +250,12 @@ class Charts(Painted):
 
 
 def _entrants(replay: "Replay") -> list[Entrant]:
-    """A method keeps its colour and mark whoever else runs. The one on show is solid and heavy."""
+    """A method keeps its dashes and letter whoever else runs. The one on show is solid and heavy."""
     entrants = []
     for name, trace in replay.traces.items():
-        place, leads = list(METHODS).index(name) % len(_CODES), trace is replay.trace
-        dashes = [] if leads else _DASHES[place]
-        entrants.append(Entrant(trace, _CODES[place], list(dashes), 2.0 if leads else 1.3))
-    return [*entrants, Entrant(replay.reference, None, [], 0.9)]
+        dashes, leads = _DASHES[list(METHODS).index(name) % len(_DASHES)], trace is replay.trace
+        entrants.append(Entrant(trace, _LETTERS[name], [] if leads else dashes, "ours" if leads else "rival"))
+    return [*entrants, Entrant(replay.reference, None, [])]
 
 
 def _value(series: "Series", step: int) -> float | None:

@@ -179,7 +179,7 @@ def _track(replay: "Replay") -> Track:
     measure = "competence" if len(replay.arrivals.held_out) else "size"
     own, best = replay.trace.charts[measure], replay.reference.charts[measure]
     curves = [
-        Curve(MEASURES[measure], own.steps, own.values),
-        Curve("offline greedy", best.steps, best.values, "muted", dashed=True),
+        Curve(MEASURES[measure], own.steps, own.values, "help"),
+        Curve("offline greedy", best.steps, best.values, "muted", "dashed"),
     ]
     return Track(replay.length, curves, "{:.2f}" if measure == "competence" else "{:,.0f}")

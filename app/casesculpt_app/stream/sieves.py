@@ -1,7 +1,11 @@
-"""The sieves as lanes, the highest guess on top. They thin as they multiply, and then scroll."""
+"""The sieves as lanes, the highest guess on top. They thin as they multiply, and then scroll.
+
+When room is short, a full sieve that only repeats the one above it is drawn as a sliver.
+"""
 
 import math
-from itertools import accumulate, pairwise
+from bisect import bisect_right
+from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
@@ -18,9 +22,8 @@ from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 if TYPE_CHECKING:
     from casesculpt.stream.frames import Lane
 
-_THINNEST, _THICKEST, _SMALLEST_TEXT = 4, 26, 9
-_UTILITY_FIGURE = 38
-_ACCEPTED = 2  # The theme's green.
+_THINNEST, _COMFORTABLE, _THICKEST, _SMALLEST_TEXT = 4, 15, 26, 11
+_SLIVERS = "A thin lane is full, and no better or worse than the one above it."
 
 
 class Columns(NamedTuple):
@@ -38,13 +41,17 @@ class Columns(NamedTuple):
     def across(cls, width: float) -> "Columns":
         gap, number = px(5), px(43) if width > px(300) else 0
         spare = max(width - px(13 + 42 + 17) - number, 60)
-        widths = (px(13), px(42), 0.33 * spare, 0.27 * spare, 0.4 * spare, number, px(17))
+        widths = (px(13), px(42), 0.4 * spare, 0.2 * spare, 0.4 * spare, number, px(17))
         edges = pairwise(round(edge) for edge in accumulate(widths, initial=0))
         return cls(*((left, max(right - left - gap, 0)) for left, right in edges))
 
 
 def _box(column: tuple[float, float], top: float, height: float) -> QRectF:
     return QRectF(column[0], top, column[1], height)
+
+
+def _stands_out(shot: Shot, lane: "Lane") -> bool:
+    return lane.accepted or lane is shot.frame.shown or lane is shot.frame.leader
 
 
 def _decades(shot: Shot) -> int:
@@ -60,7 +67,8 @@ class Sieves(Painted):
         self.shot: Shot | None = None
         self.rows: list[Lane] = []
         self._room = 1
-        self._came_from: dict[int, int] = {}
+        self._repeats: list[bool] = []
+        self._came_from: dict[int, tuple[float, float]] = {}
         self._motion = Motion(self)
         self._motion.advanced.connect(self.update)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -70,20 +78,34 @@ class Sieves(Painted):
         live = sum(not lane.retired for lane in rows)
         # Room for the most lanes so far and one that retires, so that they keep their thickness.
         self._room = max(live + 1, self._room if same_run else 0)
-        if not same_run or [lane.id for lane in rows[:1]] != [lane.id for lane in self.rows[:1]]:
-            self._came_from = {lane.id: place for place, lane in enumerate(self.rows)}
+        repeats = [False] + [
+            lane.full and above.full and lane.utility == above.utility and not _stands_out(shot, lane)
+            for above, lane in pairwise(rows)
+        ]
+        if not same_run or repeats != self._repeats or rows[0].id != self.rows[0].id:
+            self._came_from = dict(
+                zip((lane.id for lane in self.rows), pairwise(self._edges()), strict=False)
+            )
             self._motion.start(seconds if same_run else 0)
-        self.shot, self.rows = shot, rows
+        self.shot, self.rows, self._repeats = shot, rows, repeats
         self.setMinimumHeight(_THINNEST * self._room)
         self.update()
 
     @property
+    def slivers(self) -> list[bool]:
+        is_crowded = self.height() < px(_COMFORTABLE) * self._room
+        return self._repeats if is_crowded else [False] * len(self.rows)
+
+    @property
     def pitch(self) -> float:
-        return min(self.height() / max(self._room, len(self.rows)), px(_THICKEST))
+        """The thickness of a lane that is no sliver."""
+        slivers = sum(self.slivers)
+        others = max(self._room, len(self.rows)) - slivers
+        return min(max((self.height() - _THINNEST * slivers) / others, _THINNEST), px(_THICKEST))
 
     def centre_of(self, lane: int) -> QPointF:
         place = [each.id for each in self.rows].index(lane)
-        return QPointF(self.width() / 2, (place + 0.5) * self.pitch)
+        return QPointF(self.width() / 2, sum(self._edges()[place : place + 2]) / 2)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if lane := self._lane_at(event.position()):
@@ -100,52 +122,66 @@ class Sieves(Painted):
         if (shot := self.shot) is None:
             return
         columns, pitch, progress = Columns.across(self.width()), self.pitch, self._motion.value
-        size = min(max(pitch - 0.6, _SMALLEST_TEXT), px(11.5))
-        stride, shown = math.ceil((size - 1) / pitch), self.rows.index(shot.frame.shown)
+        # Rather than shrink, the numbers skip lanes.
+        size = min(max(pitch - 3, px(_SMALLEST_TEXT)), px(12))
+        stride, shown = math.ceil((size + 2) / pitch), self.rows.index(shot.frame.shown)
         fonts = [font(size / appearance().scale, bold) for bold in (False, True)]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        left, width = columns.gain
+        (left, width), edges, seen = columns.gain, self._edges(), self.in_sight(painter)
         for decade in range(_decades(shot) + 1):
             x = round(left + width * decade / _decades(shot))
-            painter.fillRect(QRectF(x, 0, 1, pitch * len(self.rows)), faded(theme().line, 0.7))
-        seen = self.visibleRegion().boundingRect() if self.isVisible() else self.rect()
-        for place, lane in enumerate(self.rows):
+            painter.fillRect(QRectF(x, 0, 1, edges[-1]), faded(theme().line, 0.7))
+        numbered, slivers = [], self.slivers
+        for place, (lane, goal) in enumerate(zip(self.rows, pairwise(edges), strict=True)):
             start = self._came_from.get(lane.id)
-            top = pitch * (place if start is None else start + (place - start) * progress)
+            top, bottom = (a + (b - a) * progress for a, b in zip(start or goal, goal, strict=True))
             if seen.top() - pitch <= top <= seen.bottom():
-                painter.setOpacity(0.4 if lane.retired else progress if start is None else 1)
-                painter.setFont(fonts[place == shown])
-                band = QRectF(0, round(top), self.width(), round(top + pitch) - round(top))
+                opacity = 0.4 if lane.retired else progress if start is None else 1
+                painter.setOpacity(opacity)
+                band = QRectF(0, round(top), self.width(), round(bottom) - round(top))
                 self._draw_bars(painter, shot, lane, band, columns)
-                if (place - shown) % stride == 0:
-                    self._draw_numbers(painter, shot, lane, band, columns)
                 self._draw_signs(painter, shot, lane, band, columns)
+                if not slivers[place] and (place - shown) % stride == 0 and top + bottom >= size - 3:
+                    numbered.append((lane, band, opacity))
+        for lane, band, opacity in numbered:
+            painter.setOpacity(opacity)
+            painter.setFont(fonts[lane is shot.frame.shown])
+            self._draw_numbers(painter, shot, lane, band, columns)
+        painter.setOpacity(progress)
+        painter.setFont(fonts[False])
+        for is_sliver, run in groupby(range(len(self.rows)), slivers.__getitem__):
+            places = list(run)
+            top, height = edges[places[0]], edges[places[-1] + 1] - edges[places[0]]
+            if is_sliver and height > size + 4:
+                box = QRectF(0, top, sum(columns.guess), height)
+                write(painter, box, f"{len(places)} alike", theme().muted, RIGHT)
+
+    def _edges(self) -> list[float]:
+        """The top of each lane, and the bottom of the last."""
+        pitch = self.pitch
+        return list(accumulate((_THINNEST if sliver else pitch for sliver in self.slivers), initial=0.0))
 
     def _draw_bars(self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns) -> None:
         t, capacity, leads = theme(), shot.replay.settings.capacity, lane is shot.frame.leader
         if lane is shot.frame.shown or leads:
             painter.fillRect(band, faded(t.accent, 0.17 if lane is shot.frame.shown else 0.07))
-        inset = 1 if band.height() < 14 else round(band.height() / 7)
-        top, height = band.top() + inset, max(round(self.pitch) - 2 * inset, 2)
-        colour, green = QColor(t.accent) if leads else faded(t.muted, 0.55), t.class_colour(_ACCEPTED)
+        inset = 1 if band.height() < 11 else round(band.height() / 6)
+        top, height = band.top() + inset, max(band.height() - 2 * inset, 2)
+        colour, taken = QColor(t.accent) if leads else faded(t.muted, 0.45), QColor(t.help)
 
         left, width = columns.slots
         slot, count = width / capacity, len(lane.members)
         painter.fillRect(QRectF(left, top, width, height), faded(t.muted, 0.12))
         painter.fillRect(QRectF(left, top, slot * count, height), colour)
-        marked = [(count - 1, green)] if lane.accepted else []
+        marked = [(count - 1, taken)] if lane.accepted else []
         if shot.case is not None:
-            marked += [(int(place), QColor(t.warning)) for place in (lane.members == shot.case).nonzero()[0]]
+            marked += [(int(place), QColor(t.ink)) for place in (lane.members == shot.case).nonzero()[0]]
         for place, ink in marked:
             painter.fillRect(QRectF(left + slot * place, top, max(slot, 3), height), ink)
-        if slot >= 3.5:
+        if slot >= 3.5 and height > 2:
             painter.setPen(QColor(t.surface))
             edges = [round(left + slot * place) for place in range(1, capacity)]
             painter.drawLines([QLineF(x, top, x, top + height - 1) for x in edges])
-
-        left, width = columns.utility[0] + px(_UTILITY_FIGURE), columns.utility[1] - px(_UTILITY_FIGURE)
-        if width > px(8):
-            painter.fillRect(QRectF(left, top, width * lane.utility, height), colour)
 
         if lane.retired or not shot.frame.offered:
             return
@@ -154,7 +190,7 @@ class Sieves(Painted):
         def along(gain: float) -> float:
             return width * min(max(1 + math.log10(gain) / decades, 0.02), 1) if gain > 0 else 0
 
-        ink = green if lane.accepted else faded(t.muted, 0.2 if lane.threshold is None else 0.55)
+        ink = taken if lane.accepted else faded(t.muted, 0.2 if lane.threshold is None else 0.45)
         painter.fillRect(QRectF(left, top + height // 5, along(lane.gain), height - 2 * (height // 5)), ink)
         if lane.threshold is not None:
             painter.fillRect(
@@ -192,18 +228,18 @@ class Sieves(Painted):
             painter.drawLines([QLineF(x - arm, y, x + arm, y), QLineF(x, y - arm, x, y + arm)])
         x = columns.verdict[0] + px(7)
         if lane.accepted:
-            painter.setPen(QPen(t.class_colour(_ACCEPTED), max(1.2, arm / 2)))
+            painter.setPen(QPen(QColor(t.help), max(1.2, arm / 2)))
             painter.drawPolyline(
                 [QPointF(x - arm, y), QPointF(x - arm / 3, y + arm * 0.7), QPointF(x + arm, y - arm)]
             )
-        elif lane.threshold is not None and shot.frame.offered and not lane.retired:
+        elif lane.threshold is not None and shot.frame.offered and not lane.retired and band.height() >= 12:
             arm *= 0.65
             painter.setPen(QPen(faded(t.muted, 0.7), 1))
             painter.drawLines([QLineF(x - arm, y - side, x + arm, y + side) for side in (arm, -arm)])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _lane_at(self, position: QPointF) -> "Lane | None":
-        place = int(position.y() // self.pitch)
+        place = bisect_right(self._edges(), position.y()) - 1
         return self.rows[place] if 0 <= place < len(self.rows) else None
 
 
@@ -249,7 +285,7 @@ class Headings(Painted):
             meaning = "Each sieve's fixed threshold." if fixed else "Each sieve's guess at the best utility."
             return f"{meaning} ★ marks the leader, and + a sieve that has just opened."
         if position.x() < columns.utility[0]:
-            return "The cases that each sieve holds. A sieve never lets one go."
+            return "The cases that each sieve holds. A sieve never lets one go. " + _SLIVERS
         if position.x() < columns.gain[0]:
             return "How much nearer the sieve brings the evaluation cases to a kept case, from 0 to 1."
         formula = "τ" if fixed else "(v/2 − utility) / free slots"

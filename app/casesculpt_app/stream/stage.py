@@ -1,15 +1,15 @@
 """The map of Stream mode, with its headline, classes, notes and key."""
 
 import numpy as np
-from PySide6.QtWidgets import QFrame
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt_app.state.streaming import Shot, Streaming
-from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
-from casesculpt_app.widgets.legend import Entry, Legend
-from casesculpt_app.widgets.map_view import LOW_AGREEMENT, Layer, Lines, MapView, Tag, canvas_for
+from casesculpt_app.widgets.controls import label
+from casesculpt_app.widgets.legend import Entry
+from casesculpt_app.widgets.map_card import FIRST_WORDS, MOST_CLASSES_IN_FULL, MapCard
+from casesculpt_app.widgets.map_view import LOW_AGREEMENT, Layer, Lines, Tag, canvas_for
 from casesculpt_app.widgets.marks import Marks, mark_size
-from casesculpt_app.widgets.theme import appearance, px
+from casesculpt_app.widgets.theme import px
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
 _MOST_ANIMATED, _MARKS = 30, 63
@@ -21,41 +21,19 @@ def codes_of(shot: Shot, rows: Ints, plain: int = 0) -> Ints:
     return np.fmod(dataset.codes[rows], _MARKS) if len(dataset.classes) else np.full(len(rows), plain)
 
 
-class Stage(QFrame):
+class Stage(MapCard):
     def __init__(self, streaming: Streaming) -> None:
-        super().__init__()
-        self.setProperty("role", "card")
+        super().__init__(label(role="warning", wrap=True))
         self._streaming = streaming
         self._shown: Shot | None = None
         self._plane: tuple[Floats | None, list[float]] = (None, [])
-        self.headline, self.result = label(" ", "headline"), Line("subline")
-        self.classes, self.key = Legend("Classes", 3), Legend("Key", 2)
-        self.notes, self.agreement = label(role="warning", wrap=True), Line("muted")
-        self.map = MapView()
-        self.map.describe = self._describe
-        fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
-        self.map.float_over(panel(column(fit), "tools", (2, 2)))
-        top = row(self.headline, self.result, gap=10, grow=self.result)
-        layout = column(
-            top, self.classes, self.notes, self.map, self.key, self.agreement, gap=3, grow=self.map
-        )
-        layout.setContentsMargins(12, 8, 12, 6)
-        self.setLayout(layout)
         self.map.clicked.connect(lambda point: streaming.select(self._row_at(point)))
-        self.map.viewport_changed.connect(self._send_canvas)
-        appearance().changed.connect(self._send_canvas)
         streaming.projected.connect(self._lay_out_plane)
-        self.blank("Getting ready… The very first start takes a little longer.")
+        self.blank(FIRST_WORDS)
 
     def blank(self, message: str) -> None:
         self._shown = None
-        self.headline.setText(" ")
-        self.result.setText("")
-        self.agreement.setText("")
-        self.notes.hide()
-        self.classes.show_entries([])
-        self.key.show_entries([])
-        self.map.show_message(message, veiled=True)
+        super().blank(message)
 
     def show_shot(self, shot: Shot) -> None:
         previous = self._shown if self._shown and self._shown.territory is shot.territory else None
@@ -73,8 +51,7 @@ class Stage(QFrame):
         if previous is None:
             self.classes.setVisible(bool(self.classes.entries))
             self.key.show_entries(_key(shot))
-            self.notes.setText(" ".join(replay.notes))
-            self.notes.setVisible(bool(replay.notes))
+            self.warn(" ".join(replay.notes))
 
     def _lay_out_plane(self) -> None:
         assert self._streaming.territory is not None
@@ -159,8 +136,9 @@ def _class_entries(shot: Shot) -> list[Entry]:
     if len(dataset.classes) > 1 and not shot.territory.by_class:
         return []  # Far too many to name.
     counts = np.bincount(dataset.codes[shot.frame.members] + 1, minlength=len(dataset.classes) + 1)[1:]
+    unit = " kept" * (len(dataset.classes) <= MOST_CLASSES_IN_FULL)
     return [
-        Entry("kept", code, name, str(count), f"{name}: {count:,} kept", widest)
+        Entry("kept", code, name, f"{count}{unit}", f"{name}: {count:,} kept", widest + unit)
         for code, (name, count) in enumerate(zip(dataset.classes.tolist(), counts.tolist(), strict=True))
     ]
 

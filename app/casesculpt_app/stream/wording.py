@@ -37,6 +37,8 @@ def verdict(shot: Shot, lane: "Lane") -> str:
         return f"{gain}: {'added' if lane.accepted else 'no member is worth less, so it is refused'}."
     if lane.threshold is None:
         return f"{gain}, but the sieve is full: refused."
+    if lane.accepted and lane.threshold <= 0:
+        return f"{gain}, and any gain will do now: accepted."
     if lane.accepted:
         return f"{gain} ≥ threshold {amount(lane.threshold)}: accepted."
     if lane.threshold <= 0:

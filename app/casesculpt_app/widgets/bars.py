@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QScrollBar, QSizePolicy
+from PySide6.QtWidgets import QFrame, QScrollBar, QSizePolicy
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt_app.widgets.controls import number
+from casesculpt_app.widgets import controls
+from casesculpt_app.widgets.controls import Tool, number
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write
@@ -46,13 +47,16 @@ def _sign_colour(value: float) -> QColor:
 
 
 class BarList(Painted):
-    """Paints only the rows in sight, so its cost does not grow with their number."""
+    """Paints only the rows in sight, so its cost does not grow with their number.
+
+    A list inside a panel that scrolls leaves the wheel to the panel, and is turned by a `Pager`.
+    """
 
     chosen = Signal(int)
 
-    def __init__(self, title: str, ring: str = "next") -> None:
+    def __init__(self, title: str, ring: str = "next", scrolls: bool = True) -> None:
         super().__init__(title)
-        self._ring, self._has_long_names = ring, False
+        self._ring, self._scrolls, self._has_long_names = ring, scrolls, False
         self.bars: Bars | None = None
         self.empty, self.selected, self.ringed = "", frozenset[int](), frozenset[int]()
         self._earlier: dict[int, tuple[float, float, float]] = {}
@@ -158,11 +162,11 @@ class BarList(Painted):
         fitting = max(1, self.height() // self.row_height)
         self.scroller.setPageStep(fitting)
         self.scroller.setMaximum(max(0, len(self.bars or ()) - fitting))
-        self.scroller.setVisible(self.scroller.maximum() > 0)
+        self.scroller.setVisible(self._scrolls and self.scroller.maximum() > 0)
 
     def _columns(self) -> tuple[float, float, float]:
         """Where the names end, where the values start, and where they end."""
-        end = self.width() - 13
+        end = self.width() - (13 if self._scrolls else 4)
         return max(px(64), (0.42 if self._has_long_names else 0.3) * end), end - px(68), end
 
     def _layout(self, extra: int = 0) -> dict[int, tuple[float, float, float]]:
@@ -181,6 +185,28 @@ class BarList(Painted):
     def _row_at(self, position: QPointF) -> int | None:
         rows, place = self.shown_rows(), int(position.y() // self.row_height)
         return rows[place] if 0 <= place < len(rows) else None
+
+
+class Pager(QFrame):
+    """Turns a list by as many rows as it shows."""
+
+    def __init__(self, listed: BarList) -> None:
+        super().__init__()
+        self._scroller, turn = listed.scroller, QScrollBar.SliderAction
+        self.back = Tool(
+            "chevron-left", "Earlier bars", lambda: self._scroller.triggerAction(turn.SliderPageStepSub)
+        )
+        self.on = Tool(
+            "chevron-right", "More bars", lambda: self._scroller.triggerAction(turn.SliderPageStepAdd)
+        )
+        self.setLayout(controls.row(self.back, self.on, gap=0))
+        self._scroller.valueChanged.connect(self._follow)
+        self._scroller.rangeChanged.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.back.setEnabled(self._scroller.value() > 0)
+        self.on.setEnabled(self._scroller.value() < self._scroller.maximum())
 
 
 class Profile(Painted):

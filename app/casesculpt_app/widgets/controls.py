@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QIcon, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QSlider,
+    QStyle,
+    QStyleOptionComboBox,
     QToolButton,
     QWidget,
 )
@@ -27,6 +29,7 @@ from PySide6.QtWidgets import (
 from casesculpt_app.widgets.theme import appearance, px, theme
 
 STRETCH = None
+_SMALLEST_TEXT = 11
 Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | None
 
@@ -69,13 +72,13 @@ def label(text: str = "", role: str = "", wrap: bool = False, hint: str = "") ->
 
 
 class Line(QLabel):
-    """One line that ends in … when it does not fit. Changing its text never moves the layout."""
+    """One line, whose text never moves the layout. To fit, it shrinks a little, and then ends in …"""
 
     def __init__(self, role: str = "", align: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft) -> None:
         super().__init__(" ", textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._text, self._align, self.cut = "", align, Qt.TextElideMode.ElideRight
+        self._text, self._align = "", align
 
     def text(self) -> str:
         return self._text
@@ -89,8 +92,34 @@ class Line(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            shown = self.fontMetrics().elidedText(self._text, self.cut, self.width())
+            shown = self._text
+            if (width := self.fontMetrics().horizontalAdvance(shown)) > self.width():
+                smaller, size = self.font(), self.font().pixelSize()
+                least = max(round(0.76 * size), min(size, _SMALLEST_TEXT))
+                smaller.setPixelSize(max(least, size * self.width() // width))
+                painter.setFont(smaller)
+                shown = self.shortened(painter.fontMetrics())
             painter.drawText(self.rect(), self._align | Qt.AlignmentFlag.AlignVCenter, shown)
+
+    def shortened(self, metrics: QFontMetrics) -> str:
+        return metrics.elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+
+
+class Title(Line):
+    """A case's name, then its other parts, each after " · ". The long ones share the cuts."""
+
+    def __init__(self) -> None:
+        super().__init__("title")
+
+    def shortened(self, metrics: QFontMetrics) -> str:
+        parts = self.text().split(" · ")
+        room = self.width() - (len(parts) - 1) * metrics.horizontalAdvance(" · ")
+        widths = [metrics.horizontalAdvance(part) + 1 for part in parts]
+        for done, place in enumerate(sorted(range(len(parts)), key=widths.__getitem__)):
+            cut = Qt.TextElideMode.ElideRight if place else Qt.TextElideMode.ElideMiddle
+            width = min(widths[place], room // (len(parts) - done))
+            parts[place], room = metrics.elidedText(parts[place], cut, width), room - width
+        return "\N{LEFT-TO-RIGHT MARK} · ".join(parts)
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
@@ -177,6 +206,20 @@ class Choice(QComboBox):
 
     def show_value(self, value: Any) -> None:
         self.setCurrentIndex(self.values.index(value) if value in self.values else -1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """As Qt does it, but a long name ends in … rather than in half a letter."""
+        option: Any = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box, text = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, text, self).width()
+        room -= 0 if option.currentIcon.isNull() else self.iconSize().width() + 4
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(px(420), self.view().sizeHintForColumn(0) + px(28)))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt_app.widgets.marks import stamp
-from casesculpt_app.widgets.painted import RIGHT, Painted, write
+from casesculpt_app.widgets.painted import CUT_MIDDLE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import px, theme
 
 
@@ -26,7 +26,7 @@ class Facts(Painted):
 
     def draw(self, painter: QPainter) -> None:
         height, width, left = px(18), self.width() - 4, px(20) if self._codes else 0
-        seen = self.visibleRegion().boundingRect() if self.isVisible() else self.rect()
+        seen = self.in_sight(painter)
         for place in range(max(0, seen.top() // height), min(len(self.facts), seen.bottom() // height + 1)):
             (name, value), top = self.facts[place], place * height
             if self._codes:
@@ -38,7 +38,7 @@ class Facts(Painted):
                 name,
                 theme().ink if self._codes else theme().muted,
             )
-            write(painter, QRectF(split, top, width - split, height), value, align=RIGHT)
+            write(painter, QRectF(split, top, width - split, height), value, align=RIGHT, cut=CUT_MIDDLE)
 
     def describe(self, position: QPointF) -> str:
         place = int(position.y() // px(18))

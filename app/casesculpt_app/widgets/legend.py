@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
@@ -71,6 +71,7 @@ class Legend(Painted):
             ]
         if (lines := min(line + 1, self._most_lines)) != self._lines:
             self._lines = lines
+            QTimer.singleShot(0, self, self.updateGeometry)  # A layout ignores requests made while it works.
         super().restyle()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -111,6 +112,5 @@ def _draw_sign(painter: QPainter, at: QPointF, entry: Entry) -> None:
         for shift in (-4, 0, 4):
             painter.drawLine(QLineF(at + QPointF(px(shift - 2), px(4)), at + QPointF(px(shift + 2), -px(4))))
     else:
-        stamp(
-            painter, at, entry.style, entry.code, px(12 if entry.style in ("next", "flip", "pinned") else 9)
-        )
+        is_large = entry.style in ("next", "flip", "pinned", "rival")
+        stamp(painter, at, entry.style, entry.code, px(12 if is_large else 9))

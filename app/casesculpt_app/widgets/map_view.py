@@ -366,9 +366,9 @@ class MapView(Plot):
         metrics, (x, y) = painter.fontMetrics(), self.to_pixels(tag.at)
         if not self._canvas.rect().contains(x, y):
             return
-        text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideRight, px(170))
+        text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideMiddle, px(140))
         box = QRectF(x + px(13), y - px(29), metrics.horizontalAdvance(text) + px(10), px(18))
-        if box.right() > self.box.width():
+        if box.right() > self.box.width() - px(44):  # The tools float there.
             box.moveRight(x - px(13))
         if box.top() < 0:
             box.moveTop(y + px(11))

@@ -1,14 +1,17 @@
 """How a case is drawn. Classes differ by colour and by shape."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from string import digits
 
 import numpy as np
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
+    QFont,
     QIcon,
     QImage,
     QPaintEngine,
@@ -25,6 +28,8 @@ from casesculpt_app.widgets.theme import Theme, faded, px, theme
 
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
 """Drawn in the class's colour and shape. The others are next, selected, glow, wrong, pinned and flip."""
+METHOD_STYLES = ("ours", "rival", "trial")
+"""A method's letter, whose code point is the code. Colours and shapes are kept for classes."""
 _SHAPES = 7
 _FEW, _MOST_SHAPES, _LAYER_SCALE = 40, 1500, 1.5
 
@@ -73,6 +78,25 @@ def _shape(index: int, size: float) -> QPainterPath:
     return QTransform.fromScale(size, size).map(path)
 
 
+@lru_cache(maxsize=128)
+def _letter(code: int, size: float) -> QPainterPath:
+    path, face = QPainterPath(), QFont()
+    face.setPixelSize(100)
+    face.setBold(True)
+    path.addText(QPointF(), face, chr(code))
+    return QTransform.fromScale(size / 100, size / 100).map(path.translated(-path.boundingRect().center()))
+
+
+def letters_for(labels: Mapping[str, str]) -> dict[str, int]:
+    """A letter of its own for each method, from its label: an initial where one is free."""
+    codes: dict[str, int] = {}
+    for name, label in labels.items():
+        initials = "".join(word[0] for word in label.split())
+        wanted = (initials + "+" * ("+" in label) + "".join(filter(str.isalpha, label)) + digits).upper()
+        codes[name] = next(code for code in map(ord, wanted) if code not in codes.values())
+    return codes
+
+
 def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float) -> None:
     t, weight = theme(), max(0.6, size / 10)
     colour, path = t.class_colour(code), _shape(max(code, 0) % _SHAPES if style in CLASS_STYLES else 0, size)
@@ -86,7 +110,14 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
         pen = QPen(QColor(ink), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
         painter.strokePath(outline, pen)
 
-    if style == "kept":
+    if style == "trial":
+        painter.fillPath(_letter(code, size), QColor(t.muted))
+    elif style in METHOD_STYLES:
+        fill, rim = (t.help, t.surface) if style == "ours" else (t.surface, t.ink)
+        painter.fillPath(path, QColor(fill))
+        stroke(rim, max(1, size / 16))
+        painter.fillPath(_letter(code, 0.74 * size), QColor(rim))
+    elif style == "kept":
         if size > 5:
             stroke(t.surface, 2.2 * weight)
         painter.fillPath(path, colour)
@@ -193,8 +224,10 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
         painter.drawPixmapFragments(*_fragments.drawargs(), sprite)  # type: ignore[call-arg]
 
 
-def class_icon(code: int) -> QIcon:
-    return QIcon(_sprite("kept", code, 10, 2.0, theme()))
+def mark_icon(code: int, style: str = "kept") -> QIcon:
+    if style in METHOD_STYLES:  # A sprite's margin would leave the letter too small to read.
+        return QIcon(_sprite(style, code, 40, 1.0, theme()).copy(10, 10, 44, 44))
+    return QIcon(_sprite(style, code, 10, 2.0, theme()))
 
 
 def mark_size(count: int) -> float:

@@ -52,6 +52,7 @@ class Activity(QFrame):
         super().__init__()
         self._watched: list[tuple[Lane, Callable[[], str], Callable[[], None]]] = []
         self._cancel: Callable[[], None] = lambda: None
+        self._latest = ""
         self.text, self._bar = (
             Line("muted", RIGHT),
             having(QProgressBar(), textVisible=False, accessibleName="Progress"),
@@ -78,12 +79,14 @@ class Activity(QFrame):
             self.text.setText(describe())
             self._bar.setRange(0, 1000 if lane.progress[1] else 0)
             self._bar.setValue(round(1000 * lane.progress[1]))
+        else:
+            self.text.setText(self._latest)
         self._bar.setVisible(busy is not None)
         self.cancel_button.setVisible(busy is not None)
         self.setVisible(busy is not None or self._news.isActive())
 
     def announce(self, news: str) -> None:
         """Say for a few seconds that something is done."""
-        self.text.setText(news)
+        self._latest = news
         self._news.start()
         self._follow()

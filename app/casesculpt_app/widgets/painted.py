@@ -1,10 +1,11 @@
 """The base of the small charts that paint themselves."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.marks import is_on_screen
 from casesculpt_app.widgets.theme import appearance, font, theme
 
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
@@ -27,6 +28,10 @@ class Painted(QWidget):
 
     def describe(self, position: QPointF) -> str:
         return ""
+
+    def in_sight(self, painter: QPainter) -> QRect:
+        """The part worth painting. A figure may show more than the window does."""
+        return self.visibleRegion().boundingRect() if is_on_screen(painter) else self.rect()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

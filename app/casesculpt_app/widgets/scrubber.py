@@ -10,19 +10,21 @@ from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.arrays import Array, Floats
 from casesculpt_app.widgets.marks import star
-from casesculpt_app.widgets.painted import RIGHT, Painted, write
+from casesculpt_app.widgets.painted import CENTRE, LEFT, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, px, theme
+
+_LINES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """`colour` names a colour of the theme."""
+    """`colour` names a colour of the theme. `line` is "solid", "dashed" or "dotted"."""
 
     name: str
     steps: Array
     values: Floats
     colour: str = "accent"
-    dashed: bool = False
+    line: str = "solid"
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,10 @@ class Scrubber(Painted):
         for value, y in zip(self._range, (area.bottom() - px(5), area.top() + px(5)), strict=True):
             text = track.template.format(value).replace("-", "−")
             write(painter, QRectF(0, y - px(8), area.left() - 6, px(16)), text, t.muted, RIGHT)
+        if self._is_tall:
+            below = QRectF(area.left(), area.bottom() + 2, area.width(), px(16))
+            for text, side in (("0", LEFT), ("Step", CENTRE), (f"{track.last:,}", RIGHT)):
+                write(painter, below, text, t.muted, side)
         if track.band:
             top, bottom = self._y_of(np.array(track.band[::-1]))
             painter.fillRect(
@@ -93,7 +99,8 @@ class Scrubber(Painted):
         if self._paths is None or self._paths[0] != area:
             self._paths = (area, [self._path(curve) for curve in track.curves])
         painter.save()
-        painter.setClipRect(area)  # A collapse leaves the plot; flattened on the floor it would look steady.
+        if track.focus_steps is not None:
+            painter.setClipRect(area)  # A collapse leaves the plot; flat on the floor it would look steady.
         for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
             # Qt strokes a long path far faster when it is one pixel wide.
             is_bold = path.elementCount() < 400 or appearance().presenting
@@ -148,10 +155,14 @@ class Scrubber(Painted):
             write(painter, QRectF(x + px(18), 0, self.width() - x - px(18), 2 * middle), text, t.muted)
             x += width + px(34)
 
+    @property
+    def _is_tall(self) -> bool:
+        """As in a figure, where there is room to number the steps."""
+        return self.height() > 2 * px(self._height)
+
     def _area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(
-            px(46 if self._with_legend else 58), px(20) if self._with_legend else 3, -px(7), -3
-        )
+        left, top = (px(46), px(20)) if self._with_legend else (px(58), 3)
+        return QRectF(self.rect()).adjusted(left, top, -px(7), -px(19) if self._is_tall else -3)
 
     def _y_of(self, values: Floats) -> Floats:
         (low, high), area = self._range, self._area().adjusted(0, px(5), 0, -px(5))
@@ -187,5 +198,4 @@ class Scrubber(Painted):
 
 
 def _pen(curve: Curve, width: float) -> QPen:
-    style = Qt.PenStyle.DashLine if curve.dashed else Qt.PenStyle.SolidLine
-    return QPen(QColor(getattr(theme(), curve.colour)), width, style)
+    return QPen(QColor(getattr(theme(), curve.colour)), width, _LINES[curve.line])

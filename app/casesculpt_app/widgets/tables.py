@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from casesculpt.arrays import Array, Ints
 from casesculpt_app.widgets.controls import having, tip
-from casesculpt_app.widgets.marks import class_icon
 from casesculpt_app.widgets.theme import appearance, px
 
 _Role = Qt.ItemDataRole
@@ -19,13 +19,13 @@ _MOST_RANGES = 300
 
 @dataclass(frozen=True, eq=False)
 class TableColumn:
-    """The functions go by row id. `keys` gives every row's sort key; `code` puts a class mark in the cell."""
+    """The functions go by row id. `keys` gives every row's sort key; `icon` puts a mark in the cell."""
 
     title: str
     text: Callable[[int], str]
     keys: Callable[[], Array] | None = None
     numeric: bool = False
-    code: Callable[[int], int] | None = None
+    icon: Callable[[int], QIcon | None] | None = None
     hint: str = ""
 
 
@@ -57,9 +57,8 @@ class _Model(QAbstractTableModel):
             return column.text(int(self.rows[index.row()]))
         if role == _Role.TextAlignmentRole:
             return _alignment(column)
-        if role == _Role.DecorationRole and column.code:
-            code = column.code(int(self.rows[index.row()]))
-            return class_icon(code) if code >= 0 else None
+        if role == _Role.DecorationRole and column.icon:
+            return column.icon(int(self.rows[index.row()]))
         return None
 
 
@@ -167,7 +166,7 @@ class RowTable(QTableView):
             widest = max(
                 metrics.horizontalAdvance(text) for text in [column.title, *map(column.text, sample)]
             )
-            self.setColumnWidth(place, min(px(220), max(px(44), widest) + px(54 if column.code else 32)))
+            self.setColumnWidth(place, min(px(220), max(px(44), widest) + px(54 if column.icon else 32)))
 
     def _restyle(self) -> None:
         self.verticalHeader().setMinimumSectionSize(px(16))
