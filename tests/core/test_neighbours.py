@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from casesculpt import Cancelled, Distance, InputError
-from casesculpt.neighbours import NOBODY, NeighbourIndex, NeighbourLists
+from casesculpt.neighbours import NeighbourLists, nearest
+from casesculpt.search import NOBODY, NeighbourIndex
 from casesculpt.work import in_parallel, watching
 
 KINDS = ["euclidean", "manhattan", "cosine", "gower"]
@@ -57,8 +58,8 @@ def test_all_zero_weights_are_refused():
 @given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([3, 60, 1300]))
 def test_lists_follow_any_walk_through_subsets(seed, kind, count):
     rng = np.random.default_rng(seed)
-    X, queries = mixed_rows(rng, count), mixed_rows(rng, 50)
-    distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 50)
+    X, queries = mixed_rows(rng, count), mixed_rows(rng, 150)
+    distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 150)
     alive = rng.random(count) < 0.9
     lists, order = (
         NeighbourLists(NeighbourIndex(X, distance), queries, own, alive, 4, 6),
@@ -75,7 +76,32 @@ def test_lists_follow_any_walk_through_subsets(seed, kind, count):
             ([case for case in row[alive[row]][:5] if case != mine] + [NOBODY] * 4)[:4]
             for row, mine in zip(order, own, strict=True)
         ]
-        assert lists.nearest(4).tolist() == expected
+        assert lists.nearest(4).tolist() == [expected[query] for query in lists.order]
+
+
+HARD_FOR_32_BITS = {
+    "near ties": lambda rng, X: X.round() + 1e-9 * rng.integers(0, 3, X.shape),
+    "a large offset": lambda rng, X: X + 1e12,
+    "far clusters": lambda rng, X: X + 1e7 * rng.integers(0, 3, (len(X), 1)),
+    "every magnitude": lambda rng, X: X * 10.0 ** rng.integers(-30, 30, (len(X), 1)),
+    "one outlier": lambda rng, X: np.vstack([X[:1] * 1e60, X[1:]]),
+    "far queries": lambda rng, X: np.vstack([X[:-9], X[-9:] * 10.0 ** np.arange(3, 48, 5)[:, None]]),
+    "tiny values": lambda rng, X: X * 1e-150 * 10.0 ** rng.integers(-14, 1, (len(X), 1)),
+    "huge values": lambda rng, X: X * 1e140,
+    "duplicates": lambda rng, X: X[rng.integers(0, 3, len(X))],
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("spoil", HARD_FOR_32_BITS)
+def test_estimates_never_rule_out_a_true_neighbour(spoil, kind):
+    rng = np.random.default_rng(0)
+    for width, count in ((1, 1), (2, 40), (5, 117), (90, 7)):
+        X, queries = np.split(HARD_FOR_32_BITS[spoil](rng, rng.normal(size=(540, width))), [500])
+        distance = Distance.fit(X, kind)
+        cases, distances = nearest(NeighbourIndex(X, distance), queries, count)
+        assert np.array_equal(cases, distance(queries, X).argsort(kind="stable")[:, :count])
+        assert np.array_equal(distances, np.sort(distance(queries, X))[:, :count])
 
 
 def test_parallel_work_keeps_order_and_can_be_cancelled():

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.spatial import KDTree
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import VIEWS
@@ -14,7 +15,8 @@ from casesculpt.data.split import stratified
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError, require_choice
 from casesculpt.maps.views import View
-from casesculpt.neighbours import NeighbourIndex, nearest
+from casesculpt.neighbours import nearest
+from casesculpt.search import NeighbourIndex
 from casesculpt.work import checkpoint
 
 Rect = tuple[float, float, float, float]
@@ -119,7 +121,7 @@ class Projection:
 
     def presence(self, points: Floats) -> Floats:
         """1 among the data, falling to 0 far from it."""
-        distances = nearest(self._plotted, points, 1)[1][:, 0]
+        distances = self._tree.query(points / self.units)[0]
         return np.exp(-((np.maximum(distances / self._spacing - 0.6, 0) / 1.6) ** 2))
 
     @cached_property
@@ -137,6 +139,11 @@ class Projection:
     def _plotted(self) -> NeighbourIndex:
         xy = self.xy[self.training]
         return NeighbourIndex(xy, Distance.fit(xy, weights=1 / self.units))
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        """Fading needs no exact ties, so the very first picture need not wait for `nearest` to compile."""
+        return KDTree(self.xy[self.training] / self.units, balanced_tree=False)
 
     @cached_property
     def _spacing(self) -> float:

@@ -7,7 +7,8 @@ below a sixth of a small table. The kept rows then only work with the smaller k.
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.predictors.knn import KNN, VoteAppraiser
+from casesculpt.predictors.knn import KNN
+from casesculpt.predictors.knn_appraiser import VoteAppraiser
 from casesculpt.predictors.scoring import losses
 
 CASES_A_VOTE = 8

@@ -14,7 +14,8 @@ from sklearn.utils.validation import validate_data
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
-from casesculpt.neighbours import NeighbourIndex, NeighbourLists
+from casesculpt.neighbours import nearest
+from casesculpt.search import NeighbourIndex
 from casesculpt.work import checkpoint
 
 TERMS_BETWEEN_CHECKPOINTS = 20_000_000
@@ -58,9 +59,7 @@ def nearest_others(X: Floats, distance: Distance, count: int) -> Ints:
     """(rows, count): each row's nearest other rows, fewer if there are not so many."""
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"The number of neighbours must be a whole number, 1 or more, not {count!r}.")
-    index, everyone = NeighbourIndex(X, distance), np.ones(len(X), bool)
-    lists = NeighbourLists(index, X, np.arange(len(X)), everyone, min(count, len(X)))
-    return lists.cases[:, : len(X) - 1]
+    return nearest(NeighbourIndex(X, distance), X, min(count, len(X)), np.arange(len(X)))[0][:, : len(X) - 1]
 
 
 def distance_blocks(X: Floats, distance: Distance) -> Iterator[tuple[slice, Floats]]:

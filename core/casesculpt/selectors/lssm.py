@@ -4,7 +4,8 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.distance import Distance
-from casesculpt.neighbours import NOBODY, NeighbourIndex, NeighbourLists
+from casesculpt.neighbours import nearest
+from casesculpt.search import NeighbourIndex
 from casesculpt.selectors.base import Selector, classmates, distance_blocks
 
 
@@ -24,9 +25,9 @@ class LSSm(Selector):
         distance, classes = Distance.of(self.distance, X), classmates(y)
         index, balance = NeighbourIndex(X, distance), np.zeros(len(y), int)
         for rows in classes if len(classes) > 1 else []:
-            enemies = NeighbourLists(index, X[rows], np.full(len(rows), NOBODY), y != y[rows[0]], 1)
-            balance -= np.bincount(enemies.cases[:, 0], minlength=len(y))
+            enemies, distances = nearest(index, X[rows], 1, among=y != y[rows[0]])
+            balance -= np.bincount(enemies[:, 0], minlength=len(y))
             # Whatever is nearer than the nearest enemy is a classmate.
             for part, block in distance_blocks(X[rows], distance):
-                balance[rows] += (block < enemies.distances[part]).sum(axis=0)
+                balance[rows] += (block < distances[part]).sum(axis=0)
         return balance >= 0

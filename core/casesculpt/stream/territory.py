@@ -15,7 +15,8 @@ from casesculpt.maps.picture import Field, Paint, draw
 from casesculpt.maps.projection import Projection, Rect
 from casesculpt.maps.regions import Canvas
 from casesculpt.maps.views import View
-from casesculpt.neighbours import NeighbourIndex, nearest
+from casesculpt.neighbours import nearest
+from casesculpt.search import NeighbourIndex
 from casesculpt.stream.opening import fit_scales
 from casesculpt.stream.ordering import shuffle_keys
 from casesculpt.stream.replays import Replay
