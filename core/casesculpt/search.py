@@ -18,6 +18,7 @@ from casesculpt.work import checkpoint
 
 NOBODY = -1
 _GROUP = 32
+_NARROWEST = 1e-150  # Keeps the square of the unit finite.
 _FARTHEST_ESTIMATE = 1e12  # Squares of more might overflow, so such a query measures every case.
 
 
@@ -46,16 +47,14 @@ class NeighbourIndex:
         exact, (scale, is_category, _) = distance.points(X), distance.formula
         # A median, so that one outlier does not cost all other rows their precision.
         sample = np.sort(exact[:: 1 + len(exact) // 64], axis=0)
-        self._centre = sample[len(sample) // 2]
-        self._unit = 1 / float((np.ptp(exact, axis=0) * scale).max() or 1)
-        self._caps = np.where(is_category, scale * self._unit, np.inf).astype(np.float32)
+        self._centre = sample[len(sample) // 2] if len(exact) else 0.0
+        self._unit = 1 / float((np.abs(exact - self._centre) * scale).max(initial=_NARROWEST))
+        self._caps = _in_32_bits(np.where(is_category, scale, np.inf), self._unit)
         self.points, self.order = self.locate(X), spatial_order(exact, scale)
 
     def locate(self, X: Floats) -> Points:
         exact = self.distance.points(X)
-        with np.errstate(over="ignore"):
-            scaled = (exact - self._centre) * self.distance.formula[0] * self._unit
-            return Points(exact, scaled.astype(np.float32))
+        return Points(exact, _in_32_bits((exact - self._centre) * self.distance.formula[0], self._unit))
 
     def tiles(self, members: Mask) -> Tiles:
         chosen = self.order[members[self.order]]
@@ -80,6 +79,11 @@ class NeighbourIndex:
             rows, *queries, own, alive, *tiles, self.points.exact, self._caps, self._unit,
             *self.distance.formula, cases, distances,
         )  # fmt: skip
+
+
+@np.errstate(over="ignore")
+def _in_32_bits(values: Floats, unit: float) -> Floats:
+    return (values * unit).astype(np.float32)
 
 
 def spatial_order(points: Floats, scale: Floats, leaf: int = TILE) -> Ints:

@@ -51,6 +51,14 @@ def test_scikit_learns_checks(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PREDICTORS)
+def test_a_predictor_still_answers_with_one_case_or_none(name):
+    X, y = (part.to_numpy() for part in table())
+    model = make_predictor(name).fit(X, y)
+    assert set(model.keeping(np.zeros(60, bool)).predict(X)) == {"10"}  # All classes tie.
+    assert np.isfinite(model.keeping(np.arange(60) == 0).energies(X)).all()
+
+
+@pytest.mark.parametrize("name", PREDICTORS)
 def test_a_predictor_picks_the_lowest_energy_and_survives_pickling(name):
     X, y = table()
     model = make_predictor(name).fit(X, y)

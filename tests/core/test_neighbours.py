@@ -55,7 +55,8 @@ def test_all_zero_weights_are_refused():
         Distance.fit(np.eye(2), weights=np.zeros(2))
 
 
-@given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([3, 60, 1300]))
+@pytest.mark.filterwarnings("error")
+@given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([1, 3, 60, 1300]))
 def test_lists_follow_any_walk_through_subsets(seed, kind, count):
     rng = np.random.default_rng(seed)
     X, queries = mixed_rows(rng, count), mixed_rows(rng, 150)
@@ -92,6 +93,7 @@ HARD_FOR_32_BITS = {
 }
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("spoil", HARD_FOR_32_BITS)
 def test_estimates_never_rule_out_a_true_neighbour(spoil, kind):

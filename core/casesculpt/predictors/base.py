@@ -69,9 +69,13 @@ class State(ABC):
         """An independent state. Subclasses that change arrays in place must copy those too."""
         return copy.copy(self)
 
+    def skips_own_row(self) -> Mask:
+        """The queries whose own case is present."""
+        return np.append(self.alive, False)[self.own]  # NO_OWN_ROW picks the last.
+
     def sizes(self, without: int | Ints | None = None) -> Ints:
         """How many cases each query uses, also once `without` (a case, or a column of them) is gone."""
-        size = self.alive.sum() - ((self.own != NO_OWN_ROW) & self.alive[self.own])
+        size = self.alive.sum() - self.skips_own_row()
         return size if without is None else size - (self.own != without)
 
     def scaled(self, scores: Array, scaled: bool, without: int | Ints | None = None) -> Floats:

@@ -77,9 +77,8 @@ class SimilarityState(State):
 
     def scores(self) -> Floats:
         present, scores = np.flatnonzero(self.alive), np.empty(self.pull.shape[::-1])
-        own_class = np.where(
-            (self.own != NO_OWN_ROW) & self.alive[self.own], self.cases.y[self.own], NO_OWN_ROW
-        )
+        own_class, skips = np.full(len(self.own), NO_OWN_ROW), self.skips_own_row()
+        own_class[skips] = self.cases.y[self.own[skips]]
         counts, cohesion = class_totals(self.cases.y[present], self.mutual[:, present])
         _all_scores(np.ascontiguousarray(self.pull.T), own_class, counts, cohesion, scores)
         return scores

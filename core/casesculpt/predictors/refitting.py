@@ -53,7 +53,7 @@ class RefitState(State):
         scores = self._without(None)[1]
         if (self.own != NO_OWN_ROW).any():
             scores = scores.copy()
-            for t in np.flatnonzero((self.own != NO_OWN_ROW) & self.alive[self.own]):
+            for t in np.flatnonzero(self.skips_own_row()):
                 checkpoint()
                 scores[t] = self._without(self.own[t])[1][t]
         return scores
