@@ -1,13 +1,15 @@
-"""`./run bench accuracy`: the figures of docs/accuracy.md that `casesculpt compare` does not give."""
+"""`./run bench accuracy`: the figures of docs/accuracy.md and docs/streams.md that `casesculpt compare` does not give."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.preprocessing import scale
 
-from casesculpt import Settings, load, run
+from casesculpt import SVM, EnergyCompress, Settings, StreamSettings, load, replay, run
 from casesculpt.compress.outcome import Outcome
 from casesculpt.data.loading import from_arrays
+from casesculpt.predictors.svm import Machine
 from tests.conftest import SHARED
 from tests.core.compress.test_runs import rare_class_gain, suspects_auroc, svm_fit_share
 from tests.core.maps.test_maps import opening_agreement
@@ -74,6 +76,49 @@ def untuned():
         )
 
 
+def stream_classes():
+    """Sieve-Streaming without and with classes in its utility, judged by the nearest kept case."""
+    rng, rare = np.random.default_rng(0), {}
+    for share in (0.05, 0.01):
+        y = rng.random(4000) < share
+        rare[share] = from_arrays(rng.normal(size=(4000, 6)) + 0.5 * y[:, None], y.astype(int))
+    letter, digits, iris = load(SHARED / "large" / "letter.csv"), load("digits"), load("iris")
+    print("| Data | k | Runs that lose a class | Accuracy | Balanced accuracy |\n|---|---|---|---|---|")
+    for name, data, capacity in (
+        ("UCI letter, 26 classes", letter, 50), ("", letter, 30), ("`digits`, 10 classes", digits, 50),
+        ("", digits, 12), ("`glass`, 6 classes", load("glass"), 12), ("`zoo`, 7 classes", load("zoo"), 14),
+        ("`iris`", iris, 50), ("", iris, 3), *((f"Generated, {s:.0%} rare", d, 50) for s, d in rare.items()),
+    ):  # fmt: skip
+        figures = np.zeros((2, 3))
+        for use_classes, seed in np.ndindex(2, 10):
+            settings = StreamSettings(rivals=(), capacity=capacity, seed=seed, use_classes=bool(use_classes))
+            result = replay(data, settings)
+            held, y = result.arrivals.held_out, data.codes
+            right = (
+                y[result.kept][result.distance(result.X[held], result.X[result.kept]).argmin(1)] == y[held]
+            )
+            recall = np.mean([right[y[held] == label].mean() for label in set(y[held])])
+            figures[use_classes] += set(y[result.kept]) != set(y[result.ids]), 10 * right.mean(), 10 * recall
+        cells = "{:.0f} → {:.0f} | {:.1f} → {:.1f} | {:.1f} → {:.1f}".format(*figures.T.ravel())
+        print(f"| {name} | {capacity} | {cells} |", flush=True)
+
+
+def svm_against_refitting(monkeypatch, recipe):
+    """Refit for every candidate: how far a competence differs, and a deleted case lies above the least."""
+    data = load("breast-cancer")
+    rows = np.random.default_rng(0).permutation(len(data))[: 200 if recipe == "paper" else 299]
+    table = scale(data.X[rows]), data.y[rows]
+    fast = EnergyCompress(SVM(n_jobs=1), recipe).fit(*table).trace_
+    monkeypatch.setattr(Machine, "support", lambda self, vectors, y: np.ones(len(y), bool))
+    problem, difference, regret = fast.eras[0].problem, 0.0, 0.0
+    for step, case in enumerate(fast.order[:-4]):  # The last few go by the care for classes.
+        alive, model = fast.alive(step), problem.predictor.relabelled(problem.cases.y)
+        slow = problem.appraiser(model.state(problem.X[problem.references], alive=alive)).competence(alive)
+        difference = max(difference, np.nanmax(np.abs(slow - fast.competence(step))))
+        regret = max(regret, slow[case] - np.nanmin(slow))
+    return difference, regret
+
+
 def report():
     frontier()
     untuned()
@@ -88,3 +133,5 @@ def report():
     for recipe in ("paper", "recommended"):
         with pytest.MonkeyPatch.context() as monkeypatch:
             print(f"Share of SVM fits, {recipe}: {svm_fit_share(monkeypatch, recipe):.1%}")
+            print("Against refitting: {:.1e} and {:.1e}".format(*svm_against_refitting(monkeypatch, recipe)))
+    stream_classes()
