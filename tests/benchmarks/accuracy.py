@@ -1,4 +1,4 @@
-"""`./run bench accuracy`: the figures of docs/accuracy.md and docs/streams.md that `casesculpt compare` does not give."""
+"""`./run bench accuracy`: the figures in the docs that `casesculpt compare` does not give."""
 
 from dataclasses import replace
 
