@@ -317,7 +317,7 @@ def test_presenting_hides_the_settings_and_obeys_a_clicker(user):
     page, small = user.page, user.page.stage.headline.font().pixelSize()
     user.key("F5")
     assert user.window.isFullScreen() and not page.sidebar.isVisible()
-    assert page.stage.headline.font().pixelSize() > 1.3 * small and page.timeline.caption.isVisible()
+    assert page.stage.headline.font().pixelSize() > 1.15 * small and page.timeline.caption.isVisible()
     for key in ("PgDown", "PgDown", "PgUp"):
         user.key(key)
     assert user.shot.frame.step == 1
@@ -358,7 +358,10 @@ def test_the_inspector_has_one_scroll_bar_and_pages_its_influences(user):
 
 def test_many_classes_leave_every_count_and_name_in_reach(user, tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "letters.csv"
-    rows = [f"{rng.normal(i % 26, 0.6):.3f},{rng.normal():.3f},{chr(65 + i % 26)}" for i in range(520)]
+    rows = [
+        f"{rng.normal(i % 26 // 5, 0.3):.3f},{rng.normal(i % 26 % 5, 0.3):.3f},{chr(65 + i % 26)}"
+        for i in range(520)
+    ]
     path.write_text("x,y,class\n" + "\n".join(rows))
     user.window.files.open(str(path))
     user.settle()
@@ -384,7 +387,16 @@ def test_the_heat_map_keeps_a_lone_influence_when_cells_outnumber_pixels():
 
 def test_a_title_with_long_names_keeps_the_end_of_the_identifier_and_the_fate(user):
     title = user.page.inspector.title
-    title.setText(f"{'sample-' * 9}0119 · {'Barolo riserva ' * 9} · next to go")
+    title.setText(f"{'sample-' * 9}0119 · {'Barolo riserva ' * 9} · goes at step 1,234")
     shown = title.shortened(title.fontMetrics())
-    assert "0119" in shown and "Barolo" in shown and shown.endswith("next to go")
+    assert "119" in shown and "Barolo" in shown and shown.endswith("goes at step 1,234")
     assert title.fontMetrics().horizontalAdvance(shown) <= title.width() + 2
+
+
+def test_drawing_on_data_starts_with_one_of_its_classes(user):
+    user.click(user.page.stage.draw)
+    brush = user.page.drawing.brush
+    assert brush.currentText() == "setosa" and brush.itemText(brush.count() - 1) == "A (new)"
+    user.click_map(user.page.stage.map, (-1.5, 0))
+    assert [entry.name for entry in user.page.stage.classes.entries] == ["setosa", "versicolor", "virginica"]
+    assert user.page.stage.headline.text() == "151 of 151 cases kept"

@@ -132,7 +132,7 @@ def test_any_number_of_lanes_stays_in_reach_and_a_refusal_offers_a_way_out(user,
     assert sieves.pitch >= 8.5
     user.key("End")
     alike = [lane for lane, is_sliver in zip(sieves.rows, sieves.slivers, strict=True) if is_sliver]
-    assert alike and all(lane.full for lane in alike) and sieves.pitch >= 10
+    assert alike and all(lane.full for lane in alike) and sieves.pitch > sieves.height() / len(sieves.rows)
     user.click(sieves, sieves.centre_of(alike[-1].id))
     assert page.frame.shown.id == alike[-1].id and not sieves.slivers[sieves.rows.index(page.frame.shown)]
     user.key("Esc")

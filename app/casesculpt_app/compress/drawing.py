@@ -25,6 +25,7 @@ _TOOLS = {
 }
 _BLANK = (0.0, 0.0, 10.0, 6.0)
 _BRUSH_PIXELS = 16
+_HEADROOM = 1.14  # The tool bar must not cover the topmost cases.
 _WORTH_WAITING = 0.5
 _AXES = ("x", "y")
 # Every drawn case is in the case base, at the distances that the eye sees.
@@ -61,7 +62,7 @@ class Drawing(QFrame):
             group.addButton(tool)
         self.tools["place"].setChecked(True)
         self.brush = Choice("Class to draw", {}, lambda _: None)
-        self.brush.setMinimumContentsLength(7)
+        self.brush.setMinimumContentsLength(8)
         self.done = button("Done", self.finish, role="primary")
         layout = row(
             *self.tools.values(),
@@ -94,10 +95,12 @@ class Drawing(QFrame):
             rows = np.sort(np.concatenate([run.train, run.test]))
             rows = rows[:: -(-len(rows) // MOST_POINTS)]
             points = Points(projection.xy[rows] / projection.units, run.classes[run.y[rows]].astype(object))
-            bounds = tuple((np.array(projection.bounds) / np.tile(projection.units, 2)).tolist())
+            left, bottom, width, height = np.array(projection.bounds) / np.tile(projection.units, 2)
+            bounds = (left, bottom, width, height * _HEADROOM)
         was_unsaved = self.is_unsaved and not blank
         self.sketch.points, self.sketch.past, self.sketch.future, self._sent = points, [], [], None
         self.sketch.saved = NO_POINTS if was_unsaved else points
+        self.brush.set_options({})  # The last drawing's class may be new to this one.
         self._set_active(True)
         self._map.set_plane(bounds, np.ones(2), _AXES)
         self._follow_sketch()
@@ -164,9 +167,11 @@ class Drawing(QFrame):
 
     def _follow_sketch(self) -> None:
         brushes, chosen = self.sketch.brushes, self._label() if self.brush.values else None
-        if brushes != self.brush.values:
-            self.brush.set_options({name: name for name in brushes})
-            self.brush.show_value(chosen if chosen in brushes else brushes[0])
+        drawn = self.sketch.classes
+        self.brush.set_options(
+            {name: name + " (new)" * (len(drawn) > 1 and name not in drawn) for name in brushes}
+        )
+        self.brush.show_value(chosen if chosen in brushes else brushes[0])
         for index, name in enumerate(brushes):
             self.brush.setItemIcon(index, mark_icon(self.sketch.code(name)))
         self._show_marks()

@@ -97,6 +97,8 @@ class HeatMap(Painted):
             np.minimum(size / (np.percentile(size[size > 0], 98) if size.any() else 1), 1)[..., None] ** 0.7
         )
         surface, helps, harms = (np.array(QColor(colour).getRgb()) for colour in (t.surface, t.help, t.harm))
+        # Harm is the stronger of the two, so that they differ in greyscale.
+        helps, harms = 0.7 * helps + 0.3 * surface, 0.7 * harms + 0.3 * np.array(QColor(t.ink).getRgb())
         pixels = (surface + share * (np.where(values[..., None] > 0, helps, harms) - surface)).astype(
             np.uint8
         )

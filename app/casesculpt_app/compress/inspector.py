@@ -17,7 +17,6 @@ from casesculpt_app.widgets.bars import BarList, Bars, Pager, Profile
 from casesculpt_app.widgets.controls import (
     STRETCH,
     Line,
-    Title,
     Tool,
     column,
     having,
@@ -29,6 +28,7 @@ from casesculpt_app.widgets.controls import (
 )
 from casesculpt_app.widgets.facts import Facts
 from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
+from casesculpt_app.widgets.title import Title
 
 if TYPE_CHECKING:
     from casesculpt.compress.inspection import Worth

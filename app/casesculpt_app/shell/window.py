@@ -127,7 +127,9 @@ class Window(QMainWindow):
 
     def toggle_presenting(self) -> None:
         presenting = not appearance().presenting
-        appearance().set(presenting=presenting)
+        # A small projector's pixels are large already, and the map needs what room there is.
+        enlarged = min(max(self.screen().size().height() / 620, 1.2), 1.45)
+        appearance().set(presenting=presenting, presenting_scale=enlarged)
         self.menu_bar.setVisible(not presenting)
         self._tools.setVisible(not presenting)
         self.setWindowState(

@@ -38,7 +38,7 @@ class Sketch(QObject):
     def brushes(self) -> list[str]:
         """The classes to draw with: those in use, and a new one."""
         unused = [letter for letter in ascii_uppercase if letter not in self.classes]
-        return sorted(self.classes + unused[: 2 if len(self.classes) == 0 else 1], key=str)
+        return self.classes + unused[: 1 if self.classes else 2]
 
     def code(self, label: str) -> int:
         """The class code that this label has, or would get."""

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFrame
 from casesculpt_app.state.streaming import Shot, Streaming
 from casesculpt_app.stream.stage import case_title
 from casesculpt_app.stream.wording import guess_symbol
-from casesculpt_app.widgets.controls import STRETCH, Title, Tool, button, column, label, row, scrolling
+from casesculpt_app.widgets.controls import STRETCH, Tool, button, column, label, row, scrolling
 from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.title import Title
 
 
 class CasePanel(QFrame):

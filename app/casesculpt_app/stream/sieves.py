@@ -140,7 +140,7 @@ class Sieves(Painted):
                 painter.setOpacity(opacity)
                 band = QRectF(0, round(top), self.width(), round(bottom) - round(top))
                 self._draw_bars(painter, shot, lane, band, columns)
-                self._draw_signs(painter, shot, lane, band, columns)
+                self._draw_signs(painter, shot, lane, band, columns, with_refusals=pitch >= 12)
                 if not slivers[place] and (place - shown) % stride == 0 and top + bottom >= size - 3:
                     numbered.append((lane, band, opacity))
         for lane, band, opacity in numbered:
@@ -216,7 +216,7 @@ class Sieves(Painted):
             write(painter, _box(columns.threshold, top, height).adjusted(-px(12), 0, 0, 0), asked, ink, RIGHT)
 
     def _draw_signs(
-        self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns
+        self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns, with_refusals: bool
     ) -> None:
         t, y, arm = theme(), band.center().y(), min(band.height() * 0.36, px(4.5))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -232,7 +232,7 @@ class Sieves(Painted):
             painter.drawPolyline(
                 [QPointF(x - arm, y), QPointF(x - arm / 3, y + arm * 0.7), QPointF(x + arm, y - arm)]
             )
-        elif lane.threshold is not None and shot.frame.offered and not lane.retired and band.height() >= 12:
+        elif lane.threshold is not None and shot.frame.offered and not lane.retired and with_refusals:
             arm *= 0.65
             painter.setPen(QPen(faded(t.muted, 0.7), 1))
             painter.drawLines([QLineF(x - arm, y - side, x + arm, y + side) for side in (arm, -arm)])

@@ -85,13 +85,8 @@ class BarList(Painted):
         self, selected: frozenset[int], ringed: frozenset[int] = frozenset(), reveal: bool = True
     ) -> None:
         is_new, self.selected, self.ringed = reveal and selected != self.selected, selected, ringed
-        if (
-            is_new
-            and len(selected) == 1
-            and self.bars
-            and (place := self.bars.place_of(min(selected))) is not None
-        ):
-            self.reveal(place)
+        if is_new:
+            self._reveal_selected()
         self.update()
 
     def reveal(self, place: int) -> None:
@@ -157,6 +152,15 @@ class BarList(Painted):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.scroller.setGeometry(self.width() - 9, 0, 9, self.height())
         self._fit_scroller()
+        self._reveal_selected()
+
+    def _reveal_selected(self) -> None:
+        if (
+            self.bars
+            and len(self.selected) == 1
+            and (place := self.bars.place_of(min(self.selected))) is not None
+        ):
+            self.reveal(place)
 
     def _fit_scroller(self) -> None:
         fitting = max(1, self.height() // self.row_height)

@@ -105,23 +105,6 @@ class Line(QLabel):
         return metrics.elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
 
 
-class Title(Line):
-    """A case's name, then its other parts, each after " · ". The long ones share the cuts."""
-
-    def __init__(self) -> None:
-        super().__init__("title")
-
-    def shortened(self, metrics: QFontMetrics) -> str:
-        parts = self.text().split(" · ")
-        room = self.width() - (len(parts) - 1) * metrics.horizontalAdvance(" · ")
-        widths = [metrics.horizontalAdvance(part) + 1 for part in parts]
-        for done, place in enumerate(sorted(range(len(parts)), key=widths.__getitem__)):
-            cut = Qt.TextElideMode.ElideRight if place else Qt.TextElideMode.ElideMiddle
-            width = min(widths[place], room // (len(parts) - done))
-            parts[place], room = metrics.elidedText(parts[place], cut, width), room - width
-        return "\N{LEFT-TO-RIGHT MARK} · ".join(parts)
-
-
 def icon(name: str, colour: str | None = None) -> QIcon:
     import qtawesome
 
@@ -215,7 +198,7 @@ class Choice(QComboBox):
         room = self.style().subControlRect(box, option, text, self).width()
         room -= 0 if option.currentIcon.isNull() else self.iconSize().width() + 4
         option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
+            self.currentText() or self.placeholderText(), Qt.TextElideMode.ElideRight, room
         )
         with QPainter(self) as painter:
             self.style().drawComplexControl(box, option, painter, self)

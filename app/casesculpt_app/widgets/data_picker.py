@@ -23,6 +23,7 @@ class DataPicker(QFrame):
         super().__init__()
         self._library, self._classless = library, classless
         self.data = Choice("Data", {}, self._choose)
+        self.data.setPlaceholderText("None yet")
         self.target = Choice("Class column", {}, library.choose_target)
         self.controls: dict[str, Amount | Slider] = {
             "size": Amount(

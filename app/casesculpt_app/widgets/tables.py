@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from casesculpt.arrays import Array, Ints
 from casesculpt_app.widgets.controls import having, tip
+from casesculpt_app.widgets.painted import CUT_MIDDLE
 from casesculpt_app.widgets.theme import appearance, px
 
 _Role = Qt.ItemDataRole
@@ -80,6 +81,7 @@ class RowTable(QTableView):
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(CUT_MIDDLE)
         self.verticalHeader().hide()
         header = self.horizontalHeader()
         header.setHighlightSections(False)

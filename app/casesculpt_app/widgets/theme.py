@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 _BASE_PIXELS = 13
-_PRESENTING_SCALE = 1.45
 
 
 @dataclass(frozen=True)
@@ -97,12 +96,12 @@ class Appearance(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.scheme, self.text_size, self.reduced_motion, self.presenting = "system", 1.0, False, False
-        self.theme, self._sheet = LIGHT, ""
+        self.theme, self._sheet, self.presenting_scale = LIGHT, "", 1.45
         QGuiApplication.styleHints().colorSchemeChanged.connect(lambda: self.set())
 
     @property
     def scale(self) -> float:
-        return self.text_size * (_PRESENTING_SCALE if self.presenting else 1)
+        return self.text_size * (self.presenting_scale if self.presenting else 1)
 
     def set(self, **changes: object) -> None:
         vars(self).update(changes)
