@@ -1,4 +1,4 @@
-"""What the inspector shows for a"""
+"""What the inspector shows for a selection."""
 
 from dataclasses import dataclass
 from typing import Self

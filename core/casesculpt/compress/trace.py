@@ -223,6 +223,8 @@ class Trace:
             code = np.flatnonzero(problem.predictor.classes_.astype(str) == str(edit.label))
             if not len(code):
                 raise InputError(f"{edit.label!r} is not one of the classes.")
+            if not before.any():
+                raise InputError("No case is left at this step. Go back to an earlier one to change a class.")
             problem = problem.relabelled(rows, code[0])
         else:
             pinned[rows] = edit.action in ("pin", "restore")

@@ -88,6 +88,8 @@ def test_test_rows_and_the_last_case_are_safe_from_edits():
         first.edited(Edit("restore", first.test[:1]))
     with pytest.raises(InputError, match="at least one must stay"):
         first.edited(Edit("delete", first.cases))
+    with pytest.raises(InputError, match="No case is left at this step"):
+        first.edited(Edit("relabel", first.cases[:1], first.trace.steps, "virginica"))
 
 
 def test_the_estimator_takes_pins():

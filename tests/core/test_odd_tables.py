@@ -1,0 +1,122 @@
+"""Any small, odd table under any settings gets a refusal, or else everything that the window may ask."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+
+from casesculpt import Edit, InputError, Settings, StreamSettings, View, load, open_workspace, replay, run
+from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
+from casesculpt.compress import exports, inspection, outcome
+from casesculpt.compress.edits import ACTIONS
+from casesculpt.compress.focus import Focus
+from casesculpt.compress.frames import Frames
+from casesculpt.maps.opening import quick_view
+from casesculpt.maps.regions import Canvas, Regions
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.stream.registry import METHODS
+from casesculpt.stream.settings import ORDERS
+from casesculpt.stream.territory import Territory
+from casesculpt.workspace import Workspace, save_workspace
+from tests.core.maps.test_maps import PAINT
+
+SEEDS = range(int(os.environ.get("CASESCULPT_TABLES", 40)))
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def pick(rng, options):
+    return list(options)[rng.integers(len(options))]
+
+
+def odd_table(rng, path):
+    rows = pick(rng, [3, 4, 5, 8, 14])
+    kinds = [
+        lambda: rng.normal(size=rows).round(2),
+        lambda: rng.integers(0, 2, rows),
+        lambda: np.where(rng.random(rows) < 0.8, 1.5, 2.5),
+        lambda: rng.normal(size=rows) * 10.0 ** rng.integers(-12, 12),
+        lambda: rng.choice(["red", "green", "blue"], rows),
+        lambda: rng.choice(["0.5", "1.5", "7.25", ""], rows),
+    ]
+    columns = [pick(rng, kinds)() for _ in range(pick(rng, [1, 2, 2, 3, 6]))]
+    columns.append(rng.choice(["ant", "bee", "cow", "doe", ""], rows, p=[0.45, 0.35, 0.1, 0.05, 0.05]))
+    lines = [[*(f"x{i}" for i in range(len(columns) - 1)), "class"], *zip(*columns, strict=True)]
+    path.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    return load(path, "class")
+
+
+def any_view(rng, width):
+    return View(pick(rng, VIEWS), tuple(rng.integers(width, size=2).tolist()))
+
+
+def any_run(rng, data):
+    settings = Settings(
+        pick(rng, [name for name in PREDICTORS if name != "forest"]), pick(rng, [1, 2, 7]),
+        pick(rng, ["paper", "recommended"]), pick(rng, [None, None, 0.0, 2.0]),
+        pick(rng, [None, "best", "loss", 1, 0.5]), pick(rng, SCALINGS), pick(rng, DISTANCES),
+        test_share=pick(rng, [0, 0.25, 0.5]), learn_in=pick(rng, [None, None, None, View("pca")]),
+    )  # fmt: skip
+    result = run(data, settings)
+    for _ in range(rng.integers(3)):
+        step, action = rng.integers(result.trace.steps + 1), pick(rng, ACTIONS)
+        label = str(result.classes[0]) if action == "relabel" else None
+        result = result.edited(Edit(action, set(rng.choice(result.cases, 2)), step, label)).finish()
+    return result
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_compressing(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    try:
+        result = any_run(rng, odd_table(rng, tmp_path / "odd.csv"))
+    except InputError as refusal:
+        assert str(refusal).endswith((".", "?"))
+        return
+    assert len(result.kept()) and 0 <= quick_view(result)[1] <= 1
+    projection, trace = result.project(any_view(rng, result.X.shape[1])), result.trace
+    frames, regions = Frames(result, projection), Regions(projection)
+    canvas = Canvas(projection.bounds, (40, 30), PAINT, with_first_borders=True)
+    for step in (trace.steps, 0, result.step, max(trace.steps - 1, 0)):
+        frame = frames.frame(step)
+        assert np.isfinite(frame.competence[frame.alive]).all()
+        assert frame.outcome.headline == outcome.summary(result, step)["headline"]
+        for row in rng.choice(len(result.y), 3).tolist():
+            worth = Focus.on(frames, frame, frozenset([row]), None, True).worth
+            if frame.alive[row]:
+                assert worth.competence == pytest.approx(frame.competence[row], abs=1e-6)
+        assert np.isfinite(Focus.on(frames, frame, frozenset(), (0.1, 0.2), True).verdict.energies).all()
+        regions.picture(trace.era(step).problem.predictor, trace.alive(step), canvas, hurry=False)
+        json.dumps(outcome.summary(result, step), allow_nan=False)
+        assert outcome.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()
+        exports.write_cases(result, tmp_path / "cases.csv", step, projection.xy)
+        exports.write_influences(result, tmp_path / "influences.csv", step)
+    inspection.history(trace, result.case_of[result.cases[0]])
+    save_workspace(Workspace(result.sources, result, projection), tmp_path / "odd.casesculpt")
+    assert open_workspace(tmp_path / "odd.casesculpt").run.kept().tolist() == result.kept().tolist()
+    copied = {}
+    exec(exports.script(result), copied)
+    assert copied["kept"].tolist() == result.kept().tolist()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_streaming(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    settings = StreamSettings(
+        pick(rng, METHODS), (pick(rng, METHODS),), pick(rng, [1, 2, 50]), pick(rng, [0.1, 0.9]),
+        pick(rng, [None, 1, 3]), pick(rng, [1, 1000]), pick(rng, [None, 0, 1]), pick(rng, [None, 1, 3]),
+        order=pick(rng, ORDERS), distance=pick(rng, [None, *DISTANCES]), scaling=pick(rng, SCALINGS),
+    )  # fmt: skip
+    try:
+        result = replay(odd_table(rng, tmp_path / "odd.csv"), settings)
+    except InputError as refusal:
+        assert str(refusal).endswith((".", "?"))
+        return
+    assert 1 <= len(result.kept) <= settings.capacity and set(result.kept) <= set(result.ids)
+    json.dumps(result.trace.summary(), allow_nan=False)
+    territory = Territory(result, any_view(rng, result.X.shape[1]))
+    canvas = Canvas(territory.projection.bounds, (40, 30), PAINT)
+    for step in (0, result.telling_step(), result.length):
+        members = result.frame(step).members
+        assert (territory.picture(members, canvas) is None) == (step == 0)
+    assert set(members) == set(result.kept) and 0 <= territory.agreement(members) <= 1
