@@ -1,6 +1,5 @@
 """A seeded user who does anything, at any moment. CASESCULPT_ACTIONS=10000 gives the long version."""
 
-import gc
 import os
 import random
 from pathlib import Path
@@ -18,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from casesculpt_app.shell import dialogs
+from casesculpt_app.shell import dialogs, garbage
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.painted import Painted
@@ -155,7 +154,7 @@ def footprint(user):
     window.compress.pause()
     user.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
+    garbage.sweep().join()  # As the program does twice a minute.
     status = Path("/proc/self/statm")
     return len(window.findChildren(QWidget)), int(
         status.read_text().split()[1]
@@ -176,7 +175,6 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
         if action % 250 == 0:
             someone.close_dialogs()
             footprints.append(footprint(user))
-            gc.collect()
     print("widgets and megabytes:", [(widgets, round(megabytes)) for widgets, megabytes in footprints])
     if len(footprints) >= 8:
         middle, end = (

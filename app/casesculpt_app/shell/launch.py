@@ -1,6 +1,5 @@
 """Starting and ending the program."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,12 +12,12 @@ from PySide6.QtWidgets import QApplication
 from casesculpt.assets import asset
 from casesculpt.data.options import ImportOptions
 from casesculpt_app.shell.dialogs import report_error
+from casesculpt_app.shell.garbage import collect_on_this_thread
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 
 _FIRST_PAINT_MS = 60
 _TITLE_BAR = QSize(0, 30)
-_COLLECT_MS, _TICKS_A_FULL_COLLECTION = 500, 60
 
 
 @cache
@@ -30,26 +29,8 @@ def application() -> QApplication:
     made.setWindowIcon(QIcon(str(asset("icon.svg"))))
     # A worker that is running Python must hand the interpreter back well within a frame.
     sys.setswitchinterval(0.0005)
-    _collect_on_this_thread(made)
+    collect_on_this_thread(made)
     return made
-
-
-def _collect_on_this_thread(owner: QApplication) -> None:
-    """A collection on a worker would destroy QObjects there."""
-    ticks, modules = 0, 0
-
-    def collect() -> None:
-        nonlocal ticks, modules
-        ticks += 1
-        if len(sys.modules) != modules:  # What imports leave behind lives for good; walking it would stall.
-            modules = len(sys.modules)
-            gc.freeze()
-        gc.collect(1 if ticks % _TICKS_A_FULL_COLLECTION else 2)
-
-    gc.disable()
-    timer = QTimer(owner, interval=_COLLECT_MS)
-    timer.timeout.connect(collect)
-    timer.start()
 
 
 def leave(status: int) -> None:
