@@ -98,6 +98,18 @@ def test_clicking_a_lane_shows_that_sieve_and_clicking_a_case_shows_its_row(user
     assert page.charts.isVisible()
 
 
+def test_with_no_row_held_out_it_keeps_what_the_command_keeps(user, page, cli):
+    user.click(page.settings.more.toggle)
+    assert page.settings.held_out.text() == "Auto"
+    user.type(page.settings.held_out, 0)
+    user.key("End")
+    assert page.stage.headline.text().endswith("of 150 seen")
+    for option in ("--use-classes", "--no-use-classes"):
+        printed = json.loads(cli("stream", "iris", "--capacity", 10, option, "--json")[1])
+        assert (page.kept_rows() + 1).tolist() == printed["kept_rows"]
+        user.click(page.settings.use_classes, QPointF(8, 8))
+
+
 def test_the_controls_reach_the_engine_and_old_results_leave_at_once(user, page):
     controls = page.settings
     user.type(controls.capacity, 6, settle=False)

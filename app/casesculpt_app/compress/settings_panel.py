@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame
 from casesculpt.choices import DISTANCES, SCALINGS, STOP_RULES, VIEWS
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.maps.views import View
-from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import (
@@ -196,7 +196,7 @@ class SettingsPanel(QFrame):
         self.test_share.setEnabled(
             settings.protocol != "paper" and not (sources and sources.test is not None)
         )
-        self._k_field.setVisible(PREDICTORS[settings.predictor].takes_k)
+        self._k_field.setVisible(settings.predictor in TAKE_K)
         self._axes_field.setVisible(view.kind == "features" and len(names) > 2)
         self._size_field.setVisible(not isinstance(stop, str))
         if self.weights_fold.toggle.isChecked():

@@ -48,7 +48,7 @@ class LanesPanel(QFrame):
         if shot is None or not has_sieves:
             self.title.setText("Case base" if shot else " ")
             self.hint.setText("oldest first" if shot and len(shot.frame.members) else "")
-            self.about.setText(METHODS[shot.replay.settings.method].description if shot else "")
+            self.about.setText(METHODS[shot.replay.settings.method].summary if shot else "")
             self.slots.show_shot(shot)
             return
         live = sum(not lane.retired for lane in shot.frame.lanes)

@@ -10,7 +10,19 @@ from casesculpt.maps.views import View
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import LONGEST_REPLAY, MOST_EVALUATION_CASES, ORDERS
 from casesculpt_app.state.streaming import Streaming
-from casesculpt_app.widgets.controls import Amount, Choice, Fold, Tool, column, field, label, panel, row, tip
+from casesculpt_app.widgets.controls import (
+    Amount,
+    Choice,
+    Fold,
+    Tool,
+    check,
+    column,
+    field,
+    label,
+    panel,
+    row,
+    tip,
+)
 
 _HINTS = {
     "capacity": "k: the most cases that the case base may hold.",
@@ -22,6 +34,7 @@ _HINTS = {
     "initial": "The first cases of the stream. They alone give the scales and the evaluation set. "
     "By default a quarter of the stream, from 50 to 1,000.",
     "evaluation": "The most initial cases in the evaluation set, on which utility is measured.",
+    "held_out": "Rows that never arrive, and only measure competence. With 0, every row can be kept.",
     "window": "Swap judges by this many of the latest cases, to follow drift. 0 is the evaluation set.",
     "distance": "How far apart two rows are. By default Gower if there are categories, otherwise Euclidean.",
     "scaling": "How columns are brought to one scale, using the initial cases only.",
@@ -40,7 +53,7 @@ class SettingsPanel(QFrame):
         self.method = Choice("Method", {}, setter("method"))
         self.method.set_options(
             {name: method.label for name, method in METHODS.items()},
-            {name: method.description for name, method in METHODS.items()},
+            {name: method.summary for name, method in METHODS.items()},
         )
         self.capacity = Amount("Capacity", 1, LONGEST_REPLAY, setter("capacity"))
         self.epsilon = Amount("ε", 0.001, 0.999, setter("epsilon"), decimals=3, step=0.05)
@@ -53,6 +66,16 @@ class SettingsPanel(QFrame):
         )
         self.initial.setSpecialValueText("Auto")
         self.evaluation = Amount("Evaluation", 1, MOST_EVALUATION_CASES, setter("evaluation"), step=50)
+        self.held_out = Amount(
+            "Held out", -1, MOST_EVALUATION_CASES, lambda n: streaming.set(held_out=None if n < 0 else n)
+        )
+        self.held_out.setSpecialValueText("Auto")
+        self.use_classes = check(
+            "Care for each class",
+            setter("use_classes"),
+            "A case serves its own class better than others, so that rare classes are kept. "
+            "The paper's utility ignores classes.",
+        )
         self.sliding = Amount("Swap's window", 0, MOST_EVALUATION_CASES, setter("window"), step=50)
         self.distance = Choice("Distance", {None: "Automatic", **DISTANCES}, setter("distance"))
         self.scaling = Choice("Scaling", SCALINGS, setter("scaling"))
@@ -70,8 +93,8 @@ class SettingsPanel(QFrame):
         self._axes_field = panel(column(*(field(box.accessibleName(), box) for box in self.axes)))
         view = field("View", self.view, "How the rows are laid out. The methods work on all the features.")
         self.more = Fold("More settings", column(
-            row(fields["initial"], fields["evaluation"]), fields["window"], view, self._axes_field,
-            fields["distance"], fields["scaling"],
+            row(fields["initial"], fields["evaluation"]), fields["held_out"], fields["window"],
+            self.use_classes, view, self._axes_field, fields["distance"], fields["scaling"],
         ))  # fmt: skip
         self.setLayout(column(
             fields["method"], row(fields["capacity"], fields["epsilon"]), fields["order"],
@@ -94,14 +117,17 @@ class SettingsPanel(QFrame):
         self.view.show_value(view.kind)
         values: dict[str, Any] = vars(settings) | settings.parameters(dataset.name if dataset else "")
         for name, control in self._controls.items():
-            control.show_value(values[name] or 0 if isinstance(control, Amount) else values[name])
+            is_unset = isinstance(control, Amount) and values[name] is None
+            control.show_value(-1 if is_unset else values[name])  # A box stops at its lowest, which says so.
+        self.use_classes.setChecked(settings.use_classes)
+        self.use_classes.setVisible(has_classes > 1)
         for box, feature in zip(self.axes, view.features, strict=True):
             box.set_options(dict(enumerate(names)))
             box.show_value(min(feature, len(names) - 1))
         self._axes_field.setVisible(view.kind == "features" and len(names) > 2)
         self.epsilon.setEnabled(any(name.startswith("sieve") for name in settings.methods))
         self._fields["window"].setVisible("swap" in settings.methods)
-        self._fields["method"].setToolTip(tip(METHODS[settings.method].description))
+        self._fields["method"].setToolTip(tip(METHODS[settings.method].summary))
         self.summary.setText(self._summary())
 
     def _summary(self) -> str:
@@ -129,7 +155,7 @@ class RivalsButton(Tool):
             action = self.choices.addAction(method.label)
             action.setCheckable(True)
             action.setData(name)
-            action.setToolTip(tip(method.description))
+            action.setToolTip(tip(method.summary))
             action.triggered.connect(lambda _=False, name=name: self._toggle(name))
         self.with_text().setMenu(self.choices)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPe
 from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.maps.views import Rect
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.marks import Marks, draw_marks
 from casesculpt_app.widgets.motion import Motion
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from casesculpt.maps.regions import Canvas
 
 LOW_AGREEMENT = 0.8
-Rect = tuple[float, float, float, float]
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS = 4
 

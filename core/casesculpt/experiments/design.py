@@ -6,7 +6,7 @@ from typing import NamedTuple
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
-from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.selectors.registry import SELECTORS
 
 ENERGY_COMPRESS, CONTROL = "ec", "random"
@@ -126,7 +126,7 @@ FIGURE_ONE = tuple(
 
 
 def _votes(predictor: str) -> bool:
-    return predictor in PREDICTORS and PREDICTORS[predictor].takes_k
+    return predictor in TAKE_K
 
 
 def selector_label(name: str) -> str:

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.maps.projection import Projection, Rect
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.views import Rect
 from casesculpt.predictors.base import Predictor, State
 
 _FEWEST_POINTS = 300

@@ -14,13 +14,10 @@ from casesculpt.choices import VIEWS
 from casesculpt.data.split import stratified
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError, require_choice
-from casesculpt.maps.views import View
+from casesculpt.maps.views import Rect, View
 from casesculpt.neighbours import nearest
 from casesculpt.search import NeighbourIndex
 from casesculpt.work import checkpoint
-
-Rect = tuple[float, float, float, float]
-"""Left, bottom, width, height."""
 
 _ROWS_FOR_AXES = 4000
 _ROWS_FOR_TSNE = 1500

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from casesculpt.arrays import Array, Mask
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
 from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_borders
-from casesculpt.maps.projection import Projection, Rect
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.views import Rect
 from casesculpt.predictors.base import Predictor
 
 _COARSE_SECONDS, _COARSE_POINTS = 0.007, 3500

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+Rect = tuple[float, float, float, float]
+"""Left, bottom, width, height."""
+
 
 @dataclass(frozen=True)
 class View:

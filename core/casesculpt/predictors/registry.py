@@ -1,52 +1,52 @@
 """The predictors by name. Light to import: each one loads when it is built."""
 
-from dataclasses import dataclass, field
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from casesculpt.choices import Entry
 from casesculpt.errors import require_choice
 
 if TYPE_CHECKING:
     from casesculpt.predictors.base import Predictor
 
-
-@dataclass(frozen=True)
-class Entry:
-    label: str
-    summary: str
-    maker: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    takes_k: bool = False
-
-
 PREDICTORS = {
-    "knn": Entry("k-NN", "The k nearest cases vote.", "knn.KNN", takes_k=True),
+    "knn": Entry("k-NN", "The k nearest cases vote.", "predictors.knn.KNN"),
     "knn-shrinking": Entry(
         "k-NN, shrinking k",
         "k falls as cases go, so far fewer are needed.",
-        "shrinking_knn.ShrinkingKNN",
-        takes_k=True,
+        "predictors.shrinking_knn.ShrinkingKNN",
     ),
-    "coat": Entry("CoAT", "Picks the class that adds the fewest similarity inversions.", "coat.CoAT"),
-    "ctcoat": Entry("CtCoAT", "CoAT with each inversion weighed by its size.", "ctcoat.CtCoAT"),
+    "coat": Entry(
+        "CoAT", "Picks the class that adds the fewest similarity inversions.", "predictors.coat.CoAT"
+    ),
+    "ctcoat": Entry("CtCoAT", "CoAT with each inversion weighed by its size.", "predictors.ctcoat.CtCoAT"),
     "ap": Entry(
-        "Analogical proportions", "Triples vote: a is to b as c is to t.", "analogy.AnalogicalProportions"
+        "Analogical proportions",
+        "Triples vote: a is to b as c is to t.",
+        "predictors.analogy.AnalogicalProportions",
     ),
     "svm-linear": Entry(
-        "SVM, linear", "Straight boundaries of widest margin.", "svm.SVM", {"kernel": "linear"}
+        "SVM, linear", "Straight boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "linear"}
     ),
-    "svm-poly": Entry("SVM, polynomial", "Cubic boundaries of widest margin.", "svm.SVM", {"kernel": "poly"}),
-    "svm-rbf": Entry("SVM, RBF", "Smooth boundaries of widest margin.", "svm.SVM", {"kernel": "rbf"}),
-    "logistic": Entry("Logistic regression", "Refitted without each case.", "probabilistic.Probabilistic"),
-    "naive-bayes": Entry("Naive Bayes", "Gaussian; refitted without each case.", "probabilistic.naive_bayes"),
-    "forest": Entry("Random forest", "Ten trees, regrown without each case.", "probabilistic.small_forest"),
+    "svm-poly": Entry(
+        "SVM, polynomial", "Cubic boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "poly"}
+    ),
+    "svm-rbf": Entry(
+        "SVM, RBF", "Smooth boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "rbf"}
+    ),
+    "logistic": Entry(
+        "Logistic regression", "Refitted without each case.", "predictors.probabilistic.Probabilistic"
+    ),
+    "naive-bayes": Entry(
+        "Naive Bayes", "Gaussian; refitted without each case.", "predictors.probabilistic.naive_bayes"
+    ),
+    "forest": Entry(
+        "Random forest", "Ten trees, regrown without each case.", "predictors.probabilistic.small_forest"
+    ),
 }
+TAKE_K = ("knn", "knn-shrinking")
 
 
-def make_predictor(name: str, k: int = 7, **parameters: Any) -> "Predictor":
+def make_predictor(name: str, k: int = 7, **offered: Any) -> "Predictor":
+    """The predictor takes those of the offered parameters that it has."""
     require_choice("predictor", name, PREDICTORS)
-    entry = PREDICTORS[name]
-    module, maker = entry.maker.split(".")
-    if entry.takes_k:
-        parameters["n_neighbors"] = k
-    return getattr(import_module(f"casesculpt.predictors.{module}"), maker)(**entry.parameters, **parameters)
+    return PREDICTORS[name].make(n_neighbors=k, **offered)

@@ -1,75 +1,54 @@
 """The stream methods by name. Light to import, so front ends list them at once."""
 
-from dataclasses import dataclass
-from importlib import import_module
-from inspect import signature
-from typing import Any
-
-
-@dataclass(frozen=True)
-class Method:
-    label: str
-    description: str
-    path: str
-    """`module.Class`, inside this package."""
-
-    def load(self) -> Any:
-        module, name = self.path.split(".")
-        return getattr(import_module(f"{__package__}.{module}"), name)
-
-    def accepted(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """Those of the parameters that this method has."""
-        own = signature(self.load()).parameters
-        return {name: value for name, value in parameters.items() if name in own}
-
+from casesculpt.choices import Entry
 
 METHODS = {
-    "sieve": Method(
+    "sieve": Entry(
         "Sieve-Streaming",
         "Fills one sieve for each guess at the best utility, and uses the best sieve.",
-        "sieve.SieveStreaming",
+        "stream.sieve.SieveStreaming",
     ),
-    "sieve++": Method(
+    "sieve++": Entry(
         "Sieve-Streaming++",
         "Gives each sieve a fixed threshold, and drops the sieves that ask too little.",
-        "sieve.SieveStreamingPlusPlus",
+        "stream.sieve.SieveStreamingPlusPlus",
     ),
-    "swap": Method(
+    "swap": Entry(
         "Swap",
         "Keeps one set, and trades a member for the arriving case whenever that helps.",
-        "swap.Swap",
+        "stream.swap.Swap",
     ),
-    "cnn-fp": Method(
+    "cnn-fp": Entry(
         "CNN-FP",
         "Adds every case; when full, keeps the earliest cases that the others do not solve.",
-        "footprint.CNNFootprint",
+        "stream.footprint.CNNFootprint",
     ),
-    "rc-fp": Method(
+    "rc-fp": Entry(
         "RC-FP",
         "Adds every case; when full, favours the cases that solve what few others do.",
-        "footprint.RCFootprint",
+        "stream.footprint.RCFootprint",
     ),
-    "cov-fp": Method(
+    "cov-fp": Entry(
         "COV-FP",
         "Adds every case; when full, favours the cases that solve the most.",
-        "footprint.COVFootprint",
+        "stream.footprint.COVFootprint",
     ),
-    "rfc-fp": Method(
+    "rfc-fp": Entry(
         "RFC-FP",
         "Adds every case; when full, favours the cases that are hardest to solve.",
-        "footprint.RFCFootprint",
+        "stream.footprint.RFCFootprint",
     ),
-    "footprint-deletion": Method(
+    "footprint-deletion": Entry(
         "Footprint deletion",
         "Adds every case; when full, deletes auxiliary cases first and pivotal ones last.",
-        "deletion.FootprintDeletion",
+        "stream.deletion.FootprintDeletion",
     ),
 }
 
-REFERENCE = Method(
+REFERENCE = Entry(
     "Offline greedy",
     "Sees the whole stream at once and takes the best case each time: a yardstick, not a stream method.",
-    "greedy.OfflineGreedy",
+    "stream.greedy.OfflineGreedy",
 )
 
 MEASURES = {

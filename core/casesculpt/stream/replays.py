@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.choices import Entry
 from casesculpt.data.dataset import Dataset
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.stream.arrivals import Arrivals
 from casesculpt.stream.frames import Frame, Frames
-from casesculpt.stream.registry import METHODS, REFERENCE, Method
+from casesculpt.stream.registry import METHODS, REFERENCE
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
 from casesculpt.stream.trace import Trace, record, record_offline
 
@@ -125,7 +126,7 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
     arrivals = Arrivals.of(dataset, settings)
 
     @lru_cache(2 * len(METHODS))
-    def run(method: Method, **parameters: Any) -> Trace:
+    def run(method: Entry, **parameters: Any) -> Trace:
         model = method.load()(distance=arrivals.opening.case_distance, **parameters)
         trace = (record_offline if method is REFERENCE else record)(method.label, model, arrivals)
         _ = trace.charts  # Worked out now, while there is a progress bar to show it.

@@ -12,9 +12,9 @@ from casesculpt.distance import Distance
 from casesculpt.maps.decision import Grid, agreement
 from casesculpt.maps.opening import GOOD_ENOUGH, NOISE
 from casesculpt.maps.picture import Field, Paint, draw
-from casesculpt.maps.projection import Projection, Rect
+from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
-from casesculpt.maps.views import View
+from casesculpt.maps.views import Rect, View
 from casesculpt.neighbours import nearest
 from casesculpt.search import NeighbourIndex
 from casesculpt.stream.opening import fit_scales
