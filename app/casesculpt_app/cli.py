@@ -1,5 +1,7 @@
 """The `casesculpt` command. Qt loads only for the commands that draw."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -26,6 +28,9 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Collecting among the libraries' million objects, on import and on exit, takes a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
         arguments = ["window", *arguments]
     try:
