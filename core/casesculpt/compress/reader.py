@@ -7,7 +7,7 @@ import numpy as np
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import State
-from casesculpt.predictors.scoring import losses
+from casesculpt.predictors.scoring import gaps, losses
 
 if TYPE_CHECKING:
     from casesculpt.compress.trace import Trace
@@ -28,7 +28,7 @@ class Reader:
     def __init__(self, trace: "Trace") -> None:
         self._trace = trace
         self._state: State | None = None
-        self._known: tuple[int, tuple[Array, Ints, Floats]] | None = None
+        self._known: tuple[int, tuple[Array, Ints, Floats, Floats]] | None = None
 
     def competence(self, step: int) -> Floats:
         alive = self._trace.alive(step)
@@ -42,27 +42,26 @@ class Reader:
         alive, scoring = self._trace.alive(step), self._trace.era(step).problem.scoring
         if not (0 <= case < len(alive) and alive[case]):
             raise InputError(f"Row {case} is not in the case base at step {step}.")
-        state, (before, with_it, loss_with) = self._state_at(step), self._standing(step)
+        state, (before, with_it, margins, loss_with) = self._state_at(step), self._standing(step)
         after = state.scores_without(case)
-        moved, without_it = np.zeros(len(after), bool), with_it.copy()
+        moved, without_it, margins = np.zeros(len(after), bool), with_it.copy(), margins.copy()
         moved[np.flatnonzero(before != after) // after.shape[1]] = True
-        without_it[moved] = after[moved].argmin(axis=1)
-        loss_without = losses(state.gaps(after, scoring, case), scoring.shape)
+        without_it[moved], margins[moved] = after[moved].argmin(axis=1), gaps(after[moved], scoring.y[moved])
+        loss_without = losses(margins * state.units(after, scoring.scaled, case), scoring.shape)
         return Consequences(loss_without - loss_with, moved, with_it, without_it)
 
     def predictions(self, step: int) -> Ints:
         """The class code predicted for each reference case."""
         return self._standing(step)[1]
 
-    def _standing(self, step: int) -> tuple[Array, Ints, Floats]:
-        """Each reference case's scores, prediction and loss."""
+    def _standing(self, step: int) -> tuple[Array, Ints, Floats, Floats]:
+        """Each reference case's scores, prediction, gap in the scores' own unit, and loss."""
         if self._known is None or self._known[0] != step:
             state, scoring = self._state_at(step), self._trace.era(step).problem.scoring
             scores = state.scores()
-            self._known = (
-                step,
-                (scores, scores.argmin(axis=1), losses(state.gaps(scores, scoring), scoring.shape)),
-            )
+            margins = gaps(scores, scoring.y)
+            loss = losses(margins * state.units(scores, scoring.scaled), scoring.shape)
+            self._known = step, (scores, scores.argmin(axis=1), margins, loss)
         return self._known[1]
 
     def _state_at(self, step: int) -> State:

@@ -78,12 +78,15 @@ class State(ABC):
         size = self.alive.sum() - self.skips_own_row()
         return size if without is None else size - (self.own != without)
 
+    def units(self, scores: Array, scaled: bool, without: int | Ints | None = None) -> Floats:
+        return self.predictor.unit(scores, self.sizes(without), scaled)
+
     def scaled(self, scores: Array, scaled: bool, without: int | Ints | None = None) -> Floats:
         """Scores in the unit that the recipe takes gaps in."""
-        return scores * self.predictor.unit(scores, self.sizes(without), scaled)[..., None]
+        return scores * self.units(scores, scaled, without)[..., None]
 
     def gaps(self, scores: Array, scoring: Scoring, without: int | Ints | None = None) -> Floats:
-        return gaps(scores, scoring.y) * self.predictor.unit(scores, self.sizes(without), scoring.scaled)
+        return gaps(scores, scoring.y) * self.units(scores, scoring.scaled, without)
 
 
 class Appraiser:

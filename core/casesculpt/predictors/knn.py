@@ -14,7 +14,7 @@ from casesculpt.predictors.base import Cases, Predictor, State
 from casesculpt.predictors.knn_appraiser import VoteAppraiser
 from casesculpt.search import NOBODY, NeighbourIndex
 
-MAX_NEIGHBOURS = 100
+MAX_NEIGHBOURS = 100  # Votes are counted in a byte.
 
 
 class VoteState(State):
@@ -27,6 +27,7 @@ class VoteState(State):
             predictor.cache["index"] = NeighbourIndex(self.cases.X, self.cases.distance)
         # One more than k: the next one takes the place of a neighbour that leaves.
         self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
+        self._known: tuple[Mask, Ints] | None = None
 
     def copy(self) -> Self:
         twin = super().copy()
@@ -38,12 +39,23 @@ class VoteState(State):
         self.alive = alive.copy()
 
     def scores(self) -> Ints:
-        return self.scores_without(NOBODY)
+        if self._known is None or not np.array_equal(self._known[0], self.alive):
+            scores = np.empty((len(self.own), self.cases.n_classes), np.int8)
+            self._known = self.alive.copy(), self._count(np.arange(len(scores)), NOBODY, scores)
+        return self._known[1].copy()
 
     def scores_without(self, case: int) -> Ints:
-        scores = np.zeros((len(self.own), self.cases.n_classes), np.int32)
-        k = self.predictor.k_for(int(np.count_nonzero(self.alive)) - (case != NOBODY))
-        _vote(self.lists.cases, self.lists.order, self.alive, self.cases.y, k, int(case), scores)
+        """Only the queries that list the case vote again, unless its leaving changes k."""
+        lists, is_local = self.lists.cases, self._voters(case) == self._voters(NOBODY)
+        rows = np.flatnonzero(lists == case) // lists.shape[1] if is_local else np.arange(len(lists))
+        return self._count(rows, case, self.scores())
+
+    def _voters(self, left_out: int) -> int:
+        return self.predictor.k_for(int(np.count_nonzero(self.alive)) - (left_out != NOBODY))
+
+    def _count(self, rows: Ints, left_out: int, scores: Ints) -> Ints:
+        lists, k = self.lists, self._voters(left_out)
+        _vote(rows, lists.cases, lists.order, self.alive, self.cases.y, k, int(left_out), scores)
         return scores
 
     def energies(self) -> Floats:
@@ -81,9 +93,13 @@ class KNN(Predictor):
 
 
 @kernel
-def _vote(lists: Ints, order: Ints, alive: Mask, y: Ints, k: int, left_out: int, scores: Ints) -> None:
-    for t in range(len(lists)):
+def _vote(
+    rows: Ints, lists: Ints, order: Ints, alive: Mask, y: Ints, k: int, left_out: int, scores: Ints
+) -> None:
+    for t in rows:
         votes = 0
+        for r in range(scores.shape[1]):
+            scores[order[t], r] = 0
         for place in range(lists.shape[1]):
             case = lists[t, place]
             if case == NOBODY or votes == k:

@@ -25,14 +25,14 @@ class Scoring:
 def gaps(scores: Array, y: Ints) -> Floats:
     """The true class's score minus the lowest other one; `scores` is (..., queries, classes)."""
     out = np.empty(scores.shape[:-1])
-    _gaps(np.ascontiguousarray(scores, float).reshape(-1, scores.shape[-1]), y.astype(np.int64), out.ravel())
+    _gaps(np.ascontiguousarray(scores).reshape(-1, scores.shape[-1]), y.astype(np.int64), out.ravel())
     return out
 
 
 @kernel
-def _gaps(scores: Floats, y: Ints, out: Floats) -> None:
+def _gaps(scores: Array, y: Ints, out: Floats) -> None:
     for row in range(len(scores)):
-        true, rival = y[row % len(y)], np.inf
+        true, rival = y[row if row < len(y) else row % len(y)], np.inf
         for r in range(scores.shape[1]):
             rival = min(rival, np.inf if r == true else scores[row, r])
         out[row] = scores[row, true] - rival
