@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollBar
 
 from casesculpt import Edit, Settings, load, run
+from casesculpt.data.loading import from_arrays
 from casesculpt_app.compress.heat_map import _pooled
 from casesculpt_app.widgets.controls import number
 from casesculpt_app.widgets.marks import Marks
 from casesculpt_app.widgets.theme import theme
-from tests.app.driving import pause, pixels
+from tests.app.driving import LEFT, PLAIN, pause, pixels
 
 
 def marks(page, style):
@@ -296,7 +298,7 @@ def test_drawing_from_a_blank_plane(user):
     user.click(drawing.tools["place"])
     user.drag_map(view, [(2, 2), (4, 2), (5.5, 3)])
     np.testing.assert_allclose(user.shot.run.X[1], (5.5, 3), atol=0.05)
-    assert not np.array_equal(user.shot.pixels, before)
+    assert not np.array_equal(user.shot.pixels, before) and page.timeline.position.text() == "Step 0 of 9"
     user.click(drawing.tools["erase"])
     user.click_map(view, (1, 1))
     assert page.stage.headline.text() == "8 of 8 cases kept"
@@ -304,6 +306,31 @@ def test_drawing_from_a_blank_plane(user):
     user.click(drawing.done)
     user.key("Right")
     assert (marks(page, "kept"), marks(page, "ghost")) == (8, 1) and page.has_unsaved_edits
+
+
+def test_the_regions_follow_a_case_that_is_still_held(user):
+    page, view = user.page, user.page.stage.map
+    user.click(page.stage.draw)
+    xy, before = page.drawing.sketch.points.xy, user.shot.pixels
+    QTest.mousePress(view.viewport(), LEFT, PLAIN, view.to_widget(xy[xy[:, 1].argmin()]).toPoint())
+    QTest.mouseMove(view.viewport(), goal := view.to_widget(xy.mean(axis=0)).toPoint())
+    user.wait(lambda: user.shot and np.abs(user.shot.run.X - xy).max() > 0.5)
+    assert not np.array_equal(user.shot.pixels, before) and len(page.competence.list.bars) == 150
+    QTest.mouseRelease(view.viewport(), LEFT, PLAIN, goal)
+    user.settle()
+    assert page.timeline.scrubber.track.chosen == run(user.shot.run.dataset, user.shot.run.settings).step
+
+
+def test_a_crowd_is_thinned_and_the_key_says_so(user):
+    page = user.page
+    user.choose(page.settings.predictor, "knn")
+    labels = np.random.default_rng(0).integers(2, size=8000)
+    user.window.library.take(lambda: from_arrays(np.random.default_rng(1).random((8000, 2)), labels))
+    user.settle()
+    assert "wrong (1 in 2 shown)" in [entry.name for entry in page.stage.key.entries]
+    assert marks(page, "wrong") == pytest.approx(
+        user.shot.frame.wrong[user.shot.run.train].sum() / 2, rel=0.1
+    )
 
 
 def test_a_drawings_settings_do_not_outlast_it(user):

@@ -110,6 +110,7 @@ class Bench:
         )
         self.window.library.may_replace = lambda again=False: True
         self.window.show()
+        self.window.start()
 
     def act(self, feature, action, until=None):
         """From the action to its picture, or with no `until`, to the end of all that it starts."""
@@ -276,7 +277,7 @@ def measure():
         yield from map(bench.drag, ("knn", "coat", "ctcoat"))
         bench.open("iris", "iris")
         yield bench.act("Open Compare, to every map", lambda: bench.window.set_mode("compare"))
-        bench.window.set_mode("stream")
+        yield bench.act("Open Stream", lambda: bench.window.set_mode("stream"))
         bench.size, stream = "stream of 20,000", bench.window.page
         stream.set(length=20_000)
         yield bench.act("Open in Stream", lambda: bench.window.files.open(str(files[26_667])))

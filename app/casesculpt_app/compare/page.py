@@ -27,8 +27,8 @@ _TABLE_KINDS = "CSV (*.csv);;Markdown (*.md);;LaTeX (*.tex);;Excel workbook (*.x
 
 
 class ComparePage(Mode):
-    def __init__(self, library: Library, banner: Banner, activity: Activity) -> None:
-        super().__init__(library, banner, activity)
+    def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
+        super().__init__(library, banner, activity, parent)
         self.comparison = comparison = Comparison(self, library)
         self.settings, self._errands = SettingsPanel(comparison, library), Lane(self)
         self.maps, self.curve, self.tables = MapsView(), CurveView(), TablesView()

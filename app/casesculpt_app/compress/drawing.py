@@ -27,6 +27,7 @@ _BLANK = (0.0, 0.0, 10.0, 6.0)
 _BRUSH_PIXELS = 16
 _HEADROOM = 1.14  # The tool bar must not cover the topmost cases.
 _WORTH_WAITING = 0.5
+_MOVE_MS = 12
 _AXES = ("x", "y")
 # Every drawn case is in the case base, at the distances that the eye sees.
 _SETTINGS: dict[str, Any] = {
@@ -51,6 +52,12 @@ class Drawing(QFrame):
         self._map, self.sketch = stage.map, Sketch(self)
         self._sent: Points | None = None
         self._held: int | None = None
+        self._listed = NO_POINTS.labels
+        # A mouse reports far more often than the screen shows, and each move is a whole new data set.
+        self._move_soon = QTimer(
+            self, singleShot=True, interval=_MOVE_MS, timerType=Qt.TimerType.PreciseTimer
+        )
+        self._move_soon.timeout.connect(self._move_held)
         self._last: Floats = np.zeros(2)
         self._random = np.random.default_rng(0)
         self.tools = {
@@ -130,15 +137,30 @@ class Drawing(QFrame):
             self._dab(point)
 
     def drag(self, point: Floats) -> None:
+        self._viewing.playback.dragging = True
         if self._held is not None:
-            self.sketch.move(self._held, point)
+            self._last = point
+            if not self._move_soon.isActive():
+                self._move_soon.start()
         elif self.tools["erase"].isChecked() or self._pixels_from(point, self._last) > _BRUSH_PIXELS / 2:
             self._dab(point)
 
     def release(self, point: Floats) -> None:
+        if self._move_soon.isActive():
+            self._move_held()
         self._held = None
+        self._end_drag()
         self.sketch.end_stroke()
         self.changed.emit()
+
+    def _move_held(self) -> None:
+        self._move_soon.stop()
+        if self._held is not None and self._held < len(self.sketch.points.xy):  # An undo may have taken it.
+            self.sketch.move(self._held, self._last)
+
+    def _end_drag(self) -> None:
+        self._viewing.playback.dragging = False
+        self._compression.go_past_the_start()
 
     def _dab(self, point: Floats) -> None:
         self._last = point
@@ -161,11 +183,20 @@ class Drawing(QFrame):
 
     def _set_active(self, active: bool) -> None:
         self._stage.is_drawing, self._map.gesture, self._held = active, self if active else None, None
+        self._end_drag()
         self._map.viewport().setCursor(Qt.CursorShape.CrossCursor if active else Qt.CursorShape.ArrowCursor)
         self.setVisible(active)
         self.changed.emit()
 
     def _follow_sketch(self) -> None:
+        if self.sketch.points.labels is not self._listed or not self.brush.values:
+            self._list_brushes()
+        self._show_marks()
+        self._send()
+        self.changed.emit()
+
+    def _list_brushes(self) -> None:
+        self._listed = self.sketch.points.labels
         brushes, chosen = self.sketch.brushes, self._label() if self.brush.values else None
         drawn = self.sketch.classes
         self.brush.set_options(
@@ -174,9 +205,6 @@ class Drawing(QFrame):
         self.brush.show_value(chosen if chosen in brushes else brushes[0])
         for index, name in enumerate(brushes):
             self.brush.setItemIcon(index, mark_icon(self.sketch.code(name)))
-        self._show_marks()
-        self._send()
-        self.changed.emit()
 
     def _follow_shot(self) -> None:
         if self.active and self._viewing.shot:
@@ -213,7 +241,9 @@ class Drawing(QFrame):
         viewing.forget(View("features"))
         if len(points.xy):
             sources = Sources(from_arrays(points.xy.round(5), points.labels.astype(str), _AXES, "Drawing"))
-            compression.use(sources, replace(compression.settings, **_SETTINGS))
+            compression.use(
+                sources, replace(compression.settings, **_SETTINGS), self._viewing.playback.dragging
+            )
             self._library.adopt(sources)
         else:
             compression.clear()

@@ -11,7 +11,7 @@ from casesculpt_app.widgets.theme import px
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
 _MOST_ANIMATED = _MOST_RINGED = 30
-_MOST_FAINT_MARKS = 4000
+_MOST_FAINT_MARKS, _MOST_CROSSES = 4000, 2000
 
 
 def plotted_rows(shot: Shot, layers: frozenset[str]) -> dict[str, Ints]:
@@ -68,12 +68,12 @@ def map_layers(shot: Shot, previous: Shot | None, layers: frozenset[str]) -> tup
             drawn.append(Marks(xy[left], "kept", size, y[left], "vanish"))
     if "wrong" in layers:
         shown = np.concatenate(list(groups.values()))
-        drawn.append(Marks(xy[shown[frame.wrong[shown]]], "wrong", max(3.0, 0.7 * small)))
-        key.append(
-            Entry(
-                "wrong", -1, "predicted wrong", hint="Each reference case is judged as the recipe scores it."
-            )
-        )
+        wrong = shown[frame.wrong[shown]]
+        # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
+        stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
+        drawn.append(Marks(xy[wrong[wrong % stride == 0]], "wrong", max(3.0, 0.7 * small)))
+        name = f"wrong (1 in {stride} shown)" if stride > 1 else "predicted wrong"
+        key.append(Entry("wrong", -1, name, hint="Each reference case is judged as the recipe scores it."))
     if frame.pinned.any():
         drawn.append(Marks(xy[frame.pinned], "pinned", size + px(8)))
         key.append(Entry("pinned", -1, "pinned"))

@@ -44,8 +44,8 @@ def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
 
 
 class CompressPage(Mode):
-    def __init__(self, library: Library, banner: Banner, activity: Activity) -> None:
-        super().__init__(library, banner, activity)
+    def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
+        super().__init__(library, banner, activity, parent)
         self.compression = compression = Compression(self)
         self.viewing = viewing = Viewing(compression)
         self.playback, self._active, self._refusal = viewing.playback, False, ""

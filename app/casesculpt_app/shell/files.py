@@ -96,8 +96,6 @@ class Files(QObject):
             self.save_to(path, anonymous)
 
     def save_to(self, path: str, anonymous: bool = False) -> None:
-        from casesculpt.workspace import Workspace, save_workspace
-
         window, sources, page = self._window, self._library.sources, self._window.compress
         assert sources is not None
         run, shot = page.compression.run, page.viewing.shot
@@ -106,7 +104,7 @@ class Files(QObject):
             return
         run = run if run and run.sources is sources and run.trace.steps >= 0 else None
         pages = {mode: each.remembered() for mode, each in window.pages.items()}
-        workspace = Workspace(
+        contents = (
             sources,
             run,
             shot.projection if run and shot else None,
@@ -117,12 +115,17 @@ class Files(QObject):
         )
         mark_saved = page.saving()
 
+        def save() -> None:
+            from casesculpt.workspace import Workspace, save_workspace
+
+            save_workspace(Workspace(*contents), path, anonymous)
+
         def saved() -> None:
             self._saved = (sources, path)
             mark_saved()
             self._remember(path)
 
-        window.exports.write(path, lambda: save_workspace(workspace, path, anonymous), saved)
+        window.exports.write(path, save, saved)
 
     def may_discard(self, again: bool = False) -> bool:
         """Ask before edits are lost. Waits for whatever is still being written."""

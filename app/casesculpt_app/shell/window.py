@@ -93,8 +93,7 @@ class Window(QMainWindow):
 
     def page_for(self, mode: str) -> Any:
         if mode not in self.pages:
-            page_type = getattr(import_module(f"casesculpt_app.{mode}.page"), MODES[mode])
-            page = self.pages[mode] = page_type(self.library, self.banner, self.activity)
+            page = self.pages[mode] = _page_type(mode)(self.library, self.banner, self.activity, self._stack)
             self._stack.addWidget(page)
             for picker in page.findChildren(DataPicker):
                 picker.open_requested.connect(self.files.choose)
@@ -184,12 +183,21 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{name}CaseSculpt".replace("[*]", "[*][*]"))
 
     def _warm_up(self) -> None:
-        """Once there is something to look at, load or compile the other kernels."""
+        """Once there is a picture, load or compile the other kernels, and import the other modes."""
         if (shot := self.compress.viewing.shot) and shot.sharp:
             from casesculpt.warming import warm_up
 
             self.compress.viewing.shot_changed.disconnect(self._warm_up)
-            self._warming.start(warm_up, lambda _: None)
+            self._warming.start(warm_up, lambda _: _import_pages())
+
+
+def _page_type(mode: str) -> Any:
+    return getattr(import_module(f"casesculpt_app.{mode}.page"), MODES[mode])
+
+
+def _import_pages() -> None:
+    for mode in MODES:
+        _page_type(mode)
 
 
 def _menu_button(picture: str, title: str, menu: QMenu) -> Tool:

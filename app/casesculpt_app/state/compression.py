@@ -47,7 +47,7 @@ class Compression(QObject):
         self.undone: list[Edit] = []
         self.saved_edits: tuple[Edit, ...] = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
-        self._predictor_is_chosen = False
+        self._predictor_is_chosen = self._start_only = False
         self._own_settings: Settings | None = None
         self._runs: dict[tuple[Edit, ...], Run] = {}
         self._saved_before: dict[tuple[Edit, ...], Floats | None] = {}
@@ -60,11 +60,13 @@ class Compression(QObject):
         earlier = self._runs.get(self.edits[:-1]) if self.edits else None
         return earlier.trace.measures if earlier else self._saved_before.get(self.edits)
 
-    def use(self, sources: "Sources", borrowed: Settings | None = None) -> None:
+    def use(self, sources: "Sources", borrowed: Settings | None = None, start_only: bool = False) -> None:
         """New data. A file opens with k-NN, unless the user chose a predictor that can take it.
 
         A lesson, a drawing or a saved run brings `borrowed` settings, which last only as long as its data.
+        With `start_only`, for data that is about to change again, the run waits for `go_past_the_start`.
         """
+        self._start_only = start_only
         old, self.sources = self.sources.main if self.sources else None, sources
         is_new = old is not sources.main
         if is_new:
@@ -139,6 +141,11 @@ class Compression(QObject):
     def resume(self) -> None:
         self._compute() if self.run is None else self.lane.start(self.run.finish, self._finish, self._refuse)
 
+    def go_past_the_start(self) -> None:
+        if self._start_only:
+            self._start_only = False
+            self.resume()
+
     def _set_edits(self, edits: tuple[Edit, ...], step: int) -> None:
         self.edits, self.resume_at = edits, step
         self._compute()
@@ -152,6 +159,7 @@ class Compression(QObject):
     def _compute(self, may_fall_back: bool = False) -> None:
         self.changed.emit()
         sources, settings, edits = self.sources, self.settings, self.edits
+        until = 1 if self._start_only else None
         if sources is None:
             return
         known = max((log for log in self._runs if edits[: len(log)] == log), key=len, default=None)
@@ -173,7 +181,8 @@ class Compression(QObject):
                 run = run.edited_where_possible(edit)
             self.seconds_guessed = run.problem.predictor.run_seconds(len(run.references))
             growing.append(run)
-            return run.finish()
+            run.trace.grow(until)
+            return run
 
         self.lane.start(work, self._finish, self._refuse)
 

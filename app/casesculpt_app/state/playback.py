@@ -26,6 +26,8 @@ class Playback(QObject):
         self.growing, self.speed = False, 1.0
         self.touring = False
         """Whether an export, rather than the user, is choosing the steps."""
+        self.dragging = False
+        """Whether the user is dragging cases about, so that a blend would only lag behind the hand."""
         self._awaited, self._owed, self._clock = False, 0.0, 0.0
         self._until, self._own_speed = math.inf, 1.0
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -42,6 +44,8 @@ class Playback(QObject):
     @property
     def blend_seconds(self) -> float:
         """How long a view may take to move to a new step."""
+        if self.dragging:
+            return 0.0
         return min(_LONGEST_BLEND, 1 / self.steps_a_second) if self.playing else _STEP_BLEND
 
     def set_length(self, last: int, expected: int | None = None) -> None:

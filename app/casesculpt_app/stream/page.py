@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 
 class StreamPage(Mode):
-    def __init__(self, library: Library, banner: Banner, activity: Activity) -> None:
-        super().__init__(library, banner, activity)
+    def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
+        super().__init__(library, banner, activity, parent)
         self.streaming = streaming = Streaming(self)
         self.playback, self._refusal = streaming.playback, ""
         self._case_in_sight: int | None = None

@@ -4,6 +4,7 @@ import html
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
@@ -105,10 +106,15 @@ class Line(QLabel):
         return metrics.elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
 
 
-def icon(name: str, colour: str | None = None) -> QIcon:
+@lru_cache(maxsize=256)
+def _icon(name: str, colour: str, disabled: str, side: int, ratio: float) -> QIcon:
+    """As pixmaps: qtawesome would set the glyph anew, in Python, for every frame of the map beneath."""
     import qtawesome
 
-    return qtawesome.icon(f"mdi6.{name}", color=colour or theme().ink, color_disabled=theme().line)
+    glyph, made = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=disabled), QIcon()
+    for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
+        made.addPixmap(glyph.pixmap(QSize(side, side), ratio, mode), mode)
+    return made
 
 
 class Tool(QToolButton):
@@ -136,8 +142,8 @@ class Tool(QToolButton):
 
     def _restyle(self) -> None:
         self.setIconSize(QSize(px(18), px(18)))
-        self._is_blank = "qtawesome" not in sys.modules
-        if self._is_blank:
+        self._ratio = 0.0  # of the screen that the icon was drawn for
+        if "qtawesome" not in sys.modules:
             room = QPixmap(self.iconSize())
             room.fill(Qt.GlobalColor.transparent)
             self.setIcon(room)
@@ -146,11 +152,14 @@ class Tool(QToolButton):
 
     def _draw_icon(self) -> None:
         colours = {"primary": theme().on_accent, "fold": theme().muted}
-        self.setIcon(icon(self._name, colours.get(self.property("role"))))
+        colour = colours.get(self.property("role"), theme().ink)
+        self._ratio = self.devicePixelRatioF()
+        self.setIcon(_icon(self._name, colour, theme().line, px(18), self._ratio))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._is_blank:  # The icon font takes a fifth of the start-up time, so the window shows first.
-            self._is_blank = False
+        if self._ratio != self.devicePixelRatioF():
+            self._ratio = self.devicePixelRatioF()
+            # The icon font takes a fifth of the start-up time, so the window shows first.
             self._draw_icon() if "qtawesome" in sys.modules else QTimer.singleShot(0, self, self._draw_icon)
         super().paintEvent(event)
 

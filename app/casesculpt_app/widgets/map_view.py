@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 LOW_AGREEMENT = 0.8
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS = 4
+_CROWD, _MARGIN = 5000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +216,12 @@ class MapView(Plot):
     def to_pixels(self, xy: Floats) -> Floats:
         """From the plane to pixels inside the axes."""
         left, bottom, width, height = self.visible_rect()
-        return (xy - (left, bottom + height)) * (self.box.width() / width, -self.box.height() / height)
+        across, up = np.moveaxis(np.asarray(xy), -1, 0)  # NumPy is slow along rows of two.
+        x, y = (
+            (across - left) * (self.box.width() / width),
+            (bottom + height - up) * (self.box.height() / height),
+        )
+        return np.moveaxis(np.array([x, y]), 0, -1)
 
     def to_widget(self, point: Floats) -> QPointF:
         return self.box.mapToScene(QPointF(*self.to_pixels(np.asarray(point, float))))
@@ -342,8 +348,10 @@ class MapView(Plot):
         if marks.motion:
             painter.setOpacity(progress if marks.motion == "appear" else 1 - progress)
             sizes = sizes * (1 + 0.7 * (1 - progress if marks.motion == "appear" else progress))
-        x, y = places.T
-        seen = (x > -20) & (y > -20) & (x < self.box.width() + 20) & (y < self.box.height() + 20)
+        (x, y), right, bottom = places.T, self.box.width() + _MARGIN, self.box.height() + _MARGIN
+        seen = np.flatnonzero((x > -_MARGIN) & (y > -_MARGIN) & (x < right) & (y < bottom))
+        if len(seen) > _CROWD:
+            seen = seen[_uppermost(x[seen], y[seen], 0.75 * float(sizes[0]))]
         codes = np.zeros(len(places), int) if marks.codes is None else marks.codes
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_marks(painter, places[seen], marks.style, codes[seen], sizes[seen])
@@ -378,6 +386,14 @@ class MapView(Plot):
         painter.drawRoundedRect(box, 4, 4)
         painter.setPen(QColor(theme().surface))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _uppermost(x: Floats, y: Floats, side: float) -> Ints:
+    """One of the marks in each square of this side. The others would lie almost wholly under it."""
+    columns, rows = (((pixels + _MARGIN) / side).astype(int) for pixels in (x, y))
+    owners = np.full((rows.max() + 1, columns.max() + 1), -1, np.int32)
+    owners[rows, columns] = np.arange(len(x))
+    return owners[owners >= 0]
 
 
 def canvas_for(view: MapView) -> "Canvas":

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
     QPainter,
     QPainterPath,
     QPen,
+    QPicture,
     QPixmap,
     QPolygonF,
     QTransform,
@@ -171,6 +172,15 @@ def _sprite(style: str, code: int, size: float, ratio: float, _theme: Theme) -> 
     return sprite
 
 
+@lru_cache(maxsize=512)
+def _recorded(style: str, code: int, size: float, _theme: Theme) -> QPicture:
+    """Playing a mark back is several times faster than drawing it from Python."""
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        draw_mark(painter, QPointF(), style, code, size)
+    return picture
+
+
 def is_on_screen(painter: QPainter) -> bool:
     """Sprites suit the screen; a figure that is scaled, or made of vectors, needs the real shapes."""
     return (
@@ -198,24 +208,24 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
     """`places` are in pixels. Marks that look alike are stamped from one sprite in one call."""
     if len(places) > _MOST_SHAPES and not is_on_screen(painter):
         # Thousands of shapes would stall the window and choke whatever opens the figure.
-        width, height = (_LAYER_SCALE * (places.max(axis=0) + 20)).astype(int).tolist()
+        corner = places.min(axis=0) - sizes.max()
+        width, height = (_LAYER_SCALE * (places.max(axis=0) + sizes.max() - corner)).astype(int).tolist()
         layer = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
         layer.fill(Qt.GlobalColor.transparent)
         with QPainter(layer) as stamper:
-            draw_marks(stamper, _LAYER_SCALE * places, style, codes, _LAYER_SCALE * sizes)
+            draw_marks(stamper, _LAYER_SCALE * (places - corner), style, codes, _LAYER_SCALE * sizes)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(QRectF(0, 0, width / _LAYER_SCALE, height / _LAYER_SCALE), layer)
+        painter.drawImage(QRectF(corner[0], corner[1], width / _LAYER_SCALE, height / _LAYER_SCALE), layer)
         return
     if len(places) <= 3 or not is_on_screen(painter):
         for (x, y), code, size in zip(places.tolist(), codes.tolist(), sizes.tolist(), strict=True):
-            draw_mark(painter, QPointF(x, y), style, code, round(size, 1))
+            painter.drawPicture(QPointF(x, y), _recorded(style, code, round(size, 1), theme()))
         return
     ratio, looks = painter.device().devicePixelRatioF(), (codes + 1) * 256 + np.rint(2 * sizes).astype(int)
-    for look in np.flatnonzero(np.bincount(looks)).tolist():
-        sprite, chosen = (
-            _sprite(style, look // 256 - 1, look % 256 / 2, ratio, theme()),
-            places[looks == look],
-        )
+    counts, places = np.bincount(looks), places[looks.argsort(kind="stable")]
+    for look in np.flatnonzero(counts).tolist():
+        sprite = _sprite(style, look // 256 - 1, look % 256 / 2, ratio, theme())
+        chosen, places = places[: counts[look]], places[counts[look] :]
         side = sprite.width()
         _fragments.resize(len(chosen))
         fragments = _fragments.ndarray()

@@ -22,8 +22,8 @@ class Mode(QWidget):
     run_requested = Signal(object)
     """Asks the window to open a `Run` in Compress."""
 
-    def __init__(self, library: Library, banner: Banner, activity: Activity) -> None:
-        super().__init__()
+    def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
+        super().__init__(parent)  # Adopting it later would style every widget in it once more.
         self.library, self.banner, self.activity = library, banner, activity
 
     def arrange(self, settings: QLayout, middle: QWidget, bottom: QWidget | None = None) -> None:

@@ -78,7 +78,9 @@ class Activity(QFrame):
             lane, describe, self._cancel = busy
             self.text.setText(describe())
             self._bar.setRange(0, 1000 if lane.progress[1] else 0)
+            self._bar.setUpdatesEnabled(False)  # Or it would repaint the whole window here and now.
             self._bar.setValue(round(1000 * lane.progress[1]))
+            self._bar.setUpdatesEnabled(True)
         else:
             self.text.setText(self._latest)
         self._bar.setVisible(busy is not None)

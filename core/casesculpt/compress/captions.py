@@ -30,7 +30,7 @@ def deletion(run: Run, worth: Worth) -> str:
         "useful": f"it {_balance('helped', worth.helped, 'harmed', worth.harmed)}, so it was useful, "
         "but the least so",
     }[worth.kind]
-    return f"Deleted {name(run, worth.step, worth.row)}: {reason}.{_flips(worth, 'became')}"
+    return f"Deleted {name(run, worth.step, worth.row)}: {reason}.{_flips(worth, 'became', 'Then ')}"
 
 
 def edit(run: Run, change: Edit) -> str:
@@ -73,7 +73,7 @@ def _some(number: int) -> str:
     return f"{number:,}" if number else "none"
 
 
-def _flips(case: Worth, verb: str, lead: str = "") -> str:
+def _flips(case: Worth, verb: str, lead: str) -> str:
     changes = [(number, word) for number, word in ((case.mended, "right"), (case.broken, "wrong")) if number]
     if not changes:
         return ""
