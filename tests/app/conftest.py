@@ -6,10 +6,13 @@ from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt_app.shell import dialogs
+from casesculpt_app.shell.garbage import share_one_heap
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 from casesculpt_app.widgets.theme import appearance
 from tests.app.driving import User
+
+share_one_heap()  # As in the program, before any worker has made its own.
 
 
 @pytest.fixture(autouse=True)

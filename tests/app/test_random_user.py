@@ -1,5 +1,6 @@
 """A seeded user who does anything, at any moment. CASESCULPT_ACTIONS=10000 gives the long version."""
 
+import gc
 import os
 import random
 from pathlib import Path
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from casesculpt_app.shell import dialogs, garbage
+from casesculpt_app.shell import dialogs
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.painted import Painted
@@ -154,7 +155,7 @@ def footprint(user):
     window.compress.pause()
     user.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    garbage.sweep().join()  # As the program does twice a minute.
+    gc.collect()
     status = Path("/proc/self/statm")
     return len(window.findChildren(QWidget)), int(
         status.read_text().split()[1]

@@ -3,11 +3,11 @@
 import ctypes
 import gc
 import sys
-import threading
 
 from PySide6.QtCore import QObject, QTimer
 
-_COLLECT_MS, _TICKS_A_SWEEP = 500, 60
+_COLLECT_MS, _TICKS_A_FULL_COLLECTION = 500, 60
+_M_ARENA_MAX = -8
 
 
 def collect_on_this_thread(owner: QObject) -> None:
@@ -20,7 +20,7 @@ def collect_on_this_thread(owner: QObject) -> None:
         if len(sys.modules) != modules:  # What imports leave behind lives for good; walking it would stall.
             modules = len(sys.modules)
             gc.freeze()
-        gc.collect(1) if ticks % _TICKS_A_SWEEP else sweep()
+        gc.collect(1 if ticks % _TICKS_A_FULL_COLLECTION else 2)
 
     gc.disable()
     timer = QTimer(owner, interval=_COLLECT_MS)
@@ -28,15 +28,7 @@ def collect_on_this_thread(owner: QObject) -> None:
     timer.start()
 
 
-def sweep() -> threading.Thread:
-    """Collect everything, and have the returned thread hand the freed pages back to the system."""
-    gc.collect()
-    thread = threading.Thread(target=_release_pages, name="casesculpt-sweep", daemon=True)
-    thread.start()
-    return thread
-
-
-def _release_pages() -> None:
-    """glibc keeps a heap for each worker, and by itself never shrinks one with a live block at its top."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+def share_one_heap() -> None:
+    """glibc would give each worker a heap of its own, and each would stay as large as it ever was."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)

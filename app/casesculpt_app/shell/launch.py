@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from casesculpt.assets import asset
 from casesculpt.data.options import ImportOptions
 from casesculpt_app.shell.dialogs import report_error
-from casesculpt_app.shell.garbage import collect_on_this_thread
+from casesculpt_app.shell.garbage import collect_on_this_thread, share_one_heap
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 
@@ -22,6 +22,7 @@ _TITLE_BAR = QSize(0, 30)
 
 @cache
 def application() -> QApplication:
+    share_one_heap()
     made = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(made, QApplication)
     made.setApplicationName("CaseSculpt")
