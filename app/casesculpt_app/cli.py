@@ -7,7 +7,7 @@ from importlib import import_module
 
 import typer
 
-from casesculpt.errors import InputError
+from casesculpt.errors import OUT_OF_MEMORY, InputError
 
 COMMANDS = ("window", "describe", "compress", "stream", "compare", "render")
 
@@ -35,6 +35,6 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = ["window", *arguments]
     try:
         build((arguments[0],) if arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="casesculpt")
-    except InputError as error:
-        print(f"casesculpt: {error}", file=sys.stderr)
+    except (InputError, MemoryError) as error:
+        print(f"casesculpt: {error if isinstance(error, InputError) else OUT_OF_MEMORY}", file=sys.stderr)
         sys.exit(1)

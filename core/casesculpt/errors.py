@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+OUT_OF_MEMORY = "There is not enough memory for this. Try a sample of the rows."
+
 
 class InputError(ValueError):
     """The data or a setting cannot be used. The message names the cause."""

@@ -394,6 +394,12 @@ cli.main([{str(tmp_path / "big.csv")!r}])
     assert "Traceback" not in ended.stderr
 
 
+def test_running_out_of_memory_gets_one_message(cli, monkeypatch):
+    monkeypatch.setattr("casesculpt.compress.runs.prepare", lambda *_: np.empty(2**60, np.uint8))
+    status, _, errors = cli("compress", "iris")
+    assert status == 1 and errors.splitlines()[-1].startswith("casesculpt: There is not enough memory")
+
+
 def test_exports_follow_a_new_stop_rule(user, tmp_path):
     user.click(user.page.settings.more.toggle)
     user.choose(user.page.settings.stop, "loss")

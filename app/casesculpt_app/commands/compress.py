@@ -9,7 +9,7 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.settings import Settings
 from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, TooLarge
-from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import File, with_import_options
 
@@ -113,7 +113,8 @@ def _run(
     try:
         return run(data, settings, (), **others)
     except TooLarge as error:
-        raise InputError(f"{error} Use --predictor knn, or --sample {error.limit}.") from error
+        other = "--predictor knn, or " * (settings.predictor not in TAKE_K)
+        raise InputError(f"{error} Use {other}--sample {error.limit}.") from error
 
 
 def stop_rule(text: str | None) -> str | int | float | None:

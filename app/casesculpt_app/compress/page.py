@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.maps.views import View
+from casesculpt.predictors.registry import TAKE_K
 from casesculpt_app.compress.competence import CompetencePanel
 from casesculpt_app.compress.course import Course
 from casesculpt_app.compress.drawer import Drawer
@@ -286,7 +287,8 @@ class CompressPage(Mode):
     def _refuse(self, error: InputError) -> None:
         fixes: dict[str, Any] = {}
         if isinstance(error, TooLarge):
-            fixes["Use k-NN"] = lambda: self.compression.set(predictor="knn")
+            if self.compression.settings.predictor not in TAKE_K:
+                fixes["Use k-NN"] = lambda: self.compression.set(predictor="knn")
             fixes[f"Use a sample of {error.limit:,}"] = lambda: self.compression.set(sample=error.limit)
         if self.drawing.active and not fixes:
             self.stage.blank("")

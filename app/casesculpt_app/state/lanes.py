@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from casesculpt.errors import InputError
+from casesculpt.errors import OUT_OF_MEMORY, InputError
 from casesculpt.work import Cancelled, watching
 
 _PROGRESS_MS = 80
@@ -49,7 +49,7 @@ class _Job(threading.Thread):
         except Cancelled:
             return
         except MemoryError:
-            self.error = InputError("There is not enough memory for this. Try a sample of the rows.")
+            self.error = InputError(OUT_OF_MEMORY)
         except Exception as error:
             self.error = error
         self._courier.arrived.emit(lambda: None if self.cancelled else self._finish(self))

@@ -67,19 +67,30 @@ class KNN(Predictor):
 
     local = True
     state_type, appraiser_type = VoteState, VoteAppraiser
-    max_cases = 1_000_000
-    title = "k-NN"
 
     def __init__(self, n_neighbors: int = 7, distance: str | Distance = "euclidean") -> None:
         self.n_neighbors = n_neighbors
         self.distance = distance
 
+    @property
+    def max_cases(self) -> int:
+        """A million up to k = 7, and beyond that as many as keep the lists the same size."""
+        return 16_000 // (max(self._checked_k(), 7) + 9) * 1000
+
+    @property
+    def title(self) -> str:
+        return f"k-NN with k = {self.n_neighbors}"
+
     def fit_cases(self, cases: Cases, classes: Array) -> Self:
+        self._checked_k()
+        return super().fit_cases(cases, classes)
+
+    def _checked_k(self) -> int:
         if not isinstance(self.n_neighbors, Integral) or not 1 <= self.n_neighbors <= MAX_NEIGHBOURS:
             raise InputError(
                 f"k must be a whole number from 1 to {MAX_NEIGHBOURS}, not {self.n_neighbors!r}."
             )
-        return super().fit_cases(cases, classes)
+        return int(self.n_neighbors)
 
     def k_for(self, cases: int) -> int:
         """How many may vote in a case base of this size."""

@@ -171,6 +171,13 @@ def test_a_tiny_table_with_a_constant_column_and_a_lone_row_works(predictor):
     assert ("all of them vote" in " ".join(notes_on(result))) == (predictor == "knn")
 
 
+def test_a_large_k_takes_fewer_cases():
+    X, y = np.zeros((146_001, 1)), np.arange(146_001) % 2
+    with pytest.raises(TooLarge, match="k = 100 takes at most 146,000 cases"):
+        EnergyCompress(KNN(100)).fit(X, y)
+    assert KNN(1).max_cases == KNN().max_cases == 1_000_000
+
+
 def test_a_refusal_for_size_says_what_sample_would_do():
     data = load("moons", size=900)
     with pytest.raises(TooLarge, match="at most 300 cases") as refusal:
