@@ -179,6 +179,7 @@ class Window(QMainWindow):
             self.set_mode("compress")
 
     def _follow_data(self) -> None:
+        self.activity.announce("")
         name = "" if self.library.dataset is None else f"{self.library.dataset.name} — "
         self.setWindowTitle(f"{name}CaseSculpt".replace("[*]", "[*][*]"))
 

@@ -88,7 +88,7 @@ class Activity(QFrame):
         self.setVisible(busy is not None or self._news.isActive())
 
     def announce(self, news: str) -> None:
-        """Say for a few seconds that something is done."""
+        """Say for a few seconds that something is done. No news withdraws the last."""
         self._latest = news
-        self._news.start()
+        self._news.start() if news else self._news.stop()
         self._follow()
