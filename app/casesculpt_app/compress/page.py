@@ -245,7 +245,7 @@ class CompressPage(Mode):
             )
 
     def _announce_view(self) -> None:
-        if self.viewing.switched_by_itself:
+        if self.viewing.switched_by_itself and self._active:
             self.activity.announce("Switched to t-SNE, which agrees better with the model")
 
     def _share_height(self, drawer_is_open: bool) -> None:
