@@ -48,8 +48,15 @@ class User:
             pause(0.002)
 
     def settle(self):
-        QApplication.processEvents()
-        self.wait(self.window.is_settled)
+        self.wait(self._is_at_rest)
+
+    def _is_at_rest(self):
+        """Work may be done while its layout is still to come, a level a turn, and that may start more."""
+        for _ in range(4):
+            QApplication.processEvents()
+            if not self.window.is_settled():
+                return False
+        return True
 
     def click(self, widget, at=None, settle=True):
         assert widget.isVisible() and widget.isEnabled()
