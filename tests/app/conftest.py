@@ -1,6 +1,7 @@
 import gc
 import threading
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -10,7 +11,7 @@ from casesculpt_app.shell.garbage import share_one_heap
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
 from casesculpt_app.widgets.theme import appearance
-from tests.app.driving import User
+from tests.app.driving import ODD, User
 
 share_one_heap()  # As in the program, before any worker has made its own.
 
@@ -46,3 +47,16 @@ def user(qtbot, monkeypatch):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.enable()
     gc.collect(1)
+
+
+@pytest.fixture
+def fruit(tmp_path):
+    rng, path = np.random.default_rng(1), tmp_path / "fruit.csv"
+    kinds = ["apple", ODD, "apple", ODD, "Apple ", ODD]
+    rows = [
+        f"F{i:03},{rng.normal(i % 2, 0.6):.2f},{rng.normal(5):.1f},"
+        f"{rng.choice(['sun', 'shade'])},{kinds[i % 6]}"
+        for i in range(60)
+    ]
+    path.write_text("id,<i>size</i>,weight,site,kind\n" + "\n".join(rows))
+    return path

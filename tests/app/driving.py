@@ -9,8 +9,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from casesculpt_app.widgets import paths
+from casesculpt_app.widgets.marks import Marks
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+ODD = "<b>&bold</b>"
 
 
 def pause(seconds):
@@ -27,6 +29,19 @@ def pixels(widget):
         .reshape(image.height(), image.width(), 4)[..., 2::-1]
         .copy()
     )
+
+
+def marks(page, style):
+    return sum(
+        len(layer.xy)
+        for layer in page.stage.map.layers
+        if isinstance(layer, Marks) and layer.style == style and layer.motion != "vanish"
+    )
+
+
+def open_file(user, path):
+    user.answer_with_path(open=path)
+    user.key("Ctrl+O")
 
 
 class User:

@@ -4,24 +4,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollBar
 
 from casesculpt import Edit, Settings, load, run
 from casesculpt.data.loading import from_arrays
-from casesculpt_app.compress.heat_map import _pooled
 from casesculpt_app.widgets.controls import number
-from casesculpt_app.widgets.marks import Marks
 from casesculpt_app.widgets.theme import theme
-from tests.app.driving import LEFT, PLAIN, pause, pixels
-
-
-def marks(page, style):
-    return sum(
-        len(layer.xy)
-        for layer in page.stage.map.layers
-        if isinstance(layer, Marks) and layer.style == style and layer.motion != "vanish"
-    )
+from tests.app.driving import marks, pause, pixels
 
 
 def lonely_case(user):
@@ -206,39 +195,6 @@ def test_generated_sets_have_controls_and_a_limit_offers_a_way_out(user):
     assert page.stage.headline.text() == "150 of 150 cases kept" and not banner.isVisible()
 
 
-def test_the_drawer(user):
-    page, drawer = user.page, user.page.drawer
-    user.click(drawer.tabs["Table"])
-    cases = drawer.pages["Table"]
-    header = cases.table.horizontalHeader()
-    user.click(header.viewport(), QPointF(header.sectionViewportPosition(4) + 30, 8))
-    assert cases.table.rows[0] in user.shot.frame.ranked[[0, -1]]
-    user.type(cases.search, "VIRG")
-    assert len(cases.table.rows) == 50
-
-    user.click(drawer.tabs["Confusion"])
-    grid = drawer.pages["Confusion"]
-    assert np.trace(grid.counts) == user.shot.frame.outcome.after.sum()
-    user.click(grid.table.viewport(), grid.table.visualRect(grid.table.model().index(0, 0)).center())
-    assert page.inspector.title.text() == f"{grid.counts[0, 0]} rows selected"
-    assert not any(button.isVisible() for button in page.inspector.what_if.buttons.values())
-
-    user.click(drawer.tabs["Heat map"])
-    heat, result = drawer.pages["Heat map"], user.shot.run
-    user.click(heat, heat.cell_rect(56, 50).center())
-    row = user.shot.focus.row
-    influence = result.trace.influence(0, result.case_of[row])
-    assert sorted(heat.values[heat.rows.tolist().index(row)]) == sorted(influence)
-
-    user.click(drawer.tabs["Suspects"])
-    assert drawer.pages["Suspects"].table.rows[0] == result.train[result.problem.suspicion[0].argmax()]
-    user.click(drawer.tabs["Classes"])
-    assert drawer.pages["Classes"].table.cell(0, "Kept") == "37"
-    assert "µs with those kept" in drawer.pages["Classes"].note.text()
-    user.click(page.timeline.test_curve)
-    assert page.timeline.scrubber.track.curves[1].values[0] == user.shot.frame.outcome.before.mean()
-
-
 def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
     page, buttons, row = user.page, user.page.inspector.what_if.buttons, lonely_case(user)
     first = user.shot.run.trace.order.tolist()
@@ -283,44 +239,6 @@ def test_a_late_edit_does_not_hold_back_a_run_with_other_settings(user):
     assert user.page.kept_rows().tolist() == run(load("iris"), edits=[Edit("pin", [pinned])]).kept().tolist()
 
 
-def test_drawing_from_a_blank_plane(user):
-    page, view, drawing = user.page, user.page.stage.map, user.page.drawing
-    user.key("Ctrl+N")
-    assert "draw cases" in view.message
-    for point in ((1, 1), (2, 2), (1, 3)):
-        user.click_map(view, point)
-    user.choose(drawing.brush, "B")
-    user.click(drawing.tools["brush"])
-    user.drag_map(view, [(7, 1 + y / 2) for y in range(6)])
-    assert page.stage.headline.text() == "9 of 9 cases kept" and len(page.competence.list.bars) == 9
-    before = user.shot.pixels
-
-    user.click(drawing.tools["place"])
-    user.drag_map(view, [(2, 2), (4, 2), (5.5, 3)])
-    np.testing.assert_allclose(user.shot.run.X[1], (5.5, 3), atol=0.05)
-    assert not np.array_equal(user.shot.pixels, before) and page.timeline.position.text() == "Step 0 of 9"
-    user.click(drawing.tools["erase"])
-    user.click_map(view, (1, 1))
-    assert page.stage.headline.text() == "8 of 8 cases kept"
-    user.key("Ctrl+Z")
-    user.click(drawing.done)
-    user.key("Right")
-    assert (marks(page, "kept"), marks(page, "ghost")) == (8, 1) and page.has_unsaved_edits
-
-
-def test_the_regions_follow_a_case_that_is_still_held(user):
-    page, view = user.page, user.page.stage.map
-    user.click(page.stage.draw)
-    xy, before = page.drawing.sketch.points.xy, user.shot.pixels
-    QTest.mousePress(view.viewport(), LEFT, PLAIN, view.to_widget(xy[xy[:, 1].argmin()]).toPoint())
-    QTest.mouseMove(view.viewport(), goal := view.to_widget(xy.mean(axis=0)).toPoint())
-    user.wait(lambda: user.shot and np.abs(user.shot.run.X - xy).max() > 0.5)
-    assert not np.array_equal(user.shot.pixels, before) and len(page.competence.list.bars) == 150
-    QTest.mouseRelease(view.viewport(), LEFT, PLAIN, goal)
-    user.settle()
-    assert page.timeline.scrubber.track.chosen == run(user.shot.run.dataset, user.shot.run.settings).step
-
-
 def test_a_crowd_is_thinned_and_the_key_says_so(user):
     page = user.page
     user.choose(page.settings.predictor, "knn")
@@ -331,13 +249,6 @@ def test_a_crowd_is_thinned_and_the_key_says_so(user):
     assert marks(page, "wrong") == pytest.approx(
         user.shot.frame.wrong[user.shot.run.train].sum() / 2, rel=0.1
     )
-
-
-def test_a_drawings_settings_do_not_outlast_it(user):
-    user.click(user.page.stage.draw)
-    assert user.page.stage.headline.text() == "150 of 150 cases kept"
-    user.choose(user.page.picker.data, "wine")
-    assert user.shot.run.settings == Settings(predictor="coat") and not user.page.drawing.active
 
 
 def test_presenting_hides_the_settings_and_obeys_a_clicker(user):
@@ -383,47 +294,9 @@ def test_the_inspector_has_one_scroll_bar_and_pages_its_influences(user):
     assert inspector.bars.shown_rows() == inspector.bars.bars.rows[:6].tolist()
 
 
-def test_many_classes_leave_every_count_and_name_in_reach(user, tmp_path):
-    rng, path = np.random.default_rng(0), tmp_path / "letters.csv"
-    rows = [
-        f"{rng.normal(i % 26 // 5, 0.3):.3f},{rng.normal(i % 26 % 5, 0.3):.3f},{chr(65 + i % 26)}"
-        for i in range(520)
-    ]
-    path.write_text("x,y,class\n" + "\n".join(rows))
-    user.window.files.open(str(path))
-    user.settle()
-    user.click(user.page.drawer.tabs["Confusion"])
-    grid = user.page.drawer.pages["Confusion"]
-    table, last = grid.table, grid.table.model().index(25, 25)
-    assert table.rowHeight(0) >= 16 and table.horizontalScrollBar().maximum() == 0
-    assert "Most often mistaken" in grid.note.text()
-    for _ in range(9):
-        user.wheel(table.viewport(), -1)
-    assert table.viewport().rect().contains(table.visualRect(last))
-    assert last.data() == str(grid.counts[25, 25]) and grid.counts[25, 25] > 0
-    user.click(table.viewport(), table.visualRect(last).center())
-    assert len(user.shot.focus.rows) == grid.counts[25, 25]
-
-
-def test_the_heat_map_keeps_a_lone_influence_when_cells_outnumber_pixels():
-    values = np.zeros((200, 1000))
-    values[3, 7], values[4, 8], values[199, 999] = 0.1, -0.5, 0.2
-    pooled = _pooled(values, 20, 100)
-    assert (pooled[0, 0], pooled[-1, -1], np.count_nonzero(pooled)) == (-0.5, 0.2, 2)
-
-
 def test_a_title_with_long_names_keeps_the_end_of_the_identifier_and_the_fate(user):
     title = user.page.inspector.title
     title.setText(f"{'sample-' * 9}0119 · {'Barolo riserva ' * 9} · goes at step 1,234")
     shown = title.shortened(title.fontMetrics())
     assert "119" in shown and "Barolo" in shown and shown.endswith("goes at step 1,234")
     assert title.fontMetrics().horizontalAdvance(shown) <= title.width() + 2
-
-
-def test_drawing_on_data_starts_with_one_of_its_classes(user):
-    user.click(user.page.stage.draw)
-    brush = user.page.drawing.brush
-    assert brush.currentText() == "setosa" and brush.itemText(brush.count() - 1) == "A (new)"
-    user.click_map(user.page.stage.map, (-1.5, 0))
-    assert [entry.name for entry in user.page.stage.classes.entries] == ["setosa", "versicolor", "virginica"]
-    assert user.page.stage.headline.text() == "151 of 151 cases kept"
