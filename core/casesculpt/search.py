@@ -50,10 +50,12 @@ class NeighbourIndex:
         self._centre = sample[len(sample) // 2] if len(exact) else 0.0
         self._unit = 1 / float((np.abs(exact - self._centre) * scale).max(initial=_NARROWEST))
         self._caps = _in_32_bits(np.where(is_category, scale, np.inf), self._unit)
-        self.points, self.order = self.locate(X), spatial_order(exact, scale)
+        self.points, self.order = self._with_estimates(exact), spatial_order(exact, scale)
 
     def locate(self, X: Floats) -> Points:
-        exact = self.distance.points(X)
+        return self._with_estimates(self.distance.points(X))
+
+    def _with_estimates(self, exact: Floats) -> Points:
         return Points(exact, _in_32_bits((exact - self._centre) * self.distance.formula[0], self._unit))
 
     def tiles(self, members: Mask) -> Tiles:
@@ -86,18 +88,18 @@ def _in_32_bits(values: Floats, unit: float) -> Floats:
     return (values * unit).astype(np.float32)
 
 
-def spatial_order(points: Floats, scale: Floats, leaf: int = TILE) -> Ints:
-    """The leaves of a k-d tree, left to right; each but the last holds exactly `leaf` points."""
+def spatial_order(points: Floats, scale: Floats) -> Ints:
+    """The leaves of a k-d tree, left to right; each but the last holds exactly a tile of points."""
     order, spans = np.arange(len(points)), [(0, len(points))]
     while spans:
         lo, hi = spans.pop()
-        if hi - lo > leaf:
+        if hi - lo > TILE:
             checkpoint()
             rows = order[lo:hi]
             sample = points[rows[:: 1 + len(rows) // 64]]
             widest = (np.abs(sample - sample.sum(axis=0) / len(sample)).sum(axis=0) * scale).argmax()
             order[lo:hi] = rows[points[rows, widest].argsort(kind="stable")]
-            middle = lo + leaf * (-(-(hi - lo) // leaf) // 2)
+            middle = lo + TILE * (-(-(hi - lo) // TILE) // 2)
             spans += [(lo, middle), (middle, hi)]
     return order
 

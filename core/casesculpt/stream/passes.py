@@ -60,8 +60,7 @@ def _run(source: "_Source", settings: StreamSettings) -> Outcome:
     first, batches = _peek(_ordered(source, settings), settings.lookahead)
     opening = Opening.of(first["values"], first["label"], source.head.categorical, settings)
     method = METHODS[settings.method]
-    parameters = method.accepted(settings.parameters(source.head.name))
-    model = method.load()(distance=opening.case_distance, **parameters)
+    model = method.make(distance=opening.case_distance, **settings.parameters(source.head.name))
     model.begin(opening.W, skip_identical=True)
 
     seen, arrived = 0, np.empty(0, np.int64)
