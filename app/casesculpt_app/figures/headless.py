@@ -61,7 +61,8 @@ def _settle(window: Window) -> None:
     wait_until(window.is_settled)
     if window.banner.isVisible():
         has_sample = any("sample" in title for title in window.banner.buttons)
-        raise InputError(window.banner.message.text() + " Use --predictor knn, or --sample." * has_sample)
+        other = "--predictor knn, or " * ("Use k-NN" in window.banner.buttons)
+        raise InputError(window.banner.message.text() + f" Use {other}--sample." * has_sample)
 
 
 def _render(window: Window, request: Request) -> None:
