@@ -10,6 +10,7 @@ from casesculpt import Edit, InputError, Settings, View, load, open_workspace, r
 from casesculpt.compress import exports, recipes
 from casesculpt.compress.frames import Frames
 from casesculpt.workspace import Workspace, save_workspace
+from tests.core.saved import meaning
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -208,3 +209,15 @@ def test_an_edit_of_a_row_that_is_now_a_test_row_is_saved(orchard, tmp_path):
     edited = first.edited_where_possible(Edit("relabel", first.test[:2], 0, "apple")).finish()
     save_workspace(Workspace(first.sources, edited), tmp_path / "w.casesculpt")
     assert open_workspace(tmp_path / "w.casesculpt").run.edits[0].rows == tuple(first.test[:2])
+
+
+SAVED = json.loads((FIXTURES / "format-1" / "expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_format_1_keeps_its_meaning_although_such_files_are_now_read_otherwise(name, tmp_path):
+    """Never regenerate these fixtures either. Saving one again must not change it."""
+    opened = open_workspace(FIXTURES / "format-1" / f"{name}.casesculpt")
+    assert meaning(opened) == SAVED[name]
+    save_workspace(opened, tmp_path / "again.casesculpt")
+    assert meaning(open_workspace(tmp_path / "again.casesculpt")) == SAVED[name]
