@@ -16,7 +16,18 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-SHARED = Path(os.environ.get("CASESCULPT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+BESIDE = Path(__file__).parents[2] / "shared" / "data"
+SHARED = Path(os.environ.get("CASESCULPT_TEST_DATA", BESIDE))
+FAULTS = Path(__file__).parent / "fixtures" / "faults"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Where the reference data is at hand, a test of it that is skipped has failed."""
+    report = yield
+    if report.skipped and "shared" in item.fixturenames and (BESIDE.is_dir() or SHARED.is_dir()):
+        report.outcome, report.longrepr = "failed", f"The reference data is there, yet: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -2,12 +2,16 @@
 
 import atexit
 import gc
+import os
+import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import typer
 
-from casesculpt.errors import OUT_OF_MEMORY, InputError
+from casesculpt.errors import OUT_OF_MEMORY, InputError, cause_of
+from casesculpt_app.commands.interrupting import handling, leave_in_order
 
 COMMANDS = ("window", "describe", "compress", "stream", "compare", "render")
 
@@ -33,8 +37,34 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
         arguments = ["window", *arguments]
+    _open_streams()
+    names = (arguments[0],) if arguments[0] in COMMANDS else COMMANDS
     try:
-        build((arguments[0],) if arguments[0] in COMMANDS else COMMANDS)(arguments, prog_name="casesculpt")
+        # In Qt's event loop an exception would end nothing.
+        with handling(leave_in_order, () if arguments[0] in ("window", "render") else (signal.SIGTERM,)):
+            try:
+                build(names)(arguments, prog_name="casesculpt")
+            finally:
+                sys.stdout.flush()
     except (InputError, MemoryError) as error:
-        print(f"casesculpt: {error if isinstance(error, InputError) else OUT_OF_MEMORY}", file=sys.stderr)
-        sys.exit(1)
+        _fail(str(error) if isinstance(error, InputError) else OUT_OF_MEMORY)
+    except OSError as error:
+        if not error.filename:  # Standard output, which Python would try to flush again on leaving.
+            sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+        _fail(f"{error.filename or 'The output'} cannot be written: {cause_of(error)}.")
+
+
+def _open_streams() -> None:
+    """Under pythonw there are none. Redirected on Windows, they have a code page that lacks our arrows."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if (stream := getattr(sys, name)) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and hasattr(stream, "reconfigure"):
+            is_set = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_set else "utf-8", errors="replace")
+
+
+def _fail(message: str) -> None:
+    with suppress(OSError):
+        print(f"casesculpt: {message}", file=sys.stderr)
+    sys.exit(1)

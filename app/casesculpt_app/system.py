@@ -29,18 +29,29 @@ _FOR_X11 = {
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
     "libxcb-xkb.so.1": "libxcb-xkb1",
 }
+_FOR_WAYLAND = {
+    "libwayland-client.so.0": "libwayland-client0",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
+}
+_FOR_SCREEN = {"xcb": _FOR_X11, "wayland": _FOR_WAYLAND}
 _IS_LINUX = sys.platform == "linux"
 
 
-def missing_packages(with_screen: bool = True) -> list[str]:
-    libraries = (_ALWAYS | _FOR_X11 if with_screen else _ALWAYS) if _IS_LINUX else {}
+def screen_kind() -> str:
+    """Which of Qt's platform plugins will be tried first."""
+    asked = os.environ.get("QT_QPA_PLATFORM", "").partition(";")[0].partition(":")[0].partition("-")[0]
+    return asked or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+
+
+def missing_packages(screen: str) -> list[str]:
+    libraries = _ALWAYS | _FOR_SCREEN.get(screen, {}) if _IS_LINUX else {}
     return [package for library, package in libraries.items() if not _loads(library)]
 
 
-def require_libraries(with_screen: bool) -> None:
+def require_libraries(screen: str) -> None:
     from casesculpt.errors import InputError
 
-    if missing := missing_packages(with_screen):
+    if missing := missing_packages(screen):
         raise InputError(
             "Qt needs system libraries that are not installed. On Debian or Ubuntu, run:\n"
             f"  sudo apt-get install {' '.join(missing)}"
@@ -50,10 +61,9 @@ def require_libraries(with_screen: bool) -> None:
 def require_display() -> None:
     from casesculpt.errors import InputError
 
-    platform = os.environ.get("QT_QPA_PLATFORM", "")
-    uses_x11 = _IS_LINUX and (platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY")))
+    uses_x11 = _IS_LINUX and screen_kind() == "xcb"
     if not uses_x11 or os.environ.get("DISPLAY"):
-        require_libraries(with_screen=uses_x11)
+        require_libraries(screen_kind())
     if uses_x11 and not (os.environ.get("DISPLAY") and _display_answers()):
         raise InputError(
             "There is no display to open the window on. The command line needs none: try "
@@ -78,4 +88,4 @@ def _display_answers() -> bool:
 
 
 if __name__ == "__main__":
-    print(*missing_packages())
+    print(*missing_packages(screen_kind()))

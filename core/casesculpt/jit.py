@@ -6,11 +6,18 @@ distances stay equal.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-kernel: Decorator = njit(nogil=True, cache=True, error_model="numpy")
 inline: Decorator = njit(nogil=True, inline="always", error_model="numpy")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # Nowhere can be written, so it is compiled at each start.
+        compiled.enable_caching()
+    return compiled

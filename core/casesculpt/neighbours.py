@@ -12,7 +12,7 @@ from casesculpt.work import in_slices
 
 
 class NeighbourLists:
-    """For each query, its nearest cases by (distance, index), with spares for when some leave.
+    """For each query, its nearest cases by (distance, rank), with spares for when some leave.
 
     A list may hold cases that have left, but it holds *every* present case up to its last entry.
     So it stays right while cases leave, and is refilled only when fewer than `needed` remain.

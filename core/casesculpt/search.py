@@ -36,14 +36,16 @@ class Tiles(NamedTuple):
     columns: Floats  # (tiles, width, TILE)
     low: Floats  # (width, tiles)
     high: Floats
-    first: Ints  # each tile's lowest case
+    first: Ints  # each tile's lowest tie key
 
 
 class NeighbourIndex:
-    """The cases in an order that keeps near ones together."""
+    """The cases in an order that keeps near ones together. Equal distances go by `ranks`, or by index."""
 
-    def __init__(self, X: Floats, distance: Distance) -> None:
-        self.distance = distance
+    def __init__(self, X: Floats, distance: Distance, ranks: Ints | None = None) -> None:
+        self.distance, cases = distance, np.arange(len(X))
+        # The rank above the case in one number, which sorts ties. The last entry answers for NOBODY.
+        self._tie_keys = np.append((cases if ranks is None else ranks).astype(np.int64) << 32 | cases, NOBODY)
         exact, (scale, is_category, _) = distance.points(X), distance.formula
         # A median, so that one outlier does not cost all other rows their precision.
         sample = np.sort(exact[:: 1 + len(exact) // 64], axis=0)
@@ -62,7 +64,7 @@ class NeighbourIndex:
         chosen = self.order[members[self.order]]
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
         exact, rough = (np.ascontiguousarray(part[filled].transpose(0, 2, 1)) for part in self.points)
-        first = filled.min(axis=1)
+        first = self._tie_keys[filled].min(axis=1)
         filled.ravel()[len(chosen) :] = NOBODY
         return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first)
 
@@ -78,7 +80,7 @@ class NeighbourIndex:
     ) -> None:
         """Merge the tiles' present cases into the sorted lists of `rows`."""
         _merge(
-            rows, *queries, own, alive, *tiles, self.points.exact, self._caps, self._unit,
+            rows, *queries, own, alive, *tiles, self.points.exact, self._tie_keys, self._caps, self._unit,
             *self.distance.formula, cases, distances,
         )  # fmt: skip
 
@@ -108,7 +110,7 @@ def spatial_order(points: Floats, scale: Floats) -> Ints:
 def _merge(
     rows: Ints, exact: Floats, rough: Floats, own: Ints, alive: Mask,
     members: Ints, columns: Floats, low: Floats, high: Floats, first: Ints,
-    case_points: Floats, caps: Floats, unit: float,
+    case_points: Floats, tie_keys: Ints, caps: Floats, unit: float,
     scale: Floats, is_category: Mask, form: int, cases: Ints, distances: Floats,
 ) -> None:  # fmt: skip
     """A group of queries visits the tiles together, nearest first, so that each is loaded once.
@@ -156,9 +158,9 @@ def _merge(
                 g = takers[taker]
                 t, count = rows[start + g], counts[g]
                 if not is_last:
-                    worst = (distances[t, wanted - 1], cases[t, wanted - 1])
+                    worst = (distances[t, wanted - 1], tie_keys[cases[t, wanted - 1]])
                     if worst[1] != NOBODY and (finish(bounds[g], form), first[tile]) > worst:
-                        continue  # Among many duplicates, only their indices can rule a tile out.
+                        continue  # Among many duplicates, only their ranks can rule a tile out.
                     hits = estimate(rough, t, columns, tile, caps, is_plain, squared, reach[g], totals)
                     if not hits:
                         continue
@@ -174,7 +176,7 @@ def _merge(
                         for c in range(width):
                             gathered[c, i] = case_points[found[g, i], c]
                     sum_terms(exact[t], gathered, 0, scale, is_category, form, measured[:count])
-                    _admit(cases, distances, t, found[g], measured, count, form)
+                    _admit(cases, distances, t, found[g], measured, count, form, tie_keys)
                     reach[g] = min(reach[g], _reach_of(distances[t, wanted - 1], unit, form, slack[g], width))
                     count = 0
                 counts[g] = count
@@ -234,28 +236,29 @@ def _close_in(
 
 @kernel
 def _admit(
-    cases: Ints, distances: Floats, t: int, found: Ints, totals: Floats, count: int, form: int
+    cases: Ints, distances: Floats, t: int, found: Ints, totals: Floats, count: int, form: int, tie_keys: Ints
 ) -> None:
     """Merge measured cases into list t. Counting ranks has no branch to mispredict, so it beats a sort."""
     last, kept = cases.shape[1] - 1, 0
+    worst = (distances[t, last], tie_keys[cases[t, last]])
     for i in range(count):
-        found[kept], totals[kept] = found[i], finish(totals[i], form)
-        kept += (totals[kept], found[kept]) < (distances[t, last], cases[t, last])
+        found[kept], totals[kept] = tie_keys[found[i]], finish(totals[i], form)
+        kept += (totals[kept], found[kept]) < worst
     count = kept
     for place in range(last + 1 if kept else 0):
-        case, is_new = cases[t, place], True
-        if case == NOBODY:
+        key, is_new = tie_keys[cases[t, place]], True
+        if key == NOBODY:
             break
         for i in range(kept):
-            is_new &= found[i] != case
-        found[count], totals[count] = case, distances[t, place]
+            is_new &= found[i] != key
+        found[count], totals[count] = key, distances[t, place]
         count += is_new
     for i in range(count):
-        case, distance, rank = found[i], totals[i], 0
+        key, distance, rank = found[i], totals[i], 0
         for j in range(count):
-            rank += (totals[j] < distance) | ((totals[j] == distance) & (found[j] < case))
+            rank += (totals[j] < distance) | ((totals[j] == distance) & (found[j] < key))
         if rank <= last:
-            cases[t, rank], distances[t, rank] = case, distance
+            cases[t, rank], distances[t, rank] = key & 0xFFFFFFFF, distance
 
 
 @kernel

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 Watcher = Callable[[str, float], None]
 """Told a stage's name and the share of it that is done. It cancels the work by raising."""
 
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # In simple operations: what is worth waking a thread for, and what takes some tens of milliseconds.
 WORTH_A_THREAD = 1_000_000
 _BETWEEN_CHECKPOINTS = 30_000_000

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from casesculpt_app.shell import dialogs
+from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.garbage import share_one_heap
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.lanes import join_workers
@@ -17,7 +17,8 @@ share_one_heap()  # As in the program, before any worker has made its own.
 
 
 @pytest.fixture(autouse=True)
-def private_preferences(tmp_path):
+def private_preferences(tmp_path, monkeypatch):
+    monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "unsaved")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
 
 

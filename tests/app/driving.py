@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt_app.widgets import paths
 from casesculpt_app.widgets.marks import Marks
@@ -37,6 +37,25 @@ def marks(page, style):
         for layer in page.stage.map.layers
         if isinstance(layer, Marks) and layer.style == style and layer.motion != "vanish"
     )
+
+
+def answer(*titles):
+    """Click these buttons in the next questions. Returns a list that fills with what they ask."""
+    asked, waiting = [], list(titles)
+
+    def look():
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox):
+            asked.append(box.text())
+            title = waiting.pop(0)
+            QTest.mouseClick(
+                next(each for each in box.buttons() if each.text().replace("&", "") == title), LEFT
+            )
+        if waiting:
+            QTimer.singleShot(5, look)
+
+    QTimer.singleShot(0, look)
+    return asked
 
 
 def open_file(user, path):

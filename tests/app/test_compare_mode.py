@@ -78,7 +78,7 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
     go_to(user, page.tabs, "Accuracy and size")
     user.type(page.settings.splits, 3)
     plot, table = page.curve.plot, page.curve.table
-    assert "3 splits" in page.curve.subline.text() and plot.points["cnnr"].shape == (3, 2)
+    assert "3 splits" in page.curve.protocol.text() and plot.points["cnnr"].shape == (3, 2)
     assert (table.cell(1, "Selector"), table.cell(1, "Kept")) == (
         "CNNR",
         f"{plot.points['cnnr'][:, 0].mean():.1%}",

@@ -296,6 +296,9 @@ def test_the_inspector_has_one_scroll_bar_and_pages_its_influences(user):
 
 def test_a_title_with_long_names_keeps_the_end_of_the_identifier_and_the_fate(user):
     title = user.page.inspector.title
+    title.setFixedWidth(
+        title.fontMetrics().horizontalAdvance("sample-0119 · Barolo riserva · goes at step 1,234")
+    )
     title.setText(f"{'sample-' * 9}0119 · {'Barolo riserva ' * 9} · goes at step 1,234")
     shown = title.shortened(title.fontMetrics())
     assert "119" in shown and "Barolo" in shown and shown.endswith("goes at step 1,234")

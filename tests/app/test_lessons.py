@@ -96,7 +96,11 @@ def own_cases(moment, scene, user, figures):
     )
     if moment:
         borrowed = KNN(7, result.distance).fit(result.X[result.kept()], result.y[result.kept()])
-        right = (borrowed.predict(result.X[result.test]) == result.y[result.test]).sum()
+        commonest_first = np.argsort(-np.bincount(result.y[result.train]))
+        predicted = commonest_first[
+            borrowed.energies(result.X[result.test])[:, commonest_first].argmin(axis=1)
+        ]
+        right = (predicted == result.y[result.test]).sum()
         assert figures["knn"]["shared"] == len(set(result.kept()) & set(knn.kept()))
         assert figures["knn"]["right_with_ours"] == right < figures["knn"]["right"] == right_at(knn, None)
 

@@ -62,7 +62,7 @@ def python(*arguments, **environment):
         [sys.executable, *map(str, arguments)],
         env=kept | environment,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=300,
     )
 

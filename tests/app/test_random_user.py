@@ -18,14 +18,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from casesculpt.warming import warm_up
 from casesculpt_app.shell import dialogs
+from casesculpt_app.shell.window import MODES
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.tables import RowTable
 from tests.app.driving import LEFT, PLAIN, pause
 
-ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 500))
+ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 600))
+READINGS = max(12, ACTIONS // 250)
 SEED = int(os.environ.get("CASESCULPT_SEED", 0))
 KEYS = [
     "Space",
@@ -114,6 +117,12 @@ class RandomUser:
         )
         self.user.menu(title, settle=False)
 
+    def relabel(self):
+        if self.window.mode == "compress" and (shot := self.user.shot):
+            self.window.compress.inspector.what_if.apply(
+                "relabel", self.random.choice(shot.run.classes.tolist())
+            )
+
     def switch_mode(self):
         self.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2]))
 
@@ -128,6 +137,7 @@ class RandomUser:
         weights = {
             self.press_button: 5, self.choose: 4, self.set_number: 2, self.click_view: 4, self.use_map: 4,
             self.press_key: 7, self.use_menu: 2, self.switch_mode: 1, self.resize: 0.4, self.close_dialogs: 4,
+            self.relabel: 1,
         }  # fmt: skip
         self.random.choices(list(weights), list(weights.values()))[0]()
         pause(self.random.choice([0, 0, 0.005, 0.02, 0.06]))
@@ -138,10 +148,11 @@ def assert_nothing_is_stale(window):
     if shot := page.viewing.shot:
         assert shot.run.trace is page.compression.run.trace
         assert page.compression.run.settings == page.compression.settings
-        assert window.mode != "compress" or shot.run.sources is window.library.sources
+        assert window.mode != "compress" or shot.run.sources.as_read is window.library.sources
     if (stream := window.pages.get("stream")) and stream.streaming.shot:
         assert stream.streaming.shot.replay.settings == stream.streaming.settings
-        assert stream.streaming.dataset is window.library.dataset
+        assert stream.streaming.dataset.as_read is window.library.dataset
+        assert window.mode != "stream" or stream.streaming.dataset.corrections == window.library.corrections
 
 
 def footprint(user):
@@ -156,10 +167,25 @@ def footprint(user):
     user.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
+    sliders = window.compress.settings.weights_fold.findChildren(QWidget)  # One for each feature last shown.
     status = Path("/proc/self/statm")
-    return len(window.findChildren(QWidget)), int(
+    return len(window.findChildren(QWidget)) - len(sliders), int(
         status.read_text().split()[1]
     ) / 256 if status.exists() else 0
+
+
+def assert_no_growth(footprints):
+    """The first half is for caches to fill. A leak lifts even the lowest of the last readings."""
+    count = len(footprints)
+    middle, end = footprints[count // 4 : count // 2], footprints[-count // 4 :]
+    assert min(widgets for widgets, _ in end) <= 1.05 * max(widgets for widgets, _ in middle)
+    assert min(size for _, size in end) <= 1.2 * max(size for _, size in middle)
+
+
+@pytest.mark.parametrize("leak", [(12, 0), (0, 50)])
+def test_the_check_for_growth_sees_a_leak(leak):
+    with pytest.raises(AssertionError):
+        assert_no_growth([(700 + leak[0] * turn, 600 + leak[1] * turn) for turn in range(READINGS)])
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -169,19 +195,17 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
     monkeypatch.setattr(dialogs, "ask_about_edits", lambda _: QMessageBox.StandardButton.Discard)
     monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
     user.answer_with_path()
+    for mode in MODES:  # What is built or compiled on first use is no leak.
+        user.window.set_mode(mode)
+        user.settle()
+    warm_up()
     someone, footprints = RandomUser(user, tmp_path), []
-    for action in range(1, ACTIONS + 1):
-        someone.act()
-        assert_nothing_is_stale(user.window)
-        if action % 250 == 0:
-            someone.close_dialogs()
-            footprints.append(footprint(user))
+    for _ in range(READINGS):
+        for _ in range(ACTIONS // READINGS):
+            someone.act()
+            assert_nothing_is_stale(user.window)
+        someone.close_dialogs()
+        footprints.append(footprint(user))
     print("widgets and megabytes:", [(widgets, round(megabytes)) for widgets, megabytes in footprints])
-    if len(footprints) >= 8:
-        middle, end = (
-            footprints[len(footprints) // 4 : len(footprints) // 2],
-            footprints[-len(footprints) // 4 :],
-        )
-        assert min(widgets for widgets, _ in end) <= 1.2 * max(widgets for widgets, _ in middle)
-        assert min(size for _, size in end) <= 1.2 * max(size for _, size in middle)
+    assert_no_growth(footprints)
     user.window.compress.compression.set(predictor="logistic")  # The window closes in mid-run.

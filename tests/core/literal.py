@@ -64,15 +64,31 @@ def refitted(fit):
 class LiteralRun:
     """`energies(X, y, t, classes)` gives the raw energies, and those on the scale that ignores n."""
 
-    def __init__(self, energies, recipe, X, y, X_ref, y_ref, own):
+    def __init__(self, energies, recipe, X, y, X_ref, y_ref, own, given=()):
         self.energies, self.recipe, self.X, self.y = energies, recipe, X, y
         self.X_ref, self.y_ref, self.own = X_ref, y_ref, own
         self.classes = max(y.max(), y_ref.max()) + 1
         common = recipe.common_share * len(y_ref) / len(set(y_ref)) if recipe.common_share else np.inf
         weights = np.array([1 / min((y_ref == r).sum(), common) ** recipe.class_weight_power for r in y_ref])
         self.weights = weights / weights.sum()
+        self.lot = np.random.RandomState(0).permutation(len(y)) if recipe.ignores_order else np.arange(len(y))
+        self._in_turn = [*y[self.lot.argsort()], *given]
+
+    def in_order(self, members):
+        """Of equally near cases, the first in this order is the nearer."""
+        return sorted(members, key=self.lot.__getitem__)
+
+    def predictions(self, members):
+        def standing(r):
+            seen = self._in_turn
+            return (-seen.count(r), [*seen, r].index(r)) if self.recipe.ignores_order else r
+
+        return np.array(
+            [min(np.flatnonzero(e <= e.min() + 1e-12), key=standing) for e in self.table(members)]
+        )
 
     def table(self, members):
+        members = self.in_order(members)
         used = [[case for case in members if case != own] for own in self.own]
         pairs = zip(used, self.X_ref, strict=True)
         return np.array(
@@ -106,11 +122,10 @@ class LiteralRun:
         for measure in [competence, gap_change] if self.recipe.breaks_ties_by_gap else [competence]:
             lowest = min(measure[case] for case in candidates)
             candidates = [case for case in candidates if measure[case] <= lowest + TIE]
-        return min(candidates)
+        return self.in_order(candidates)[0]
 
     def accuracy(self, members):
-        table = self.table(members)
-        right = (table <= table.min(axis=1, keepdims=True) + 1e-12).argmax(axis=1) == self.y_ref
+        right = self.predictions(members) == self.y_ref
         weights = [1 / (self.y_ref == r).sum() ** self.recipe.accuracy_weight_power for r in self.y_ref]
         return np.average(right, weights=weights)
 

@@ -62,10 +62,9 @@ def test_lists_follow_any_walk_through_subsets(seed, kind, count):
     X, queries = mixed_rows(rng, count), mixed_rows(rng, 150)
     distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 150)
     alive = rng.random(count) < 0.9
-    lists, order = (
-        NeighbourLists(NeighbourIndex(X, distance), queries, own, alive, 4, 6),
-        distance(queries, X).argsort(kind="stable"),
-    )
+    ranks = rng.permutation(count) if seed % 2 else np.arange(count)
+    lists = NeighbourLists(NeighbourIndex(X, distance, ranks), queries, own, alive, 4, 6)
+    order = [np.lexsort((ranks, row)) for row in distance(queries, X)]
     for _ in range(6):
         alive = (
             rng.random(count) < rng.random() ** 2

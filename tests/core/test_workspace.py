@@ -1,6 +1,8 @@
 import json
 import zipfile
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,9 @@ import pytest
 from casesculpt import Edit, InputError, Settings, View, load, open_workspace, run
 from casesculpt.compress import exports, recipes
 from casesculpt.compress.frames import Frames
+from casesculpt.compress.outcome import summary
 from casesculpt.workspace import Workspace, save_workspace
+from tests.core.data.samples import read
 from tests.core.saved import meaning
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -120,12 +124,16 @@ def rewritten(source, target, change):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda index: index.update(format=2), "newer CaseSculpt"),
+        (lambda index: index.update(format=3), "newer CaseSculpt"),
         (lambda index: index.pop("tables"), "damaged"),
         (lambda index: index["run"]["train"].append(9999), "damaged"),
         (lambda index: index["run"]["events"].append(9999), "damaged"),
         (lambda index: index["run"]["references"].append(9999), "damaged"),
         (lambda index: index["run"]["places"].pop(), "damaged"),
+        (lambda index: index["run"].update(references=[]), "damaged"),
+        (lambda index: index["run"]["train"].append(10**30), "damaged"),
+        (lambda index: index["run"]["edits"][0]["rows"].append(9999), "damaged"),
+        (lambda index: index["run"]["events"].__setitem__(-1, index["run"]["events"][-2]), "damaged"),
         (lambda index: index["run"]["settings"].update(predictor="oracle"), "damaged"),
     ],
 )
@@ -221,3 +229,65 @@ def test_format_1_keeps_its_meaning_although_such_files_are_now_read_otherwise(n
     assert meaning(opened) == SAVED[name]
     save_workspace(opened, tmp_path / "again.casesculpt")
     assert meaning(open_workspace(tmp_path / "again.casesculpt")) == SAVED[name]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tick_boxes.csv",
+        "cased_labels.arff",
+        "quoted_question_mark.arff",
+        "orange_missing.tab",
+        "repeated_record_id.csv",
+        "wide_train.svm",
+    ],
+)
+def test_what_a_format_declares_is_saved(name, tmp_path):
+    data = load(FIXTURES / "faults" / name)
+    result = run(data, test=data.read_like(FIXTURES / "faults" / name))
+    saved = Workspace(result.sources, result, result.project(View()))
+    save_workspace(saved, tmp_path / "no suffix")
+    assert meaning(open_workspace(tmp_path / "no suffix")) == meaning(saved)
+    with pytest.raises(InputError, match="is a workspace"):
+        load(tmp_path / "no suffix")
+
+
+def test_groups_are_numbered_where_names_are_left_out(tmp_path):
+    rows = "".join(f"Secret {row // 4},{row * 0.37 % 5:.2f},{'ab'[row // 4 % 2]}\n" for row in range(80))
+    first = run(read("patient,x,kind\n" + rows))
+    save_workspace(Workspace(first.sources, first), tmp_path / "w.casesculpt", anonymous=True)
+    with zipfile.ZipFile(tmp_path / "w.casesculpt") as archive:
+        assert b"Secret" not in b"".join(map(archive.read, archive.namelist()))
+    assert open_workspace(tmp_path / "w.casesculpt").sources.main.groups.tolist() == [
+        row // 4 for row in range(80)
+    ]
+
+
+def places_in(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(min(len(value), 1)):
+            yield from places_in(value[key], (*path, key))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("odd", [None, [], {}, -1, 0, 10**30, 1e308, "x"], ids=repr)
+def test_any_odd_value_in_a_workspace_is_refused_or_harmless(tmp_path, odd):
+    with zipfile.ZipFile(FIXTURES / "format-1.casesculpt") as archive:
+        paths = list(places_in(json.loads(archive.read("workspace.json"))))[1:]
+    refused = 0
+    for *parents, last in paths:
+
+        def change(index, parents=parents, last=last):
+            reduce(getitem, parents, index)[last] = odd
+
+        try:
+            opened = open_workspace(
+                rewritten(FIXTURES / "format-1.casesculpt", tmp_path / "w.casesculpt", change)
+            )
+            if opened.run:
+                summary(opened.run.finish())
+                Frames(opened.run, opened.projection or opened.run.project(View())).frame(opened.run.step)
+        except InputError:
+            refused += 1
+    assert refused > len(paths) / 4

@@ -10,7 +10,7 @@ from casesculpt.errors import InputError, require_choice
 from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, Design
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
-from casesculpt_app.commands.compress import Sample, stop_rule
+from casesculpt_app.commands.compress import Distance, Sample, Scaling, stop_rule
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 
@@ -38,6 +38,8 @@ def compare(
     recipe: Annotated[str, option("R", "recommended or paper; by default the protocol's.")] = "",
     stop: Annotated[str | None, option("RULE", "one_se, best, loss, a number of cases, or a share.")] = None,
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
+    scaling: Scaling = "standard",
+    distance: Distance = "euclidean",
     sample: Sample = None,
     seed: Seed = 0,
     jobs: Annotated[int | None, option("N", "Processes to use; by default one a core.", min=1)] = None,
@@ -55,7 +57,17 @@ def compare(
         for name in selector or SELECTORS
     ]
     design = Design(
-        protocol, tuple(predictor or ()), tuple(rivals), splits or 0, recipe, stop_rule(stop), k, sample, seed
+        protocol,
+        tuple(predictor or ()),
+        tuple(rivals),
+        splits or 0,
+        recipe,
+        stop_rule(stop),
+        k,
+        sample,
+        seed,
+        scaling,
+        distance,
     )
     if sample and protocol == "paper":
         raise InputError(
@@ -85,10 +97,11 @@ def compare(
     for line in results.notes:
         note(line)
     sheets = tables(results)
-    # Printing first means that a file that cannot be written does not lose the results.
-    if as_json:
-        print_json(summary(results))
-    else:
-        print(results.description, *(sheets[name].text() for name in shown), sep="\n\n")
-    if out:
-        write_sheets([sheets[name] for name in written], out)
+    try:  # Neither the output nor the file failing may lose the results from the other.
+        if as_json:
+            print_json(summary(results))
+        else:
+            print(results.description, *(sheets[name].text() for name in shown), sep="\n\n")
+    finally:
+        if out:
+            write_sheets([sheets[name] for name in written], out)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
 Recipe = Annotated[str, typer.Option(metavar="R", help="recommended or paper.")]
+Scaling = Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")]
+Distance = Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified sample of N training rows.")]
 
 
@@ -33,8 +35,8 @@ def compress(
         typer.Option(metavar="RULE", help="one_se, best, loss, a number of cases, or a share such as 0.1."),
     ] = None,
     margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
-    scaling: Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")] = "standard",
-    distance: Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")] = "euclidean",
+    scaling: Scaling = "standard",
+    distance: Distance = "euclidean",
     test_share: Annotated[
         float, typer.Option(help="The share of rows held out; 0 compresses every row.")
     ] = 0.25,

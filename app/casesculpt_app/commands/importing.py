@@ -18,7 +18,9 @@ def _import_options(
     target: Annotated[
         str | None, option("COL", "The class column: a name, a number from 1, or none.", "--target")
     ] = None,
-    sheet: Annotated[str | None, option("SHEET", "A workbook's sheet, by name or number.", "--sheet")] = None,
+    sheet: Annotated[
+        str | None, option("SHEET", "A workbook's sheet or an archive's table, by name or number.", "--sheet")
+    ] = None,
     header: Annotated[
         bool | None, option(None, "Whether the first row names the columns.", "--header/--no-header")
     ] = None,
@@ -30,7 +32,7 @@ def _import_options(
         list[str] | None, option("COL=ROLE", f"A column's role: {', '.join(ROLES)}. Repeatable.", "--role")
     ] = None,
     column_types: Annotated[
-        list[str] | None, option("COL=TYPE", f"A column's type: {' or '.join(TYPES)}. Repeatable.", "--type")
+        list[str] | None, option("COL=TYPE", f"A column's type: {', '.join(TYPES)}. Repeatable.", "--type")
     ] = None,
     bins: Annotated[int | None, option("N", "Cut a continuous class into N bins.", "--bins")] = None,
     unmerge: Annotated[
@@ -41,6 +43,9 @@ def _import_options(
     ] = None,
     not_missing: Annotated[
         list[str] | None, option("TEXT", "Count this as a real category. Repeatable.", "--not-missing")
+    ] = None,
+    encoding: Annotated[
+        str | None, option("NAME", "The text's encoding, such as cp1250 or gbk.", "--encoding")
     ] = None,
 ) -> ImportOptions:
     return ImportOptions(
@@ -55,6 +60,7 @@ def _import_options(
         unmerged=tuple(_pairs("--unmerge", unmerge, str.partition)),
         missing=tuple(missing or ()),
         not_missing=tuple(not_missing or ()),
+        encoding=encoding,
     )
 
 

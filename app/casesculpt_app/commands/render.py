@@ -52,7 +52,7 @@ def render(
     os.environ.setdefault(
         "QT_LOGGING_RULES", "default.warning=false"
     )  # That platform warns of what it lacks.
-    require_libraries(with_screen=False)
+    require_libraries("offscreen")
     from casesculpt_app.figures.headless import Request, render_without_display
 
     pixels = (int(match[1]), int(match[2])) if match else None

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,7 @@ from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
+from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_in_order
 
 if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
@@ -109,16 +111,25 @@ def stream(
     if out is not None:
         require_table_suffix(out)
         require_separate([out], [file])
-    with progress_bar():
-        chunks = read_chunks(sys.stdin.buffer if file == "-" else file, options)
+    source: Any = EndlessInput(sys.stdin.buffer) if file == "-" else file
+    with progress_bar(), handling(source.end) if file == "-" else nullcontext():
+        chunks = read_chunks(source, options)
         rows, result = (_measure if measured else _pass_once)(chunks, options, settings)
         if out is not None:
             write_rows(rows, range(len(rows)), out)
+    if file == "-" and source.ended_by:
+        result["notes"].append(f"The stream was interrupted after {result['seen']:,} cases.")
     for text in result["notes"]:
         note(text)
     if as_json:
         print_json(result | {"settings": asdict(settings), "out": out})
-        return
+    else:
+        _print_report(result, settings, measured, out)
+    if file == "-" and source.ended_by:
+        leave_in_order(source.ended_by)
+
+
+def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bool, out: str | None) -> None:
     print(f"{METHODS[settings.method].label} kept {result['kept']:,} of {result['seen']:,} cases.")
     print(
         f"Order: {settings.order}. Distance: {DISTANCES[result['distance']]}. "

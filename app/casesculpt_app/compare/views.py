@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
-from casesculpt.experiments.design import PROTOCOLS, predictor_label
+from casesculpt.experiments.design import PROTOCOLS, predictor_label, similarity_text
 from casesculpt_app.compare.curve import Curve, mark_of
 from casesculpt_app.compare.sheet_views import Matrix, SheetTable
 from casesculpt_app.compare.small_maps import SmallMaps
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from casesculpt.experiments.gallery import Gallery
 
 _MOST_NOTES = 3
+_FROM_COMPRESS = "The distance, the scaling and any weights are those set in Compress."
 
 
 class _View(QFrame):
@@ -37,7 +38,8 @@ class _View(QFrame):
         self._stack.addWidget(self.content)
         self._stack.addWidget(self.message)
         top = row(self.headline, self.subline, gap=12, grow=self.subline)
-        self.setLayout(column(top, self._stack, self.notes, gap=4, grow=self._stack))
+        self.protocol = Line("muted")
+        self.setLayout(column(top, self.protocol, self._stack, self.notes, gap=4, grow=self._stack))
 
     def follow(self, task: Task, choices: Choices) -> None:
         results = task.result.results if isinstance(task.result, Report) else None
@@ -48,10 +50,15 @@ class _View(QFrame):
         self.notes.setVisible(bool(notes))
         self._stack.setCurrentWidget(self.content if is_ready else self.message)
         if is_ready:
+            if results:
+                self.protocol.setText(
+                    results.description, f"{PROTOCOLS[results.design.protocol].summary} {_FROM_COMPRESS}"
+                )
             self.show_result(task, choices)
             return
         self.headline.setText(" ")
         self.subline.setText("")
+        self.protocol.setText("")
         self.forget()
         self.message.setText(
             "Working…"
@@ -88,14 +95,20 @@ class MapsView(_View):
         judged = f"{len(run.test):,} test rows" if len(run.test) else "the starting cases, not on test rows"
         if choices.across == "figure1":
             self.headline.setText("The paper's Figure 1")
-            self.subline.setText(f"All of Iris, unscaled, k = 3 · accuracy on {judged}")
+            self.protocol.setText("All of Iris · k = 3 · paper recipe · Euclidean distance, unscaled")
         else:
             by_predictor = self.maps.is_by_predictor
             name = predictor_label(run.settings.predictor)
             self.headline.setText(
                 "What each predictor keeps" if by_predictor else f"What each selector keeps, for {name}"
             )
-            self.subline.setText(f"{brief(run.dataset.name)} · one split · accuracy on {judged}")
+            how = [
+                brief(run.dataset.name),
+                f"one split, {len(run.train):,} training rows",
+                f"{run.settings.recipe} recipe",
+            ]
+            self.protocol.setText(" · ".join([*how, similarity_text(run.settings)]), _FROM_COMPRESS)
+        self.subline.setText(f"accuracy on {judged}")
         classes = [Entry("kept", code, str(name), hint=str(name)) for code, name in enumerate(run.classes)]
         self.classes.show_entries([*classes, Entry("ghost", -1, "deleted")])
         thinned = f" One case in {self.maps.stride} is drawn." * (self.maps.stride > 1)
@@ -121,9 +134,7 @@ def _agreement(gallery: "Gallery") -> str:
 def _extent(task: Task) -> str:
     results = task.result.results
     state = "so far" if task.lane.busy else "stopped"
-    return ("" if task.finished else f"{state}: {len(results.outcomes):,} of {results.planned:,} runs · ") + (
-        results.description
-    )
+    return "" if task.finished else f"{state}: {len(results.outcomes):,} of {results.planned:,} runs"
 
 
 class CurveView(_View):

@@ -222,7 +222,7 @@ class Inspector(QFrame):
             facts,
             captions.verdict(run, verdict, truth),
         )
-        lowest = np.argsort(verdict.energies, kind="stable")[:_MOST_ENERGIES]
+        lowest = np.lexsort((run.problem.cases.precedence.class_ranks, verdict.energies))[:_MOST_ENERGIES]
         facts_by_class = zip(map(str, run.classes[lowest]), _alike(verdict.energies[lowest]), strict=True)
         self.energies.show_facts(list(facts_by_class), lowest.tolist())
         places = np.flatnonzero(verdict.push)

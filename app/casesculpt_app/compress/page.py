@@ -1,15 +1,18 @@
 """Compress mode: watch EnergyCompress delete cases, ask why, and try what-ifs."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from casesculpt.compress.settings import Settings
+from casesculpt.compress.edits import corrections_in
+from casesculpt.compress.settings import SIMILARITY, Settings
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.maps.views import View
 from casesculpt.predictors.registry import TAKE_K
+from casesculpt.stream.settings import require_count
 from casesculpt_app.compress.competence import CompetencePanel
 from casesculpt_app.compress.course import Course
 from casesculpt_app.compress.drawer import Drawer
@@ -25,7 +28,7 @@ from casesculpt_app.widgets.controls import STRETCH, breakable, column
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.mode import Mode
 from casesculpt_app.widgets.motion import UNNOTICED_MS
-from casesculpt_app.widgets.notices import Activity, Banner
+from casesculpt_app.widgets.notices import Activity, Banner, without_options
 from casesculpt_app.widgets.theme import appearance, px
 
 if TYPE_CHECKING:
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     from casesculpt.compress.runs import Run
     from casesculpt.compress.sources import Sources
     from casesculpt.maps.projection import Projection
+    from casesculpt.workspace import Workspace
 
 _FAST_STEPS_A_SECOND, _INSPECTOR_MS = 8, 150
 
@@ -45,6 +49,9 @@ def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
 
 
 class CompressPage(Mode):
+    unsaved_changed = Signal()
+    """There may be new edits to save, or none any more."""
+
     def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
         super().__init__(library, banner, activity, parent)
         self.compression = compression = Compression(self)
@@ -77,6 +84,8 @@ class CompressPage(Mode):
         )
         self.drawer.toggled.connect(self._share_height)
         library.changed.connect(self._catch_up)
+        compression.changed.connect(self._share)
+        self.drawing.changed.connect(self.unsaved_changed)
         compression.grown.connect(self._show_notes)
         compression.refused.connect(self._refuse)
         compression.outdated.connect(self._withdraw_refusal)
@@ -129,7 +138,8 @@ class CompressPage(Mode):
     def remembered(self) -> dict[str, Any]:
         viewing = self.viewing
         return {
-            "step": viewing.playback.step,
+            "step": viewing.playback.step if self.compression.run else self.compression.resume_at,
+            "view": viewing.view and asdict(viewing.view),
             "selection": sorted(viewing.selection.rows),
             "spot": viewing.selection.spot,
             "asks_why": viewing.asks_why,
@@ -139,6 +149,9 @@ class CompressPage(Mode):
 
     def recall(self, saved: dict[str, Any]) -> None:
         rows = len(self.library.sources.codes) if self.library.sources else 0
+        if (view := saved.get("view")) and self.viewing.view is None:
+            self.viewing.forget(View.from_json(view))
+        require_count("step", saved["step"], least=0)
         self.compression.resume_at = saved["step"]
         self.viewing.playback.seek(saved["step"])
         self.viewing.set_layers(frozenset(saved["layers"]) & frozenset(LAYERS))
@@ -159,8 +172,16 @@ class CompressPage(Mode):
             self.viewing.recall(run, projection)
         self.compression.resume_at = 0
         self.compression.adopt(run, before_edit)
-        if self.library.sources is not run.sources:
-            self.library.adopt(run.sources)
+        if self.library.sources is not run.sources.as_read:
+            self.library.adopt(run.sources.as_read)
+
+    def show_workspace(self, workspace: "Workspace") -> None:
+        if workspace.run:
+            self.show_run(workspace.run, workspace.projection, workspace.before_edit)
+        elif workspace.settings:
+            self.drawing.abandon()
+            self.viewing.forget()
+            self.compression.plan(workspace.sources, workspace.settings, workspace.edits)
 
     def show_data(
         self, sources: "Sources", settings: Settings, view: View | None, controls: dict[str, Any]
@@ -189,8 +210,13 @@ class CompressPage(Mode):
 
         def mark_saved() -> None:
             self.compression.saved_edits, self.drawing.sketch.saved = edits, points
+            self.unsaved_changed.emit()
 
         return mark_saved
+
+    def mark_unsaved(self) -> None:
+        self.compression.saved_edits = None
+        self.unsaved_changed.emit()
 
     def undo(self) -> None:
         self.drawing.sketch.undo() if self.drawing.active else self.compression.undo()
@@ -199,16 +225,26 @@ class CompressPage(Mode):
         self.drawing.sketch.redo() if self.drawing.active else self.compression.redo()
 
     def _catch_up(self) -> None:
-        sources, old = self.library.sources, self.compression.sources
-        if sources is None or sources is old:
-            return
-        is_new = old is None or old.main is not sources.main
-        if is_new:
-            self.drawing.abandon()
-            self.compression.saved_edits = self.compression.edits
-        if self._active:
-            self.viewing.forget(None if is_new else self.viewing.view)
-            self.compression.use(sources)
+        sources, compression = self.library.sources, self.compression
+        if sources is not None and sources is not compression.sources:
+            if not compression.suits(sources):
+                self.drawing.abandon()
+                compression.saved_edits = compression.edits
+            if self._active:
+                is_new = compression.sources is None or compression.sources.main is not sources.main
+                self.viewing.forget(None if is_new else self.viewing.view)
+                compression.use(sources)
+        self._share()
+
+    def _share(self) -> None:
+        """Tell the other modes what holds for them too."""
+        library, compression = self.library, self.compression
+        if (sources := library.sources) is not None:
+            settings = compression.settings_for(sources)
+            library.similarity = {name: getattr(settings, name) for name in SIMILARITY}
+            if compression.suits(sources):
+                library.corrections = sources.main.changes_among(corrections_in(compression.edits))
+        self.unsaved_changed.emit()
 
     def _show(self) -> None:
         shot, playback = self.viewing.shot, self.viewing.playback
@@ -236,10 +272,10 @@ class CompressPage(Mode):
             self.settings.notes.setText("")
 
     def _show_notes(self) -> None:
-        from casesculpt.compress.outcome import notes_on
+        from casesculpt.compress.outcome import all_notes
 
         if run := self.compression.run:
-            notes = [breakable(note) for note in (*notes_on(run), *run.sources.notes)]
+            notes = [breakable(without_options(note)) for note in all_notes(run)]
             self.settings.notes.setText(
                 "\n\n".join(notes[:6] + ["The columns view has more."] * (len(notes) > 6))
             )

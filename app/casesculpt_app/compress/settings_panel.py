@@ -30,9 +30,10 @@ from casesculpt_app.widgets.controls import (
 _MOST_WEIGHTS = 100
 _HINTS = {
     "recipe": "“Paper” is EnergyCompress as published. “Recommended” is ours: each case is scored "
-    "without its own row, rare classes count for more, and no class is lost.",
+    "without its own row, rare classes count for more, no class is lost, and ties go by lot.",
     "stop": "Which step to keep, judged on the reference set and never on the test rows. “Near "
-    "the best” takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p.",
+    "the best” takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p. "
+    "The recommended recipe passes over steps that lose plain accuracy for no real gain.",
     "margin": "How clearly a reference case must be right before it stops counting. The paper's λ, in "
     "loss = max(0, λ + gap).",
     "test": "The share of rows held out to check the result. They never steer scaling, deleting or stopping.",
@@ -132,7 +133,7 @@ class SettingsPanel(QFrame):
     def _recipe(self) -> str:
         """The recipe's name. A workspace brings the recipe itself, as it was when saved."""
         recipe = self._compression.settings.recipe
-        return recipe if isinstance(recipe, str) else "recommended" if recipe.scaled else "paper"
+        return recipe if isinstance(recipe, str) else recipe.family
 
     def _view_in_use(self) -> View:
         viewing = self._viewing

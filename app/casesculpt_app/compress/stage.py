@@ -37,6 +37,8 @@ class Stage(MapCard):
             role="muted", hint="Picking a step by its test result makes that result look better than it is."
         )
         self.foot.addWidget(self.standing)
+        self.change = Line("muted")
+        self.above.addWidget(self.change)
         self.map.natural_height = 380
         lasso.setCheckable(True)
         lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
@@ -60,6 +62,7 @@ class Stage(MapCard):
         self._blank_soon.stop()
         self._shown = None
         self.standing.setText("")
+        self.change.setText("")
         if self.is_drawing:
             self.map.show_regions(None)
         super().blank(message)
@@ -99,7 +102,7 @@ class Stage(MapCard):
             return
         self._blank_soon.stop()
         self._shown, frame = shot, shot.frame
-        if previous is not None and previous.run.sources is not shot.run.sources:
+        if previous is not None and previous.run.sources.as_read is not shot.run.sources.as_read:
             previous = None
         moved = previous is None or previous.frame.step != frame.step
         seconds = self._viewing.playback.blend_seconds if previous else 0
@@ -114,6 +117,7 @@ class Stage(MapCard):
         outcome = frame.outcome
         self.headline.setText(outcome.kept_text)
         self.result.setText(outcome.test_text + (f" · {outcome.verdict}" if outcome.verdict else ""))
+        self.change.setText(*_change(shot))
         self.classes.show_entries(_class_entries(shot))
         lost = ", ".join(map(str, shot.run.classes[frame.lost_classes]))
         if lost and not shot.run.problem.predictor.gives_shares:
@@ -164,6 +168,16 @@ def _inside(xy: Floats, corners: Floats) -> np.ndarray:
         if y1 != y2:
             inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
     return inside
+
+
+def _change(shot: Shot) -> tuple[str, str]:
+    outcome = shot.frame.outcome
+    if outcome.change is None:
+        return "", ""
+    if outcome.is_untouched:
+        return outcome.guessing_text(shot.run.classes), ""
+    text = " · ".join(filter(None, [f"Change in accuracy: {outcome.change_text}", outcome.balanced_text]))
+    return text, f"{text}\n“Likely” is a 95% interval. Balanced accuracy is the mean of the classes' own."
 
 
 def _class_entries(shot: Shot) -> list[Entry]:

@@ -41,6 +41,9 @@ class WhatIf(QFrame):
         """Edit the cases in focus; False if the action suits none of them."""
         shot = self._viewing.shot
         rows = _rows_for(shot, action) if shot else []
+        if shot and action == "relabel":
+            data = shot.run.corrected
+            rows = [row for row in rows if data.classes[data.codes[row]] != label]
         if shot and rows:
             self._viewing.select(Selection.of(shot.focus.rows or rows))
             self._compression.edit(Edit(action, rows, shot.frame.step, label))
@@ -49,7 +52,7 @@ class WhatIf(QFrame):
     def _list_classes(self) -> None:
         self.classes_menu.clear()
         if shot := self._viewing.shot:
-            for code, name in enumerate(shot.run.problem.predictor.classes_.tolist()):
+            for code, name in enumerate(shot.run.classes.tolist()):
                 self.classes_menu.addAction(
                     mark_icon(code), literal(name), lambda name=name: self.apply("relabel", name)
                 )

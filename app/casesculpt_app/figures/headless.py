@@ -8,12 +8,12 @@ from PySide6.QtCore import QEventLoop, QSize, QTimer
 
 from casesculpt.compress.settings import Settings
 from casesculpt.data.options import ImportOptions
+from casesculpt.data.recognising import is_workspace
 from casesculpt.errors import InputError, require_choice
 from casesculpt.maps.views import View
 from casesculpt_app.figures.films import BeforeAndAfter, Filming
 from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
-from casesculpt_app.shell.files import SUFFIX
 from casesculpt_app.shell.launch import application, leave
 from casesculpt_app.shell.window import Window
 from casesculpt_app.widgets.theme import appearance
@@ -68,14 +68,14 @@ def _settle(window: Window) -> None:
 def _render(window: Window, request: Request) -> None:
     window.resize(1440, 860)
     window.show()
-    is_workspace, compress = request.file.lower().endswith(SUFFIX), window.compress
+    is_saved, compress = is_workspace(request.file), window.compress
     window.set_mode(request.mode or "compress")
     if request.mode == "stream":
         window.page_for("stream").set(seed=request.settings.seed)
     window.files.open(request.file, request.options)
     wait_until(lambda: not window.library.lane.busy)
     if window.mode == "compress" and window.library.sources:
-        if not is_workspace:
+        if not is_saved:
             compress.compression.use(window.library.sources, request.settings)
         if request.view:
             compress.viewing.set_view(View(request.view))
@@ -90,7 +90,7 @@ def _render(window: Window, request: Request) -> None:
     name = request.figure or next(iter(views))
     require_choice("figure", name, [*views, _PAIR])
     view = views.get(name) or next(iter(views.values()))
-    if playback and (request.step is not None or not is_workspace):
+    if playback and (request.step is not None or not is_saved):
         if (request.step or 0) > playback.last:
             raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
         playback.go_to(page.final_step() if request.step is None else request.step)

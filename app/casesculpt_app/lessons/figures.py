@@ -139,7 +139,7 @@ class RunFigures:
             order, right = random.permutation(len(of.train)), []
             for step in range(len(order)):
                 state.move_to(order >= step)
-                right.append(int((state.scores().argmin(axis=1) == of.y[of.test]).sum()))
+                right.append(int((state.predictions() == of.y[of.test]).sum()))
             gains.append([max(right) - right[0], right[of.step] - right[0]])
         best, fixed = np.mean(gains, axis=0).tolist()
         return {"orders": _RANDOM_ORDERS, "best": best, "fixed": fixed}

@@ -20,6 +20,7 @@ from casesculpt import __version__
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt_app.widgets.controls import STRETCH, button, column, having, label, row
+from casesculpt_app.widgets.questions import may_replace, question
 from casesculpt_app.widgets.theme import px
 
 _Button = QMessageBox.StandardButton
@@ -36,42 +37,42 @@ _KEYS = {
 }
 
 
-def _question(parent: QWidget, text: str, detail: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
-    box = QMessageBox(
-        QMessageBox.Icon.NoIcon, "CaseSculpt", text, buttons, parent, textFormat=Qt.TextFormat.PlainText
-    )
-    box.setInformativeText(detail)
-    box.setDefaultButton(_Button.Save)
-    return box
-
-
 def ask_about_edits(parent: QWidget) -> int:
     buttons = _Button.Save | _Button.Discard | _Button.Cancel
-    box = _question(
+    box = question(
         parent,
         "Save your edits in a workspace first?",
         "Otherwise they are lost. Your data file is never changed.",
         buttons,
     )
     box.button(_Button.Discard).setText("Don't save")
+    answer = box.exec()
     box.deleteLater()
-    return box.exec()
+    return answer
 
 
 def ask_about_saving(parent: QWidget, private_columns: list[str]) -> bool | None:
     """Whether to leave out the name and ignored columns; None to cancel."""
-    box = _question(
+    box = question(
         parent,
         "A workspace holds your data.",
-        "Whoever you give it to can read every row in it. Feature, class and group columns always stay in.",
+        "Whoever you give it to can read every row in it. Features and classes always stay in.",
         _Button.Save | _Button.Cancel,
     )
-    leave_out = QCheckBox(f"Leave out the name and ignored columns ({len(private_columns)})")
+    leave_out = QCheckBox("Leave out names and ignored columns, and number any groups")
     if private_columns:
         box.setCheckBox(leave_out)
     answer = leave_out.isChecked() if box.exec() == _Button.Save else None
     box.deleteLater()
     return answer
+
+
+def ask_about_other_changes(parent: QWidget, name: str) -> bool:
+    return may_replace(
+        parent,
+        f"{name} has been saved from somewhere else since this window opened or saved it.",
+        "Replacing it erases those changes. To keep both, cancel and choose another name.",
+    )
 
 
 def sheet(parent: QWidget, title: str, *parts: QWidget, extra: QWidget | None = None) -> QDialog:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from casesculpt.compress.edits import Edit
 from casesculpt.errors import InputError
 from casesculpt_app.state.lanes import Lane
 from casesculpt_app.widgets import paths
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from casesculpt_app.shell.window import Window
     from casesculpt_app.state.viewing import Shot
 
-_TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv)"
+_TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
 
 
 class Exports(QObject):
@@ -48,9 +49,9 @@ class Exports(QObject):
         sources = self._window.library.sources
         stem = Path(sources.main.name).stem if sources else "casesculpt"
         path = paths.path_to_save(self._window, title, f"{stem}-{ending}", kinds)
-        return path if self._is_free(path) else ""
+        return path if self.is_free(path) else ""
 
-    def _is_free(self, path: str, *also_read: str) -> bool:
+    def is_free(self, path: str, *also_read: str) -> bool:
         from casesculpt.data.writing import require_separate
 
         sources = self._window.library.sources
@@ -65,16 +66,17 @@ class Exports(QObject):
 
     def kept_rows(self) -> None:
         from casesculpt.compress.exports import write_kept
+        from casesculpt.data.corrections import corrected_table
         from casesculpt.data.writing import write_rows
 
         window = self._window
         window.page.pause()
-        shot, rows, dataset = window.compress.viewing.shot, window.page.kept_rows(), window.library.dataset
-        if rows is None or dataset is None:
+        shot, rows, data = window.compress.viewing.shot, window.page.kept_rows(), window.library.corrected
+        if rows is None or data is None:
             return
         if window.mode != "compress" or shot is None:
             if path := self.ask_path(f"Save the {len(rows):,} kept rows", "kept.csv"):
-                self.write(path, lambda: write_rows(dataset.table, rows, path))
+                self.write(path, lambda: write_rows(corrected_table(data.main), rows, path))
             return
         run, step = shot.run, self._result_step(shot)
         if path := self.ask_path(f"Save the {len(run.kept(step)):,} kept rows of step {step:,}", "kept.csv"):
@@ -95,10 +97,8 @@ class Exports(QObject):
         run = self._shot().run
 
         def work() -> None:
-            whole = prepare(run.sources, replace(run.settings, test_share=0, protocol="everyday"))
-            for edit in run.edits:
-                whole = whole.edited_where_possible(edit.at_start())
-            write_kept(whole.finish(), path)
+            whole = prepare(run.sources.as_read, replace(run.settings, test_share=0, protocol="everyday"))
+            write_kept(whole.edited_where_possible(*map(Edit.at_start, run.edits)).finish(), path)
 
         if path := self.ask_path("Compress every row, and save the kept ones", "kept.csv"):
             self.write(path, work)
@@ -125,7 +125,7 @@ class Exports(QObject):
         title = f"Rows to predict with the {len(shot.run.kept(step)):,} cases of step {step:,}"
         source = paths.path_to_open(self._window, title, paths.TABLE_FILTER)
         path = source and self.ask_path("Save the predictions", "predictions.csv")
-        if path and self._is_free(path, source):
+        if path and self.is_free(path, source):
             notes: list[str] = []
             self.write(
                 path,

@@ -1,5 +1,8 @@
 """Opening tables and workspaces, and saving workspaces."""
 
+import os
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +10,8 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import ImportOptions
+from casesculpt.data.options import WORKSPACE_SUFFIX, ImportOptions
+from casesculpt.data.recognising import is_workspace
 from casesculpt.errors import InputError
 from casesculpt_app.shell import dialogs
 from casesculpt_app.widgets import paths, preferences
@@ -17,8 +21,6 @@ if TYPE_CHECKING:
     from casesculpt.workspace import Workspace
     from casesculpt_app.shell.window import Window
 
-SUFFIX = ".casesculpt"
-
 
 class Files(QObject):
     def __init__(self, window: "Window") -> None:
@@ -27,6 +29,9 @@ class Files(QObject):
         self._opening: str | None = None
         self._given_up: object = None
         self._saved: tuple[object, str] = (None, "")
+        self._versions: dict[
+            str, object
+        ] = {}  # of each workspace file, when this window last read or wrote it
         self._library.may_replace = self.may_discard
         self._library.changed.connect(self._follow_data)
         self._library.refused.connect(self._refuse)
@@ -38,27 +43,39 @@ class Files(QObject):
 
     def choose(self) -> None:
         if path := paths.path_to_open(
-            self._window, "Open", f"Tables and workspaces ({paths.TABLE_PATTERNS} *{SUFFIX});;All files (*)"
+            self._window,
+            "Open",
+            f"Tables and workspaces ({paths.TABLE_PATTERNS} *{WORKSPACE_SUFFIX});;All files (*)",
         ):
             self.open(path)
 
     def open(self, source: str, options: ImportOptions | None = None) -> None:
-        if not source.lower().endswith(SUFFIX):
+        if is_workspace(source):
+            self.open_workspace(source)
+        else:
             self._opening = source
             self._library.open(source, options)
-        elif self.may_discard():
 
-            def read() -> "Workspace":
-                from casesculpt.workspace import open_workspace
+    def open_workspace(self, path: str, recovered: Callable[[], None] | None = None) -> None:
+        """A workspace that is `recovered` after a crash is no file of the user's, so it is not remembered."""
 
-                return open_workspace(source)
+        def read() -> "tuple[Workspace, object]":
+            from casesculpt.workspace import open_workspace
 
+            version = _version_of(path)
+            return open_workspace(path), version
+
+        def take_up(found: "tuple[Workspace, object]") -> None:
+            if self.may_discard(again=True):
+                self._take_up(found[0], Path(path).name)
+                if recovered:
+                    recovered()
+                else:
+                    self._note_saved(found[0].sources, path, found[1])
+
+        if self.may_discard():
             self._opening = None
-            self._library.lane.start(
-                read,
-                lambda workspace: self._take_up(workspace, source),
-                lambda error: self._refuse(str(error), None),
-            )
+            self._library.lane.start(read, take_up, lambda error: self._refuse(str(error), None))
 
     def paste(self) -> None:
         self._opening, text = None, QApplication.clipboard().text()
@@ -72,7 +89,10 @@ class Files(QObject):
         dataset = self._library.dataset if dataset is None and source is None else dataset
         view = ImportView(self._window, dataset, source, self._library.vet)
         controls = self._library.controls if dataset is self._library.dataset else None
-        view.chosen.connect(lambda chosen: self._library.take(lambda: chosen, controls))
+        library = self._library
+        view.chosen.connect(
+            lambda chosen: library.take(lambda: chosen, controls, chosen.has_rows_of(library.dataset))
+        )
         view.open()
 
     def toggle_attached(self, role: str) -> None:
@@ -86,46 +106,70 @@ class Files(QObject):
         window, dataset = self._window, self._library.dataset
         if dataset is None:
             return
-        anonymous = dialogs.ask_about_saving(
-            window, [c.name for c in dataset.columns if c.role in ("name", "ignored")]
-        )
+        private = [column.name for column in dataset.columns if column.role in ("name", "group", "ignored")]
+        anonymous = dialogs.ask_about_saving(window, private)
         if anonymous is None:
             return
-        suggestion = self.workspace_path or Path(dataset.name).stem + SUFFIX
-        if path := paths.path_to_save(window, "Save workspace", suggestion, f"Workspace (*{SUFFIX})"):
+        suggestion = self.workspace_path or Path(dataset.name).stem + WORKSPACE_SUFFIX
+        if path := paths.path_to_save(
+            window, "Save workspace", suggestion, f"Workspace (*{WORKSPACE_SUFFIX})"
+        ):
             self.save_to(path, anonymous)
 
     def save_to(self, path: str, anonymous: bool = False) -> None:
-        window, sources, page = self._window, self._library.sources, self._window.compress
-        assert sources is not None
-        run, shot = page.compression.run, page.viewing.shot
-        if run is None and page.compression.edits:
-            window.banner.say("The run with your edits is not ready. Save again once it shows.")
+        window, sources = self._window, self._library.sources
+        if not (window.exports.is_free(path) and self._may_replace(path)):
             return
-        run = run if run and run.sources is sources and run.trace.steps >= 0 else None
-        pages = {mode: each.remembered() for mode, each in window.pages.items()}
-        contents = (
-            sources,
-            run,
-            shot.projection if run and shot else None,
-            window.mode,
-            pages,
-            self._library.controls,
-            page.compression.before_edit if run else None,
-        )
-        mark_saved = page.saving()
+        save, mark_saved, versions = self.saver(Path(path), anonymous), window.compress.saving(), []
 
-        def save() -> None:
-            from casesculpt.workspace import Workspace, save_workspace
-
-            save_workspace(Workspace(*contents), path, anonymous)
+        def write() -> None:
+            assert save is not None
+            save()
+            versions.append(_version_of(path))
 
         def saved() -> None:
-            self._saved = (sources, path)
+            self._note_saved(sources, path, versions[0])
             mark_saved()
-            self._remember(path)
 
-        window.exports.write(path, save, saved)
+        window.exports.write(path, write, saved)
+
+    def saver(self, path: Path, anonymous: bool = False, with_run: bool = True) -> Callable[[], None] | None:
+        """What writes the window as it is now, from any thread. None if there is no data."""
+        from casesculpt.workspace import Workspace, save_workspace
+
+        window, sources, page = self._window, self._library.sources, self._window.compress
+        if sources is None:
+            return None
+        compression, shot = page.compression, page.viewing.shot
+        pages = {mode: each.remembered() for mode, each in window.pages.items()}
+        if compression.sources is not sources:
+            del pages["compress"]
+        workspace = Workspace(sources, mode=window.mode, pages=pages, controls=self._library.controls)
+        run = compression.run
+        if with_run and run and compression.sources is sources and run.trace.steps >= 0:
+            projection = shot.projection if shot else None
+            workspace = replace(
+                workspace, run=run, projection=projection, before_edit=compression.before_edit
+            )
+        else:
+            edits = compression.edits if compression.suits(sources) else ()
+            workspace = replace(workspace, settings=compression.settings_for(sources), edits=edits)
+        return lambda: save_workspace(workspace, path, anonymous)
+
+    def _may_replace(self, path: str) -> bool:
+        if (version := _version_of(path)) is None:
+            return True
+        if not is_workspace(path):
+            self._window.banner.say(
+                f"{path} is not a workspace, and would be overwritten. Choose another name."
+            )
+            return False
+        is_as_left = self._versions.get(os.path.realpath(path), version) == version
+        return is_as_left or dialogs.ask_about_other_changes(self._window, Path(path).name)
+
+    def _note_saved(self, sources: object, path: str, version: object) -> None:
+        self._saved, self._versions[os.path.realpath(path)] = (sources, path), version
+        self._remember(path)
 
     def may_discard(self, again: bool = False) -> bool:
         """Ask before edits are lost. Waits for whatever is still being written."""
@@ -146,26 +190,21 @@ class Files(QObject):
         while self._window.exports.lane.busy:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
-    def _take_up(self, workspace: "Workspace", path: str) -> None:
+    def _take_up(self, workspace: "Workspace", file_name: str) -> None:
         from casesculpt_app.shell.window import MODES
 
         window = self._window
-        if not self.may_discard(again=True):
-            return
         window.page.set_active(False)
-        if workspace.run:
-            window.compress.show_run(workspace.run, workspace.projection, workspace.before_edit)
+        window.compress.show_workspace(workspace)
         self._library.adopt(workspace.sources, workspace.controls)
-        self._saved = (workspace.sources, path)
-        self._remember(path)
         mode = workspace.mode if workspace.mode in MODES else "compress"
         window.page.set_active(True) if mode == window.mode else window.set_mode(mode)
         try:
             for name, saved in workspace.pages.items():
-                if saved and name in MODES and (name != "compress" or workspace.run):
+                if saved and name in MODES and (name != "compress" or workspace.run or workspace.settings):
                     window.page_for(name).recall(saved)
         except (LookupError, TypeError, ValueError, InputError):
-            window.banner.say(f"{Path(path).name} is open, but its saved step and selection are damaged.")
+            window.banner.say(f"{file_name} is open, but its saved step and selection are damaged.")
 
     def _open_in_stream(self, dataset: "Dataset") -> None:
         self._window.set_mode("stream")
@@ -198,3 +237,12 @@ class Files(QObject):
                 lambda: window.banner.say(message, fixes), type=Qt.ConnectionType.SingleShotConnection
             )
             library.open("iris")
+
+
+def _version_of(path: str) -> object:
+    """What changes when anyone saves the file; None if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

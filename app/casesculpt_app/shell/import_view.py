@@ -18,7 +18,16 @@ from PySide6.QtWidgets import (
 )
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import DECIMALS, NO_CLASS, ROLES, SEPARATORS, TYPES, ImportOptions
+from casesculpt.data.options import (
+    DECIDE_THE_CELLS,
+    DECIMALS,
+    ENCODINGS,
+    NO_CLASS,
+    ROLES,
+    SEPARATORS,
+    TYPES,
+    ImportOptions,
+)
 from casesculpt.errors import InputError
 from casesculpt_app.state.lanes import Lane, stop_work
 from casesculpt_app.widgets.controls import (
@@ -37,7 +46,7 @@ from casesculpt_app.widgets.controls import (
     tip,
 )
 from casesculpt_app.widgets.facts import Facts
-from casesculpt_app.widgets.notices import Banner
+from casesculpt_app.widgets.notices import Banner, without_options
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 from casesculpt_app.widgets.theme import px
 
@@ -45,6 +54,7 @@ if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
 
 _AUTOMATIC = {None: "Automatic"}
+_TITLES = {"tick": "Tick box"}
 _ROLE, _TYPE = 1, 2
 _PREVIEWED_COLUMNS = 200
 
@@ -81,6 +91,7 @@ class ImportView(QDialog):
                 _AUTOMATIC | {True: "Names the columns", False: "Is data"},
                 partial(self._reread, "header"),
             ),
+            "encoding": Choice("Encoding", _AUTOMATIC | ENCODINGS, partial(self._reread, "encoding")),
             "decimal": Choice(
                 "Decimal mark",
                 _AUTOMATIC | {mark: name.title() for name, mark in DECIMALS.items()},
@@ -178,14 +189,14 @@ class ImportView(QDialog):
             try:
                 sheets = sheet_names(file) if file else []
                 if known is None or any(
-                    getattr(options, name) != getattr(known.options, name)
-                    for name in ("sheet", "header", "separator")
+                    getattr(options, name) != getattr(known.options, name) for name in DECIDE_THE_CELLS
                 ):
                     dataset = None
                     dataset = load(source or "", options=options)
                 elif options != known.options:
                     dataset = interpret(known.table, options, source)
                 assert dataset is not None
+                dataset.cautions  # noqa: B018  (looks for copies and leaks here, off the GUI thread)
                 vet(dataset)
             except InputError as error:
                 return dataset, str(error), sheets
@@ -201,9 +212,12 @@ class ImportView(QDialog):
         self.sheet.set_options(_AUTOMATIC | {name: name for name in sheets})
         self.sheet.show_value(options.sheet)
         self._sheet_field.setVisible(len(sheets) > 1)
+        is_text = dataset is None or not dataset.table.cell_types
         for name, box in self.reading.items():
+            if name == "encoding" and options.encoding:
+                box.set_options(_AUTOMATIC | {options.encoding: options.encoding} | ENCODINGS)
             box.show_value(getattr(options, name))
-            box.setEnabled(name == "decimal" or bool(self._file and not (sheets and name == "separator")))
+            box.setEnabled(name == "decimal" or bool(self._file and (is_text or name == "header")))
         self.bins.show_value(options.bins or 1)
         self._bins_field.setVisible(dataset is not None and (dataset.continuous_class or bool(options.bins)))
         self.columns.setRowCount(0 if dataset is None else len(dataset.columns))
@@ -233,7 +247,7 @@ class ImportView(QDialog):
         self.class_counts.show_facts(
             [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
         )
-        self.notes.setText(breakable("\n\n".join(dataset.notes)))
+        self.notes.setText(breakable(without_options("\n\n".join(dataset.notes))))
         self.size_text.setText(
             f"{dataset.name}: {len(table):,} rows, {len(dataset.feature_names):,} features"
         )
@@ -261,7 +275,7 @@ class ImportView(QDialog):
                     box = Choice("", {}, partial(change, each.index))
                     self.columns.setCellWidget(each.index, place, box)
                 box.setAccessibleName(f"{'Role' if place == _ROLE else 'Type'} of {each.name}")
-                box.set_options({option: option.title() for option in (*values, value)})
+                box.set_options({option: _TITLES.get(option, option.title()) for option in (*values, value)})
                 box.show_value(value)
 
     def _set_role(self, index: int, role: str) -> None:

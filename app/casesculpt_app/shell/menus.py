@@ -168,7 +168,8 @@ class Menus:
         )
         redo.setShortcuts(QKeySequence.keyBindings(Key.Redo))
         menu.addSeparator()
-        add(menu, "&Delete the case now", partial(what_if.apply, "delete"), Key.Delete, self._has_shot)
+        delete = add(menu, "&Delete the case now", partial(what_if.apply, "delete"), when=self._has_shot)
+        delete.setShortcuts([QKeySequence(Key.Delete), QKeySequence("Backspace")])  # A Mac's Delete key.
         add(menu, "Re&store the case", partial(what_if.apply, "restore"), "R", self._has_shot)
         add(
             menu,

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
 from casesculpt.data.options import ImportOptions
@@ -13,6 +13,7 @@ from casesculpt_app.lessons.player import LessonPlayer
 from casesculpt_app.shell.exports import Exports
 from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
+from casesculpt_app.shell.recovery import Recovery
 from casesculpt_app.state.lanes import Lane, stop_work
 from casesculpt_app.state.library import Library
 from casesculpt_app.widgets import preferences
@@ -32,7 +33,7 @@ class Window(QMainWindow):
 
     def __init__(self, remember: bool = True) -> None:
         super().__init__()
-        having(self, acceptDrops=True, windowTitle="CaseSculpt")
+        having(self, acceptDrops=True, windowTitle="CaseSculpt[*]")
         self.remembers = remember
         preferences.restore_appearance() if remember else appearance().set()
         self.library, self.banner, self.activity = Library(self), Banner(), Activity()
@@ -70,6 +71,8 @@ class Window(QMainWindow):
         self.body = panel(body, margins=(8, 6))
         self.setCentralWidget(self.body)
         self.library.changed.connect(self._follow_data)
+        self.recovery = Recovery(self)
+        self.compress.unsaved_changed.connect(self._follow_edits)
         self._warming = Lane(self)
         self.resize(1280, 720)
         if remember and (saved := preferences.store()).contains("geometry"):
@@ -88,6 +91,8 @@ class Window(QMainWindow):
         return page
 
     def start(self, file: str | None = None, options: ImportOptions | None = None) -> None:
+        if self.remembers:
+            self.library.changed.connect(self.recovery.offer, type=Qt.ConnectionType.SingleShotConnection)
         self.files.open(file or "iris", options)
         self.compress.viewing.shot_changed.connect(self._warm_up)
 
@@ -155,9 +160,13 @@ class Window(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
+            _accept_as_copy(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        _accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
+        _accept_as_copy(event)
         self.files.open(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -170,18 +179,34 @@ class Window(QMainWindow):
             saved = preferences.store()
             saved.setValue("geometry", self.saveGeometry())
             saved.setValue("columns", self.compress.columns.saveState())
+        self.recovery.forget()
         stop_work(self)
         QTimer.singleShot(0, self, lambda: stop_work(self))  # Hiding and losing focus start timers again.
 
     def _show_run(self, run: Any) -> None:
-        if self.files.may_discard():
+        edits = self.compress.compression.edits
+        # The run brings the corrections along, so only other edits can be lost.
+        keeps_edits = run.sources.as_read is self.library.sources and all(
+            e.action == "relabel" for e in edits
+        )
+        was_unsaved = keeps_edits and self.compress.has_unsaved_edits
+        if keeps_edits or self.files.may_discard():
             self.compress.show_run(run)
+            if was_unsaved:
+                self.compress.mark_unsaved()
             self.set_mode("compress")
 
     def _follow_data(self) -> None:
         self.activity.announce("")
-        name = "" if self.library.dataset is None else f"{self.library.dataset.name} — "
-        self.setWindowTitle(f"{name}CaseSculpt".replace("[*]", "[*][*]"))
+        data = self.library.dataset  # Qt shows the modified mark in the place of [*].
+        self.setWindowTitle(
+            "CaseSculpt[*]" if data is None else data.name.replace("[*]", "[*][*]") + "[*] — CaseSculpt"
+        )
+
+    def _follow_edits(self) -> None:
+        self.setWindowModified(self.compress.has_unsaved_edits)
+        if self.remembers:
+            self.recovery.follow()
 
     def _warm_up(self) -> None:
         """Once there is a picture, load or compile the other kernels, and import the other modes."""
@@ -190,6 +215,12 @@ class Window(QMainWindow):
 
             self.compress.viewing.shot_changed.disconnect(self._warm_up)
             self._warming.start(warm_up, lambda _: _import_pages())
+
+
+def _accept_as_copy(event: QDropEvent) -> None:
+    """After a move, which Shift proposes, the file manager would delete the file."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
 
 
 def _page_type(mode: str) -> Any:

@@ -197,14 +197,16 @@ class Comparison(QObject):
         for view in ("maps", "curve"):
             if not self._active or view != self.choices.view:
                 self.tasks[view].abandon()
-        if self._active and (sources := self._library.sources):
-            self.task.want(*_work_for(self.choices, sources))
+        if self._active and (sources := self._library.corrected):
+            self.task.want(*_work_for(self.choices, sources, self._library.similarity))
         self.changed.emit()
 
 
-def _work_for(choices: Choices, sources: "Sources") -> tuple["partial[Any]", bool]:
+def _work_for(
+    choices: Choices, sources: "Sources", similarity: dict[str, Any]
+) -> tuple["partial[Any]", bool]:
     """The work, and whether it is light enough to start unasked."""
-    design, data = choices.design, (sources,)
+    design, data = replace(choices.design, **similarity), (sources,)
     if choices.view == "maps":
         if choices.across == "figure1":
             return partial(_maps, None, FIGURE_ONE, (ENERGY_COMPRESS,), "pca"), True
@@ -215,6 +217,7 @@ def _work_for(choices: Choices, sources: "Sources") -> tuple["partial[Any]", boo
     if choices.view == "curve":
         design = replace(design, predictors=(choices.predictor,))
     elif choices.data != "current":
+        design = replace(design, weights=None)  # They are for the current data's features.
         return partial(_reports, choices.sets if choices.data == "built_in" else choices.paths, design), False
     runs = design.splits * len(design.predictors)
     rows = (

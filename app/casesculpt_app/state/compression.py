@@ -45,7 +45,7 @@ class Compression(QObject):
         self.run: Run | None = None
         self.edits: tuple[Edit, ...] = ()
         self.undone: list[Edit] = []
-        self.saved_edits: tuple[Edit, ...] = ()
+        self.saved_edits: tuple[Edit, ...] | None = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
         self._predictor_is_chosen = self._start_only = False
         self._own_settings: Settings | None = None
@@ -67,20 +67,37 @@ class Compression(QObject):
         With `start_only`, for data that is about to change again, the run waits for `go_past_the_start`.
         """
         self._start_only = start_only
-        old, self.sources = self.sources.main if self.sources else None, sources
-        is_new = old is not sources.main
-        if is_new:
+        is_new = self.sources is None or self.sources.main is not sources.main
+        if not self.suits(sources):
             self.edits, self.undone, self.saved_edits = (), [], ()
         if borrowed:
             self._borrow(borrowed)
         elif is_new:
-            fresh: dict[str, Any] = {"sample": None, "learn_in": None}
-            if self._own_settings or old is None or old.feature_names != sources.main.feature_names:
-                fresh["weights"] = None
-            if not self._predictor_is_chosen and sources.main.source not in BUILT_IN:
-                fresh["predictor"] = "knn"
-            self.settings, self._own_settings = replace(self._own_settings or self.settings, **fresh), None
+            self.settings = self.settings_for(sources)
+            self._own_settings = self._own_settings if self.suits(sources) else None
+        self.sources = sources
         self._restart(may_fall_back=is_new and not borrowed)
+
+    def suits(self, sources: "Sources") -> bool:
+        """Whether the edits are about these rows."""
+        return self.sources is not None and sources.main.has_rows_of(self.sources.main)
+
+    def settings_for(self, sources: "Sources") -> Settings:
+        """The present settings, or for other data those that it would open with."""
+        old = self.sources.main if self.sources else None
+        if old is sources.main:
+            return self.settings
+        stays = self.suits(sources)
+        fresh: dict[str, Any] = {"learn_in": None} if stays else {"sample": None, "learn_in": None}
+        if (
+            (self._own_settings and not stays)
+            or old is None
+            or old.feature_names != sources.main.feature_names
+        ):
+            fresh["weights"] = None
+        if not (stays or self._predictor_is_chosen or sources.main.source in BUILT_IN):
+            fresh["predictor"] = "knn"
+        return replace(self.settings if stays else self._own_settings or self.settings, **fresh)
 
     def _borrow(self, settings: Settings) -> None:
         self._own_settings, self.settings = self._own_settings or self.settings, settings
@@ -90,6 +107,10 @@ class Compression(QObject):
         self._predictor_is_chosen |= "predictor" in changes and self._own_settings is None
         if settings == self.settings:
             return
+        if list(changes) != ["stop"] and not isinstance(settings.recipe, str):
+            settings = replace(
+                settings, recipe=settings.recipe.family
+            )  # Only the saved run keeps an old form.
         self.settings = settings
         if list(changes) == ["stop"] and self.run and not self.lane.busy:
             self._runs = {edits: replace(run, settings=settings) for edits, run in self._runs.items()}
@@ -103,14 +124,21 @@ class Compression(QObject):
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
         self.lane.cancel()
         self._borrow(run.settings)
-        self.sources, self.undone = run.sources, []
+        self.sources, self.undone = run.sources.as_read, []
         self.edits = self.saved_edits = run.edits
         self._runs, self._saved_before = {run.edits: run}, {run.edits: before_edit}
         self._compute()
 
+    def plan(self, sources: "Sources", settings: Settings, edits: tuple[Edit, ...]) -> None:
+        """Take up a workspace that was saved before it had a run."""
+        self._borrow(settings)
+        self.sources, self.undone, self._runs, self._saved_before = sources, [], {}, {}
+        self.edits = self.saved_edits = edits
+        self._compute()
+
     def edit(self, edit: Edit) -> None:
         self.undone = []
-        self._set_edits((*self.edits, edit), edit.step + (edit.action not in ("pin", "unpin")))
+        self._set_edits((*self.edits, edit), edit.step + (edit.action in ("delete", "restore")))
 
     def undo(self) -> None:
         if self.edits:
@@ -169,6 +197,7 @@ class Compression(QObject):
         self.outdated.emit()
 
         def work() -> "Run":
+            from casesculpt.compress.outcome import all_notes
             from casesculpt.compress.runs import prepare
 
             try:
@@ -177,8 +206,8 @@ class Compression(QObject):
                 if not may_fall_back:
                     raise
                 run = prepare(sources, replace(settings, predictor="knn"))
-            for edit in edits[len(known or ()) :]:
-                run = run.edited_where_possible(edit)
+            run = run.edited_where_possible(*edits[len(known or ()) :])
+            all_notes(run)  # Finds the copies and groups here, off the GUI thread.
             self.seconds_guessed = run.problem.predictor.run_seconds(len(run.references))
             growing.append(run)
             run.trace.grow(until)

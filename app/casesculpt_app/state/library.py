@@ -26,6 +26,11 @@ class Library(QObject):
         self.sources: Sources | None = None
         self.controls: dict[str, Any] = {}
         """Those of a generated set."""
+        self.corrections: dict[int, str] = {}
+        """The classes changed by hand. Compress sets them, and the other modes catch up when shown."""
+        self.similarity: dict[str, Any] = {}
+        """Compress's scaling, distance and weights, which Compare uses too."""
+        self._corrected: Sources | None = None
         self.lane = Lane(self)
         self.vet: Callable[[Dataset], None] = lambda dataset: dataset.require_features()
         """The mode in sight says here, by raising InputError on the worker, what it cannot use."""
@@ -35,6 +40,14 @@ class Library(QObject):
     @property
     def dataset(self) -> "Dataset | None":
         return self.sources.main if self.sources else None
+
+    @property
+    def corrected(self) -> "Sources | None":
+        """The same object for as long as the data and the corrections stay the same."""
+        known, sources = self._corrected, self.sources
+        if known is None or known.as_read is not sources or known.main.corrections != self.corrections:
+            self._corrected = sources and sources.corrected(self.corrections)
+        return self._corrected
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "Dataset":
@@ -71,12 +84,14 @@ class Library(QObject):
 
         self.take(read, self.controls)
 
-    def take(self, read: Callable[[], "Dataset"], controls: dict[str, Any] | None = None) -> None:
+    def take(
+        self, read: Callable[[], "Dataset"], controls: dict[str, Any] | None = None, keeps_edits: bool = False
+    ) -> None:
         """Read and vet a data set on the worker, and make it the current one."""
-        if not self.may_replace():
+        if not (keeps_edits or self.may_replace()):
             self.refused.emit("", None)
             return
-        vet = self.vet
+        vet, earlier = self.vet, self.sources
 
         def work() -> "Sources | tuple[str, Dataset]":
             from casesculpt.compress.sources import Sources
@@ -86,13 +101,17 @@ class Library(QObject):
                 vet(dataset)
             except InputError as error:
                 return str(error), dataset
-            return Sources(dataset)
+            dataset.cautions  # noqa: B018  (looks for copies and leaks here, off the GUI thread)
+            others = (earlier.reference, earlier.test) if keeps_edits and earlier else ()
+            return Sources(dataset, *others)
 
         def done(result: "Sources | tuple[str, Dataset]") -> None:
             if isinstance(result, tuple):
                 self.refused.emit(*result)
+            elif keeps_edits or self.may_replace(again=True):
+                self.adopt(result, controls)
             else:
-                self.adopt(result, controls) if self.may_replace(again=True) else self.refused.emit("", None)
+                self.refused.emit("", None)
 
         self.lane.start(work, done, self._refuse)
 
@@ -109,13 +128,15 @@ class Library(QObject):
 
     def adopt(self, sources: "Sources", controls: dict[str, Any] | None = None) -> None:
         self.lane.cancel()
+        if not sources.main.has_rows_of(self.dataset):
+            self.corrections = {}
         entry = BUILT_IN.get(sources.main.source or "")
         self.sources, self.controls = sources, {**entry.controls, **(controls or {})} if entry else {}
         self.changed.emit()
 
     def clear(self) -> None:
         self.lane.cancel()
-        self.sources, self.controls = None, {}
+        self.sources, self.controls, self.corrections = None, {}, {}
         self.changed.emit()
 
     def _refuse(self, error: InputError) -> None:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
-from casesculpt.choices import VIEWS
-from casesculpt.errors import InputError, require_choice
+from casesculpt.errors import InputError
 from casesculpt.maps.views import View
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings, require_count
 from casesculpt_app.state.lanes import Lane
@@ -180,11 +179,7 @@ class Streaming(QObject):
         for name, value in (("step", step), ("lane", lane)):
             require_count(name, value or 0, least=0)
         require_count("case", case or 0, 0, len(self.dataset or ()) - 1)
-        view = None
-        if saved["view"]:
-            across, up = map(int, saved["view"]["features"])
-            view = View(saved["view"]["kind"], (across, up))
-            require_choice("view", view.kind, VIEWS)
+        view = View.from_json(saved["view"]) if saved["view"] else None
         self.stop()
         usual = vars(suited_to(self.dataset))
         self._chosen = {name: value for name, value in vars(settings).items() if value != usual[name]}

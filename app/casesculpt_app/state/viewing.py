@@ -287,4 +287,5 @@ class Viewing(QObject):
 
 def _space_of(run: "Run") -> tuple[Any, ...]:
     """What the rows' places depend on."""
-    return run.sources, replace(run.settings, predictor="knn", k=1, recipe="paper", margin=None, stop=None)
+    settings = replace(run.settings, predictor="knn", k=1, recipe="paper", margin=None, stop=None)
+    return run.sources.as_read, settings, run.train.tobytes()

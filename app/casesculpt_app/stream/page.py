@@ -46,13 +46,17 @@ class StreamPage(Mode):
         # A result that comes back within a blink replaces the old one without a blank in between.
         self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
         self._blank_soon.timeout.connect(lambda: self._blank("Working…"))
-        library.changed.connect(lambda: streaming.use(library.dataset))
+        library.changed.connect(self._catch_up)
         streaming.shot_changed.connect(self._show)
         streaming.refused.connect(self._refuse)
         activity.watch(streaming.running, "Getting ready", self._stop)
         activity.watch(streaming.projecting, "Laying out the map", self._stop_projecting)
         activity.watch(streaming.shooting, lambda: "Drawing…", streaming.playback.pause)
-        streaming.use(library.dataset)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        corrected = self.library.corrected
+        self.streaming.use(corrected.main if corrected else None)
 
     @property
     def replay(self) -> "Replay | None":
@@ -80,6 +84,7 @@ class StreamPage(Mode):
     def set_active(self, active: bool) -> None:
         if active:
             self.library.vet = vet_for_streaming
+            self._catch_up()
         self.streaming.set_active(active)
 
     def is_settled(self) -> bool:

@@ -1,11 +1,13 @@
 """Asking for files and folders."""
 
+import os
+import re
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from casesculpt.data.options import TABLE_SUFFIXES
-from casesculpt_app.widgets import preferences
+from casesculpt_app.widgets import preferences, questions
 
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 TABLE_FILTER = f"Tables ({TABLE_PATTERNS});;All files (*)"
@@ -21,23 +23,31 @@ def path_to_open(parent: QWidget, title: str, filters: str) -> str:
 
 
 def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> str:
-    """The chosen filter's suffix is added to a name that has none, before the dialog asks about replacing."""
-    dialog = QFileDialog(
-        parent,
-        title,
-        str(Path(str(preferences.store().value("saved in", str(_folder())))) / suggestion),
-        filters,
-    )
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(suggestion).suffix)
-    dialog.filterSelected.connect(
-        lambda chosen: dialog.setDefaultSuffix(chosen.rpartition("*")[2].rstrip(")"))
-    )
-    path = dialog.selectedFiles()[0] if dialog.exec() else ""
-    dialog.deleteLater()
-    if path:
-        preferences.store().setValue("saved in", str(Path(path).parent))
-    return path
+    """Adds the suffix, and then asks about replacing: the systems' dialogs differ in both."""
+    start = Path(str(preferences.store().value("saved in", str(_folder())))) / suggestion
+    while True:
+        dialog = QFileDialog(parent, title, str(start), filters)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        chosen, kind = dialog.exec() and dialog.selectedFiles()[0], dialog.selectedNameFilter()
+        dialog.deleteLater()
+        if not chosen:
+            return ""
+        path = Path(chosen)
+        preferences.store().setValue("saved in", str(path.parent))
+        if path.suffix.lower() not in _suffixes(filters):
+            if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
+                return str(path)  # Somebody's table was picked. The caller refuses it, and says why.
+            path = path.with_name(path.name + _suffixes(kind or filters)[0])
+        if not os.path.lexists(path) or questions.may_replace(
+            parent, f"{path.name} already exists.", "Replacing it erases what it holds now."
+        ):
+            return str(path)
+        start = path
+
+
+def _suffixes(filters: str) -> list[str]:
+    return re.findall(r"\*(\.\w+)", filters)
 
 
 def tables_to_open(parent: QWidget, title: str, folder: bool) -> list[str]:

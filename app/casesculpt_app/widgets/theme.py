@@ -7,6 +7,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from casesculpt_app.widgets.fonts import provide_text_font
+
 _BASE_PIXELS = 13
 
 
@@ -110,6 +112,7 @@ class Appearance(QObject):
         application, sheet = QApplication.instance(), _style_sheet(self.theme, self.scale)
         if isinstance(application, QApplication) and sheet != self._sheet:
             if not self._sheet:
+                provide_text_font()
                 application.setStyle("Fusion")
             self._sheet = sheet
             application.setPalette(_palette(self.theme))

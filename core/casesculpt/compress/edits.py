@@ -1,6 +1,6 @@
 """What a user may do to a run by hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ ACTIONS = ("delete", "restore", "pin", "unpin", "relabel")
 class Edit:
     """An action on some rows (listed, or as a mask), made at a step. `label` is the new class, for "relabel".
 
+    A class belongs to the data, so a relabelling holds for the whole run, whatever its step.
     A restored case is pinned too, or it would go again at once.
     """
 
@@ -31,3 +32,15 @@ class Edit:
     def at_start(self) -> "Edit":
         """The same edit for another run, in which this one's step would mean nothing."""
         return Edit(self.action, self.rows, 0, self.label)
+
+
+def corrections_in(edits: Iterable[Edit]) -> dict[int, str]:
+    """The class that each relabelled row ends with."""
+    return {row: str(edit.label) for edit in edits if edit.action == "relabel" for row in edit.rows}
+
+
+def relabellings(corrections: Mapping[int, str]) -> tuple[Edit, ...]:
+    return tuple(
+        Edit("relabel", [row for row, its in corrections.items() if its == label], 0, label)
+        for label in dict.fromkeys(corrections.values())
+    )

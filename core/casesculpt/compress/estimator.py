@@ -8,18 +8,20 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.compress.edits import Edit
+from casesculpt.compress.partition import cast
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import recipe_for
 from casesculpt.compress.stopping import Stop, require_stop
 from casesculpt.compress.trace import Trace
+from casesculpt.data.kinship import find_copies
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.knn import KNN
+from casesculpt.validation import checked_cases, checked_rows, seed_from
 from casesculpt.work import Watcher, watching
 
 
@@ -31,7 +33,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
 
     `predictor` defaults to `KNN()`. `recipe` is "recommended" or "paper". `stop` is "one_se", "best",
     "loss", a number of cases or a share of them; None for it or for `margin` takes the recipe's.
-    `random_state` seeds the reference set, where that is a sample.
+    `random_state` seeds the order of ties, and the reference set where that is a sample.
 
     After fitting: `sample_indices_` (kept rows of X), `step_`, `trace_`, `suspicion_`, `predictor_`.
     """
@@ -42,7 +44,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         recipe: str = "recommended",
         stop: Stop | None = None,
         margin: float | None = None,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.predictor = predictor
         self.recipe = recipe
@@ -66,12 +68,9 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
                 f"The predictor must be one such as KNN() or CoAT(), not {predictor!r}. "
                 "Wrap a scikit-learn classifier as Probabilistic(classifier)."
             )
-        if not isinstance(self.random_state, Integral | None):
-            raise InputError(f"random_state must be a whole number, not {self.random_state!r}.")
-        recipe = recipe_for(self.recipe, predictor, self.margin)
+        recipe, seed = recipe_for(self.recipe, predictor, self.margin), seed_from(self.random_state)
         require_stop(recipe.stop if self.stop is None else self.stop)
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y = checked_cases(self, X, y)
         training = len(X)
         if isinstance(predictor, KNN) and isinstance(k := predictor.n_neighbors, Integral) and training <= k:
             warnings.warn(
@@ -80,14 +79,14 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         if (X_ref is None) != (y_ref is None):
             raise InputError("Give X_ref and y_ref together.")
         if X_ref is not None:
-            X_ref, y_ref = validate_data(self, X_ref, y_ref, dtype=np.float64, reset=False)
+            X_ref, y_ref = checked_cases(self, X_ref, y_ref, reset=False)
             X, y = np.vstack([X, X_ref]), np.concatenate([y, y_ref])
         classes, codes = np.unique(y, return_inverse=True)
         with watching(progress):
-            pins, seed = Edit("pin", pinned), self.random_state or 0
-            trace = Trace(
-                Problem.pose(predictor, recipe, X, codes, training, classes, seed, pinned=pins.rows)
-            )
+            pins = Edit("pin", pinned)
+            copies = find_copies(X[:training]) if recipe.sets_rows_aside(predictor) else None
+            casting = cast(predictor, recipe, codes, training, seed, copies, pins.rows)
+            trace = Trace(Problem.pose(predictor, recipe, X, codes, classes, casting, seed))
             self.trace_ = (trace.edited(pins) if pins.rows else trace).grow()
         self.classes_, self.step_ = classes, self.trace_.choose(self.stop).step
         kept = self.trace_.alive(self.step_)
@@ -115,4 +114,4 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return checked_rows(self, X)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from casesculpt.compress.reader import Reader
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
 from casesculpt.compress.sources import companion_notes
+from casesculpt.data.cells import pack
+from casesculpt.data.corrections import corrected_table
 from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table
-from casesculpt.data.writing import Destination, write_rows, write_table
+from casesculpt.data.writing import Destination, cells_for, write_rows, write_table
 from casesculpt.errors import InputError
 
 ROLES = ("kept", "deleted", "reference", "test", "unused")
@@ -44,39 +46,25 @@ def deletion_steps(run: Run) -> Floats:
 
 def write_kept(run: Run, path: Destination, step: int | None = None) -> None:
     """The kept rows as they came, but for any class that was changed by hand."""
-    step = run.step if step is None else step
-    kept, table, y = run.kept(step), run.dataset.table, run.labels(step)
-    changed = np.flatnonzero(y[kept] != run.y[kept])
-    if len(changed) and run.dataset.target:
-        rows, column = table.take(kept).rows(), table.find(run.dataset.target)
-        for place in changed:
-            rows[place][column] = str(run.classes[y[kept[place]]])
-        table = Table.from_rows(
-            table.name, table.headers, rows, has_header=table.has_header, separator=table.separator
-        )
-        kept = np.arange(len(rows))
-    write_rows(table, kept, path)
+    write_rows(corrected_table(run.corrected.main), run.kept(step), path)
 
 
 def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
     """Every row with its role, deletion step, competence and place on the map, then its own columns."""
     competence = np.full(len(run.y), np.nan)
     competence[run.train] = Reader(run.trace).competence(step)
-    role, gone, y = (
-        roles(run, np.isin(np.arange(len(run.y)), run.kept(step))),
-        deletion_steps(run),
-        run.labels(step),
-    )
+    role, gone = roles(run, np.isin(np.arange(len(run.y)), run.kept(step))), deletion_steps(run)
+    labels, codes = [*run.corrected.classes.tolist(), None], run.corrected.codes
 
     def rows() -> Iterator[list[Any]]:
-        for row in range(len(run.y)):
+        for row, cells in enumerate(chain(*(cells_for(path, table) for table in run.sources.tables))):
             facts = [
                 ROLES[role[row]],
                 None if np.isnan(gone[row]) else int(gone[row]),
                 competence[row],
                 *xy[row],
             ]
-            yield [row + 1, run.classes[y[row]] if y[row] >= 0 else None, *facts, *run.sources.cells(row)]
+            yield [row + 1, labels[codes[row]], *facts, *cells]
 
     decimal = "," if any(coding.decimal == "," for coding in run.dataset.codings.values()) else "."
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
@@ -105,11 +93,10 @@ def write_predictions(run: Run, source: Destination, path: Destination, step: in
     """Another file's rows, each with the class that the kept cases predict. Returns notes on that file."""
     other = run.dataset.read_like(source)
     other.require_features()
-    table = other.table
-    rows = ([*cells, str(label)] for cells, label in zip(table.rows(), run.predict(other, step), strict=True))
-    write_table(
-        path, [*table.headers, f"predicted {run.dataset.target}"] if table.has_header else None, rows, table
+    table = other.table.with_column(
+        f"predicted {run.dataset.target}", pack(run.predict(other, step).tolist())
     )
+    write_rows(table, range(len(table)), path)
     return companion_notes(other)
 
 
@@ -132,7 +119,7 @@ def script(
         listed = [
             f"Edit({e.action!r}, {list(e.rows)}, step={e.step}"
             + (f", label={e.label!r})" if e.label else ")")
-            for e in map(run.within_cases, run.edits)
+            for e in map(run.where_possible, run.edits)
         ]
         lines.append("edits = [\n" + "".join(f"    {edit},\n" for edit in listed) + "]")
         call["edits"] = "edits"

@@ -120,7 +120,7 @@ class Verdict:
         problem, alive = run.trace.era(step).problem, run.trace.alive(step)
         case = np.array([-1 if row is None else run.case_of[row]])
         state = problem.predictor.state(situation[None], problem.own_rows(case), alive)
-        predicted = int(state.scores().argmin())
+        predicted = int(state.predictions()[0])
         toward = predicted if row is None else int(run.labels(step)[row])
         toward = toward if toward < problem.cases.n_classes else predicted
         scoring = replace(

@@ -6,15 +6,16 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import bdtr
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.compress.captions import brief
+from casesculpt.compress.change import Change
 from casesculpt.compress.runs import Run
 from casesculpt.predictors.base import Predictor, State
 from casesculpt.predictors.knn import KNN
 from casesculpt.work import checkpoint
 
-_SIGNIFICANCE = 0.05
+_POINTS_WORTH_TELLING = 0.03
 _ROWS_TO_TIME = 500
 
 
@@ -33,7 +34,7 @@ class Follower:
             self._state = predictor.state(self._queries, alive=alive)
         elif not np.array_equal(self._state.alive, alive):
             self._state.move_to(alive)
-        return self._state.scores().argmin(axis=1)
+        return self._state.predictions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Outcome:
     test_y: Ints
     before: Mask
     after: Mask
+    test_groups: Ints | None
 
     @classmethod
     def of(cls, run: Run, step: int, before: Ints, after: Ints) -> Self:
@@ -52,7 +54,8 @@ class Outcome:
         y, truth = run.trace.era(step).problem.cases.y, run.y[run.test]
         count = len(run.classes)
         cases, kept = (np.bincount(y[run.trace.alive(s)], minlength=count) for s in (0, step))
-        return cls(cases, kept, truth, before == truth, after == truth)
+        groups = None if (kin := run.sources.kin) is None else kin[run.test]
+        return cls(cases, kept, truth, before == truth, after == truth, groups)
 
     @classmethod
     def at(cls, run: Run, step: int | None = None) -> Self:
@@ -72,33 +75,60 @@ class Outcome:
         return float((self.by_class(right)[rows > 0] / rows[rows > 0]).mean()) if len(right) else None
 
     @cached_property
+    def change(self) -> Change | None:
+        return Change.between(self.before, self.after, self.test_groups) if len(self.test_y) else None
+
+    @property
     def within_noise(self) -> bool:
-        """By McNemar's exact test on the rows that changed."""
-        gained, lost = int((self.after & ~self.before).sum()), int((self.before & ~self.after).sum())
-        return gained == lost or 2 * bdtr(min(gained, lost), gained + lost, 0.5) >= _SIGNIFICANCE
+        return self.change is None or self.change.within_noise
 
     @property
     def headline(self) -> str:
-        return f"{self.kept_text} · {self.test_text}" + (f" ({self.verdict})" if self.verdict else "")
+        judged = f" ({self.verdict}: {self.change_text})" if self.verdict else ""
+        return " · ".join(filter(None, [self.kept_text, self.test_text + judged, self.balanced_text]))
 
     @property
     def kept_text(self) -> str:
         return f"{self.kept.sum():,} of {self.cases.sum():,} cases kept"
 
     @property
+    def is_untouched(self) -> bool:
+        return np.array_equal(self.cases, self.kept) and np.array_equal(self.before, self.after)
+
+    @property
     def test_text(self) -> str:
-        if not len(self.test_y):
+        if self.change is None:
             return "no test rows, so accuracy is unchecked"
-        if np.array_equal(self.cases, self.kept) and np.array_equal(self.before, self.after):
-            return f"test rows right: {self.before.sum():,} of {len(self.test_y):,}"
-        return f"test rows right: {self.before.sum():,} → {self.after.sum():,} of {len(self.test_y):,}"
+        right = f"{self.before.sum():,}" + ("" if self.is_untouched else f" → {self.after.sum():,}")
+        return f"test rows right: {right} of {len(self.test_y):,}"
 
     @property
     def verdict(self) -> str:
-        change = int(self.after.sum()) - int(self.before.sum())
-        if change == 0:
+        return "" if self.change is None or self.is_untouched else self.change.verdict
+
+    @property
+    def change_text(self) -> str:
+        if self.change is None:
             return ""
-        return "within noise" if self.within_noise else "a real gain" if change > 0 else "a real loss"
+        units, rows = self.change.units, len(self.test_y)
+        counted = f", counting {units:,} group{'s' if units > 1 else ''}" if units < 0.9 * rows else ""
+        return f"{self.change.text}{counted}"
+
+    def guessing_text(self, classes: Array) -> str:
+        commonest = self.cases.argmax()
+        return f"Always guessing {brief(classes[commonest])} gets {self.by_class()[commonest]:,} right"
+
+    @property
+    def balanced_text(self) -> str:
+        """Only where it tells another story than the plain accuracy does."""
+        before, after = self.balanced_accuracy(self.before), self.balanced_accuracy(self.after)
+        if self.change is None or before is None or after is None:
+            return ""
+        change = self.change
+        is_trade = (after - before) * change.estimate < 0 and not change.within_noise
+        if not is_trade and abs(after - before - change.estimate) < _POINTS_WORTH_TELLING:
+            return ""
+        return f"balanced over the classes: {before:.0%} → {after:.0%}"
 
 
 def predicted_codes(model: Predictor, X: Floats) -> Ints:
@@ -141,6 +171,12 @@ def k_at(run: Run, step: int) -> int | None:
     return predictor.k_for(int(run.trace.sizes[step])) if isinstance(predictor, KNN) else None
 
 
+def all_notes(run: Run) -> list[str]:
+    """What bears on the score comes first."""
+    cautions = run.dataset.cautions
+    return [*cautions, *notes_on(run), *(note for note in run.sources.notes if note not in cautions)]
+
+
 def notes_on(run: Run) -> list[str]:
     """What the user should know about how the run was set up."""
     problem, notes = run.problem, []
@@ -153,14 +189,35 @@ def notes_on(run: Run) -> list[str]:
         notes.append(
             f"The reference set is a sample: {len(problem.references):,} of {problem.reference_pool:,} rows."
         )
+    notes += _notes_on_test_rows(run)
     if problem.predictor.local and run.settings.k >= len(run.cases):
         notes.append(
             f"k is {run.settings.k}, but there are only {len(run.cases)} cases, so all of them vote."
         )
     if run.trace.finished and (k := k_at(run, run.step)) not in (None, run.settings.k):
         notes.append(f"At the chosen step k is {k}. Use that k with the kept rows.")
+    if (
+        not isinstance(run.settings.recipe, str)
+        and problem.recipe.scaled
+        and not problem.recipe.guards_accuracy
+    ):
+        notes.append("This run has an earlier form of the recommended recipe, which may stop too late.")
     if run.settings.learn_in:
         notes.append("The model learns from the 2D view only, not from the full features.")
+    return notes
+
+
+def _notes_on_test_rows(run: Run) -> list[str]:
+    sources, notes, seen = run.sources, [], np.concatenate([run.train, run.split.given])
+    for relation, codes in (("a copy", sources.copies), ("a row of their group", sources.groups)):
+        if codes is not None and (shared := np.isin(codes[run.test], codes[seen]).sum()):
+            notes.append(
+                f"{shared:,} test rows have {relation} among the training rows, which flatters the score."
+            )
+    if not notes and sources.copies is not None and len(run.test):
+        notes.append("A row and its copies stay on one side of the test split.")
+    if corrected := np.isin(run.test, list(run.dataset.corrections)).sum():
+        notes.append(f"{corrected:,} of the test rows are scored by a class that you changed.")
     return notes
 
 
@@ -186,7 +243,9 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
         "test_accuracy_after": outcome.accuracy(outcome.after),
         "balanced_accuracy_before": outcome.balanced_accuracy(outcome.before),
         "balanced_accuracy_after": outcome.balanced_accuracy(outcome.after),
-        "within_noise": bool(outcome.within_noise),
+        "within_noise": outcome.within_noise,
+        "change_interval": outcome.change and [outcome.change.low, outcome.change.high],
+        "test_groups": outcome.change and outcome.change.units,
         "reference_cases": len(run.references),
         "headline": outcome.headline,
         "classes": {
@@ -194,5 +253,5 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
             for code, label in enumerate(run.classes)
         },
         "kept_rows": (run.kept(step) + 1).tolist(),
-        "notes": [*run.sources.notes, *notes_on(run)],
+        "notes": all_notes(run),
     }

@@ -8,14 +8,14 @@ import numpy as np
 from sklearn.base import clone
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
-from casesculpt.data.split import stratified
+from casesculpt.data.limits import MAX_CLASSES
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
+from casesculpt.predictors.precedence import Precedence
 from casesculpt.predictors.scoring import Scoring
-
-MAX_CLASSES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,6 @@ class Problem:
     y: Ints
     references: Ints
     reference_pool: int
-    """How many rows the reference set was drawn from; more than its size if it is a sample."""
 
     @classmethod
     def pose(
@@ -37,42 +36,30 @@ class Problem:
         recipe: Recipe,
         X: Floats,
         y: Ints,
-        training: int,
         classes: Array,
+        casting: Casting,
         seed: int,
-        layout: tuple[Mask, Ints] | None = None,
-        pinned: tuple[int, ...] = (),
     ) -> Self:
-        """The first `training` rows are the cases. `layout` is a saved run's CB0 and reference rows."""
         if len(classes) < 2:
             raise InputError(
                 f"There is only one class ({classes[0]}); telling cases apart needs two or more."
             )
         if len(classes) > MAX_CLASSES:
-            raise InputError(f"There are {len(classes):,} classes, and the limit is {MAX_CLASSES}.")
-        initial, is_reference = np.ones(training, bool), np.ones(len(y), bool)
-        sets_aside = recipe.leaves_own_row_out and predictor.refits
-        if sets_aside:
-            is_reference[:training] = stratified(y[:training], training // 3, seed, leave_one=True)
-            is_reference[[row for row in pinned if 0 <= row < training]] = False
-            initial = ~is_reference[:training]
-            if not is_reference.any():
-                raise InputError(f"{training} rows are too few to set a third aside as the reference set.")
-        elif not recipe.leaves_own_row_out and len(y) > training:
-            is_reference[:training] = False
-        pool = np.flatnonzero(is_reference)
-        references: Ints = pool
-        if recipe.most_references and not predictor.local:
-            references = pool[stratified(y[pool], recipe.most_references, seed)]
-        if layout:
-            initial, references = layout
+            raise InputError(f"There are {len(classes):,} classes; the limit is {MAX_CLASSES}.")
         try:
-            predictor.require_size(int(initial.sum()))
+            predictor.require_size(int(casting.initial.sum()))
         except TooLarge as error:
-            raise TooLarge(str(error), error.limit * 3 // 2 if sets_aside else error.limit) from None
+            limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
+            raise TooLarge(str(error), limit) from None
+        training = len(casting.initial)
+        if recipe.ignores_order:
+            precedence = Precedence.by_lot(y, training, len(classes), seed)
+        else:
+            precedence = Precedence.by_position(training, len(classes))
         distance = Distance.of(predictor.distance, X[:training])
-        cases = Cases(X[:training], y[:training], len(classes), distance, initial)
-        return cls(clone(predictor).fit_cases(cases, classes), recipe, X, y, references, len(pool))
+        cases = Cases(X[:training], y[:training], len(classes), distance, casting.initial, precedence)
+        fitted = clone(predictor).fit_cases(cases, classes)
+        return cls(fitted, recipe, X, y, casting.references, casting.reference_pool)
 
     @property
     def cases(self) -> Cases:
@@ -97,6 +84,17 @@ class Problem:
         """What one right reference case of each class adds to the stop rule's accuracy."""
         weights = np.maximum(self.class_counts, 1.0) ** -self.recipe.accuracy_weight_power
         return weights / (weights @ self.class_counts)
+
+    @cached_property
+    def accuracies_of(self) -> Floats:
+        """Times an appraiser's tally: the stop rule's accuracy, and the plain one."""
+        plain = np.full(self.cases.n_classes, 1 / len(self.references))
+        return np.pad([self.accuracy_weights, plain], ((0, 0), (0, 1)))
+
+    @cached_property
+    def accuracy_noise(self) -> float:
+        """The most that the standard error of that accuracy can be. A few rare cases make it large."""
+        return float(np.sqrt(self.accuracy_weights**2 @ self.class_counts) / 2)
 
     def own_rows(self, rows: Ints) -> Ints:
         """For each of these rows, the case that it must be scored without."""
@@ -130,7 +128,7 @@ class Problem:
         else:
             state = self.predictor.state(cases.X, everyone)
         scores = state.scores()
-        return state.gaps(scores, replace(self.scoring, y=cases.y)), scores.argmin(axis=1)
+        return state.gaps(scores, replace(self.scoring, y=cases.y)), cases.precedence.winners(scores)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_first_state"}

@@ -1,4 +1,4 @@
-"""Which case goes next: the least competent, then the lowest gap change, then the lowest index."""
+"""Which case goes next: the least competent, then the lowest gap change, then by precedence."""
 
 import numpy as np
 
@@ -17,10 +17,11 @@ class Ranking:
     that key. Being within TIE is not transitive, so the floor only prunes a search that stays exact.
     """
 
-    def __init__(self, appraiser: Appraiser, y: Ints, alive: Mask, pinned: Mask, keeps_classes: bool) -> None:
+    def __init__(self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool) -> None:
+        y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.precedence.case_ranks
         self._appraiser, self._y, self._alive, self._pinned = appraiser, y, alive, pinned
         self._tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
-        self._everyone = np.arange(len(y))
+        self._everyone = self._ranks.argsort()  # The cases in the order of the leaves.
         self._left = np.bincount(y[alive]).tolist() if keeps_classes else None
         self._eligible = alive & ~pinned
         if self._left:
@@ -32,8 +33,9 @@ class Ranking:
     def next_case(self) -> int:
         appraiser = self._appraiser
         changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
-        case = _choose(
+        leaf = _choose(
             self._tree,
+            self._ranks,
             changed,
             self._gone,
             appraiser.key,
@@ -42,10 +44,10 @@ class Ranking:
             TIE / appraiser.key_unit,
         )
         self._stale = False
-        if case == NO_CASE and self._left is not None:
+        if leaf == NO_CASE and self._left is not None:
             self._left, self._eligible, self._stale = None, self._alive & ~self._pinned, True
             return self.next_case()
-        return case
+        return NO_CASE if leaf == NO_CASE else int(self._everyone[leaf])
 
     def remove(self, case: int) -> None:
         self._eligible[case], self._gone = False, case
@@ -58,13 +60,14 @@ class Ranking:
 
 @kernel
 def _choose(
-    tree: Floats, changed: Ints, gone: int, key: Floats, gap_change: Floats, eligible: Mask, tolerance: float
-) -> int:
+    tree: Floats, ranks: Ints, changed: Ints, gone: int, key: Floats, gap_change: Floats, eligible: Mask,
+    tolerance: float,
+) -> int:  # fmt: skip
     keys, floors, leaves = tree[0], tree[1], tree.shape[1] // 2
     whole = len(changed) == len(key)
     for i in range(len(changed) + (gone != NO_CASE)):
         case = changed[i] if i < len(changed) else gone
-        node = leaves + case
+        node = leaves + ranks[case]
         keys[node], floors[node] = (key[case], gap_change[case]) if eligible[case] else (np.inf, np.inf)
         while node > 1 and not whole and _play(keys, floors, node // 2, tolerance):
             node //= 2

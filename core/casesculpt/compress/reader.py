@@ -46,7 +46,8 @@ class Reader:
         after = state.scores_without(case)
         moved, without_it, margins = np.zeros(len(after), bool), with_it.copy(), margins.copy()
         moved[np.flatnonzero(before != after) // after.shape[1]] = True
-        without_it[moved], margins[moved] = after[moved].argmin(axis=1), gaps(after[moved], scoring.y[moved])
+        without_it[moved] = state.cases.precedence.winners(after[moved])
+        margins[moved] = gaps(after[moved], scoring.y[moved])
         loss_without = losses(margins * state.units(after, scoring.scaled, case), scoring.shape)
         return Consequences(loss_without - loss_with, moved, with_it, without_it)
 
@@ -61,7 +62,7 @@ class Reader:
             scores = state.scores()
             margins = gaps(scores, scoring.y)
             loss = losses(margins * state.units(scores, scoring.scaled), scoring.shape)
-            self._known = step, (scores, scores.argmin(axis=1), margins, loss)
+            self._known = step, (scores, state.cases.precedence.winners(scores), margins, loss)
         return self._known[1]
 
     def _state_at(self, step: int) -> State:

@@ -34,6 +34,20 @@ class Recipe:
     keeps_classes: bool
     """A class's last case goes last, and no stop rule loses a class."""
     stop: str
+    ignores_order: bool = False
+    """Ties go by lot and to the commoner class, rather than by the rows' order and the classes' names."""
+    minds_copies: bool = False
+    """Copies of a row stay on one side of every split."""
+    guards_accuracy: bool = False
+    """No stop rule lets every case vote, or gives up plain accuracy for a gain that is within noise."""
+
+    @property
+    def family(self) -> str:
+        """The named recipe that this is, or is an earlier form of."""
+        return "recommended" if self.scaled else "paper"
+
+    def sets_rows_aside(self, predictor: "Predictor") -> bool:
+        return self.leaves_own_row_out and predictor.refits
 
     @property
     def accuracy_name(self) -> str:
@@ -70,6 +84,9 @@ RECOMMENDED = Recipe(
     breaks_ties_by_gap=True,
     keeps_classes=True,
     stop="one_se",
+    ignores_order=True,
+    minds_copies=True,
+    guards_accuracy=True,
 )
 # CoAT's gaps have no bound, so without a ceiling a few hopeless reference cases would steer the run.
 _FOR_UNBOUNDED_GAPS = replace(
@@ -84,12 +101,19 @@ _FOR_UNBOUNDED_GAPS = replace(
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 
 
+def named_recipe(recipe: str | Recipe) -> Recipe:
+    if isinstance(recipe, Recipe):
+        return recipe
+    require_choice("recipe", recipe, RECIPES)
+    return RECIPES[recipe]
+
+
 def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | None = None) -> Recipe:
-    if not isinstance(recipe, Recipe):
-        require_choice("recipe", recipe, RECIPES)
-        recipe = RECIPES[recipe]
-        if recipe is RECOMMENDED and not predictor.gives_shares:
-            recipe = _FOR_UNBOUNDED_GAPS
+    recipe = (
+        _FOR_UNBOUNDED_GAPS
+        if recipe == "recommended" and not predictor.gives_shares
+        else named_recipe(recipe)
+    )
     if margin is None:
         return recipe
     if not isinstance(margin, Real) or not 0 <= margin < math.inf:

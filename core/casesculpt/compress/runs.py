@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from os import PathLike
+from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.compress.edits import Edit
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.compress.edits import Edit, corrections_in, relabellings
+from casesculpt.compress.partition import Casting, Split, cast, inseparable, split_rows
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import recipe_for
 from casesculpt.compress.settings import Settings
@@ -17,7 +19,6 @@ from casesculpt.compress.stopping import Choice, require_stop
 from casesculpt.compress.trace import Trace
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.encoding import Encoding
-from casesculpt.data.split import held_out, stratified
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.maps.projection import Projection
@@ -26,15 +27,6 @@ from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
 
 FEWEST_ROWS = 3
-_TEST_ROWS_FOR_A_SAMPLE = 2000
-
-
-class Split(NamedTuple):
-    """Row ids. `given` rows serve only as reference cases."""
-
-    train: Ints
-    given: Ints
-    test: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +51,11 @@ class Run:
     @property
     def dataset(self) -> Dataset:
         return self.sources.main
+
+    @cached_property
+    def corrected(self) -> Sources:
+        """The data with every class that was changed by hand: what exports write."""
+        return self.sources.corrected(corrections_in(self.edits))
 
     @property
     def train(self) -> Ints:
@@ -116,36 +113,68 @@ class Run:
         step = self.step if step is None else step
         return self.trace.era(step).problem.predictor.keeping(self.trace.alive(step))
 
-    def predict(self, other: Dataset, step: int | None = None) -> Array:
-        """Classes for every row of a table that was read with `dataset.read_like`."""
+    def predict(self, other: Dataset | str | PathLike[str], step: int | None = None) -> Array:
+        """Classes for every row of a data set or a file, whose columns are matched by name."""
         if self.settings.learn_in:
             raise InputError(
                 "A model learnt in the 2D view cannot place new rows. Turn that option off first."
             )
-        return self.model(step).predict(self.encoding(other.values))
+        return self.model(step).predict(self.encoding(self.dataset.read_like(other).values))
 
     def project(self, view: View, xy: Floats | None = None) -> Projection:
         return Projection.fit(
             view, self.X, self.y, self.train, self.distance, self.feature_names, self.settings.seed, xy
         )
 
-    def edited(self, edit: Edit) -> Self:
-        """This run with one more edit, whose rows are ids. Call `finish` to go on from there."""
-        for row in edit.rows:
-            if not 0 <= row < len(self.y):
-                raise InputError(f"There is no row with id {row}.")
-            if self.case_of[row] < 0:
-                role = "a test row" if row in self.test else "not one of the cases"
-                raise InputError(f"{self.sources.label(row)} is {role}, so it cannot be edited.")
-        in_trace = Edit(edit.action, self.case_of[list(edit.rows)], edit.step, edit.label)
-        return replace(self, trace=self.trace.edited(in_trace), edits=(*self.edits, edit))
+    def edited(self, *edits: Edit) -> "Run":
+        """This run with more edits, whose rows are ids. Call `finish` to go on from there."""
+        for edit in edits:
+            for row in edit.rows:
+                if not 0 <= row < len(self.y):
+                    raise InputError(f"There is no row with id {row}.")
+                if row not in self.where_possible(Edit(edit.action, [row])).rows:
+                    role = "a test row" if row in self.test else "not one of the cases"
+                    raise InputError(f"{self.sources.label(row)} is {role}, so it cannot be edited.")
+        return self.edited_where_possible(*edits)
 
-    def edited_where_possible(self, edit: Edit) -> Self:
-        """The same for an edit made under other settings: rows that are no longer cases are passed over."""
-        return replace(self.edited(self.within_cases(edit)), edits=(*self.edits, edit))
+    def edited_where_possible(self, *edits: Edit) -> "Run":
+        """The same for edits made under other settings: rows that are no longer cases are passed over."""
+        corrections, log, last_relabelling = corrections_in(self.edits), list(self.edits), None
+        for edit in edits:
+            if edit.action == "relabel":
+                if str(edit.label) not in self.classes:
+                    raise InputError(f"{edit.label!r} is not one of the classes.")
+                if all(self._class_of(row, corrections) == str(edit.label) for row in edit.rows):
+                    continue
+                corrections, last_relabelling = corrections | corrections_in([edit]), len(log)
+            log.append(edit)
+        current, done = self, len(self.edits)
+        if last_relabelling is not None:
+            places = self.X if self.settings.learn_in else None
+            current, done = (
+                prepare(self.sources.corrected(corrections), self.settings, self.split, None, places),
+                0,
+            )
+        trace = current.trace
+        for place, edit in enumerate(log[done:], done):
+            if edit.action != "relabel":
+                step, cases = edit.step, current.case_of[list(current.where_possible(edit).rows)]
+                if place < (last_relabelling or 0):  # It was made on another run, which may have been longer.
+                    step = min(step, max(trace.grow(until=step).steps - trace.finished, 0))
+                trace = trace.edited(Edit(edit.action, cases, step))
+        return replace(current, trace=trace, edits=tuple(log))
 
-    def within_cases(self, edit: Edit) -> Edit:
-        return Edit(edit.action, [row for row in edit.rows if self.case_of[row] >= 0], edit.step, edit.label)
+    def where_possible(self, edit: Edit) -> Edit:
+        """Any row of the table that has a class can be relabelled. The other edits are for cases."""
+        if edit.action == "relabel":
+            rows = [row for row in edit.rows if row < len(self.dataset) and self.y[row] >= 0]
+        else:
+            rows = [row for row in edit.rows if self.case_of[row] >= 0]
+        return Edit(edit.action, rows, edit.step, edit.label)
+
+    def _class_of(self, row: int, corrections: dict[int, str]) -> str:
+        data = self.dataset.as_read
+        return corrections.get(row, str(data.classes[data.codes[row]]))
 
     def finish(self) -> Self:
         self.trace.grow()
@@ -159,27 +188,24 @@ def run(
     reference: Dataset | None = None,
     test: Dataset | None = None,
 ) -> Run:
-    """Compress a data set. `reference` and `test` are other tables, read with `dataset.read_like`."""
-    current = prepare(Sources(dataset, reference, test), settings or Settings())
-    for edit in edits:
-        current = current.edited(edit)
-    return current.finish()
+    """Compress a data set. `reference` and `test` are other tables, whose columns are matched by name."""
+    return prepare(Sources(dataset, reference, test), settings or Settings()).edited(*edits).finish()
 
 
 def prepare(
     sources: Sources,
     settings: Settings,
     split: Split | None = None,
-    layout: tuple[Mask, Ints] | None = None,
+    casting: Casting | None = None,
     places: Floats | None = None,
 ) -> Run:
-    """A run that has not started. A saved one brings its split, layout, and any places it learnt from."""
+    """A run that has not started. A saved one brings its split, casting, and any places it learnt from."""
     dataset = sources.main
     dataset.require_features()
     dataset.require_classes()
     if settings.stop is not None:
         require_stop(settings.stop)
-    split = split or _split(sources, settings)
+    split = split or split_rows(sources, settings)
     train, seen = split.train, np.concatenate([split.train, split.given])
     if len(train) < min(FEWEST_ROWS, settings.sample or FEWEST_ROWS):
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
@@ -203,37 +229,29 @@ def prepare(
     known_first = np.argsort(~is_known, kind="stable")
     classes, y = sources.classes[known_first], np.append(np.argsort(known_first), -1)[sources.codes]
     if settings.learn_in:
-        view = Projection.fit(
-            settings.learn_in, X, y, train, distance, dataset.feature_names, settings.seed, places
+        view = Projection.fit(  # By the classes as read, so that correcting one moves no mark.
+            settings.learn_in,
+            X,
+            sources.as_read.codes,
+            train,
+            distance,
+            dataset.feature_names,
+            settings.seed,
+            places,
         )
         X = view.xy if places is not None else view.xy / view.units
         distance = Distance.fit(X[train])
 
     predictor = make_predictor(settings.predictor, settings.k, distance=distance)
     recipe = recipe_for(settings.recipe, predictor, settings.margin)
-    known = classes[: is_known.sum()]
-    problem = Problem.pose(predictor, recipe, X[seen], y[seen], len(train), known, settings.seed, layout)
-    return Run(sources, settings, split, encoding, X, y, classes, distance, Trace(problem))
-
-
-def _split(sources: Sources, settings: Settings) -> Split:
-    rows, codes, seed = sources.labelled(sources.main), sources.codes, settings.seed
-
-    def draw(pool: Ints, size: int, leave_one: bool = False) -> tuple[Ints, Ints]:
-        chosen = stratified(codes[pool], size, seed, leave_one) if len(pool) else np.zeros(0, bool)
-        return pool[chosen], pool[~chosen]
-
-    if settings.protocol == "paper":
-        rows = rows[~np.isnan(sources.values[rows]).any(axis=1)]
-        size = min(100, int(0.2 * len(rows)))
-        test, rows = draw(rows, size, leave_one=True)
-        given, rows = draw(rows, size, leave_one=True)
-        return Split(draw(rows, 50)[0], given, test)
-
-    test, groups = sources.labelled(sources.test), sources.main.groups
-    if sources.test is None and len(rows):
-        is_test = held_out(codes[rows], settings.test_share, seed, None if groups is None else groups[rows])
-        rows, test = rows[~is_test], rows[is_test]
-    if settings.sample and len(rows) > settings.sample:
-        rows, test = draw(rows, settings.sample)[0], draw(test, _TEST_ROWS_FOR_A_SAMPLE)[0]
-    return Split(rows, sources.labelled(sources.reference), test)
+    if casting is None:
+        kin = inseparable(sources, recipe) if recipe.sets_rows_aside(predictor) else None
+        strata = sources.as_read.codes[seen]
+        casting = cast(
+            predictor, recipe, strata, len(train), settings.seed, None if kin is None else kin[train]
+        )
+    problem = Problem.pose(
+        predictor, recipe, X[seen], y[seen], classes[: is_known.sum()], casting, settings.seed
+    )
+    edits = relabellings(dataset.corrections)
+    return Run(sources, settings, split, encoding, X, y, classes, distance, Trace(problem), edits)

@@ -9,6 +9,8 @@ from casesculpt.maps.views import View
 from casesculpt.predictors.registry import PREDICTORS
 
 PROTOCOLS = ("everyday", "paper")
+SIMILARITY = ("scaling", "distance", "weights")
+"""The settings that say how far apart two rows are."""
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,35 @@
 """The rows of a run: one table, and perhaps separate reference and test files after it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.amounts import BLANKS
+from casesculpt.data.cells import pack
+from casesculpt.data.columns import Column
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.kinship import find_copies, join_groups
+from casesculpt.data.labels import Spellings, read_labels
+from casesculpt.data.table import Table
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
 
 @dataclass(frozen=True, eq=False)
 class Sources:
-    """Row ids run through `main`, then `reference`, then `test`, which come from `main.read_like`."""
+    """Row ids run through `main`, then `reference`, then `test`, which are read like `main`."""
 
     main: Dataset
     reference: Dataset | None = None
     test: Dataset | None = None
 
     def __post_init__(self) -> None:
+        for role in ("reference", "test"):
+            if (other := getattr(self, role)) is not None:
+                vars(self)[role] = self.main.read_like(other)
         for other in self.parts[1:]:
             other.require_features()
             classes = {label for label, count in other.class_counts.items() if count}
@@ -29,6 +39,42 @@ class Sources:
                 raise InputError(
                     f"{other.name} shares no class with {self.main.name}: one of its own is “{min(classes)}”."
                 )
+
+    @property
+    def as_read(self) -> "Sources":
+        """Without the classes that were changed by hand."""
+        return self._uncorrected if self.main.corrections else self
+
+    @cached_property
+    def _uncorrected(self) -> "Sources":
+        return replace(self, main=self.main.as_read)
+
+    def corrected(self, corrections: Mapping[int, str]) -> "Sources":
+        """With these classes in place of any earlier corrections."""
+        if not (main := self.main.corrected(corrections)).corrections:
+            return self.as_read
+        twin = replace(self, main=main)
+        vars(twin)["_uncorrected"] = self.as_read
+        return twin
+
+    @cached_property
+    def copies(self) -> Ints | None:
+        """As for a data set, over all the parts."""
+        return find_copies(self.values) if len(self.parts) > 1 else self.main.copies
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        if len(self.parts) == 1:
+            return self.main.groups
+        return join_groups(*(self._codes_in(c) for c in self.main.columns if c.role == "group"))
+
+    def _codes_in(self, column: Column) -> Ints:
+        cells = np.concatenate([table.cells[column.index] for table in self.tables])
+        return read_labels(column.name, Spellings.of(cells), BLANKS, ".", ()).codes
+
+    @cached_property
+    def kin(self) -> Ints | None:
+        return join_groups(self.groups, self.copies) if len(self.parts) > 1 else self.main.kin
 
     @property
     def notes(self) -> list[str]:
@@ -54,11 +100,11 @@ class Sources:
         ]
         return np.concatenate(recoded)
 
-    def labelled(self, part: Dataset | None) -> Ints:
-        """The ids of a part's rows that have a class."""
-        if part is None:
+    def labelled(self, role: str) -> Ints:
+        """The ids of the rows of "main", "reference" or "test" that have a class."""
+        if (part := getattr(self, role)) is None:
             return np.empty(0, int)
-        start = sum(len(earlier.codes) for earlier in self.parts[: self.parts.index(part)])
+        start = {"main": 0, "reference": len(self.main), "test": len(self.codes) - len(part)}[role]
         return start + np.flatnonzero(part.codes >= 0)
 
     def locate(self, row: int) -> tuple[Dataset, int]:
@@ -84,14 +130,21 @@ class Sources:
                 found[-1] |= [wanted in cell.casefold() for cell in part.table.column(column)]
         return np.flatnonzero(np.concatenate(found))
 
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Each part's original cells, in the main table's columns."""
+        tables = [self.main.table]
+        for part in self.parts[1:]:
+            places = {column.name: column.index for column in part.columns}
+            padded = part.table.with_column("", pack([""] * len(part)))
+            tables.append(
+                padded.select([places.get(name, len(part.table.headers)) for name in self.main.table.names])
+            )
+        return tables
+
     def cells(self, row: int) -> list[str]:
-        """A row's original text, in the main table's columns."""
         part, place = self.locate(int(row))
-        cells = part.table.row(place)
-        if part is self.main:
-            return cells
-        by_name = dict(zip(part.table.headers, cells, strict=True))
-        return [by_name.get(header, "") for header in self.main.table.headers]
+        return self.tables[self.parts.index(part)].row(place)
 
 
 def companion_notes(other: Dataset) -> list[str]:

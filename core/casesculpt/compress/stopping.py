@@ -32,6 +32,12 @@ def require_stop(stop: object) -> None:
         )
 
 
+def is_fair_trade(plain: Floats, weighted: Floats, first: int, references: int, noise: float) -> Mask:
+    """The steps that keep the plain accuracy of step `first`, or give some up for a real weighted gain."""
+    slack = np.sqrt(max(plain[first] * (1 - plain[first]), 0) / references)
+    return (plain >= plain[first] - slack - _ROUNDING) | (weighted > weighted[first] + 2 * noise)
+
+
 def choose(stop: Stop, allowed: Mask, accuracy: Floats, loss: Floats, sizes: Ints, references: int) -> Choice:
     """The last allowed step that satisfies the rule."""
     steps, band = np.flatnonzero(allowed), None

@@ -13,12 +13,13 @@ from casesculpt.compress.edits import Edit
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.ranking import NO_CASE, Ranking
 from casesculpt.compress.reader import Reader
-from casesculpt.compress.stopping import Choice, Stop, choose, require_stop
+from casesculpt.compress.stopping import Choice, Stop, choose, is_fair_trade, require_stop
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import measure
 from casesculpt.work import checkpoint
 
 BY_HAND = -1
+MEASURES = ("accuracy", "loss", "signature of the predictions", "plain accuracy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,13 @@ class Trace:
         self.eras = [Era(0, problem, initial, np.zeros_like(initial))]
         self.steps, self.finished = -1, False
         self._deleted = np.full(len(initial) + 1, BY_HAND)  # [s] is the case that goes after step s
-        self._measures = np.zeros((len(initial) + 1, 3))  # accuracy, loss, signature of the predictions
+        self._measures = np.zeros((len(initial) + 1, len(MEASURES)))
         self.remembered: dict[int, Floats] = {}  # the present cases' competences, by step
-        self._reader, self._growing = Reader(proxy(self)), Lock()  # No cycle, so memory is freed at once.
+        self._equip()
+
+    def _equip(self) -> None:
+        self._reader = Reader(proxy(self))  # No cycle, so memory is freed at once.
+        self._growing, self._reading = Lock(), Lock()
 
     @property
     def accuracy(self) -> Floats:
@@ -59,6 +64,11 @@ class Trace:
     def loss(self) -> Floats:
         """Mean reference loss at each step: minus the competence of the case base."""
         return self._measures[: self.steps + 1, 1]
+
+    @property
+    def plain_accuracy(self) -> Floats:
+        """The share of reference cases that are predicted right, at each step."""
+        return self._measures[: self.steps + 1, 3]
 
     @property
     def measures(self) -> Floats:
@@ -140,11 +150,13 @@ class Trace:
 
     def competence(self, step: int) -> Floats:
         """(cases,), NaN for those not in the case base."""
-        return self._reader.competence(step)
+        with self._reading:
+            return self._reader.competence(step)
 
     def influence(self, step: int, case: int) -> Floats:
         """(reference cases,): the loss without `case` minus the loss with it. Positive helps."""
-        return self._reader.consequences(step, case).influence
+        with self._reading:
+            return self._reader.consequences(step, case).influence
 
     def choose(self, stop: Stop | None = None) -> Choice:
         """The step to keep. It is never empty, and never before the last change by hand."""
@@ -160,14 +172,16 @@ class Trace:
                     allowed[first + deletions[-1] + 1 :] = False
         stop = problem.recipe.stop if stop is None else stop
         require_stop(stop)
-        return choose(
-            stop,
-            allowed,
-            self.accuracy[: len(sizes)],
-            self.loss[: len(sizes)],
-            sizes,
-            len(problem.references),
+        accuracy, loss, plain = (
+            each[: len(sizes)] for each in (self.accuracy, self.loss, self.plain_accuracy)
         )
+        if problem.recipe.guards_accuracy:
+            allowed &= sizes >= min(problem.predictor.fewest_cases(), sizes[first])
+            if isinstance(stop, str):
+                allowed &= is_fair_trade(
+                    plain, accuracy, first, len(problem.references), problem.accuracy_noise
+                )
+        return choose(stop, allowed, accuracy, loss, sizes, len(problem.references))
 
     def grow(self, until: int | None = None) -> Self:
         """Delete the least competent case, again and again, until none may go or step `until`."""
@@ -181,7 +195,7 @@ class Trace:
         step, era = max(self.steps, 0), self.eras[-1]
         problem, alive = era.problem, self.alive(step)
         appraiser = problem.appraiser(problem.reference_state(alive))
-        ranking = Ranking(appraiser, problem.cases.y, alive, era.pinned, problem.recipe.keeps_classes)
+        ranking = Ranking(appraiser, alive, era.pinned, problem.recipe.keeps_classes)
         # Only k-NN can work a step's competences out again at once.
         remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
         while True:
@@ -219,13 +233,8 @@ class Trace:
         outside = [row for row in edit.rows if not (0 <= row < len(alive) and problem.cases.initial[row])]
         if outside:
             raise InputError(f"Row {outside[0]} is not one of the cases, so it cannot be edited.")
-        if edit.action == "relabel":
-            code = np.flatnonzero(problem.predictor.classes_.astype(str) == str(edit.label))
-            if not len(code):
-                raise InputError(f"{edit.label!r} is not one of the classes.")
-            if not before.any():
-                raise InputError("No case is left at this step. Go back to an earlier one to change a class.")
-            problem = problem.relabelled(rows, code[0])
+        if edit.action == "relabel":  # Workspaces of format 1 changed a class from one step on.
+            problem = problem.relabelled(rows, problem.predictor.classes_.tolist().index(edit.label))
         else:
             pinned[rows] = edit.action in ("pin", "restore")
             if edit.action != "unpin":
@@ -239,12 +248,13 @@ class Trace:
             self._record(step, problem, *measure(problem.reference_state(alive), problem.scoring))
 
     def _record(self, step: int, problem: Problem, tally: Ints, loss: float) -> None:
-        self._measures[step] = tally[:-1].dot(problem.accuracy_weights), loss, tally[-1]
+        accuracy, plain = problem.accuracies_of.dot(tally).tolist()
+        self._measures[step] = accuracy, loss, tally[-1], plain
         self.steps = step
 
     def _make_room(self, steps: int) -> None:
         self._deleted = np.full(steps + len(self.eras[0].alive) + 1, BY_HAND)
-        self._measures = np.zeros((len(self._deleted), 3))
+        self._measures = np.zeros((len(self._deleted), len(MEASURES)))
 
     @classmethod
     def replayed(
@@ -262,7 +272,8 @@ class Trace:
         return trace
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_reader": None, "_growing": None, "remembered": {}}
+        return {**vars(self), "_reader": None, "_growing": None, "_reading": None, "remembered": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _reader=Reader(proxy(self)), _growing=Lock())
+        vars(self).update(state)
+        self._equip()

@@ -15,7 +15,7 @@ _FIRST_HASHED = 2**32
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is number, category, identifier, text, date, constant or empty; `role` is one of `ROLES`.
+    """`kind` is number, category, tick, identifier, text, date, constant or empty; `role` is one of `ROLES`.
 
     `index` is its place in the table, and `reason` says why it is left out of the distance, if it is.
     """
@@ -74,8 +74,8 @@ class Coding:
         codes = np.empty(len(spellings.texts), np.int64)
         for place, text in sorted(enumerate(spellings.texts), key=lambda pair: pair[1]):
             shared, trimmed = key(text), text.strip()
-            if text in self.of_text:
-                codes[place] = self.of_text[text]
+            if (code := self.of_text.get(text, self.of_text.get(trimmed))) is not None:
+                codes[place] = code
             elif shared in known:
                 codes[place] = known[shared]
             elif trimmed in self.blanks or trimmed.lower() in BLANKS or trimmed == "NA":

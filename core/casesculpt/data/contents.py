@@ -1,6 +1,8 @@
 """What each column holds, numbers or labels, before any role is given to it."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +11,15 @@ import pandas as pd
 from casesculpt.arrays import Array, Floats
 from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
 from casesculpt.data.cells import distinct, spread, unpack
-from casesculpt.data.labels import Labels, Spellings, blanks_among, numeric_blanks_among, read_labels
+from casesculpt.data.labels import (
+    Labels,
+    Spellings,
+    blanks_among,
+    identity,
+    numeric_blanks_among,
+    read_labels,
+    read_ticks,
+)
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table
 from casesculpt.work import checkpoint
@@ -39,6 +49,7 @@ class Contents:
     doubt: str = ""
     na_is_missing_elsewhere: bool = False
     declared_by_format: bool = False
+    levels: Sequence[str] = ()
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -53,11 +64,27 @@ class Contents:
             blanks = {"", "?", "<null>"}
         else:
             blanks = blanks_among(self.spellings, self.na_is_missing_elsewhere)
-        return (blanks | {"", *self.options.missing}) - set(self.options.not_missing)
+        return (blanks - set(self.levels) | {"", *self.options.missing}) - set(self.options.not_missing)
+
+    @cached_property
+    def is_tick_box(self) -> bool:
+        """One mark, or nothing."""
+        if self.declared is not None:
+            return self.declared == "tick"
+        if self.numbers and (self.filled == len(self.cells) or self.present.min() != self.present.max()):
+            return False
+        texts = {text.strip().casefold() for text in self.spellings.texts[:9]}
+        return len(self.spellings.texts) < 9 and len(texts) == 2 and "" in texts and self.filled > 0
 
     @cached_property
     def labels(self) -> Labels:
-        return read_labels(self.name, self.spellings, self.blanks, self.decimal, self.unmerged)
+        if self.is_tick_box:
+            return read_ticks(self.spellings, self.blanks)
+        # Declared values that look alike are different all the same.
+        key = identity(self.decimal)
+        alike = Counter(map(key, set(self.levels)))
+        apart = [*self.unmerged, *(level for level in self.levels if alike[key(level)] > 1)]
+        return read_labels(self.name, self.spellings, self.blanks, self.decimal, apart)
 
     @cached_property
     def present(self) -> Floats:
@@ -89,6 +116,7 @@ class Contents:
 
 
 def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
+    options = replace(options, missing=(*options.missing, *table.blanks))
     types = {table.find(column): kind for column, kind in options.types.items()}
     unmerged = [(table.find(column), label) for column, label in options.unmerged]
     columns = [
@@ -100,6 +128,7 @@ def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
             options,
             [label for column, label in unmerged if column == index],
             declared_by_format=index in table.types,
+            levels=table.levels.get(index, ()),
         )
         for index, name in enumerate(table.names)
     ]
@@ -116,6 +145,8 @@ def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
             column.numbers = numbers
         else:
             column.rejected = numbers
+        if column.is_tick_box:
+            column.numbers = None
     uses_na = any(column.numbers and "NA" in column.numbers.blanks and column.filled for column in numeric)
     for column in columns:
         column.na_is_missing_elsewhere = uses_na

@@ -1,5 +1,6 @@
 """A table with its meaning: which columns are features, which is the class, and their values."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -11,11 +12,13 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.amounts import is_blank
 from casesculpt.data.columns import Coding, Column
 from casesculpt.data.encoding import Encoding
+from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.labels import Merge
+from casesculpt.data.leaks import giveaways
 from casesculpt.data.limits import MAX_CLASSES
 from casesculpt.data.options import ImportOptions
 from casesculpt.data.table import Table
-from casesculpt.errors import InputError
+from casesculpt.errors import InputError, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +27,7 @@ class Dataset:
 
     `values` holds numbers and category codes, with NaN for missing cells. `codes` index `classes`, with −1
     for no class. A `continuous_class` has no classes until it is binned. `problems` are what
-    `require_features` refuses.
+    `require_features` refuses. With `corrections`, `codes` has them and `table` does not.
     """
 
     table: Table
@@ -37,11 +40,14 @@ class Dataset:
     codes: Ints
     groups: Ints | None
     codings: dict[str, Coding]
-    notes: list[str] = field(default_factory=list)
+    reading_notes: list[str] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     # The data set whose columns this one was read with.
     model: "Dataset | None" = None
+    # Classes changed by hand, by row id, and the data set without them.
+    corrections: dict[int, str] = field(default_factory=dict)
+    uncorrected: "Dataset | None" = None
 
     def __post_init__(self) -> None:
         for array in (self.values, self.codes, self.groups):
@@ -90,6 +96,69 @@ class Dataset:
         counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
         return dict(zip(self.classes.tolist(), counts.tolist(), strict=True))
 
+    @property
+    def as_read(self) -> "Dataset":
+        return self if self.uncorrected is None else self.uncorrected
+
+    def changes_among(self, classes: Mapping[int, str]) -> dict[int, str]:
+        """Those of these rows' classes that are not what the table has."""
+        labels, codes = [*self.as_read.classes.tolist(), None], self.as_read.codes
+        return {row: label for row, label in classes.items() if labels[codes[row]] != label}
+
+    def corrected(self, corrections: Mapping[int, str]) -> "Dataset":
+        """With these classes in place of any earlier corrections."""
+        data, changes = self.as_read, self.changes_among(corrections)
+        if not changes or data.target is None:
+            return data
+        labels, codes = list(dict.fromkeys([*data.classes.tolist(), *changes.values()])), data.codes.copy()
+        codes[list(changes)] = [labels.index(label) for label in changes.values()]
+        codings = data.codings | {data.target: replace(data.codings[data.target], labels=labels)}
+        return replace(data, codes=codes, codings=codings, corrections=changes, uncorrected=data)
+
+    def has_rows_of(self, other: "Dataset | None") -> bool:
+        """Whether the two differ only in how the features are used, so that edits of one suit the other."""
+        if other is None or other.table is not self.table or other.target != self.target:
+            return False
+        ours, theirs = self.as_read, other.as_read
+        return np.array_equal(ours.classes, theirs.classes) and np.array_equal(ours.codes, theirs.codes)
+
+    @cached_property
+    def copies(self) -> Ints | None:
+        """For each row, the first row that it is a copy of; None if there are no copies."""
+        return find_copies(self.values) if self.uncorrected is None else self.uncorrected.copies
+
+    @property
+    def surplus_copies(self) -> int:
+        return 0 if self.copies is None else int((self.copies != np.arange(len(self))).sum())
+
+    @cached_property
+    def kin(self) -> Ints | None:
+        """For each row, a number that it shares with its group and its copies."""
+        return join_groups(self.groups, self.copies)
+
+    @property
+    def notes(self) -> list[str]:
+        """The cautions, and then what was guessed, merged, filled or left out."""
+        return [*self.cautions, *self.reading_notes]
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What could flatter a score."""
+        if self.uncorrected is not None:
+            return self.uncorrected.cautions
+        if self.model is not None or self.table.partial:
+            return []
+        notes = []
+        if len(found := giveaways(self.values, self.categorical, self.codes, self.kin)):
+            names, several = listed([self.feature_names[place] for place in found]), len(found) > 1
+            notes.append(
+                f"{names} {'each gives' if several else 'gives'} the class away by itself. If it is not "
+                "known before the class is, ignore it (--role COLUMN=ignored), or the score will flatter."
+            )
+        if surplus := self.surplus_copies:
+            notes.append(f"{surplus:,} of the {len(self):,} rows are copies of others.")
+        return notes
+
     def label(self, row: int) -> str:
         """The row's name or identifier, or else its number."""
         for cells in self._naming_cells:
@@ -99,7 +168,10 @@ class Dataset:
 
     @cached_property
     def _naming_cells(self) -> list[Array]:
-        return [self.table.cells[column.index] for column in self.columns if column.role == "name"]
+        naming = [column for column in self.columns if column.role == "name"]
+        if self.groups is not None and self.groups.max() > len(self) / 2:  # Names of which a few repeat.
+            naming += [column for column in self.columns if column.role == "group"]
+        return [self.table.cells[column.index] for column in naming]
 
     @cached_property
     def ids(self) -> Ints:
@@ -157,6 +229,11 @@ class Dataset:
                 f"{column} has only one class, “{present[0]}”, and at least two are needed. "
                 f"Add rows of another class, or choose another {choose}"
             )
+        if len(present) == len(self.ids) < len(self) / 2 and self.codes[0] >= 0:
+            raise InputError(
+                f"{column} names each class once only, as merged cells do when saved as text. "
+                "Fill each class down its rows, or open the workbook itself."
+            )
         if len(present) > MAX_CLASSES:
             raise InputError(
                 f"{column} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. "
@@ -178,7 +255,7 @@ class Dataset:
             "class_counts": self.class_counts,
             "missing_cells": sum(column.missing for column in self.columns if column.missing < len(self)),
             "numeric_features": [column.name for column in features if column.kind == "number"],
-            "categorical_features": [column.name for column in features if column.kind == "category"],
+            "categorical_features": [column.name for column in features if column.kind != "number"],
             # R's row names have a blank header, and are listed so.
             "id_columns": [c.name if self.table.headers[c.index].strip() else "" for c in identifiers],
             "columns": [asdict(column) for column in self.columns],
@@ -186,15 +263,23 @@ class Dataset:
             "notes": self.notes,
         }
 
-    def read_like(self, other: Table | str | PathLike[str]) -> "Dataset":
-        """Another table or file, read with this one's columns, category codes and classes."""
+    def read_like(self, other: "Dataset | Table | str | PathLike[str]") -> "Dataset":
+        """Another data set, table or file, read with this one's columns, category codes and classes."""
         from casesculpt.data.loading import locate, read_table
         from casesculpt.data.matching import read_like
 
+        model = self.as_read
         if isinstance(other, Table):
-            return read_like(self, other)
+            return read_like(model, other)
+        if isinstance(other, Dataset):
+            is_alike = other.as_read is model or other.model is model
+            return other if is_alike else replace(read_like(model, other.table, other), source=other.source)
+        if not isinstance(other, str | PathLike):
+            raise InputError(f"Give a data set from `load`, or a file's path, not a {type(other).__name__}.")
         # The other file has its own sheets, and may have its own separator and header.
-        return replace(read_like(self, read_table(other)), source=locate(other))
+        return replace(
+            read_like(model, read_table(other, likely_encoding=self.table.encoding)), source=locate(other)
+        )
 
 
 def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:

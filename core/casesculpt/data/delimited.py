@@ -43,14 +43,16 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
 
     line += skipped
     held, rows = b"", 0
-    for block in chain([head.split(b"\n", skipped)[-1]], blocks):
-        block, held = held + block, b""
+    for block in chain([head.split(b"\n", skipped)[-1]], blocks, [None]):
+        if block is None and not held:
+            break
+        final, block, held = block is None, held + (block or b""), b""
         guarded = b"'" in block and GUARDED.search(block)
         cells = None if guarded or b"\n#" in b"\n" + block else split_regular(block, dialect, layout.width)
-        if cells is not None:
+        if cells is not None and not (dialect.may_have_bare_quotes and len(cells[0]) < block.count(b"\n")):
             part = replace(empty, cells=cells)
         else:
-            part, held = _read_closely(block, dialect, layout, empty, line, rows)
+            part, held = _read_closely(block, dialect, layout, empty, line, rows, final)
         line += block.count(b"\n") - held.count(b"\n")
         if len(held) > LONGEST_LINE:
             break
@@ -62,14 +64,14 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
 
 
 def _read_closely(
-    block: bytes, dialect: Dialect, layout: Layout, empty: Table, line: int, before: int
+    block: bytes, dialect: Dialect, layout: Layout, empty: Table, line: int, before: int, final: bool
 ) -> tuple[Table, bytes]:
     """The block's rows, one by one, and the lines of a last row that goes on in the next block."""
     lines = block.decode().split("\n")[:-1]
     rows: list[Row] = []
     notes, held, apart = list(empty.notes), b"", False
     try:
-        for number, row in dialect.split(lines):
+        for number, row in dialect.split(lines, final):
             if number % 2000 == 0:
                 checkpoint()
             if is_filler(row):

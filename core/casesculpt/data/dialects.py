@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -39,13 +40,20 @@ class Dialect:
     aligned: bool = False
     spaced: bool = False
 
-    def split(self, lines: Sequence[str]) -> Iterator[tuple[int, Row]]:
-        """Each row, and the number of lines before it. The lines have no line ends."""
+    @property
+    def may_have_bare_quotes(self) -> bool:
+        """Text has no tabs or bars, so many programs put it between them as it is."""
+        return self.separator in "\t|" and not self.aligned
+
+    def split(self, lines: Sequence[str], final: bool = False) -> Iterator[tuple[int, Row]]:
+        """Each row, and the number of lines before it. Lines have no line ends. None follow if `final`."""
         if self.aligned:
             cells = _ALIGNED[self.separator].findall
             for number, line in enumerate(lines):
                 yield number, [bare or quoted.replace('""', '"') for quoted, bare in cells(line)]
             return
+        if self.may_have_bare_quotes:
+            lines = self._with_bare_quotes_escaped(lines, final)
         # The added blank line is a row of its own, unless a quote is still open.
         reader = csv.reader(
             (line + "\n" for line in [*lines, ""]), delimiter=self.separator, skipinitialspace=self.spaced
@@ -60,6 +68,22 @@ class Dialect:
                 raise OpenQuote(before)
             yield before, row
             before = reader.line_num
+
+    def _with_bare_quotes_escaped(self, lines: Sequence[str], final: bool) -> list[str]:
+        """A quote that wraps no cell is text, if its line and those beside it have all their cells."""
+        mark, escaped = self.separator, list(lines)
+        counts = [(number, line.count(mark)) for number, line in enumerate(lines) if line.strip()]
+        usual = max(Counter(count for _, count in counts if count).most_common(1) or [(-1, 0)])[0]
+        whole = [True, *(count == usual for _, count in counts), final]
+        for place, (number, _) in enumerate(counts):
+            line = lines[number]
+            if '"' in line and all(whole[place : place + 3]) and not self._is_well_quoted([line]):
+                cells = line.split(mark)
+                escaped[number] = mark.join(
+                    cell if self._is_well_quoted([cell]) else '"' + cell.replace('"', '""') + '"'
+                    for cell in cells
+                )
+        return escaped
 
     def _is_well_quoted(self, lines: Sequence[str]) -> bool:
         """Two stray quotes would otherwise swallow the rows between them."""
@@ -93,7 +117,7 @@ def choose_dialect(lines: Sequence[str], options: ImportOptions) -> tuple[Dialec
     for dialect in candidates:
         found: list[tuple[int, Row]] = []
         with suppress(OpenQuote):
-            found.extend(islice(dialect.split(lines), SAMPLE_ROWS))
+            found.extend(islice(dialect.split(lines, final=True), SAMPLE_ROWS))
         rows = [row for _, row in found]
         if all(map(is_filler, rows)):
             continue

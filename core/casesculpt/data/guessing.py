@@ -7,13 +7,30 @@ from itertools import islice
 import numpy as np
 
 from casesculpt.data.contents import MOST_CODES, Contents
+from casesculpt.data.limits import MAX_CLASSES
+from casesculpt.data.options import TYPES
 from casesculpt.data.table import Table
 
-_ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "rownames", "unnamed"}
+_ID_WORDS = {
+    "id",
+    "uuid",
+    "guid",
+    "identifier",
+    "rowid",
+    "rownames",
+    "unnamed",
+    "uid",
+    "mrn",
+    "accession",
+    "ssn",
+}
 _SUBJECTS = {"patient", "subject", "participant", "person", "customer", "user", "student", "respondent"}
+_SUBJECTS |= {"subj", "individual", "client", "employee", "donor", "animal", "mouse", "speaker", "household"}
 _REMARKS = {"notes", "comment", "comments", "remark", "remarks"}
 _SERIAL_WORDS = {"code", "number", "no", "nr", "num", "key", "serial", "ref", "#"}
+_SERIAL_WORDS |= {"barcode", "invoice", "receipt", "ticket", "sku", "isbn", "pid", "sid", "matricule", "tag"}
 _SERIAL_NAMES = {"index", "idx", "row", "case", "obs", "sample", "record", "instance", *_SUBJECTS}
+_SERIAL_NAMES |= {"specimen", "encounter", "admission", "order", "account", "chart", "reference", "roll"}
 _COUNTER_NAMES = {"n", "i", "nummer", "numero", "numéro", "item", "entry", "observation", "seq"}
 _CLASS_WORDS = {
     "class",
@@ -30,7 +47,7 @@ _CLASS_NAMES = (
     *("species", "diagnosis", "outcome", "y", "survived", "churn", "variety"),
     *("quality", "result", "response", "decision"),
 )
-_LESSER_CLASS_NAMES = ("category", "type", "cluster")
+_LESSER_CLASS_NAMES = ("category", "type", "kind", "cluster")
 _QUANTITIES = {
     *("year", "age", "month", "week", "day", "hour", "time", "duration", "count", "price", "size"),
     *("dose", "depth", "height", "length", "weight", "distance", "temperature"),
@@ -61,13 +78,15 @@ def words_of(name: str) -> list[str]:
 
 
 def kind_of(column: Contents, table: Table) -> str:
-    """Either "number" or "category", or the key in `REASONS` of why the column is no feature."""
+    """One of `TYPES`, or the key in `REASONS` of why the column is no feature."""
     if not column.filled:
         return "empty"
     if column.declared == "date":
         return "date"
     words = words_of(column.name if table.has_header else "")
     unnamed = column.index == 0 and not table.headers[0].strip()
+    if column.is_tick_box and words[-1] not in _REMARKS and not _DATE.fullmatch(column.labels.labels[-1]):
+        return "tick"
     if column.numbers:
         if _is_stamp(column, words):
             return "date"
@@ -82,9 +101,10 @@ def kind_of(column: Contents, table: Table) -> str:
     return "number" if column.numbers else "category"
 
 
-def names_a_subject(column: Contents) -> bool:
-    """Whether this identifier names the person that several rows belong to."""
-    return bool(_SUBJECTS & set(words_of(column.name))) and column.variety < column.filled
+def is_named_as_subject(column: Contents) -> bool:
+    """Such as "patient" or "Subject no", but not "patient age"."""
+    words = set(words_of(column.name))
+    return bool(_SUBJECTS & words) and words <= {*_SUBJECTS, *_ID_WORDS, *_SERIAL_WORDS, "name"}
 
 
 def is_named_as_identifier(column: Contents) -> bool:
@@ -96,7 +116,7 @@ def _named_as_identifier(column: Contents, words: list[str]) -> bool:
     if not (joined or words[0] in _ID_WORDS or words[-1] in _ID_WORDS):
         return False
     # A few values that keep recurring (store_id, class_id) are a category.
-    return len(words) == 1 or column.variety > min(20, column.filled / 2) or names_a_subject(column)
+    return len(words) == 1 or column.variety > min(20, column.filled / 2) or bool(_SERIAL_NAMES & set(words))
 
 
 def _is_stamp(column: Contents, words: list[str]) -> bool:
@@ -169,12 +189,14 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
             return column.index if column.filled else None
 
     def fits(column: Contents) -> bool:
-        if kinds[column.index] not in ("number", "category") or (column.numbers and not column.whole):
+        if kinds[column.index] not in TYPES or (column.numbers and not column.whole):
             return False
+        if column.levels:
+            return column.variety <= MAX_CLASSES
         return column.variety <= min(30, max(2, column.filled * (0.34 if column.numbers else 0.6)))
 
     usable = [column for column in columns if kinds[column.index] in ("number", "category", "constant")]
-    if len(usable) < 2:
+    if not usable or len(usable) + kinds.count("tick") < 2:
         return None
     first, last = usable[0], usable[-1]
     by_name = [column for name in _CLASS_NAMES for words, column in named if words == [name]]
@@ -183,7 +205,10 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
     texts = [column for column in usable if not column.numbers]
     if texts == [first] and last.variety > 10:  # Letters, then small whole numbers.
         by_place.insert(0, first)
-    by_place += [column for words, column in named if len(words) == 1 and words[0] in _LESSER_CLASS_NAMES]
+    lesser = [column for words, column in named if len(words) == 1 and words[0] in _LESSER_CLASS_NAMES]
+    if first in lesser and last not in lesser and last.variety > 2:  # A last yes or no is the likelier class.
+        by_place.insert(0, first)
+    by_place += lesser
     if (first.index == 0 or not table.has_header) and not _QUANTITIES & set(words_of(first.name)):
         by_place.append(first)
     if len(texts) == 1:

@@ -16,12 +16,13 @@ from casesculpt.data.guessing import (
     is_continuous,
     is_named_as_identifier,
     kind_of,
-    names_a_subject,
 )
+from casesculpt.data.identifiers import grouping, identifies_groups
+from casesculpt.data.kinship import join_groups
 from casesculpt.data.labels import Merge
 from casesculpt.data.options import NO_CLASS, TYPES, ImportOptions
 from casesculpt.data.table import Table
-from casesculpt.errors import InputError
+from casesculpt.errors import InputError, listed
 from casesculpt.work import checkpoint
 
 _MOST_LISTED = 10
@@ -45,16 +46,21 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
     merges: list[Merge] = []
     codes: Ints = np.full(len(table), -1, np.int64)
     groups = None
+    if target is not None:
+        codings[table.names[target]], codes = _read_classes(contents[target], options.bins)
+    for column in contents:
+        is_free = column.index not in {*given, *typed, target} and column.declared != "category"
+        if is_free and kinds[column.index] in TYPES and identifies_groups(column, codes):
+            kinds[column.index] = "identifier"
     roles = _roles(contents, kinds, given, target)
     for column, kind, role in zip(contents, kinds, roles, strict=True):
         checkpoint()
         name, missing = column.name, len(table) - column.filled
         if role == "class":
-            codings[name], codes = _read_classes(column, options.bins)
-            kind = "category" if codings[name].of_text else _plain_kind(column)
+            kind = "category" if codings[name].of_text and column.numbers else _plain_kind(column)
             missing = missing if codings[name].labels is None else int((codes < 0).sum())
         elif role == "group":
-            groups = _join_groups(groups, column.labels.codes)
+            groups = join_groups(groups, column.labels.codes)
         elif role == "feature" and column.numbers:
             codings[name] = Coding(column.decimal)
             features.append(column.numbers.values)
@@ -64,7 +70,13 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
         elif role == "feature":
             codings[name] = Coding.of_labels(column.labels, column.blanks, column.decimal)
             features.append(as_values(column.labels.codes))
-        if role in ("feature", "name") and column.index not in given and not is_named_as_identifier(column):
+        if kind == "tick" and role in ("feature", "class"):
+            missing = int((column.labels.codes < 0).sum())
+        if (
+            role in ("feature", "name", "group")
+            and column.index not in given
+            and not is_named_as_identifier(column)
+        ):
             problems.append(spoilt_measurements(column, table.first_row))
         if name in codings and codings[name].of_text:
             merges += column.labels.merges
@@ -89,7 +101,9 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
         merges=merges,
         problems=problems,
     )
-    dataset.notes.extend(filter(None, [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)]))
+    dataset.reading_notes.extend(
+        filter(None, [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)])
+    )
     return dataset
 
 
@@ -104,7 +118,7 @@ def stack(features: Sequence[np.ndarray], rows: int) -> np.ndarray:
 
 
 def _plain_kind(column: Contents) -> str:
-    return "number" if column.numbers else "category"
+    return "number" if column.numbers else "tick" if column.is_tick_box else "category"
 
 
 def _choose_class(
@@ -122,7 +136,7 @@ def _choose_class(
         return table.find(target), False
     asked = [index for index, role in chosen.items() if role == "class"]
     if len(asked) > 1:
-        raise InputError(f"Only one column can be the class, not {_listed([table.names[i] for i in asked])}.")
+        raise InputError(f"Only one column can be the class, not {listed([table.names[i] for i in asked])}.")
     declared = [index for index, role in table.roles.items() if role == "class" and index not in chosen]
     if asked or declared:
         return (asked or declared)[0], False
@@ -143,12 +157,13 @@ def _roles(
         elif kind in TYPES:
             roles.append("feature")
         elif kind == "identifier":
-            grouping = (
-                names_a_subject(column) and column.variety >= 8 and "group" not in [*roles, *given.values()]
-            )
-            roles.append("group" if grouping else "name")
+            roles.append("name")
         else:
             roles.append("ignored")
+    groups = join_groups(*(column.labels.codes for column in contents if roles[column.index] == "group"))
+    names = [column for column in contents if roles[column.index] == "name" and column.index not in given]
+    for index in grouping(names, groups):
+        roles[index] = "group"
     return roles
 
 
@@ -171,19 +186,6 @@ def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
     if is_continuous(column):
         return Coding(column.decimal), np.full(len(column.cells), -1, np.int64)
     return Coding.of_labels(column.labels, column.blanks, column.decimal), column.labels.codes
-
-
-def _join_groups(groups: Ints | None, codes: Ints) -> Ints:
-    """A row with no group is a group of its own. Rows that share a group in any column stay together."""
-    codes = np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
-    if groups is None:
-        return codes
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    rows = len(codes)
-    links = coo_array((np.ones(rows), (groups, rows + codes)), shape=(2 * rows, 2 * rows))
-    return np.unique(connected_components(links, directed=False)[1][groups], return_inverse=True)[1]
 
 
 def _note_on_na(column: Contents) -> str:
@@ -219,22 +221,18 @@ def _column_notes(dataset: Dataset) -> list[str]:
         if column.reason:
             left_out.setdefault(column.reason, []).append(column.name)
     notes = [
-        f"{_listed(names)} {'is' if len(names) == 1 else 'are each'} left out of the distance: {reason}."
+        f"{listed(names)} {'is' if len(names) == 1 else 'are each'} left out of the distance: {reason}."
         for reason, names in left_out.items()
     ]
+    if ticks := [column.name for column in dataset.columns if column.kind == "tick" and not column.reason]:
+        notes.append(f"In {listed(ticks)}, a mark counts as yes and an empty cell as no.")
     gaps = [column for column in dataset.columns if column.role == "feature" and column.missing]
     if count := sum(column.missing for column in gaps):
         notes.append(
-            f"{count:,} missing {'cell' if count == 1 else 'cells'} in {_listed([gap.name for gap in gaps])} "
+            f"{count:,} missing {'cell' if count == 1 else 'cells'} in {listed([gap.name for gap in gaps])} "
             "will be filled with the column's median or commonest category."
         )
     notes += map(str, dataset.merges[:_MOST_LISTED])
     if len(dataset.merges) > _MOST_LISTED:
         notes.append(f"{len(dataset.merges) - _MOST_LISTED:,} more labels have several spellings.")
     return notes
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_LISTED:
-        names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ _ANSWERS = {
     *("YES", "NO", "OK", "TRUE", "FALSE", "MALE", "LOW"),
     *("HIGH", "POS", "NEG", "ON", "OFF", "GOOD", "BAD"),
 }
+UNTICKED = "(blank)"
 _REGIONS = {"europe", "asia", "africa", "oceania"}
 
 
@@ -134,3 +135,14 @@ def read_labels(
     codes = np.array([of_text.get(text, -1) for text in texts], np.int64)[spellings.codes]
     merges.sort(key=lambda merge: merge.label)
     return Labels(labels, codes, merges, of_text, decimal if numeric else None)
+
+
+def read_ticks(spellings: Spellings, blanks: Collection[str]) -> Labels:
+    """An empty cell means no, and any mark yes."""
+    marks = Counter[str]()
+    for text, count in zip(spellings.texts, spellings.counts.tolist(), strict=True):
+        if text.strip() not in blanks:
+            marks[text.strip()] += count
+    of_text = {spelling: 1 for mark in marks for spelling in (mark, mark.lower(), mark.upper())} | {"": 0}
+    codes = np.array([of_text.get(text.strip(), -1) for text in spellings.texts], np.int64)[spellings.codes]
+    return Labels([UNTICKED, *(mark for mark, _ in marks.most_common(1))], codes, [], of_text, None)

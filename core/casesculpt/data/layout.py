@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from casesculpt.data.amounts import CURRENCY, is_blank, is_number
-
-Row = list[str]
+from casesculpt.data.headings import Row, continues, is_for_machines, is_incomplete, joined
 
 SAMPLE_ROWS = 150
 _MOST_TITLES = 40
@@ -82,15 +81,24 @@ def _place_header(top: "_Top", header: bool | None, by_words: bool) -> Layout:
             start += 1
         return Layout(top.places[start], top.width, top.used, None, _skipped(start, top.rows[0]))
 
-    # A title can be as wide as the table, and a header can have a row of units under it.
     last = first
-    while last + 2 < len(top.early) and (top.is_header(last + 1, strictly=True) or top.is_units(last + 1)):
+    while last + 2 < len(top.early) and top.is_more_header(last + 1):
         last += 1
-    units = last > first and (top.is_units(last) or top.variety(last) < top.variety(last - 1) == top.columns)
-    names = top.heading(last - units)
+    naming = last
+    while naming > first and top.only_explains(naming):
+        naming -= 1
+    names = top.heading(naming) or (top.heading(first) and top.padded(naming))
     if names is None or top.has_data_above(first):  # The reader will name the line that does not fit.
         return Layout(top.places[0], top.width, top.used, None)
-    notes = _skipped(last - units, top.rows[0]) + ["The row of units under the header is skipped."] * units
+    highest = naming  # What stands higher still is a title, which can be as wide as the table.
+    while highest and top.completes(highest - 1, names):
+        highest -= 1
+        names = joined(top.padded(highest)[: top.used], (names + [""] * top.used)[: top.used])
+    notes = _skipped(highest, top.rows[0])
+    if highest < naming:
+        notes.append(f"The columns' names are joined from {naming - highest + 1} rows.")
+    if naming < last:
+        notes.append("Units or descriptions under the header are skipped.")
     layout = Layout(top.places[last] + 1, top.width, max(top.used, reach(names)), None, notes)
     return replace(layout, headers=layout.padded(names))
 
@@ -152,6 +160,35 @@ class _Top:
 
     def is_units(self, position: int) -> bool:
         return _are_units(self.rows[position], self.below(position))
+
+    def padded(self, position: int) -> Row:
+        return (self.rows[position] + [""] * self.width)[: self.width]
+
+    def is_more_header(self, position: int) -> bool:
+        row, above = self.padded(position)[: self.used], self.padded(position - 1)[: self.used]
+        if self.is_header(position, strictly=True) or self.is_units(position) or is_for_machines(row):
+            return True
+        return reach(self.rows[position]) <= self.width and continues(above, row, self.below(position))
+
+    def only_explains(self, position: int) -> bool:
+        """Whether this row gives units or descriptions for the names above it."""
+        row, above = self.rows[position], self.rows[position - 1]
+        if self.is_units(position) or is_for_machines(row):
+            return True
+        is_wordier = len(" ".join(row).split()) > len(" ".join(above).split()) + 1
+        return self.variety(position - 1) == self.columns and (
+            self.variety(position) < self.columns or is_wordier
+        )
+
+    def completes(self, position: int, names: Row) -> bool:
+        """Whether this row has the groups that the names under it need to be told apart."""
+        row = self.rows[position]
+        is_title = self.variety(position) == 1 and bool(row[0].strip())
+        if is_title or is_comment(row) or self.has_gap(position, position + 1) or reach(row) > self.width:
+            return False
+        return is_incomplete(names[: self.used]) or (
+            not names[0].strip() and bool(row[0].strip()) and is_incomplete(row)
+        )
 
     def variety(self, position: int) -> int:
         """Names all differ, where units repeat or are left out."""

@@ -6,7 +6,7 @@ MAX_BYTES = 1_000_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 25_000
 MAX_CELLS = 100_000_000
-MAX_CLASSES = 1_000
+MAX_CLASSES = 200
 
 _ADVICE = "Open a part of it, or reduce it first with `casesculpt stream`."
 

@@ -1,11 +1,11 @@
 """The one way in: files, pasted text, streams, arrays and built-in sets."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from difflib import get_close_matches
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -14,28 +14,34 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from casesculpt.data.arff import is_arff, read_arff
 from casesculpt.data.catalogue import BUILT_IN, find_built_in
 from casesculpt.data.cells import pack
+from casesculpt.data.containers import (
+    ZIP,
+    archived,
+    archived_tables,
+    require_readable,
+    unpacked,
+)
 from casesculpt.data.dataset import Dataset, interpret
-from casesculpt.data.declared import declared_reader
 from casesculpt.data.delimited import read_delimited
+from casesculpt.data.libsvm import is_libsvm, read_libsvm
 from casesculpt.data.limits import require_bytes, require_shape
 from casesculpt.data.options import NO_CLASS, ImportOptions
+from casesculpt.data.orange import orange_dialect, read_orange
+from casesculpt.data.recognising import is_workspace
 from casesculpt.data.table import Table
-from casesculpt.data.text import BLOCK, text_blocks
+from casesculpt.data.text import BLOCK, Text
 from casesculpt.data.trimming import LONGEST_FOOTER, without_footer, without_padding
 from casesculpt.data.workbooks import is_workbook, list_sheets, read_workbook
-from casesculpt.errors import InputError
+from casesculpt.errors import InputError, cause_of
 from casesculpt.work import checkpoint
 
 Source = str | os.PathLike[str]
 
 _HELD_BACK = 2 * LONGEST_FOOTER  # So that a footer is always in the last chunk, under some rows of data.
-_OTHER_FORMATS = {
-    "JSON": rb'\s*(?:\[\s*[\[{]|\{\s*")',
-    "HTML or XML": rb"(?i)\s*<(?:\?xml|!doctype|html|table)",
-    "a PDF document": rb"%PDF-",
-}
+_DEEPEST_PACKING = 3
 
 
 def load(
@@ -71,11 +77,15 @@ def locate(source: Source) -> str:
     return os.path.abspath(path)
 
 
-def read_table(path: Source, options: ImportOptions | None = None) -> Table:
-    return _read(locate(path), options or ImportOptions(), {})
+def read_table(
+    path: Source, options: ImportOptions | None = None, likely_encoding: str | None = None
+) -> Table:
+    return _read(locate(path), options or ImportOptions(), {}, likely_encoding)
 
 
-def _read(place: str, options: ImportOptions, controls: dict[str, Any]) -> Table:
+def _read(
+    place: str, options: ImportOptions, controls: dict[str, Any], likely_encoding: str | None = None
+) -> Table:
     allowed = BUILT_IN[place].controls if place in BUILT_IN else {}
     if unknown := [name for name in controls if name not in allowed]:
         raise InputError(f"{Path(place).name} has no option {unknown[0]!r}.")
@@ -83,21 +93,21 @@ def _read(place: str, options: ImportOptions, controls: dict[str, Any]) -> Table
         from casesculpt.data.built_in import built_in_table
 
         return built_in_table(place, controls)
-    if place.lower().endswith(".casesculpt"):
+    if is_workspace(place):
         raise InputError(
             f"{Path(place).name} is a workspace, not a table. Open it in the window, or render it."
         )
     with _opened(place) as stream:
-        return _read_whole(Path(place).name, stream, os.path.getsize(place), options)
+        return _read_whole(Path(place).name, stream, os.path.getsize(place), options, likely_encoding)
 
 
 def table_from_text(text: str, name: str = "Pasted table", options: ImportOptions | None = None) -> Table:
     raw = text.encode(errors="replace")
-    return _read_whole(name, BytesIO(raw), len(raw), options or ImportOptions())
+    return _read_whole(name, BytesIO(raw), len(raw), replace(options or ImportOptions(), encoding="utf-8"))
 
 
 def sheet_names(path: Source) -> list[str]:
-    """Empty for anything but a workbook."""
+    """A workbook's sheets, or an archive's tables."""
     place = locate(path)
     if place in BUILT_IN:
         return []
@@ -105,7 +115,8 @@ def sheet_names(path: Source) -> list[str]:
         if not is_workbook(start := stream.read(8)):
             return []
         require_bytes(Path(place).name, os.path.getsize(place))
-        return list_sheets(Path(place).name, start + stream.read())
+        name, raw = Path(place).name, start + stream.read()
+        return (raw.startswith(ZIP) and archived_tables(name, raw)) or list_sheets(name, raw)
 
 
 def from_arrays(
@@ -157,7 +168,7 @@ def read_chunks(
 
 
 def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
-    found = _parts(name, stream, options)
+    found = _parts(name, _blocks_of(stream), options)
     if isinstance(found, Table):
         yield replace(_finished(found), streamed=True)
         return
@@ -175,9 +186,9 @@ def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> I
     rest = Table.joined(waiting)
     rest = without_footer(rest) if given else _finished(rest)
     for start in range(0, len(rest), rows):
-        partial = given > 0 or len(rest) > rows
+        is_part = given > 0 or len(rest) > rows
         yield replace(
-            rest.take(slice(start, start + rows)), first_row=given + start, streamed=True, partial=partial
+            rest.take(slice(start, start + rows)), first_row=given + start, streamed=True, partial=is_part
         )
 
 
@@ -187,39 +198,85 @@ def _opened(path: str) -> Iterator[BinaryIO]:
         with open(path, "rb") as stream:
             yield stream
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from error
+        raise InputError(f"{path} cannot be read: {cause_of(error)}.") from error
 
 
-def _read_whole(name: str, stream: BinaryIO, size: int, options: ImportOptions) -> Table:
+def _read_whole(
+    name: str, stream: BinaryIO, size: int, options: ImportOptions, likely_encoding: str | None = None
+) -> Table:
     require_bytes(name, size)
-    found = _parts(name, stream, options)
+    found = _parts(name, _blocks_of(stream), options, likely_encoding)
     if isinstance(found, Table):
         return _finished(found)
     parts = []
     for part in found:
         parts.append(part)
         require_shape(name, part.first_row + len(part), len(part.headers))
+        require_bytes(f"{name}, unpacked,", (len(parts) - 2) * BLOCK)
         checkpoint("Reading the file", min(len(parts) * BLOCK / max(size, 1), 1))
     return _finished(Table.joined(parts))
 
 
-def _parts(name: str, stream: BinaryIO, options: ImportOptions) -> Table | Iterator[Table]:
+def _blocks_of(stream: BinaryIO) -> Iterator[bytes]:
+    return iter(partial(stream.read, BLOCK), b"")
+
+
+def _parts(
+    name: str, raw: Iterator[bytes], options: ImportOptions, likely_encoding: str | None = None
+) -> Table | Iterator[Table]:
     """The whole table, or for delimited text its blocks. The content decides the format, not the name."""
-    first = stream.read(BLOCK)
-    if is_workbook(first):
-        return read_workbook(name, first + stream.read(), options)
-    for kind, start in _OTHER_FORMATS.items():
-        if re.match(start, first):
-            raise InputError(f"{name} is {kind}, not a table that can be read here. Save it as CSV or xlsx.")
-    blocks = text_blocks(name, first, stream)
+    for _ in range(_DEEPEST_PACKING):
+        first = next(raw, b"")
+        raw = chain([first], raw)
+        if is_workbook(first):
+            whole = b"".join(_limited(name, raw))
+            if not (first.startswith(ZIP) and (tables := archived_tables(name, whole))):
+                return read_workbook(name, whole, options)
+            raw, options = archived(name, whole, tables, options.sheet, BLOCK), replace(options, sheet=None)
+        elif inside := unpacked(name, raw, first, BLOCK):
+            raw = inside
+        else:
+            break
+    if first.startswith(b"PAR1") and b"\0" in first:
+        from casesculpt.data.parquet import read_parquet
+
+        return read_parquet(name, b"".join(_limited(name, raw)))
+    require_readable(name, first)
+    text = Text(name, options.encoding, likely_encoding)
+
+    def noted(table: Table) -> Table:
+        return replace(table, notes=(*text.notes, *table.notes), encoding=text.encoding)
+
+    blocks = text.blocks(raw)
     head = next(blocks, b"")
     blocks = chain([head], blocks)
-    if reader := declared_reader(head):
-        return reader(name, [line for block in blocks for line in block.decode().split("\n")[:-1]])
-    return read_delimited(name, blocks, options)
+    if reader := _declared_reader(head):
+        return noted(
+            reader(
+                name, [line for block in _limited(name, blocks) for line in block.decode().split("\n")[:-1]]
+            )
+        )
+    return map(noted, read_delimited(name, blocks, options))
+
+
+def _limited(name: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """A small file can unpack to more than memory holds."""
+    size = 0
+    for block in blocks:
+        require_bytes(f"{name}, unpacked,", size := size + len(block))
+        yield block
+
+
+def _declared_reader(head: bytes) -> Callable[[str, list[str]], Table] | None:
+    """For the formats that declare their columns."""
+    lines = head[:200_000].decode(errors="ignore").split("\n")
+    telling = [line.strip() for line in lines if line.strip() and line.lstrip()[0] not in "%#"][:20]
+    if is_arff(telling):
+        return read_arff
+    return read_orange if orange_dialect(lines[:-1] or [""]) else read_libsvm if is_libsvm(telling) else None
 
 
 def _finished(table: Table) -> Table:
     if not len(table):
         raise InputError(f"{table.name} has a header but no rows.")
-    return table if table.types else without_padding(without_footer(table))
+    return table if table.types or table.blanks else without_padding(without_footer(table))

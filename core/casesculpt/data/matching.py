@@ -6,6 +6,7 @@ import numpy as np
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.data.amounts import Numbers, is_blank, marks_fitting, read_numbers
+from casesculpt.data.cells import pack
 from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.dataset import Dataset
@@ -13,14 +14,20 @@ from casesculpt.data.doubts import has_percentages
 from casesculpt.data.guessing import REASONS
 from casesculpt.data.interpreting import stack
 from casesculpt.data.labels import Spellings
-from casesculpt.data.table import Table, loosely
+from casesculpt.data.table import Table, loosely, numbered
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
 
-def read_like(model: Dataset, table: Table) -> Dataset:
+def read_like(model: Dataset, table: Table, own: Dataset | None = None) -> Dataset:
+    """`own` is the table as it was read alone. What its options say of missing cells and decimals holds."""
+    table = _widened(table, model)
     places = _match(model, table)
+    missing = (*model.options.missing, *table.blanks, *(own.options.missing if own is not None else ()))
+    decimal = None if own is None else own.options.decimal
     columns, features, notes = [], [], list(table.notes)
+    if table.has_header != model.table.has_header:
+        notes.append("Only one of the two files has a header, so their columns are matched by position.")
     codings = dict(model.codings)
     codes, target = np.full(len(table), -1, np.int64), None
     for column in model.columns:
@@ -34,11 +41,14 @@ def read_like(model: Dataset, table: Table) -> Dataset:
         if column.role in ("feature", "class"):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
-                values = _numbers(model, name, table, index, notes)
+                values = _numbers(model, name, table, index, notes, missing, decimal)
                 if coding.edges is not None:
                     values = as_values(coding.bin_of(values))
             else:
-                found, labels = coding.recode(table.cells[index], table.streamed and column.role == "feature")
+                with_blanks = replace(coding, blanks=coding.blanks | set(missing))
+                found, labels = with_blanks.recode(
+                    table.cells[index], table.streamed and column.role == "feature"
+                )
                 values, codings[name] = as_values(found), replace(coding, labels=labels)
                 if new := labels[len(coding.labels) :]:
                     notes.append(f"{name} has labels that {model.name} lacks: {', '.join(new[:10])}.")
@@ -65,12 +75,29 @@ def read_like(model: Dataset, table: Table) -> Dataset:
     )
 
 
-def _numbers(model: Dataset, name: str, table: Table, index: int, notes: list[str]) -> Floats:
+def _widened(table: Table, model: Dataset) -> Table:
+    """A LIBSVM file has columns for its own features only. Those that only the model has are 0 in it."""
+    ours, theirs = table.first_feature, model.table.first_feature
+    if ours is None or theirs is None:
+        return table
+    zeros = [pack(["0"] * len(table))]
+    after = zeros * (theirs + len(model.table.cells) - ours - len(table.cells))
+    cells = [table.cells[0], *zeros * (ours - theirs), *table.cells[1:], *after]
+    return replace(table, headers=numbered(len(cells)), cells=cells, first_feature=min(ours, theirs))
+
+
+def _numbers(
+    model: Dataset,
+    name: str,
+    table: Table,
+    index: int,
+    notes: list[str],
+    missing: tuple[str, ...],
+    decimal: str | None,
+) -> Floats:
     cells = table.cells[index]
-    marks = marks_fitting(cells)
-    numbers = read_numbers(
-        cells, marks if len(marks) == 1 else model.codings[name].decimal, model.options.missing
-    )
+    marks = decimal or marks_fitting(cells)
+    numbers = read_numbers(cells, marks if len(marks) == 1 else model.codings[name].decimal, missing)
     if message := infinity_in(name, cells, numbers, table.first_row):
         raise InputError(f"{table.name}: {message}")
     if has_percentages(cells) != has_percentages(_cells_of(model, name)):
@@ -115,6 +142,9 @@ def _numbers_of(model: Dataset, name: str) -> Numbers:
 def _match(model: Dataset, table: Table) -> dict[str, int]:
     """Where each of the model's columns is in `table`. Only the features must be there."""
     features = [column for column in model.columns if column.role == "feature"]
+    if table.first_feature is not None and model.table.first_feature is not None:
+        shift = model.table.first_feature - table.first_feature
+        return {column.name: column.index and column.index + shift for column in model.columns}
     if table.has_header and model.table.has_header:
         exact = {name: index for index, name in enumerate(table.names)}
         loose = {loosely(name): index for name, index in exact.items() if name not in model.table.names}

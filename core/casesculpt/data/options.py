@@ -1,5 +1,6 @@
 """What the user may say about how a table is read. Light to import."""
 
+import codecs
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -7,12 +8,22 @@ from casesculpt.errors import InputError, require_choice
 
 TABLE_SUFFIXES = (
     ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".libsvm", ".svm",
-    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods",
+    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip",
 )  # fmt: skip
+WORKSPACE_SUFFIX = ".casesculpt"
 ROLES = ("feature", "class", "name", "group", "ignored")
-TYPES = ("number", "category")
+TYPES = ("number", "category", "tick")
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
+ENCODINGS = {
+    "utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)", "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)", "cp1254": "Turkish (Windows-1254)", "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)", "cp1257": "Baltic (Windows-1257)", "cp874": "Thai (Windows-874)",
+    "gb18030": "Simplified Chinese (GBK)", "big5hkscs": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)", "cp949": "Korean (EUC-KR)", "mac-roman": "Western (Mac)",
+}  # fmt: skip
+DECIDE_THE_CELLS = ("sheet", "header", "separator", "encoding")
 NO_CLASS = "none"
 MAX_BINS = 100
 
@@ -21,8 +32,7 @@ MAX_BINS = 100
 class ImportOptions:
     """None means "work it out". A column is given by its name, or by its number from 1.
 
-    `sheet`, `header` and `separator` decide the cells, so changing them means reading the file again.
-    The others only decide what the cells mean.
+    Changing one of `DECIDE_THE_CELLS` means reading the file again. The others decide what the cells mean.
     """
 
     target: str | int | None = None
@@ -38,6 +48,7 @@ class ImportOptions:
     # Further spellings of a missing cell, and spellings that are real categories.
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         separator = "\t" if self.separator == r"\t" else self.separator
@@ -49,6 +60,7 @@ class ImportOptions:
             "unmerged": tuple((str(column), label) for column, label in self.unmerged),
             "missing": _spellings(self.missing),
             "not_missing": _spellings(self.not_missing),
+            "encoding": self.encoding and _encoding_called(self.encoding),
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)
@@ -73,6 +85,14 @@ class ImportOptions:
             return cls(**data)
         except (TypeError, ValueError, AttributeError) as error:
             raise InputError(f"The saved import options are damaged: {error}") from error
+
+
+def _encoding_called(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError) as error:
+        raise InputError(f"Unknown encoding {name!r}. Try one of: {', '.join(ENCODINGS)}.") from error
+    return codecs.lookup(name).name
 
 
 def _spellings(given: Any) -> tuple[str, ...]:

@@ -34,14 +34,17 @@ def held_out(y: Ints, share: float, seed: int, groups: Ints | None = None) -> Ma
     """The test rows. Each class keeps a training row, and a group stays on one side."""
     if groups is None:
         return stratified(y, int(np.ceil(share * len(y) - 1e-9)), seed, leave_one=True)
-    groups = np.unique(np.where(groups < 0, -1 - np.arange(len(y)), groups), return_inverse=True)[1]
-    counts = np.bincount(y)
-    members = np.zeros((groups.max() + 1, len(counts)), int)
-    np.add.at(members, (groups, y), 1)
-    taken, chosen = np.zeros_like(counts), np.zeros(len(members), bool)
-    for group in np.random.RandomState(seed).permutation(len(members)):
-        after = taken + members[group]
-        closer = np.abs(after - share * counts).sum() < np.abs(taken - share * counts).sum()
-        if closer and (after < counts)[counts > 0].all():
-            taken, chosen[group] = after, True
+    groups, counts = np.unique(groups, return_inverse=True)[1], np.bincount(y)
+    pairs, sizes = np.unique(groups * len(counts) + y, return_counts=True)
+    members = list(zip((pairs % len(counts)).tolist(), sizes.tolist(), strict=True))  # by group, then class
+    starts = np.searchsorted(pairs // len(counts), np.arange(groups.max() + 2)).tolist()
+    wanted, left, chosen = (share * counts).tolist(), counts.tolist(), np.zeros(len(starts) - 1, bool)
+    for group in np.random.RandomState(seed).permutation(len(chosen)).tolist():
+        own, closer = members[starts[group] : starts[group + 1]], 0.0
+        for label, size in own:
+            closer += abs(wanted[label]) - abs(wanted[label] - size) if size < left[label] else -np.inf
+        if closer > 1e-9:
+            chosen[group] = True
+            for label, size in own:
+                wanted[label], left[label] = wanted[label] - size, left[label] - size
     return chosen[groups]

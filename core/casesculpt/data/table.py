@@ -1,7 +1,7 @@
 """A table as the file had it: every cell is its original text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,6 +12,7 @@ from casesculpt.arrays import Array, Ints
 from casesculpt.data.cells import pack, unpack
 from casesculpt.data.limits import require_shape
 from casesculpt.data.options import ROLES, TYPES
+from casesculpt.data.typed import TEXT, value_of
 from casesculpt.errors import InputError
 
 DECLARED_TYPES = (*TYPES, "date", "text")
@@ -19,7 +20,7 @@ DECLARED_TYPES = (*TYPES, "date", "text")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """`types` and `roles` are what the format itself declared, by column index.
+    """`types`, `roles` and `levels` are what the format itself declared, by column index.
 
     A chunk of a stream is `streamed`, is `partial` if there are other chunks, and has `first_row` rows
     before it.
@@ -36,6 +37,14 @@ class Table:
     first_row: int = 0
     streamed: bool = False
     partial: bool = False
+    levels: dict[int, list[str]] = field(default_factory=dict)
+    blanks: tuple[str, ...] = ()
+    """The format's own spellings of a missing cell."""
+    first_feature: int | None = None
+    """For LIBSVM, the number that the file gives its second column."""
+    cell_types: list[Array] = field(default_factory=list)
+    """If the format has them, a letter for each cell; see `typed`."""
+    encoding: str | None = None
 
     @classmethod
     def from_rows(
@@ -55,7 +64,8 @@ class Table:
         """The rows of tables that have the same columns, one after another."""
         cells = [np.concatenate(pieces) for pieces in zip(*(part.cells for part in parts), strict=True)]
         notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-        return replace(parts[0], cells=cells, notes=notes)
+        letters = [np.concatenate(each) for each in zip(*(part.cell_types for part in parts), strict=True)]
+        return replace(parts[-1], cells=cells, notes=notes, cell_types=letters, first_row=parts[0].first_row)
 
     def __len__(self) -> int:
         return len(self.cells[0]) if self.cells else 0
@@ -75,7 +85,29 @@ class Table:
     def take(self, ids: Iterable[int] | Ints | slice) -> Self:
         if not isinstance(ids, slice):
             ids = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
-        return replace(self, cells=[cells[ids] for cells in self.cells])
+        cells, letters = ([column[ids] for column in part] for part in (self.cells, self.cell_types))
+        return replace(self, cells=cells, cell_types=letters)
+
+    def with_column(self, header: str, cells: Array, at: int | None = None) -> Self:
+        """With a column of text after the others, or in the place of column `at`."""
+        start, end = (len(self.headers),) * 2 if at is None else (at, at + 1)
+
+        def put(columns: list[Any], new: Any) -> list[Any]:
+            return columns and [*columns[:start], new, *columns[end:]]
+
+        letters = put(self.cell_types, np.full(len(cells), TEXT))
+        return replace(
+            self, headers=put(self.headers, header), cells=put(self.cells, cells), cell_types=letters
+        )
+
+    def values(self) -> Iterator[list[Any]]:
+        """The rows, with each cell as the type that the file gave it."""
+        for start in range(0, len(self), 2000):
+            part = self.take(slice(start, start + 2000))
+            columns: list[list[Any]] = list(map(unpack, part.cells))
+            for index, letters in enumerate(part.cell_types):
+                columns[index] = list(map(value_of, columns[index], letters.tolist()))
+            yield from map(list, zip(*columns, strict=True))
 
     def select(self, columns: Sequence[int]) -> Self:
         """Only these columns, by index."""
@@ -85,6 +117,8 @@ class Table:
             cells=[self.cells[index] for index in columns],
             types={new: self.types[old] for new, old in enumerate(columns) if old in self.types},
             roles={new: self.roles[old] for new, old in enumerate(columns) if old in self.roles},
+            levels={new: self.levels[old] for new, old in enumerate(columns) if old in self.levels},
+            cell_types=[self.cell_types[index] for index in columns if self.cell_types],
         )
 
     @cached_property
@@ -122,6 +156,10 @@ class Table:
             "roles": [self.roles.get(index) for index in indices],
             "separator": self.separator,
             "notes": list(self.notes),
+            "levels": [self.levels.get(index) for index in indices],
+            "blanks": list(self.blanks),
+            "first_feature": self.first_feature,
+            "cell_types": [letters.tobytes().decode() for letters in self.cell_types],
         }
 
     @classmethod
@@ -131,6 +169,9 @@ class Table:
         texts = TypeAdapter(list[str]).validate_python
         try:
             headers = texts(data["headers"])
+            letters = [np.frombuffer(each.encode(), "S1") for each in texts(data.get("cell_types", []))]
+            if letters and [len(each) for each in letters] != [len(data["rows"])] * len(headers):
+                raise InputError("Its cells and their types do not match.")
             return cls.from_rows(
                 texts([data["name"]])[0],
                 headers,
@@ -140,6 +181,10 @@ class Table:
                 roles=_declared(data["roles"], ROLES, len(headers)),
                 separator=data["separator"] and texts([data["separator"]])[0],
                 notes=tuple(texts(data["notes"])),
+                levels={index: texts(each) for index, each in enumerate(data.get("levels", ())) if each},
+                blanks=tuple(texts(data.get("blanks", []))),
+                first_feature={None: None, 0: 0, 1: 1}[data.get("first_feature")],
+                cell_types=letters,
             )
         except (KeyError, TypeError, ValueError) as error:
             cause = error if isinstance(error, InputError) else "A part is missing or has the wrong form."

@@ -3,41 +3,54 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from io import BytesIO
 from typing import Any
+from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
 from zlib import error as InflateError
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+import numpy as np
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
+from casesculpt.data.cells import pack
+from casesculpt.data.containers import ZIP
 from casesculpt.data.layout import SAMPLE_ROWS, find_layout, is_filler
 from casesculpt.data.limits import MAX_CELLS, require_bytes, require_shape
+from casesculpt.data.merged import Area, opendocument_areas, spread_across, spread_down
 from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table, find_name
+from casesculpt.data.orange import is_orange, orange_table
+from casesculpt.data.table import Table, find_name, numbered
 from casesculpt.data.trimming import without_repeated_headers
+from casesculpt.data.typed import LETTERS, TEXT, spell
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
 
-_ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*><(?:v|is|f)\b')
 
 
 def is_workbook(start: bytes) -> bool:
-    return start.startswith((_ZIP, _OLD_EXCEL))
+    return start.startswith((ZIP, _OLD_EXCEL))
 
 
 @contextmanager
 def _opened(name: str, raw: bytes) -> Iterator[CalamineWorkbook]:
     try:
-        if raw.startswith(_ZIP):
+        if raw.startswith(ZIP):
             _require_size(name, raw)
         yield CalamineWorkbook.from_filelike(BytesIO(raw))
     except PasswordError as error:
         raise InputError(f"{name} is protected by a password. Save a copy without one.") from error
     except (
+        ExpatError,
         CalamineError,
         BadZipFile,
         InflateError,
@@ -48,6 +61,13 @@ def _opened(name: str, raw: bytes) -> Iterator[CalamineWorkbook]:
     ) as error:
         raise InputError(
             f"{name} cannot be read as a workbook: it is damaged, cut short, or another kind of archive."
+        ) from error
+    except BaseException as error:
+        # The library panics at some such cells, with an exception that cannot be imported.
+        if not (isinstance(error, OverflowError) or type(error).__name__ == "PanicException"):
+            raise
+        raise InputError(
+            f"{name} has a cell that cannot be read, such as a huge duration. Correct it."
         ) from error
 
 
@@ -84,23 +104,58 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
         names = [sheet.name for sheet in _worksheets(workbook)]
         sheet = _choose_sheet(name, workbook, options.sheet)
         require_shape(name, sheet.height, sheet.width)
-        rows = []
+        rows, places, areas = [], [], _merged_areas(raw, sheet)
         for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
             if number % 500 == 0:
                 checkpoint("Reading the workbook", min(number / sheet.height, 1))
-            if not is_filler(cells := [spell(value) for value in row]):
-                rows.append(cells)
+            if not (isinstance(row[0], str) and is_filler([spell(value) for value in row])):
+                rows.append(row)
+                places.append(number)
     if not rows:
         raise InputError(f"Sheet “{sheet.name}” of {name} is empty.")
+    spread_across(rows, places, areas)
     # The table may start further right than column A.
-    margin = next(index for index in range(len(rows[0])) if any(row[index] for row in rows))
-    rows = [row[margin:] for row in rows] if margin else rows
-    layout = find_layout(rows[:SAMPLE_ROWS], options.header)
+    margin = next(index for index in range(len(rows[0])) if any(row[index] != "" for row in rows))
+    top = [[spell(value) for value in row[margin:]] for row in rows[:SAMPLE_ROWS]]
+    if is_orange(top):
+        return orange_table(
+            name, [(n, list(map(spell, row[margin:]))) for n, row in zip(places, rows, strict=True)]
+        )
+    layout = find_layout(top, options.header)
     notes = list(layout.notes)
     if len(names) > 1:
         notes.insert(0, f"This is sheet “{sheet.name}”, of: {', '.join(names)}.")
-    table = Table.from_rows(name, layout.headers, rows[layout.start :], notes=tuple(notes))
+    rows = rows[layout.start :]
+    spread_down(rows, places[layout.start :], areas)
+    cells, letters = [], []
+    for index in range(margin, margin + len(top[0])):
+        checkpoint()
+        cells.append(pack([spell(row[index]) for row in rows]))
+        letters.append(np.array([LETTERS.get(type(row[index]), TEXT) for row in rows], "S1"))
+    headers = layout.headers or numbered(len(cells))
+    table = Table(name, headers, cells, layout.headers is not None, notes=tuple(notes), cell_types=letters)
     return without_repeated_headers(table)
+
+
+def _merged_areas(raw: bytes, sheet: Any) -> list[Area]:
+    """With columns counted as in `iter_rows`, which starts at the first that is used."""
+    try:
+        areas = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        areas = opendocument_areas(raw, sheet.name)
+    skipped = sheet.start[1] if sheet.start else 0
+    return [
+        ((top, left - skipped), (bottom, right - skipped))
+        for (top, left), (bottom, right) in areas
+        if left >= skipped
+    ]
+
+
+def _sheet_called(workbook: CalamineWorkbook, title: str) -> Any:
+    try:
+        return workbook.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return workbook.get_sheet_by_name(title, load_merged_cells=False)
 
 
 def _choose_sheet(name: str, workbook: CalamineWorkbook, wanted: str | int | None) -> Any:
@@ -113,24 +168,13 @@ def _choose_sheet(name: str, workbook: CalamineWorkbook, wanted: str | int | Non
         index = find_name(names, wanted)
         if index is None:
             raise InputError(f"{name} has no sheet {wanted!r}. Its sheets are: {', '.join(names)}.")
-        return workbook.get_sheet_by_name(names[index], load_merged_cells=False)
+        return _sheet_called(workbook, names[index])
     sheets = []
     for title in [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible] or names:
         checkpoint("Reading the workbook")
-        sheets.append(sheet := workbook.get_sheet_by_name(title, load_merged_cells=False))
+        sheets.append(sheet := _sheet_called(workbook, title))
         if sheet.height > 50 and sheet.width > 1:
             break
     largest = max(sheet.height * sheet.width for sheet in sheets)
     tables = [sheet for sheet in sheets if sheet.width > 1 and 5 * sheet.height * sheet.width >= largest]
     return (tables or [sheet for sheet in sheets if sheet.height] or sheets)[0]
-
-
-def spell(value: object) -> str:
-    """A cell's value as a spreadsheet shows it when it has no format."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    return str(value).replace("\0", "")

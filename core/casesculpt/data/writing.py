@@ -5,9 +5,11 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from io import BytesIO
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from secrets import token_hex
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -15,14 +17,13 @@ import numpy as np
 from casesculpt.arrays import Ints
 from casesculpt.data.formulas import guard
 from casesculpt.data.table import Table
-from casesculpt.data.workbooks import spell
-from casesculpt.errors import InputError
+from casesculpt.data.typed import LETTERS
+from casesculpt.errors import InputError, cause_of
 from casesculpt.work import checkpoint
 
 Destination = str | os.PathLike[str]
 
 SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t", ".xlsx": None}
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LETTERS = 1_048_576, 16_384, 32_767
 
 
 @contextmanager
@@ -45,9 +46,7 @@ def replacing(path: Destination) -> Iterator[Path]:
             shutil.copymode(final, temporary)
         os.replace(temporary, final)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Nothing was changed."
-        ) from error
+        raise InputError(f"{path} cannot be written: {cause_of(error)}. Nothing was changed.") from error
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -63,12 +62,12 @@ def require_separate(outputs: Iterable[Destination | None], inputs: Iterable[Des
 
 
 def _identity(file: Destination | int) -> object:
-    place = file if isinstance(file, int) else os.path.realpath(os.path.expanduser(file))
+    place = file if isinstance(file, int) else os.path.normcase(os.path.realpath(os.path.expanduser(file)))
     try:
         status = os.stat(place)
     except OSError:
         return place
-    return status.st_dev, status.st_ino
+    return (status.st_dev, status.st_ino) if status.st_ino else place  # Some network drives number no file.
 
 
 def require_table_suffix(path: Destination) -> str:
@@ -81,11 +80,13 @@ def require_table_suffix(path: Destination) -> str:
 
 def write_rows(table: Table, ids: Iterable[int] | Ints, path: Destination) -> None:
     """These rows as they came, with every column and spelling."""
-    chosen = table.take(ids)
-    rows = (
-        row for start in range(0, len(chosen), 2000) for row in chosen.take(slice(start, start + 2000)).rows()
-    )
-    write_table(path, table.headers if table.has_header else None, rows, table)
+    write_table(path, table.headers if table.has_header else None, cells_for(path, table.take(ids)), table)
+
+
+def cells_for(path: Destination, table: Table) -> Iterator[list[Any]]:
+    """The rows as they go into this file: a sheet gets back the types that a sheet gave."""
+    is_sheet = SUFFIXES[require_table_suffix(path)] is None
+    return (table if is_sheet else replace(table, cell_types=[])).values()
 
 
 def write_table(
@@ -95,38 +96,42 @@ def write_table(
     like: Table | None = None,
     decimal: str = ".",
 ) -> None:
-    """Cells are text or numbers; None and NaN are left empty.
+    """None and NaN are left empty.
 
     Beside cells copied from the table `like`, numbers take its separator and its `decimal` mark.
     """
-    if decimal != "." and SUFFIXES[require_table_suffix(path)]:
-        rows = (
-            [str(cell).replace(".", decimal) if type(cell) is float else cell for cell in row]
-            for row in _plain(rows)
-        )
-    # Semicolons stay, since they tell a spreadsheet, and us, that a comma in a number marks decimals.
-    _write(path, headers, rows, ";" if like is not None and like.separator == ";" else ",")
-
-
-def _write(
-    path: Destination, headers: Sequence[str] | None, rows: Iterable[Sequence[Any]], comma: str
-) -> None:
-    separator = SUFFIXES[require_table_suffix(path)]
+    separator, plain = SUFFIXES[require_table_suffix(path)], _plain(rows)
     with replacing(path) as temporary:
         if separator is None:
-            temporary.write_bytes(_workbook(headers, list(_plain(rows))))
+            from casesculpt.data.sheet_writing import workbook_of
+
+            temporary.write_bytes(workbook_of(headers, list(plain), is_typed=bool(like and like.cell_types)))
             return
-        with temporary.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            writer = csv.writer(
-                stream, delimiter=comma if separator == "," else separator, lineterminator="\n"
+        if decimal != ".":
+            plain = (
+                [str(cell).replace(".", decimal) if type(cell) is float else cell for cell in row]
+                for row in plain
             )
-            if headers is not None:
-                writer.writerow([guard(str(header)) for header in headers])
-            for row in _plain(rows):
-                writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in row])
+        # Semicolons stay, since they tell a spreadsheet, and us, that a comma in a number marks decimals.
+        if separator == "," and like is not None and like.separator == ";":
+            separator = ";"
+        _write_text(temporary, chain([] if headers is None else [list(map(str, headers))], plain), separator)
 
 
-def _plain(rows: Iterable[Sequence[Any]]) -> Iterator[list[str | float]]:
+def _write_text(path: Path, rows: Iterable[Sequence[Any]], separator: str) -> None:
+    """Excel takes UTF-8 for the local code page unless it starts with a mark, which ASCII can do without."""
+    with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=path.parent) as text:
+        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
+            [guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        )
+        text.seek(0)
+        is_ascii = all(block.isascii() for block in iter(lambda: text.read(1 << 20), ""))
+        text.seek(0)
+        with path.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as stream:
+            shutil.copyfileobj(text, stream)
+
+
+def _plain(rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
     for number, row in enumerate(rows):
         if number % 500 == 0:
             checkpoint()
@@ -137,52 +142,8 @@ def _one_line_end(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _plain_cell(cell: Any) -> str | float:
+def _plain_cell(cell: Any) -> Any:
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if cell is None or cell != cell:
         return ""
-    return cell if type(cell) in (int, float) and abs(cell) != np.inf else str(cell)
-
-
-def _as_number(cell: str | float) -> float | None:
-    """The number, if a spreadsheet would give back the very same spelling."""
-    if not isinstance(cell, str):
-        return cell
-    with suppress(ValueError):
-        if np.isfinite(value := float(cell)) and spell(float(f"{value:.15g}")) == cell:
-            return value
-    return None
-
-
-def _is_respelled(cell: str | float) -> bool:
-    with suppress(ValueError):
-        return bool(np.isfinite(float(cell))) and _as_number(cell) is None
-    return False
-
-
-def _workbook(headers: Sequence[str] | None, rows: list[list[str | float]]) -> bytes:
-    from xlsxwriter import Workbook
-
-    width = max(map(len, [headers or (), *rows]))
-    if len(rows) + (headers is not None) > _SHEET_ROWS or width > _SHEET_COLUMNS:
-        raise InputError(
-            f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns. Save this as CSV."
-        )
-    # A column is never part numbers and part text that looks like numbers: sums would skip the text.
-    as_text = {index for row in _plain(rows) for index, cell in enumerate(row) if _is_respelled(cell)}
-    buffer = BytesIO()
-    with Workbook(buffer, {"in_memory": True}) as workbook:
-        sheet, bold = workbook.add_worksheet(), workbook.add_format({"bold": True})
-        for index, header in enumerate(headers or ()):
-            sheet.write_string(0, index, str(header), bold)
-        sheet.freeze_panes(int(headers is not None), 0)
-        for place, row in enumerate(_plain(rows), int(headers is not None)):
-            for index, cell in enumerate(row):
-                number = None if index in as_text and isinstance(cell, str) else _as_number(cell)
-                if number is not None:
-                    sheet.write_number(place, index, number)
-                elif len(str(cell)) > _CELL_LETTERS:
-                    raise InputError(f"Row {place + 1:,} has a cell too long for a sheet. Save this as CSV.")
-                elif cell:
-                    sheet.write_string(place, index, cell)
-    return buffer.getvalue()
+    return cell if type(cell) in LETTERS and cell not in (np.inf, -np.inf) else str(cell)

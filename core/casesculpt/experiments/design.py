@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from casesculpt.choices import DISTANCES
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
@@ -78,6 +79,9 @@ class Design:
     sample: int | None = None
     """At most this many training rows. The paper's protocol has its own sizes."""
     seed: int = 0
+    scaling: str = "standard"
+    distance: str = "euclidean"
+    weights: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
         require_choice("protocol", self.protocol, PROTOCOLS)
@@ -114,6 +118,7 @@ class Design:
             sample = _EVERYDAY_CASES_FOR_KNN if _votes(predictor) else _EVERYDAY_CASES
         return Settings(
             predictor=predictor, k=self.k, recipe=self.recipe, stop=self.stop, seed=self.seed + split,
+            scaling=self.scaling, distance=self.distance, weights=self.weights,
             sample=sample, protocol="paper" if self.protocol == "paper" else "everyday",
         )  # fmt: skip
 
@@ -123,6 +128,17 @@ FIGURE_ONE = tuple(
     for name in (*_ENERGY_PREDICTORS, "svm-rbf")
 )
 """The paper's Figure 1: all of Iris, unscaled, as its own reference set."""
+
+
+def similarity_text(settings: Settings) -> str:
+    scaled = {
+        "standard": "",
+        "range": ", scaled by range",
+        "robust": ", scaled by quartiles",
+        "none": ", unscaled",
+    }
+    scaling = "" if settings.distance == "gower" else scaled[settings.scaling]
+    return f"{DISTANCES[settings.distance]} distance{scaling}{', weighted' if settings.weights else ''}"
 
 
 def _votes(predictor: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from glob import glob
 from pathlib import Path
 
 from casesculpt.compress.sources import Sources
@@ -60,6 +61,10 @@ def _unfolded(item: Data) -> list[Data]:
     if isinstance(item, Dataset | Sources):
         return [item]
     folder = Path(os.path.expanduser(item))
+    if not os.path.exists(folder) and (
+        matches := sorted(glob(str(folder)))
+    ):  # Windows' shells leave * as it is.
+        return [each for match in matches for each in _unfolded(match)]
     if not os.path.isdir(folder):
         return [locate(item)]  # A mistyped name stops everything, before any long work.
     # Hidden files, and the lock files that spreadsheets leave, are not data.

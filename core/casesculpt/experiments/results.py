@@ -15,7 +15,7 @@ from casesculpt.compress import captions
 from casesculpt.compress.runs import Run
 from casesculpt.compress.sources import Sources
 from casesculpt.data.options import ImportOptions
-from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label
+from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label, similarity_text
 from casesculpt.experiments.gathering import Data, gather
 from casesculpt.experiments.grid import run_grid
 from casesculpt.experiments.trials import Failure, Trial, prepared
@@ -78,7 +78,8 @@ class Results:
         parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), protocol or "a quarter held out"]
         if design.sample and design.protocol != "paper":
             parts.append(f"samples of {design.sample:,}")
-        return " · ".join([*parts, f"{design.recipe} recipe"] + [f"stop: {design.stop}"] * bool(design.stop))
+        parts += [f"{design.recipe} recipe", similarity_text(design.settings(design.predictors[0]))]
+        return " · ".join(parts + [f"stop: {design.stop}"] * bool(design.stop))
 
     def of(self, predictor: str, data: int | None = None) -> list[Trial]:
         return [t for t in self.trials if t.cell.predictor == predictor and data in (None, t.cell.data)]
@@ -94,6 +95,8 @@ class Results:
         for failure in self.failures:
             alike[failure.cell.data, failure.cell.predictor].append(failure)
         lines = [*self.data_notes]
+        if len(self.data) == 1:
+            lines += self.data[0].main.cautions
         for (data, predictor), failures in alike.items():
             first = failures[0]
             lines.append(

@@ -12,6 +12,7 @@ from casesculpt.errors import InputError
 from casesculpt.experiments.design import Cell
 
 _IN_HUNDREDTHS = {"share": " (%)", "points": " (points)", "deviation": " (points)"}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
@@ -55,12 +56,17 @@ class Sheet:
     note: str
     columns: Sequence[Column]
     rows: Sequence[Row]
+    protocol: str = ""
 
     @property
     def lines(self) -> list[list[str]]:
         """The header, then each row, as people read them."""
         body = [[column.spell(row.values[column.key]) for column in self.columns] for row in self.rows]
         return [[column.title for column in self.columns], *body]
+
+    @property
+    def _caption(self) -> str:
+        return f"{self.note} ({self.protocol.replace(' · ', '; ')})" if self.protocol else self.note
 
     def text(self) -> str:
         lines = self.lines
@@ -71,12 +77,10 @@ class Sheet:
         return "\n".join([self.title, self.note, "", *("  ".join(forms).format(*line) for line in lines)])
 
     def markdown(self) -> str:
-        header, *body = [
-            [re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", cell) for cell in line] for line in self.lines
-        ]
+        header, *body = [[_MARKDOWN.sub(r"\\\g<0>", cell) for cell in line] for line in self.lines]
         rule = ["---" if column.kind == "text" else "---:" for column in self.columns]
         table = (f"| {' | '.join(line)} |" for line in (header, rule, *body))
-        return "\n".join([f"### {self.title}", "", self.note, "", *table])
+        return "\n".join([f"### {self.title}", "", _MARKDOWN.sub(r"\\\g<0>", self._caption), "", *table])
 
     def latex(self) -> str:
         """Needs no package."""
@@ -84,7 +88,7 @@ class Sheet:
         header, *body = [" & ".join(cell.translate(escapes) for cell in line) + r" \\" for line in self.lines]
         sides = "".join("l" if column.kind == "text" else "r" for column in self.columns)
         caption = re.sub(
-            r"^(Table|Figure) \d: (.)", lambda found: found[2].upper(), f"{self.title}. {self.note}"
+            r"^(Table|Figure) \d: (.)", lambda found: found[2].upper(), f"{self.title}. {self._caption}"
         )
         return "\n".join([
             r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption.translate(escapes)}}}",
@@ -121,4 +125,6 @@ def write_sheets(sheets: Sequence[Sheet], path: Destination) -> None:
         ]
         for row in sheets[0].rows
     )
-    write_table(path, [c.title + _IN_HUNDREDTHS.get(c.kind, "") for c in columns], rows)
+    headers = [c.title + _IN_HUNDREDTHS.get(c.kind, "") for c in columns]
+    protocol = [sheets[0].protocol.replace(" · ", "; ")] if sheets[0].protocol else []
+    write_table(path, headers + ["Protocol"] * len(protocol), (row + protocol for row in rows))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -187,7 +188,7 @@ _MAKERS = {
 
 
 def tables(results: Results) -> dict[str, Sheet]:
-    return {name: make(results) for name, make in _MAKERS.items()}
+    return {name: replace(make(results), protocol=results.description) for name, make in _MAKERS.items()}
 
 
 def summary(results: Results) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.outcome import predicted_codes
+from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.compress.sources import Sources
 from casesculpt.errors import InputError, TooLarge
@@ -78,8 +79,7 @@ def prepared(sources: Sources, design: Design, cell: Cell) -> Run:
             f"Only {complete} rows have no missing cell, and this protocol uses no others. "
             "Choose the protocol with every row (--protocol whole)."
         )
-    without_gaps = replace(sources, main=replace(data, codes=np.where(gaps, -1, data.codes)))
-    return prepare(sources, settings, prepare(without_gaps, settings).split)
+    return prepare(sources, settings, split_rows(sources, settings, complete_only=True))
 
 
 def selected(run: Run, selector: str) -> Mask:
@@ -88,15 +88,19 @@ def selected(run: Run, selector: str) -> Mask:
         return run.trace.alive(run.step)
     cases, size = run.problem.cases, len(run.kept()) if selector == CONTROL else None
     rival = make_selector(selector, distance=run.distance, random_state=run.settings.seed, size=size)
-    kept = cases.initial.copy()
-    kept[cases.initial] = rival.select(cases.X[cases.initial], cases.y[cases.initial])
+    # The rivals break ties by position, so they get the cases and classes in the run's order of precedence.
+    kept, order = cases.initial.copy(), cases.precedence.case_ranks.argsort()
+    order = order[kept[order]]
+    kept[order] = rival.select(cases.X[order], cases.precedence.class_ranks[cases.y[order]])
     return kept
 
 
 def predictions(predictor: Predictor, kept: Mask, X: Floats) -> Ints:
-    """Class codes. With no case left all classes tie, and the first wins."""
+    """Class codes. With no case left, all classes tie."""
     checkpoint()
-    return predicted_codes(predictor.keeping(kept), X) if kept.any() else np.zeros(len(X), int)
+    if not kept.any():
+        return np.full(len(X), predictor.cases_.precedence.favoured[0])
+    return predicted_codes(predictor.keeping(kept), X)
 
 
 def attempt(sources: Sources, design: Design, cell: Cell) -> Trial | Failure:
@@ -155,5 +159,5 @@ def _curve(run: Run, case_bases: Iterable[Mask]) -> Curve:
     for alive in case_bases:
         checkpoint()
         state.move_to(alive)
-        points.append((alive.sum() / len(run.cases), (state.scores().argmin(axis=1) == truth).mean()))
+        points.append((alive.sum() / len(run.cases), (state.predictions() == truth).mean()))
     return Curve(*np.array(points).T)

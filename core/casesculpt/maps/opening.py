@@ -15,7 +15,7 @@ NOISE = 0.03
 def opening_agreement(run: Run, projection: Projection) -> float:
     rows, predictor = agreement_rows(run.test, run.train), run.problem.predictor
     queries = np.vstack([projection.cases_at(projection.xy[rows]), run.X[rows]])
-    return agreement(*np.split(predictor.state(queries).scores().argmin(axis=1), 2))
+    return agreement(*np.split(predictor.state(queries).predictions(), 2))
 
 
 def quick_view(run: Run) -> tuple[Projection, float]:

@@ -35,7 +35,7 @@ class Field(NamedTuple):
     def of(cls, scores: Floats, predictor: Predictor) -> "Field":
         behind = np.empty(scores.shape, np.float32)
         winner, lead = np.empty(scores.shape[:2], np.uint8), np.empty(scores.shape[:2], np.float32)
-        _rank(np.ascontiguousarray(scores), behind, winner, lead)
+        _rank(np.ascontiguousarray(scores), predictor.cases_.precedence.favoured, behind, winner, lead)
         # Energies have no natural scale, so their shading is relative to the rest of the map.
         full = 1.0 if predictor.gives_shares else float(np.percentile(lead[::3, ::3], 85)) or 1.0
         # Whole votes tie over whole areas. A small head start puts their borders between points.
@@ -96,11 +96,12 @@ def _tint(picture: Picture, where: tuple[Ints, Ints], colour: Floats, share: flo
 
 
 @kernel
-def _rank(scores: Floats, behind: Floats, winner: Ints, lead: Floats) -> None:
+def _rank(scores: Floats, favoured: Ints, behind: Floats, winner: Ints, lead: Floats) -> None:
     for i in range(scores.shape[0]):
         for j in range(scores.shape[1]):
-            best, runner_up = 0, np.inf
-            for r in range(1, scores.shape[2]):
+            best, runner_up = favoured[0], np.inf
+            for place in range(1, len(favoured)):
+                r = favoured[place]
                 runner_up = min(runner_up, max(scores[i, j, r], scores[i, j, best]))
                 if scores[i, j, r] < scores[i, j, best]:
                     best = r

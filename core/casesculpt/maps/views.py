@@ -1,6 +1,10 @@
 """Which picture of the data to draw."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from casesculpt.choices import VIEWS
+from casesculpt.errors import require_choice
 
 Rect = tuple[float, float, float, float]
 """Left, bottom, width, height."""
@@ -12,3 +16,9 @@ class View:
 
     kind: str = "pca"
     features: tuple[int, int] = (0, 1)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "View":
+        require_choice("view", saved["kind"], VIEWS)
+        across, up = map(int, saved["features"])
+        return cls(saved["kind"], (across, up))

@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.distance import Distance
 from casesculpt.errors import TooLarge
+from casesculpt.predictors.precedence import Precedence
 from casesculpt.predictors.scoring import Scoring, gaps, losses, signatures
+from casesculpt.validation import checked_cases, checked_rows
 
 NO_OWN_ROW = -1
 _PAIRS_AT_ONCE = 20_000_000
@@ -28,6 +29,7 @@ class Cases:
     n_classes: int
     distance: Distance
     initial: Mask
+    precedence: Precedence
 
     def __len__(self) -> int:
         return len(self.y)
@@ -50,6 +52,10 @@ class State(ABC):
     @abstractmethod
     def scores(self) -> Array:
         """(queries, classes); the lowest wins."""
+
+    def predictions(self) -> Ints:
+        """The class code for each query."""
+        return self.cases.precedence.winners(self.scores())
 
     def scores_without(self, case: int) -> Array:
         twin, alive = self.copy(), self.alive.copy()
@@ -130,14 +136,14 @@ class Appraiser:
 def measure(state: State, scoring: Scoring) -> tuple[Ints, float]:
     """An appraiser's `tally` and `loss`."""
     scores = state.scores()
-    predicted = scores.argmin(axis=1)
+    predicted = state.cases.precedence.winners(scores)
     right = np.bincount(scoring.y[predicted == scoring.y], minlength=scores.shape[1])
     tally = np.append(right, signatures(np.arange(len(predicted))) @ predicted)
     return tally, float((losses(state.gaps(scores, scoring), scoring.shape) * scoring.weights).sum())
 
 
 class Predictor(ClassifierMixin, BaseEstimator, ABC):
-    """Gives each class an energy for a situation, and predicts the lowest (ties: the first class)."""
+    """Gives each class an energy for a situation, and predicts the lowest."""
 
     distance: str | Distance
     refits: ClassVar[bool] = False
@@ -162,16 +168,20 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     def query_cost(self) -> float:
         """Roughly the nanoseconds that a new query takes; maps choose their resolution by it."""
 
+    def fewest_cases(self) -> int:
+        """With fewer, every situation gets the same prediction."""
+        return 1
+
     def run_seconds(self, references: int) -> float:
         """A rough guess at a whole run's time, made before the first step."""
         return 0.0
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y = checked_cases(self, X, y)
         classes, codes = np.unique(y, return_inverse=True)
-        distance = Distance.of(self.distance, X)
-        return self.fit_cases(Cases(X, codes, len(classes), distance, np.ones(len(X), bool)), classes)
+        distance, precedence = Distance.of(self.distance, X), Precedence.by_position(len(X), len(classes))
+        cases = Cases(X, codes, len(classes), distance, np.ones(len(X), bool), precedence)
+        return self.fit_cases(cases, classes)
 
     def fit_cases(self, cases: Cases, classes: Array) -> Self:
         """Fit on encoded cases; `classes` may name some that have no case."""
@@ -183,7 +193,10 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         """This predictor on some of its cases, with the same classes and whatever CB0 fixed."""
         twin, cases = copy.copy(self), self.cases_
         twin._forget()
-        twin.cases_ = replace(cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept])
+        precedence = cases.precedence._replace(case_ranks=cases.precedence.case_ranks[kept])
+        twin.cases_ = replace(
+            cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept], precedence=precedence
+        )
         return twin
 
     def relabelled(self, y: Ints) -> Self:
@@ -198,7 +211,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         return np.concatenate([self.state(batch).energies() for batch in self._batches(X)])
 
     def predict(self, X: Any) -> Array:
-        codes = [self.state(batch).scores().argmin(axis=1) for batch in self._batches(X)]
+        codes = [self.state(batch).predictions() for batch in self._batches(X)]
         return self.classes_[np.concatenate(codes)]
 
     def require_size(self, cases: int) -> None:
@@ -214,7 +227,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def _batches(self, X: Any) -> list[Floats]:
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = checked_rows(self, X)
         pairs = 0 if self.local else len(X) * len(self.cases_)
         return np.array_split(X, 1 + pairs // _PAIRS_AT_ONCE)
 

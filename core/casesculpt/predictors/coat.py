@@ -271,7 +271,7 @@ def _fill_shares(
 def _sweep(
     lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints,
     outward: Ints, inward: Ints, from_case: Ints, from_query: Ints, mine: Ints, theirs: Ints, scores: Ints,
-    truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
+    favoured: Ints, truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
     totals: Floats, tally: Ints,
 ) -> float:  # fmt: skip
     size, total_loss = len(y), 0.0
@@ -291,7 +291,7 @@ def _sweep(
                     from_case[t], from_query[t], mine[t], theirs[t, class_gone],
                 )  # fmt: skip
         true, skipped = truth[t], int(own[t] != NO_OWN_ROW)
-        gap, unit, unit_less = judge(scores[t], true, t, tally), units[skipped], units[skipped + 1]
+        gap, unit, unit_less = judge(scores[t], favoured, true, t, tally), units[skipped], units[skipped + 1]
         total_loss += weights[t] * loss(gap * unit, shape)
         with_loss = may_lose(gap * unit, shape) or may_lose((gap + reach) * unit_less, shape)
         if not (with_loss or with_gap):

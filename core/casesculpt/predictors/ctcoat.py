@@ -159,7 +159,7 @@ def _sweep(
     lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints, similarity: Floats,
     closest: Floats, pull: Floats, mutual: Floats, overall: Floats, most: float,
     counts: Floats, cohesion: Floats,
-    truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
+    favoured: Ints, truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
     totals: Floats, tally: Ints,
 ) -> float:  # fmt: skip
     """Without u, at similarity s, the score of r is
@@ -177,7 +177,7 @@ def _sweep(
         true, skipped = truth[t], int(own[t] != NO_OWN_ROW)
         own_class = np.int64(y[own[t]]) if skipped else NO_OWN_ROW
         _scores(pull[t], own_class, counts, cohesion, scores)
-        gap, unit, unit_less = judge(scores, true, t, tally), units[skipped], units[skipped + 1]
+        gap, unit, unit_less = judge(scores, favoured, true, t, tally), units[skipped], units[skipped + 1]
         total_loss += weights[t] * loss(gap * unit, shape)
         for r in range(len(scores)):
             scores[r] += 2 * (pull[t, r] - (r == own_class))

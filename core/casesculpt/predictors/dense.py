@@ -58,7 +58,8 @@ class DenseAppraiser(Appraiser):
     def _appraise(self, gone: int, place: int) -> None:
         size, scoring = self._size, self.scoring
         units = self.state.predictor.unit(self.key, size - np.arange(3), scoring.scaled)
-        judging = (scoring.y, scoring.weights, self._place[self.state.own], units, scoring.shape)
+        favoured, own = self.state.cases.precedence.favoured, self._place[self.state.own]
+        judging = (favoured, scoring.y, scoring.weights, own, units, scoring.shape)
         arguments = self._prepare(gone, place)
         # The split depends on the size alone, so that sums round alike on any number of cores.
         references = len(scoring.y)
@@ -102,10 +103,10 @@ def lowest_other(scores: Array, true: int) -> float:
 
 
 @inline
-def judge(scores: Array, true: int, t: int, tally: Ints) -> float:
+def judge(scores: Array, favoured: Ints, true: int, t: int, tally: Ints) -> float:
     """One reference case's gap; counts it in the tally."""
-    winner = 0
-    for r in range(len(scores)):
+    winner = favoured[0]
+    for r in favoured:
         if scores[r] < scores[winner]:
             winner = r
     tally[true] += winner == true

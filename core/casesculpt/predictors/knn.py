@@ -24,7 +24,8 @@ class VoteState(State):
         super().__init__(predictor, own, alive)
         k = int(predictor.n_neighbors)
         if "index" not in predictor.cache:
-            predictor.cache["index"] = NeighbourIndex(self.cases.X, self.cases.distance)
+            cases = self.cases
+            predictor.cache["index"] = NeighbourIndex(cases.X, cases.distance, cases.precedence.case_ranks)
         # One more than k: the next one takes the place of a neighbour that leaves.
         self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
         self._known: tuple[Mask, Ints] | None = None
@@ -95,6 +96,9 @@ class KNN(Predictor):
     def k_for(self, cases: int) -> int:
         """How many may vote in a case base of this size."""
         return int(self.n_neighbors)
+
+    def fewest_cases(self) -> int:
+        return next(cases for cases in range(1, MAX_NEIGHBOURS + 2) if cases > self.k_for(cases))
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(np.minimum(sizes, self.n_neighbors) if scaled else sizes, 1)

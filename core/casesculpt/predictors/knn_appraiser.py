@@ -41,8 +41,10 @@ class VoteAppraiser(Appraiser):
         self.tally, self._sums = np.zeros(state.cases.n_classes + 1, np.int64), np.zeros(2)
         units = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None)
         lists, order = state.lists, state.lists.order
+        ranks, favoured = state.cases.precedence.class_ranks, state.cases.precedence.favoured
         self._terms = (
-            state.cases.y, order, scoring.y[order], scoring.weights[order], lists.own, lists.alive,
+            ranks[state.cases.y], favoured, order, ranks[scoring.y[order]], scoring.weights[order],
+            lists.own, lists.alive,
             np.ones(3) if self._linear else units, (float(k), 0.0, np.inf) if self._linear else scoring.shape,
             self.key, self.gap_change, self.tally, self._sums,
         )  # fmt: skip
@@ -92,13 +94,14 @@ class VoteAppraiser(Appraiser):
 @kernel
 def _add_terms(
     rows: Ints, sign: int, near: Ints,
-    y: Ints, order: Ints, truth: Ints, weights: Floats, own: Ints, alive: Mask,
+    y: Ints, favoured: Ints, order: Ints, truth: Ints, weights: Floats, own: Ints, alive: Mask,
     units: Floats, shape: LossShape, key: Floats, gap_change: Floats, tally: Ints, sums: Floats,
 ) -> None:  # fmt: skip
     """Add, or take back, what these reference cases bring to every total.
 
     `units[i]` is a vote's worth with i cases fewer than now. A change of unit shifts the loss for
     any candidate alike, so it goes to the common offset, and only the rest to the k nearest.
+    Classes are numbered by their places in `favoured`, so that a tied vote goes to the lowest.
     """
     k, classes = near.shape[1] - 1, len(tally) - 1
     votes, labels = np.zeros(classes, np.int64), np.empty(k + 1, np.uint32)
@@ -119,8 +122,8 @@ def _add_terms(
         skipped = 1 if own[t] != NOBODY and alive[own[t]] else 0
         unit, unit_less = units[skipped], units[skipped + 1]
         before, shifted = loss(gap * unit, shape), loss(gap * unit_less, shape)
-        tally[true] += sign * (winner == true)
-        tally[classes] += sign * signature(order[t]) * winner
+        tally[favoured[true]] += sign * (winner == true)
+        tally[classes] += sign * signature(order[t]) * favoured[winner]
         sums[_LOSS] += weight * before
         sums[_OFFSET] += weight * (shifted - before)
         if skipped:
@@ -177,7 +180,7 @@ def _holders_of(
 def _replace(
     case: int, count: int, holders: Ints, head: Ints, following: Ints, lists: Ints,
     touched: Mask, changed: Ints, near: Ints,
-    y: Ints, order: Ints, truth: Ints, weights: Floats, own: Ints, alive: Mask,
+    y: Ints, favoured: Ints, order: Ints, truth: Ints, weights: Floats, own: Ints, alive: Mask,
     units: Floats, shape: LossShape, key: Floats, gap_change: Floats, tally: Ints, sums: Floats,
 ) -> int:  # fmt: skip
     """Give the place of `case` to the next nearest wherever it was held; counts the cases put in `changed`.
@@ -195,7 +198,7 @@ def _replace(
         holders[_LISTED, mixed] = t
         mixed += is_mixed
     rows = holders[_LISTED, :mixed]
-    terms = (y, order, truth, weights, own, alive, units, shape, key, gap_change, tally, sums)
+    terms = (y, favoured, order, truth, weights, own, alive, units, shape, key, gap_change, tally, sums)
     _add_terms(rows, np.int64(-1), near, *terms)
     for i in range(count):
         t, newcomer, place = holders[_ROW, i], holders[_NEWCOMER, i], 0

@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.neighbours import nearest
 from casesculpt.search import NeighbourIndex
+from casesculpt.validation import checked_cases, seed_from
 from casesculpt.work import checkpoint
 
 TERMS_BETWEEN_CHECKPOINTS = 20_000_000
@@ -30,8 +29,7 @@ class Selector(BaseEstimator, ABC):
         """Which rows to keep, given class codes."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
+        X, y = checked_cases(self, X, y)
         self.sample_indices_ = np.flatnonzero(self.select(X, np.unique(y, return_inverse=True)[1]))
         return self
 
@@ -46,9 +44,9 @@ class Selector(BaseEstimator, ABC):
         return tags
 
 
-def scan_order(count: int, seed: int | None) -> Ints:
+def scan_order(count: int, seed: Any) -> Ints:
     """Shuffled, since many files are sorted by class; with no seed, the rows as they came."""
-    return np.arange(count) if seed is None else np.random.RandomState(seed).permutation(count)
+    return np.arange(count) if seed is None else np.random.RandomState(seed_from(seed)).permutation(count)
 
 
 def classmates(y: Ints) -> list[Ints]:

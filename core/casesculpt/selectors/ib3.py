@@ -8,6 +8,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.distance import Distance, finish, sum_terms
 from casesculpt.jit import inline, kernel
 from casesculpt.selectors.base import TERMS_BETWEEN_CHECKPOINTS, Selector, scan_order
+from casesculpt.validation import seed_from
 from casesculpt.work import checkpoint
 
 _Z_TO_ACCEPT, _Z_TO_DROP = (NormalDist().inv_cdf((1 + level) / 2) for level in (0.9, 0.7))
@@ -30,7 +31,7 @@ class IB3(Selector):
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)
-        points, luck = distance.points(X), np.random.RandomState(self.random_state or 0).rand(len(y))
+        points, luck = distance.points(X), np.random.RandomState(seed_from(self.random_state)).rand(len(y))
         columns, records = np.empty(points.shape[::-1]), np.zeros((len(y), 3), np.int64)
         accuracy_floors, seen = np.zeros(len(y)), np.zeros(y.max() + 1, np.int64)
         state, size, start = (columns, records, accuracy_floors, seen), 0, 0

@@ -6,6 +6,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.data.split import stratified
 from casesculpt.errors import InputError
 from casesculpt.selectors.base import Selector
+from casesculpt.validation import seed_from
 
 
 class RandomSelector(Selector):
@@ -24,4 +25,4 @@ class RandomSelector(Selector):
             raise InputError(
                 f"The size must be a number of cases, or a share between 0 and 1, not {self.size!r}."
             )
-        return stratified(y, count, self.random_state or 0)
+        return stratified(y, count, seed_from(self.random_state))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
@@ -25,7 +25,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
     """The rows that arrive, in order; the held-out rows; and the step at which each of those would have come.
 
     The held-out rows end the shuffled order, so that they are the same at any length, and a shuffled stream
-    is the same with them or without.
+    is the same with them or without. A group or a row's copies are held out whole.
     """
     require_streamable(dataset, settings)
     count, held = len(dataset.values), settings.held_out
@@ -34,8 +34,12 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         held = min(count // 6, most)
     if held >= count:
         raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
-    rows = np.argsort(shuffle_keys(settings)(dataset.values, dataset.codes), kind="stable")
-    ids, held_out = rows[: count - held], rows[count - held :]
+    keys = shuffle_keys(settings)(dataset.values, dataset.codes)
+    rows = np.argsort(keys, kind="stable")
+    is_held = np.arange(count) >= count - held
+    if held and (kin := dataset.kin) is not None:
+        is_held = _whole_groups(kin, keys, held)[rows]
+    ids, held_out, held = rows[~is_held], rows[is_held], int(is_held.sum())
     ids = (np.sort(ids) if settings.order == "file" else ids)[: settings.length]
     rows = np.r_[ids, held_out]
     if settings.order == "shuffled":
@@ -43,10 +47,17 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
     if settings.order == "file":
         places = np.argsort(rows)
     else:
-        keys = sort_keys(dataset.values[ids[:SAMPLE]], dataset.categorical, settings)
-        places = np.argsort(keys(dataset.values[rows], dataset.codes[rows]), kind="stable")
+        keys_of = sort_keys(dataset.values[ids[:SAMPLE]], dataset.categorical, settings)
+        places = np.argsort(keys_of(dataset.values[rows], dataset.codes[rows]), kind="stable")
     rows, arrives = rows[places], places < len(ids)
     return rows[arrives], rows[~arrives], arrives.cumsum()[~arrives]
+
+
+def _whole_groups(kin: Ints, keys: Floats, most: int) -> Mask:
+    """The groups whose first rows come last in the shuffle: as many as `most` rows hold, or else one."""
+    _, firsts, groups, sizes = np.unique(kin, return_index=True, return_inverse=True, return_counts=True)
+    order = np.argsort(-keys[firsts], kind="stable")[:-1]
+    return np.isin(groups, order[: max(1, np.searchsorted(sizes[order].cumsum(), most, side="right"))])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.stream.journal import Journal
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count
+from casesculpt.validation import checked_rows, require_labels
 from casesculpt.work import checkpoint
 
 _BETWEEN_CHECKPOINTS = 20_000_000  # Terms of distances.
@@ -41,7 +42,8 @@ class StreamSelector(BaseEstimator, ABC):
     def partial_fit(self, X: Any, y: Any = None, X_eval: Any = None) -> Self:
         """Offer the stream's next rows. Only the first call's `X_eval` counts."""
         first = not hasattr(self, "n_seen_")
-        X = validate_data(self, X, reset=first, dtype=float, ensure_min_samples=int(first))
+        X = checked_rows(self, X, first, ensure_min_samples=int(first))
+        require_labels(y)
         if y is not None and len(y := column_or_1d(y)) != len(X):
             raise InputError(f"There are {len(X)} rows but {len(y)} classes.")
         if first:
@@ -50,7 +52,7 @@ class StreamSelector(BaseEstimator, ABC):
             self._waiting: list[tuple[Floats, Ints]] = []
             self._settled = X_eval is not None
             if self._settled:
-                self.begin(validate_data(self, X_eval, reset=False, dtype=float))
+                self.begin(checked_rows(self, X_eval))
             self.n_seen_ = 0
         labels = np.zeros(len(X), np.int64)
         if y is not None:

@@ -91,7 +91,7 @@ def reading_notes(dataset: Dataset) -> list[str]:
         dataset.require_classes()
     except InputError as refusal:
         complaint = str(refusal)
-    return [note for note in dataset.notes if note != complaint and "no class and cannot" not in note]
+    return [note for note in dataset.reading_notes if note != complaint and "no class and cannot" not in note]
 
 
 def random_for(purpose: str, seed: int) -> np.random.Generator:

@@ -143,7 +143,9 @@ class _Source:
             batch["id"], batch["values"] = self.count + np.arange(len(chunk)), chunk.values
             batch["label"] = np.array([*codes, -1])[chunk.codes]
             self.count += len(chunk)
-            self.notes |= dict.fromkeys(note for note in chunk.table.notes if note not in self.head.notes)
+            self.notes |= dict.fromkeys(
+                note for note in chunk.table.notes if note not in self.head.reading_notes
+            )
             text = batch["id"].copy(), chunk.table
             if self.spool:
                 pickle.dump(text, self.spool)

@@ -30,7 +30,9 @@ def twin_of(model, energies, X, y, training):
     rows = model.trace_.reference_rows
     leaves_out = model.recipe == "recommended" and not problem.predictor.refits
     own = np.where((rows < training) & leaves_out, rows, -1)
-    return literal.LiteralRun(energies, problem.recipe, X[:training], y[:training], X[rows], y[rows], own)
+    return literal.LiteralRun(
+        energies, problem.recipe, X[:training], y[:training], X[rows], y[rows], own, y[rows[rows >= training]]
+    )
 
 
 def assert_run_is_literal(model, twin, exact_ties=True):
@@ -44,6 +46,9 @@ def assert_run_is_literal(model, twin, exact_ties=True):
         assert trace.loss[step] == pytest.approx(twin.weights @ twin.losses(twin.gaps(members)), abs=1e-9)
         if exact_ties:
             assert trace.accuracy[step] == pytest.approx(twin.accuracy(members))
+            assert trace.plain_accuracy[step] == pytest.approx(
+                (twin.predictions(members) == twin.y_ref).mean()
+            )
         case = members[step % len(members)]
         np.testing.assert_allclose(trace.influence(step, case), twin.influence(members, case), atol=1e-9)
         members.remove(deleted)
@@ -81,12 +86,15 @@ def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed):
     X, y = literal.awkward_table(seed, rows, classes=5, width=3)
     trace = EnergyCompress(predictor, recipe).fit(X, y).trace_
     problem = trace.eras[0].problem
-    for step in (rows - 30, 0, rows // 2):
+    twin = literal.LiteralRun(None, problem.recipe, X, y, X, y, ())
+    for step in (rows - 30, 0, rows // 2, rows - 8):
         alive, competence = trace.alive(step), trace.competence(step)
-        assert competence[trace.order[step]] <= np.nanmin(competence) + 1e-9 or recipe == "recommended"
         fresh = problem.appraiser(problem.predictor.state(X, problem.own_rows(np.arange(rows)), alive))
         np.testing.assert_allclose(competence, fresh.competence(alive), atol=1e-8)
         assert trace.loss[step] == pytest.approx(fresh.loss)
+        assert trace.order[step] == twin.next_case(
+            list(np.flatnonzero(alive)), fresh.competence(alive), fresh.gap_change
+        )
         for case in np.flatnonzero(alive)[:: alive.sum() // 7]:
             assert trace.influence(step, case) @ trace.weights() == pytest.approx(competence[case], abs=1e-8)
 

@@ -58,7 +58,10 @@ def test_a_run_goes_on_literally_after_edits(predictor, seed):
         )
     assert (trace.alive(trace.steps) == trace.eras[-1].pinned).all()
     assert trace.sizes.tolist() == [trace.alive(step).sum() for step in range(trace.steps + 1)]
-    assert run(result.dataset, result.settings, result.edits).trace.order.tolist() == trace.order.tolist()
+    assert (
+        run(result.dataset.as_read, result.settings, result.edits).trace.order.tolist()
+        == trace.order.tolist()
+    )
 
 
 def test_each_edit_does_what_it_says():
@@ -69,9 +72,9 @@ def test_each_edit_does_what_it_says():
     assert dear in deleted.kept(5) and dear not in deleted.kept(6) and deleted.step >= 6
     assert deleted.trace.order[:6].tolist() == [*first.trace.order[:5], first.case_of[dear]]
     assert doomed in first.edited(Edit("restore", [doomed], 9)).finish().kept()
-    relabelled = first.edited(Edit("relabel", [doomed], 0, "setosa")).finish()
-    assert [relabelled.labels(step)[doomed] for step in (0, 1)] == [first.y[doomed], 0]
-    assert suspects(relabelled, 1)[0][0] == doomed
+    relabelled = first.edited(Edit("relabel", [doomed], 40, "setosa")).finish()
+    assert first.y[doomed] != 0 and [relabelled.labels(step)[doomed] for step in (0, 50)] == [0, 0]
+    assert suspects(relabelled)[0][0] == doomed
 
 
 def test_an_earlier_edit_keeps_the_later_ones():
@@ -88,8 +91,8 @@ def test_test_rows_and_the_last_case_are_safe_from_edits():
         first.edited(Edit("restore", first.test[:1]))
     with pytest.raises(InputError, match="at least one must stay"):
         first.edited(Edit("delete", first.cases))
-    with pytest.raises(InputError, match="No case is left at this step"):
-        first.edited(Edit("relabel", first.cases[:1], first.trace.steps, "virginica"))
+    with pytest.raises(InputError, match="not one of the classes"):
+        first.edited(Edit("relabel", first.cases[:1], 0, "rose"))
 
 
 def test_the_estimator_takes_pins():
@@ -120,21 +123,20 @@ def test_the_inspector_equals_refitting(predictor, recipe):
         worth = Worth.of(result, step, result.train[case])
         np.testing.assert_allclose(worth.influence, twin.influence(members, case), atol=1e-9)
         assert worth.competence == pytest.approx(result.trace.competence(step)[case], abs=1e-9)
-        assert (
-            worth.without_it.tolist() == twin.table([u for u in members if u != case]).argmin(axis=1).tolist()
-        )
+        assert worth.without_it.tolist() == twin.predictions([u for u in members if u != case]).tolist()
         steps, values = history(result.trace, case)
         np.testing.assert_allclose(values, [result.trace.competence(s)[case] for s in steps], atol=1e-9)
 
-    row = result.test[0]
+    row, in_order = result.test[0], twin.in_order(members)
     verdict, X, y = Verdict.at(result, step, result.X[row], row), twin.X, twin.y
 
     def gap(cases):
+        cases = twin.in_order(cases)
         scaled = twin.energies(X[cases], y[cases], result.X[row], twin.classes)[1]
         return scaled[result.y[row]] - np.delete(scaled, result.y[row]).min()
 
     np.testing.assert_allclose(
-        verdict.energies, twin.energies(X[members], y[members], result.X[row], twin.classes)[0], atol=1e-9
+        verdict.energies, twin.energies(X[in_order], y[in_order], result.X[row], twin.classes)[0], atol=1e-9
     )
     np.testing.assert_allclose(
         verdict.push, [gap([u for u in members if u != c]) - gap(members) for c in members], atol=1e-9

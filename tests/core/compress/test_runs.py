@@ -90,13 +90,19 @@ def test_stop_rules_are_as_defined(recipe, seed):
     X, y = literal.awkward_table(seed, 60)
     trace = EnergyCompress(KNN(3), recipe).fit(X, y).trace_
     steps = [s for s in range(60) if recipe == "paper" or len(set(y[trace.alive(s)])) == len(set(y))]
+    by_size = [s for s in steps if recipe == "paper" or 60 - s > 3]
+    if recipe == "recommended":
+        plain, counts = trace.plain_accuracy, np.bincount(y)
+        holds = plain >= plain[0] - (plain[0] * (1 - plain[0]) / 60) ** 0.5 - 1e-12
+        gains = trace.accuracy > trace.accuracy[0] + (1 / counts).sum() ** 0.5 / len(counts)
+        steps = [s for s in by_size if holds[s] or gains[s]]
     best, lowest = trace.accuracy[steps].max(), trace.loss[steps].min()
     assert trace.choose("best").step == max(s for s in steps if trace.accuracy[s] >= best - 1e-12)
     assert trace.choose("one_se").step == max(
         s for s in steps if trace.accuracy[s] >= best - (best * (1 - best) / 60) ** 0.5 - 1e-12
     )
     assert trace.choose("loss").step == max(s for s in steps if trace.loss[s] <= lowest + 1e-12)
-    assert [trace.choose(size).step for size in (20, 0.25, 999, 1)] == [40, 45, 0, steps[-1]]
+    assert [trace.choose(size).step for size in (20, 0.25, 999, 1)] == [40, 45, 0, by_size[-1]]
 
 
 def test_the_fitted_model_keeps_a_class_that_ran_out():

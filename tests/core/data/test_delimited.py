@@ -143,7 +143,7 @@ def test_any_text_is_read_or_refused_with_a_message(content):
         (b"\n \n,,\n", "is empty"),
         (b"a,b,class\n", "no rows"),
         (np.random.default_rng(0).bytes(3000), "binary"),
-        (gzip.compress(CLEAN.encode()), "binary"),
+        (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (b"PK\x03\x04" + bytes(50), "damaged"),
         (b'[{"a": 1}, {"a": 2}]', "JSON"),
         (CLEAN.encode("utf-16")[:-1], "cut short"),

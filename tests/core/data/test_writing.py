@@ -53,7 +53,7 @@ def test_guarding_is_undone(text):
 def test_no_cell_becomes_a_formula(tmp_path):
     for suffix in ("csv", "xlsx"):
         write_table(tmp_path / f"a.{suffix}", ["=h"], [[cell] for cell in AWKWARD])
-    with open(tmp_path / "a.csv", encoding="utf-8", newline="") as stream:
+    with open(tmp_path / "a.csv", encoding="utf-8-sig", newline="") as stream:
         cells = [row[0] for row in csv.reader(stream)]
     assert cells[:8] == ["'=h", "'=1+1", "'@SUM(A1)", "'+cmd", "'-2+3", "''=x", "-1", "+1"]
     with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
@@ -114,4 +114,4 @@ def test_an_unwritable_folder(tmp_path):
 def test_negative_amounts_of_money_are_written_as_they_came(tmp_path):
     text = "owed,class\n-$2.50,a\n-3 €,b\n"
     write_rows(table_from_text(text), [0, 1], tmp_path / "kept.csv")
-    assert (tmp_path / "kept.csv").read_text("utf-8") == text
+    assert (tmp_path / "kept.csv").read_text("utf-8-sig") == text

@@ -37,7 +37,7 @@ def test_latex_keeps_names_as_text():
 
 def test_csv_has_plain_numbers_and_no_formula(tmp_path):
     write_sheets([SHEET], tmp_path / "t.csv")
-    with (tmp_path / "t.csv").open(encoding="utf-8", newline="") as stream:
+    with (tmp_path / "t.csv").open(encoding="utf-8-sig", newline="") as stream:
         header, first, second = csv.reader(stream)
     assert header == ["Data", "Gain (points)", "p"] and first == ["'" + NAME, "-2.56", "1e-05"]
     assert second[2] == ""

@@ -68,10 +68,12 @@ def test_maps_and_territory_equal_refitted_models(predictor):
         alive, case = result.trace.alive(step), result.trace.order[-5]
         without = alive & (np.arange(len(alive)) != case)
         for mask, left_out in ((alive, None), (without, case)):
-            shown = result.classes[decisions.scores(alive, left_out).argmin(axis=2).ravel()]
+            shown = result.classes[Field.of(decisions.scores(alive, left_out), model).winner.ravel()]
             assert (shown == model.keeping(mask).predict(cases)).all()
 
     canvas, regions = Canvas(projection.bounds, (200, 150), PAINT), Regions(projection)
+    case = np.nanargmax(result.trace.competence(step))
+    without = alive & (np.arange(len(alive)) != case)
     plain, hatched = (regions.picture(model, alive, canvas, True, held)[0] for held in (None, case))
     coarse = regions._coarse
     pictures = [

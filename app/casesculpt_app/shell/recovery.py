@@ -1,0 +1,111 @@
+"""Unsaved edits outlive a crash: they are copied to a private workspace, and offered at the next start."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from secrets import token_hex
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
+
+from casesculpt.data.options import WORKSPACE_SUFFIX
+from casesculpt.errors import InputError
+from casesculpt_app.state.lanes import Lane
+
+if TYPE_CHECKING:
+    from casesculpt_app.shell.window import Window
+
+_QUIET_MS = 400
+
+
+def folder() -> Path:
+    """Local, where the folder for preferences may be copied to a server."""
+    data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(data) / "CaseSculpt" / "unsaved"
+
+
+def _lock(path: Path) -> QLockFile | None:
+    """None while a running window owns the copy."""
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # Stale only once its process has gone, however old it is.
+    return lock if lock.tryLock(0) else None
+
+
+class Recovery(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._lane = window, Lane(self)
+        self._own: tuple[Path, QLockFile] | None = None
+        self._has_warned = False
+        self._soon = QTimer(self, singleShot=True, interval=_QUIET_MS)
+        self._soon.timeout.connect(self._copy)
+
+    @property
+    def busy(self) -> bool:
+        return self._soon.isActive() or self._lane.busy
+
+    def follow(self) -> None:
+        """Call when the edits change, or are saved."""
+        if not self._window.compress.has_unsaved_edits:
+            self.forget()
+        elif not self._soon.isActive():
+            self._soon.start()
+
+    def forget(self) -> None:
+        self._soon.stop()
+        self._lane.cancel()
+        if self._own:
+            _remove(*self._own)
+            self._own = None
+
+    def offer(self) -> None:
+        """The newest copy that a window left behind, if there is one."""
+        for path in sorted(folder().glob(f"[!.]*{WORKSPACE_SUFFIX}"), reverse=True):
+            if lock := _lock(path):
+                lock.unlock()
+                self._window.banner.say(
+                    "CaseSculpt was closed before your last edits were saved.",
+                    {
+                        "Recover them": lambda p=path: self._recover(p),
+                        "Discard them": lambda p=path: self._discard(p),
+                    },
+                )
+                return
+
+    def _recover(self, path: Path) -> None:
+        def take_over() -> None:
+            self.forget()
+            self._own = (path, lock) if (lock := _lock(path)) else None
+            self._window.compress.mark_unsaved()
+
+        self._window.files.open_workspace(str(path), take_over)
+
+    def _discard(self, path: Path) -> None:
+        if lock := _lock(path):
+            _remove(path, lock)
+        self.offer()
+
+    def _copy(self) -> None:
+        if self._lane.busy:  # Cancelling it for each new edit might never let one finish.
+            self._soon.start()
+            return
+        if self._own is None:
+            path = folder() / f"{time.time_ns()}-{token_hex(2)}{WORKSPACE_SUFFIX}"
+            with suppress(OSError):
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._own = (path, lock) if (lock := _lock(path)) else None
+        if self._own is None:
+            self._warn(InputError(f"{folder()} cannot be written."))
+        elif save := self._window.files.saver(self._own[0], with_run=False):
+            self._lane.start(save, lambda _: None, self._warn)
+
+    def _warn(self, error: InputError) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._window.activity.announce(f"Edits cannot be recovered after a crash: {error}")
+
+
+def _remove(path: Path, lock: QLockFile) -> None:
+    with suppress(OSError):
+        path.unlink()
+    lock.unlock()

@@ -1,0 +1,61 @@
+"""Headers of several rows: groups over their parts, or questions over their options."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from casesculpt.data.amounts import is_number
+
+Row = list[str]
+
+_FILLERS = {"response", "open-ended response"}  # What survey tools put under a question with one answer.
+
+
+def is_for_machines(row: Row) -> bool:
+    """Such as the {"ImportId": …} row of a survey's export."""
+    return all(cell.startswith('{"') for cell in row if cell)
+
+
+def is_incomplete(names: Row) -> bool:
+    """Whether some names are blank or alike. The first may be blank, as over row names."""
+    filled = [name.strip() for name in names if name.strip()]
+    return len(set(filled)) < len(filled) or not all(name.strip() for name in names[1:])
+
+
+def continues(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
+    """Whether `lower` is more of the header, though no word of it need stand above numbers."""
+    upper, lower = ([cell.strip() for cell in row] for row in (upper, lower))
+    pairs = list(zip(upper, lower, strict=False))
+    spanned = [index > 0 and name in ("", upper[index - 1]) for index, name in enumerate(upper)]
+    alone = [
+        cell
+        for (name, cell), *near in zip(pairs, spanned, [*spanned[1:], False], strict=False)
+        if name and not any(near)
+    ]
+    parts = [cell for (_, cell), is_part in zip(pairs, spanned, strict=False) if is_part]
+    if parts and all(parts) and alone and not any(alone):
+        return True
+    if any(map(is_number, lower)):
+        return False
+    strange = 0
+    for cell, *cells in zip(lower, *body, strict=False):
+        values = Counter(other.strip().casefold() for other in cells if other.strip())
+        if cell.casefold() in values and len(values) > 1:
+            return False
+        strange += bool(cell) and cell.casefold() not in values and 0 < 4 * len(values) <= values.total()
+    return strange >= 2
+
+
+def joined(upper: Row, lower: Row) -> Row:
+    """ "Leaf" over "length" and "width" gives "Leaf length" and "Leaf width"."""
+    lower = ["" if cell.strip().lower() in _FILLERS else cell.strip() for cell in lower]
+    counts, names, group = Counter(lower), [], ""
+    # With no gap in the lower row, a name that is not a part of any group stands there too.
+    parts_only = "" in lower
+    for above, cell in zip(map(str.strip, upper), lower, strict=True):
+        group = above or (group if cell else "")
+        is_clear = counts[cell] == 1 and (group.endswith("?") or len(group.split()) > 3)
+        if is_clear or cell == group or not (above or parts_only or counts[cell] > 1):
+            names.append(cell)
+        else:
+            names.append(f"{group} {cell}".strip())
+    return names

@@ -1,0 +1,81 @@
+"""Rows that are not independent: copies of one row, and the members of a group."""
+
+import numpy as np
+import pandas as pd
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.work import checkpoint
+
+_FEWEST_COPIES = 3  # One or two repeats can be chance in any table.
+_RARE = 0.1  # Rows like this one that chance alone would give.
+
+
+def join_groups(*groupings: Ints | None) -> Ints | None:
+    """A row with no group (−1) is a group of its own. Rows that share a group in any way stay together."""
+    groups = None
+    for codes in groupings:
+        if codes is not None:
+            codes = np.where(codes < 0, codes.max(initial=-1) + np.cumsum(codes < 0), codes)
+            groups = codes if groups is None else _connected(groups, codes)
+    return groups
+
+
+def _connected(first: Ints, second: Ints) -> Ints:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    offset = first.max() + 1
+    links = coo_array((np.ones(len(first)), (first, offset + second)), shape=(offset + second.max() + 1,) * 2)
+    return np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
+
+
+def find_copies(values: Floats) -> Ints | None:
+    """For each row, the first row that it is a copy of, or itself. None if the table has no copies.
+
+    Rows that are alike by chance, as where few combinations of answers exist, are not copies.
+    """
+    rows = np.arange(len(values))
+    whole = sum(
+        (_fingerprint(values, column) for column in range(values.shape[1])), np.zeros(len(rows), np.uint64)
+    )
+    patterns = pd.factorize(whole)[0]
+    sizes = np.bincount(patterns)
+    if len(rows) - len(sizes) < _FEWEST_COPIES:
+        return None
+    firsts = np.unique(patterns, return_index=True)[1]
+    expected = _alike_by_chance(values[firsts], whole[firsts], sizes)
+    # Each further repeat makes chance less likely, but a common pattern is never taken for copies.
+    copied = (sizes > 1) & (expected < _RARE ** (1 / np.maximum(sizes - 1, 1)))
+    by_chance = expected[expected < 1].sum() / 2  # Among many rare patterns, a few do recur.
+    if (sizes[copied] - 1).sum() < max(_FEWEST_COPIES + 3 * by_chance, (len(rows) - len(sizes)) / 3):
+        return None
+    return np.where(copied[patterns], firsts[patterns], rows)
+
+
+def _fingerprint(values: Floats, column: int) -> Array:
+    checkpoint()
+    cells = np.nan_to_num(values[:, column], nan=np.inf) + 0.0  # One spelling for missing, and for zero.
+    return pd.util.hash_array(pd.util.hash_array(cells) + np.uint64(column))
+
+
+def _alike_by_chance(patterns: Floats, whole: Array, sizes: Ints) -> Floats:
+    """For each distinct row, how many rows like it chance would give.
+
+    Independent columns give one estimate. Where columns go together there are more, and then there are
+    near misses too, which differ in one cell only. True copies have none.
+    """
+    others = np.maximum(sizes.sum() - sizes, 1)
+    if_independent, by_near_misses = np.full(len(sizes), float(sizes.sum())), np.zeros(len(sizes))
+    for column in range(patterns.shape[1]):
+        own = _fingerprint(patterns, column)
+        alike, variety = _others_alike(own, sizes)
+        share = np.maximum(alike / others, 1 / variety)
+        if_independent *= share
+        by_near_misses += _others_alike(whole - own, sizes)[0] * share / np.maximum(1 - share, 1 / others)
+    return np.maximum(if_independent, by_near_misses / patterns.shape[1])
+
+
+def _others_alike(keys: Array, sizes: Ints) -> tuple[Floats, int]:
+    """For each distinct row, the other rows with its key; and the number of keys."""
+    codes, found = pd.factorize(keys)
+    return np.bincount(codes, sizes)[codes] - sizes, len(found)

@@ -1,0 +1,103 @@
+"""Orange's headers: three rows of names, types and flags, or names with prefixes such as cD#."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from casesculpt.data.dialects import Dialect, OpenQuote
+from casesculpt.data.layout import Row, is_filler, reach
+from casesculpt.data.table import Table
+from casesculpt.errors import InputError
+
+_TYPES = {
+    **dict.fromkeys(["c", "continuous", "numeric", "n"], "number"),
+    **dict.fromkeys(["d", "discrete", "categorical"], "category"),
+    **dict.fromkeys(["s", "string", "text"], "text"),
+    **dict.fromkeys(["t", "time"], "date"),
+}
+_FLAGS = {"class": "class", "c": "class", "meta": "name", "m": "name"}
+_FLAGS |= dict.fromkeys(["ignore", "i", "weight", "w"], "ignored")
+_PREFIX = re.compile(r"\s*(?=[^#])(?P<flag>[cmi]?)(?P<kind>[CDST]?)(?P<late_flag>[cmi]?)#(?P<name>\S.*)")
+_MISSING = ("~", ".", "NA", "nan")
+
+
+def orange_dialect(lines: Sequence[str]) -> Dialect | None:
+    for separator in "\t,;":
+        dialect = Dialect(separator)
+        with suppress(OpenQuote):
+            if separator in lines[0] and is_orange([row for _, row in dialect.split(lines[:3])]):
+                return dialect
+    return None
+
+
+def is_orange(rows: Sequence[Row]) -> bool:
+    prefixes = [match for cell in rows[0] if (match := _PREFIX.fullmatch(cell))]
+    # One "C#…" or "T#…" may be an ordinary name.
+    flagged = any(match["flag"] or match["late_flag"] for match in prefixes)
+    return len(rows[0]) > 1 and (flagged or len(prefixes) > 1 or _has_three_rows(rows))
+
+
+def _words(cell: str) -> list[str]:
+    return [word.replace("\\ ", " ") for word in re.split(r"(?<!\\) ", cell.strip()) if word]
+
+
+def _flags(cell: str) -> list[str]:
+    return [flag for flag in _words(cell) if "=" not in flag]
+
+
+def _has_three_rows(rows: Sequence[Row]) -> bool:
+    if len(rows) < 3:
+        return False
+    types, flags = ([cell.strip() for cell in row] for row in rows[1:3])
+    flagged = [flag for cell in flags for flag in _flags(cell)]
+    typed = any(types) and all(not cell or cell in _TYPES or " " in cell for cell in types)
+    # A table of single letters is no declaration: some flag is blank or spelled out.
+    is_spelled = not (flags and all(len(cell) == 1 for cell in flags))
+    return (
+        typed
+        and is_spelled
+        and set(flagged) <= set(_FLAGS)
+        and ("class" in flagged or any(map(_TYPES.get, types)))
+    )
+
+
+def read_orange(name: str, lines: list[str]) -> Table:
+    dialect = orange_dialect(lines)
+    assert dialect is not None
+    try:
+        return orange_table(name, list(dialect.split(lines, final=True)), dialect.separator)
+    except OpenQuote as quote:
+        raise InputError(f"A quote on line {quote.line + 1:,} of {name} is never closed.") from None
+
+
+def orange_table(name: str, found: list[tuple[int, Row]], separator: str | None = None) -> Table:
+    """Each row comes with the number of lines before it."""
+    headers = found[0][1][: reach(found[0][1])]
+    if _has_three_rows([row for _, row in found[:3]]):
+        kinds, flags, start = found[1][1][: len(headers)], found[2][1][: len(headers)], 3
+    else:
+        matches = [_PREFIX.fullmatch(cell) for cell in headers]
+        kinds = [match["kind"].lower() if match else "" for match in matches]
+        flags = [match["flag"] or match["late_flag"] if match else "" for match in matches]
+        headers = [match["name"] if match else cell for match, cell in zip(matches, headers, strict=True)]
+        start = 1
+    types = {index: _TYPES.get(kind.strip(), "category") for index, kind in enumerate(kinds) if kind.strip()}
+    levels = {index: _words(kinds[index]) for index in types if kinds[index].strip() not in _TYPES}
+    roles = {index: _FLAGS[flag] for index, cell in enumerate(flags) for flag in _flags(cell)}
+    roles |= {
+        index: "ignored"
+        for index, role in roles.items()
+        if role == "name" and types.get(index, "text") != "text"
+    }
+    rows = []
+    for number, row in found[start:]:
+        if is_filler(row):
+            continue
+        if not len(row) >= len(headers) >= reach(row):
+            raise InputError(
+                f"Line {number + 1:,} of {name} has {len(row)} cells for {len(headers)} columns."
+            )
+        rows.append(row[: len(headers)])
+    return Table.from_rows(
+        name, headers, rows, types=types, roles=roles, levels=levels, blanks=_MISSING, separator=separator
+    )

@@ -1,0 +1,56 @@
+"""What every estimator checks of its input, so that each cause gets a ValueError that names it."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from casesculpt.arrays import Array, Floats
+from casesculpt.errors import InputError
+
+
+class WrongType(InputError, TypeError):
+    """Also a TypeError, which is what scikit-learn expects of its estimators here."""
+
+
+def checked_rows(estimator: Any, X: Any, reset: bool = False, **checks: Any) -> Floats:
+    return _validated(estimator, X, reset=reset, **checks)
+
+
+def checked_cases(estimator: Any, X: Any, y: Any, reset: bool = True) -> tuple[Floats, Array]:
+    require_labels(y)
+    X, y = _validated(estimator, X, y, reset=reset)
+    check_classification_targets(y)
+    return X, y
+
+
+def require_labels(y: Any) -> None:
+    if y is not None and (labels := np.asarray(y)).dtype == object:
+        if (gaps := np.flatnonzero(pd.isna(labels))).size:
+            raise InputError(f"y has no class in row {gaps[0]}. Drop such rows, or give them a class.")
+        if len({isinstance(label, str) for label in labels.ravel().tolist()}) > 1:
+            raise InputError("y mixes text with other values. Make them all text, as with astype(str).")
+
+
+def _validated(estimator: Any, X: Any, *y: Any, **checks: Any) -> Any:
+    types = X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
+    if dates := [
+        str(name) for name, dtype in types if dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)
+    ]:
+        raise WrongType(f"Column {dates[0]} of X holds dates or times. Drop it, or turn it into numbers.")
+    try:
+        return validate_data(estimator, X, *y, dtype=np.float64, **checks)
+    except TypeError as error:
+        raise WrongType(f"X must hold numbers only: {error}") from error
+
+
+def seed_from(random_state: Any) -> int:
+    """None is 0, so that a result can be repeated. A generator is drawn from, as in scikit-learn."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    if random_state is None or (isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32):
+        return int(random_state or 0)
+    raise InputError(f"random_state must be a whole number from 0, or a RandomState, not {random_state!r}.")
