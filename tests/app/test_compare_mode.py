@@ -1,5 +1,6 @@
 import json
 import multiprocessing
+import sys
 
 import numpy as np
 import pytest
@@ -127,8 +128,8 @@ def test_the_matrix_for_lessons_and_the_saved_form(user, page, tmp_path):
 
 
 def test_a_folder_waits_for_run_and_a_stray_click_loses_nothing(user, page, tmp_path, monkeypatch):
-    data = load("wine")
-    write_rows(data.table, range(len(data)), tmp_path / "<b>vin & 猫.csv")
+    data, name = load("wine"), "vin &amp; 猫.csv" if sys.platform == "win32" else "<b>vin & 猫.csv"
+    write_rows(data.table, range(len(data)), tmp_path / name)
     (tmp_path / "empty.csv").write_text("a,b\n")
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     go_to(user, page.tabs, "Tables", settle=False)
@@ -139,7 +140,7 @@ def test_a_folder_waits_for_run_and_a_stray_click_loses_nothing(user, page, tmp_
     page.run_button.setFocus()
     QTest.keyClick(page.run_button, Qt.Key.Key_Space)
     user.settle()
-    assert page.tables.table.cell(0, "Data") == "<b>vin & 猫.csv" and "empty.csv" in page.tables.notes.text()
+    assert page.tables.table.cell(0, "Data") == name and "empty.csv" in page.tables.notes.text()
     tick(user, page.settings.rivals, "ib3")
     assert not page.tables.table.isVisible()
     tick(user, page.settings.rivals, "ib3")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import warnings
 
 import pytest
@@ -12,6 +13,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from casesculpt import Edit, Settings, load, open_workspace, run
+from casesculpt.compress import runs
 from casesculpt.workspace import Workspace, save_workspace
 from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.import_view import ImportView
@@ -168,7 +170,9 @@ def test_an_export_gets_its_suffix_too(user, tmp_path):
 
 
 @pytest.mark.parametrize(("source", "predictor"), [("wine", "ctcoat"), ("digits", "ap")])
-def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(saver, tmp_path, source, predictor):
+def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(
+    saver, tmp_path, monkeypatch, source, predictor
+):
     page = saver.page
     saver.choose(page.settings.predictor, "knn")
     saver.choose(page.picker.data, source)
@@ -177,9 +181,13 @@ def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(saver, tmp_path, 
     saver.click(page.settings.more.toggle)
     saver.type(page.settings.seed, 7)
     saver.answer_with_path(save=tmp_path / "w.casesculpt")
-    page.compression.set(predictor=predictor)
-    assert page.compression.run is None
-    saver.menu("Save workspace")
+    gate, prepare = threading.Event(), runs.prepare
+    monkeypatch.setattr(runs, "prepare", lambda *given: gate.wait(60) and prepare(*given))
+    saver.choose(page.settings.predictor, predictor, settle=False)
+    saver.key("Ctrl+S", settle=False)
+    gate.set()
+    saver.settle()
+    assert open_workspace(tmp_path / "w.casesculpt").run is None
     settings, edits = page.compression.settings, page.compression.edits
     saver.choose(page.picker.data, "iris")
     page.compression.set(predictor="knn", seed=0)

@@ -71,7 +71,9 @@ class LiteralRun:
         common = recipe.common_share * len(y_ref) / len(set(y_ref)) if recipe.common_share else np.inf
         weights = np.array([1 / min((y_ref == r).sum(), common) ** recipe.class_weight_power for r in y_ref])
         self.weights = weights / weights.sum()
-        self.lot = np.random.RandomState(0).permutation(len(y)) if recipe.ignores_order else np.arange(len(y))
+        self.lot = (
+            np.random.RandomState([0, 1]).permutation(len(y)) if recipe.ignores_order else np.arange(len(y))
+        )
         self._in_turn = [*y[self.lot.argsort()], *given]
 
     def in_order(self, members):

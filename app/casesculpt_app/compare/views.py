@@ -43,7 +43,8 @@ class _View(QFrame):
 
     def follow(self, task: Task, choices: Choices) -> None:
         results = task.result.results if isinstance(task.result, Report) else None
-        notes, is_ready = results.notes if results else [], bool(results.trials if results else task.result)
+        notes = results.notes if results else task.result.run.dataset.cautions if task.result else []
+        is_ready = bool(results.trials if results else task.result)
         more = [f"…and {len(notes) - _MOST_NOTES} more; point here to see them."] * (len(notes) > _MOST_NOTES)
         self.notes.setText("\n".join(map(without_options, notes[:_MOST_NOTES] + more)))
         self.notes.setToolTip(tip(without_options("\n".join(notes))))

@@ -49,4 +49,4 @@ class Change(NamedTuple):
     def text(self) -> str:
         digits = int(self.high - self.low < 0.05)
         estimate, low, high = (f"{100 * share:+z.{digits}f}".replace("-", "−") for share in self[:3])
-        return f"{estimate} points, likely {low} to {high}"
+        return f"{estimate if self.estimate else 0} points, likely {low} to {high}"

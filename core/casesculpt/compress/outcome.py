@@ -104,7 +104,14 @@ class Outcome:
 
     @property
     def verdict(self) -> str:
-        return "" if self.change is None or self.is_untouched else self.change.verdict
+        if self.change is None or self.is_untouched:
+            return ""
+        is_trade = self.change.high < 0 < self._balanced[1] - self._balanced[0]
+        return self.change.verdict + (", traded for rarer classes" if is_trade else "")
+
+    @cached_property
+    def _balanced(self) -> tuple[float, float]:
+        return self.balanced_accuracy(self.before) or 0.0, self.balanced_accuracy(self.after) or 0.0
 
     @property
     def change_text(self) -> str:
@@ -121,10 +128,9 @@ class Outcome:
     @property
     def balanced_text(self) -> str:
         """Only where it tells another story than the plain accuracy does."""
-        before, after = self.balanced_accuracy(self.before), self.balanced_accuracy(self.after)
-        if self.change is None or before is None or after is None:
+        if (change := self.change) is None:
             return ""
-        change = self.change
+        before, after = self._balanced
         is_trade = (after - before) * change.estimate < 0 and not change.within_noise
         if not is_trade and abs(after - before - change.estimate) < _POINTS_WORTH_TELLING:
             return ""
@@ -216,6 +222,12 @@ def _notes_on_test_rows(run: Run) -> list[str]:
             )
     if not notes and sources.copies is not None and len(run.test):
         notes.append("A row and its copies stay on one side of the test split.")
+    if sources.main.kin is not None and sources.main.kin.max() < 0.9 * len(sources.main):
+        notes.append(
+            "Copies and groups vouch for each other as reference cases, so trust only the test rows."
+        )
+    if sources.kin is not None and run.settings.test_share and not len(run.test):
+        notes.append("No group can be held out for testing, since each holds too much of its class.")
     if corrected := np.isin(run.test, list(run.dataset.corrections)).sum():
         notes.append(f"{corrected:,} of the test rows are scored by a class that you changed.")
     return notes

@@ -12,7 +12,7 @@ _FILLERS = {"response", "open-ended response"}  # What survey tools put under a 
 
 def is_for_machines(row: Row) -> bool:
     """Such as the {"ImportId": …} row of a survey's export."""
-    return all(cell.startswith('{"') for cell in row if cell)
+    return 2 * sum(cell.startswith('{"') for cell in row) > len(row)
 
 
 def is_incomplete(names: Row) -> bool:

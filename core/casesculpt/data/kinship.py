@@ -40,7 +40,7 @@ def find_copies(values: Floats) -> Ints | None:
     )
     patterns = pd.factorize(whole)[0]
     sizes = np.bincount(patterns)
-    if len(rows) - len(sizes) < _FEWEST_COPIES:
+    if len(rows) - len(sizes) < _FEWEST_COPIES or not values.size:
         return None
     firsts = np.unique(patterns, return_index=True)[1]
     expected = _alike_by_chance(values[firsts], whole[firsts], sizes)

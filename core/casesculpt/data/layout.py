@@ -166,7 +166,11 @@ class _Top:
 
     def is_more_header(self, position: int) -> bool:
         row, above = self.padded(position)[: self.used], self.padded(position - 1)[: self.used]
-        if self.is_header(position, strictly=True) or self.is_units(position) or is_for_machines(row):
+        if self.is_header(position, strictly=True) or self.is_units(position):
+            return True
+        if any(map(is_for_machines, self.rows[position : position + 2])) and not is_for_machines(
+            self.rows[-1]
+        ):
             return True
         return reach(self.rows[position]) <= self.width and continues(above, row, self.below(position))
 

@@ -9,6 +9,9 @@ from casesculpt.data.layout import Row, is_filler, reach
 from casesculpt.data.table import Table
 from casesculpt.errors import InputError
 
+Numbered = tuple[int, Row]
+"""A row, after the number of lines before it."""
+
 _TYPES = {
     **dict.fromkeys(["c", "continuous", "numeric", "n"], "number"),
     **dict.fromkeys(["d", "discrete", "categorical"], "category"),
@@ -18,23 +21,42 @@ _TYPES = {
 _FLAGS = {"class": "class", "c": "class", "meta": "name", "m": "name"}
 _FLAGS |= dict.fromkeys(["ignore", "i", "weight", "w"], "ignored")
 _PREFIX = re.compile(r"\s*(?=[^#])(?P<flag>[cmi]?)(?P<kind>[CDST]?)(?P<late_flag>[cmi]?)#(?P<name>\S.*)")
+_MOST_LINES_ABOVE = 10
 _MISSING = ("~", ".", "NA", "nan")
 
 
 def orange_dialect(lines: Sequence[str]) -> Dialect | None:
-    for separator in "\t,;":
-        dialect = Dialect(separator)
+    top = lines[:_MOST_LINES_ABOVE]
+    for dialect in map(Dialect, "\t,;"):
         with suppress(OpenQuote):
-            if separator in lines[0] and is_orange([row for _, row in dialect.split(lines[:3])]):
+            if any(dialect.separator in line for line in top) and from_header(list(dialect.split(top))):
                 return dialect
     return None
 
 
-def is_orange(rows: Sequence[Row]) -> bool:
-    prefixes = [match for cell in rows[0] if (match := _PREFIX.fullmatch(cell))]
+def from_header(found: list[Numbered]) -> list[Numbered]:
+    """The rows from Orange's header on, or none if there is no such header under the titles."""
+    top, rest = found[:_MOST_LINES_ABOVE], found[_MOST_LINES_ABOVE:]
+    # An empty line may be a row of no flags, or a stray one.
+    for rows in ([each for each in top if len(each[1]) > 1], top):
+        for start in range(len(rows)):
+            head = [row for _, row in rows[start : start + 3]]
+            # Among rows of data, a cell such as "c#4" or a few single letters may occur by chance.
+            if start and len(head[0]) == len(top[-1][1]) == reach(rows[start - 1][1]):
+                break
+            if reach(head[0]) > 1 and (_has_prefixes(head[0]) or _has_three_rows(head)):
+                return [
+                    *rows[start : start + 3],
+                    *(each for each in top if each[0] > rows[start : start + 3][-1][0]),
+                    *rest,
+                ]
+    return []
+
+
+def _has_prefixes(names: Row) -> bool:
+    prefixes = [match for cell in names if (match := _PREFIX.fullmatch(cell))]
     # One "C#…" or "T#…" may be an ordinary name.
-    flagged = any(match["flag"] or match["late_flag"] for match in prefixes)
-    return len(rows[0]) > 1 and (flagged or len(prefixes) > 1 or _has_three_rows(rows))
+    return len(prefixes) > 1 or any(match["flag"] or match["late_flag"] for match in prefixes)
 
 
 def _words(cell: str) -> list[str]:
@@ -65,13 +87,12 @@ def read_orange(name: str, lines: list[str]) -> Table:
     dialect = orange_dialect(lines)
     assert dialect is not None
     try:
-        return orange_table(name, list(dialect.split(lines, final=True)), dialect.separator)
+        return orange_table(name, from_header(list(dialect.split(lines, final=True))), dialect.separator)
     except OpenQuote as quote:
         raise InputError(f"A quote on line {quote.line + 1:,} of {name} is never closed.") from None
 
 
-def orange_table(name: str, found: list[tuple[int, Row]], separator: str | None = None) -> Table:
-    """Each row comes with the number of lines before it."""
+def orange_table(name: str, found: list[Numbered], separator: str | None = None) -> Table:
     headers = found[0][1][: reach(found[0][1])]
     if _has_three_rows([row for _, row in found[:3]]):
         kinds, flags, start = found[1][1][: len(headers)], found[2][1][: len(headers)], 3

@@ -14,6 +14,6 @@ def is_workspace(path: str | os.PathLike[str]) -> bool:
         if os.path.isfile(path) and is_zipfile(path):
             with ZipFile(path) as archive:
                 return WORKSPACE_INDEX in archive.namelist()
-    except (OSError, BadZipFile):
+    except (OSError, BadZipFile, NotImplementedError, ValueError):
         pass
     return str(path).lower().endswith(WORKSPACE_SUFFIX)

@@ -25,7 +25,7 @@ from casesculpt.data.layout import SAMPLE_ROWS, find_layout, is_filler
 from casesculpt.data.limits import MAX_CELLS, require_bytes, require_shape
 from casesculpt.data.merged import Area, opendocument_areas, spread_across, spread_down
 from casesculpt.data.options import ImportOptions
-from casesculpt.data.orange import is_orange, orange_table
+from casesculpt.data.orange import from_header, orange_table
 from casesculpt.data.table import Table, find_name, numbered
 from casesculpt.data.trimming import without_repeated_headers
 from casesculpt.data.typed import LETTERS, TEXT, spell
@@ -117,10 +117,9 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
     # The table may start further right than column A.
     margin = next(index for index in range(len(rows[0])) if any(row[index] != "" for row in rows))
     top = [[spell(value) for value in row[margin:]] for row in rows[:SAMPLE_ROWS]]
-    if is_orange(top):
-        return orange_table(
-            name, [(n, list(map(spell, row[margin:]))) for n, row in zip(places, rows, strict=True)]
-        )
+    if from_header(list(enumerate(top))):
+        found = [(place, list(map(spell, row[margin:]))) for place, row in zip(places, rows, strict=True)]
+        return orange_table(name, from_header(found))
     layout = find_layout(top, options.header)
     notes = list(layout.notes)
     if len(names) > 1:

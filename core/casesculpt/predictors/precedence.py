@@ -24,7 +24,8 @@ class Precedence(NamedTuple):
 
         `y` has the cases' classes, then those of any rows that are given for reference only.
         """
-        ranks, first = np.random.RandomState(seed).permutation(cases), np.full(classes, len(y))
+        # Not the seed's own numbers: a rival that shuffles by those would undo this order.
+        ranks, first = np.random.RandomState([seed, 1]).permutation(cases), np.full(classes, len(y))
         np.minimum.at(first, y, np.r_[ranks, cases : len(y)])
         return cls(ranks, np.lexsort((first, -np.bincount(y, minlength=classes))))
 

@@ -85,12 +85,12 @@ def test_a_file_sorted_by_class_does_as_well_as_a_shuffled_one():
         outcome = Outcome.at(run(data))
         assert min(outcome.before.mean(), outcome.after.mean()) > 0.76
         assert EnergyCompress().fit(data.X, data.y).score(shuffled.X, shuffled.y) > 0.78
-    results = compare([ordered, shuffled], Design("whole", rivals=("enn", "random"), splits=6), n_jobs=1)
-    for rival in ("enn", "random"):
+    results = compare([ordered, shuffled], Design("whole", rivals=("enn", "ib3"), splits=20), n_jobs=1)
+    for rival in ("enn", "ib3"):
         means = [
             np.mean([trial.after[rival].accuracy for trial in results.of("knn", data)]) for data in (0, 1)
         ]
-        assert means[0] == pytest.approx(means[1], abs=0.06), rival
+        assert means[0] == pytest.approx(means[1], abs=0.05), rival
 
 
 @pytest.mark.parametrize("predictor", ["knn", "knn-shrinking", "coat", "ctcoat", "naive-bayes"])

@@ -299,6 +299,13 @@ def test_oranges_missing_marks_hold_among_numbers_and_in_a_workbook(tmp_path):
     assert read("C# skill,x,class\n1,2,a\n3,4,b\n").table.headers[0] == "C# skill"
 
 
+@pytest.mark.parametrize("name", ["orange_three_line_header.csv", "orange_prefixes.csv"])
+def test_oranges_header_is_found_under_a_title_and_past_empty_lines(name):
+    text = (FAULTS / name).read_text()
+    for way in ("Plants,,,\n\n" + text, "sep=,\n" + text, text.replace("\n", "\n\n")):
+        assert_same_meaning(read(way), read(text))
+
+
 def zipped(members):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
