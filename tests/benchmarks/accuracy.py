@@ -10,7 +10,8 @@ from casesculpt import SVM, EnergyCompress, Settings, StreamSettings, load, repl
 from casesculpt.compress.outcome import Outcome
 from casesculpt.data.loading import from_arrays
 from casesculpt.predictors.svm import Machine
-from tests.conftest import SHARED
+from tests.conftest import FAULTS, SHARED
+from tests.core.compress.test_honesty import order_effects, weak_class_run
 from tests.core.compress.test_runs import rare_class_gain, suspects_auroc, svm_fit_share
 from tests.core.maps.test_maps import opening_agreement
 
@@ -119,12 +120,30 @@ def svm_against_refitting(monkeypatch, recipe):
     return difference, regret
 
 
+def awkward_data():
+    for count in (60, 600):
+        kept, plain, balanced = np.array([weak_class_run(seed) for seed in range(count)]).T
+        bad = ((plain <= -0.1) & (balanced < 0.03)).sum()
+        print(
+            f"Weak class, {count} sets: fewest kept {kept.min():.0f}, bad trades {bad}, accuracy "
+            f"{plain.mean():+.1%} (worst {plain.min():+.1%}), balanced {balanced.mean():+.1%}"
+        )
+    paths = [*sorted((SHARED / "uci").glob("*.csv")), *sorted(FAULTS.glob("survey_s*.csv"))]
+    shuffled, ordered, renamed = np.vstack([order_effects(load(path), range(20)) for path in paths]).T
+    error = (ordered - shuffled).std() / len(ordered) ** 0.5
+    print(
+        f"Shuffled {shuffled.mean():.2%}, sorted {ordered.mean():.2%} (± {error:.2%}), "
+        f"renamed {renamed.mean():.2%}"
+    )
+
+
 def report():
+    awkward_data()
     frontier()
     untuned()
     for name in ("pima", "breast-cancer-diagnostic", "ionosphere"):
         data = load(SHARED / "uci" / f"{name}.csv")
-        print(f"95/5, {name}: {100 * np.mean([rare_class_gain(data, seed) for seed in range(10)]):+.1f}")
+        print(f"95/5, {name}: {100 * np.mean([rare_class_gain(data, seed) for seed in range(100)]):+.1f}")
     for name in ("wine", "breast-cancer", "digits"):
         print(f"Suspects, {name}: {np.mean([suspects_auroc(load(name), seed) for seed in range(10)]):.3f}")
     generated = ("moons", "rings", "spirals", "blobs", "checkerboard")

@@ -49,7 +49,7 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
         final, block, held = block is None, held + (block or b""), b""
         guarded = b"'" in block and GUARDED.search(block)
         cells = None if guarded or b"\n#" in b"\n" + block else split_regular(block, dialect, layout.width)
-        if cells is not None and not (dialect.may_have_bare_quotes and len(cells[0]) < block.count(b"\n")):
+        if cells is not None and not _may_swallow_rows(block, dialect, len(cells[0]), layout.width):
             part = replace(empty, cells=cells)
         else:
             part, held = _read_closely(block, dialect, layout, empty, line, rows, final)
@@ -61,6 +61,13 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
         yield part
     if held:
         raise _unclosed(name, line)
+
+
+def _may_swallow_rows(block: bytes, dialect: Dialect, rows: int, width: int) -> bool:
+    """Two bare quotes would pass for a cell that holds both line ends and separators."""
+    if not dialect.may_have_bare_quotes or b'"' not in block:
+        return False
+    return block.count(b"\n") > rows and block.count(dialect.separator.encode()) > rows * (width - 1)
 
 
 def _read_closely(
