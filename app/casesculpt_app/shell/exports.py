@@ -55,6 +55,16 @@ class Exports(QObject):
         from casesculpt.data.writing import require_separate
 
         sources = self._window.library.sources
+        # A workspace keeps its tables' names, but not where they came from.
+        if (
+            sources
+            and Path(path).is_file()
+            and Path(path).name in [p.name for p in sources.parts if not p.source]
+        ):
+            self._window.banner.say(
+                f"{path} may be this data's own file, and would be overwritten. Choose another name."
+            )
+            return False
         try:
             require_separate(
                 [path], [*(part.source for part in (sources.parts if sources else ())), *also_read]

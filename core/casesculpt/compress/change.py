@@ -47,6 +47,6 @@ class Change(NamedTuple):
 
     @property
     def text(self) -> str:
-        digits = int(self.high - self.low < 0.05)
-        estimate, low, high = (f"{100 * share:+z.{digits}f}".replace("-", "−") for share in self[:3])
+        digits = int(self.high - self.low < 0.05 or min(abs(self.low), abs(self.high)) < 0.005)
+        estimate, low, high = (f"{100 * share:+.{digits}f}".replace("-", "−") for share in self[:3])
         return f"{estimate if self.estimate else 0} points, likely {low} to {high}"

@@ -96,6 +96,16 @@ class Problem:
         """The most that the standard error of that accuracy can be. A few rare cases make it large."""
         return float(np.sqrt(self.accuracy_weights**2 @ self.class_counts) / 2)
 
+    @cached_property
+    def class_floors(self) -> Ints:
+        """How many cases each class keeps to the last.
+
+        Scored without their own rows, the cases of a bare majority all seem lost, though they serve new rows.
+        """
+        counts = np.bincount(self.cases.y[self.cases.initial], minlength=self.cases.n_classes)
+        is_bare = (counts == self.predictor.bare_majority()) & self.recipe.guards_accuracy
+        return np.where(is_bare, counts, int(self.recipe.keeps_classes))
+
     def own_rows(self, rows: Ints) -> Ints:
         """For each of these rows, the case that it must be scored without."""
         if not self.recipe.leaves_own_row_out or self.predictor.refits:

@@ -12,6 +12,7 @@ from casesculpt.arrays import Array, Floats
 from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
 from casesculpt.data.cells import distinct, spread, unpack
 from casesculpt.data.labels import (
+    TICKS,
     Labels,
     Spellings,
     blanks_among,
@@ -74,7 +75,10 @@ class Contents:
         if self.numbers and (self.filled == len(self.cells) or self.present.min() != self.present.max()):
             return False
         texts = {text.strip().casefold() for text in self.spellings.texts[:9]}
-        return len(self.spellings.texts) < 9 and len(texts) == 2 and "" in texts and self.filled > 0
+        if not (len(self.spellings.texts) < 9 and len(texts) == 2 and "" in texts and self.filled):
+            return False
+        has_few_gaps = self.filled > 0.9 * len(self.cells)  # Then an ordinary word is a constant.
+        return bool(texts & TICKS) or not has_few_gaps
 
     @cached_property
     def labels(self) -> Labels:

@@ -153,7 +153,8 @@ class Dataset:
             names, several = listed([self.feature_names[place] for place in found]), len(found) > 1
             notes.append(
                 f"{names} {'each gives' if several else 'gives'} the class away by itself. If it is not "
-                "known before the class is, ignore it (--role COLUMN=ignored), or the score will flatter."
+                "known before the class is, ignore it (--role COLUMN=ignored), and if it says whom a row is "
+                "about, make it a group (--role COLUMN=group). Otherwise the score flatters."
             )
         if surplus := self.surplus_copies:
             notes.append(f"{surplus:,} of the {len(self):,} rows are copies of others.")

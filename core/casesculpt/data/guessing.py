@@ -9,7 +9,7 @@ import numpy as np
 from casesculpt.data.contents import MOST_CODES, Contents
 from casesculpt.data.limits import MAX_CLASSES
 from casesculpt.data.options import TYPES
-from casesculpt.data.table import Table
+from casesculpt.data.table import PANDAS_INDEX, Table
 
 _ID_WORDS = {
     "id",
@@ -24,8 +24,10 @@ _ID_WORDS = {
     "accession",
     "ssn",
 }
-_SUBJECTS = {"patient", "subject", "participant", "person", "customer", "user", "student", "respondent"}
-_SUBJECTS |= {"subj", "individual", "client", "employee", "donor", "animal", "mouse", "speaker", "household"}
+# Alone, the first kind names whom a row is about. The second may as well be a count.
+_STUDIED = {"patient", "subject", "subj", "participant", "respondent", "proband", "usubjid", "subjid"}
+_STUDIED |= {"donor", "speaker", "mouse", "rat", "animal"}
+_SUBJECTS = {*_STUDIED, "person", "customer", "user", "student", "client", "employee", "household"}
 _REMARKS = {"notes", "comment", "comments", "remark", "remarks"}
 _SERIAL_WORDS = {"code", "number", "no", "nr", "num", "key", "serial", "ref", "#"}
 _SERIAL_WORDS |= {"barcode", "invoice", "receipt", "ticket", "sku", "isbn", "pid", "sid", "matricule", "tag"}
@@ -84,7 +86,7 @@ def kind_of(column: Contents, table: Table) -> str:
     if column.declared == "date":
         return "date"
     words = words_of(column.name if table.has_header else "")
-    unnamed = column.index == 0 and not table.headers[0].strip()
+    unnamed = (column.index == 0 and not table.headers[0].strip()) or column.name.startswith(PANDAS_INDEX)
     if column.is_tick_box and words[-1] not in _REMARKS and not _DATE.fullmatch(column.labels.labels[-1]):
         return "tick"
     if column.numbers:
@@ -102,9 +104,13 @@ def kind_of(column: Contents, table: Table) -> str:
 
 
 def is_named_as_subject(column: Contents) -> bool:
-    """Such as "patient" or "Subject no", but not "patient age"."""
-    words = set(words_of(column.name))
-    return bool(_SUBJECTS & words) and words <= {*_SUBJECTS, *_ID_WORDS, *_SERIAL_WORDS, "name"}
+    """Such as "patient" or "Customer no", but not "patient age" or "num employee"."""
+    first, *rest = words_of(column.name)
+    return first in _SUBJECTS and set(rest) <= {*_ID_WORDS, *_SERIAL_WORDS} if rest else first in _STUDIED
+
+
+def is_named_as_quantity(column: Contents) -> bool:
+    return bool(_QUANTITIES & set(words_of(column.name)))
 
 
 def is_named_as_identifier(column: Contents) -> bool:
@@ -116,7 +122,8 @@ def _named_as_identifier(column: Contents, words: list[str]) -> bool:
     if not (joined or words[0] in _ID_WORDS or words[-1] in _ID_WORDS):
         return False
     # A few values that keep recurring (store_id, class_id) are a category.
-    return len(words) == 1 or column.variety > min(20, column.filled / 2) or bool(_SERIAL_NAMES & set(words))
+    most_categories = 1 if _SUBJECTS & set(words) else 4 if _SERIAL_NAMES & set(words) else 20
+    return len(words) == 1 or column.variety > min(most_categories, column.filled / 2)
 
 
 def _is_stamp(column: Contents, words: list[str]) -> bool:
@@ -196,12 +203,15 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
         return column.variety <= min(30, max(2, column.filled * (0.34 if column.numbers else 0.6)))
 
     usable = [column for column in columns if kinds[column.index] in ("number", "category", "constant")]
-    if not usable or len(usable) + kinds.count("tick") < 2:
+    ticks = [column for column in columns if kinds[column.index] == "tick"]
+    if not usable or len(usable) + len(ticks) < 2:
         return None
     first, last = usable[0], usable[-1]
     by_name = [column for name in _CLASS_NAMES for words, column in named if words == [name]]
     by_word = [column for words, column in named if {words[0], words[-1]} & _CLASS_WORDS]
     by_place = [] if _QUANTITIES & set(words_of(last.name)) else [last]
+    if ticks and ticks[-1].index > last.index and kinds[ticks[-1].index - 1] != "tick":  # Not one of a list.
+        by_place.insert(0, ticks[-1])
     texts = [column for column in usable if not column.numbers]
     if texts == [first] and last.variety > 10:  # Letters, then small whole numbers.
         by_place.insert(0, first)

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from casesculpt.data.amounts import is_number
-
 Row = list[str]
 
 _FILLERS = {"response", "open-ended response"}  # What survey tools put under a question with one answer.
@@ -13,6 +11,10 @@ _FILLERS = {"response", "open-ended response"}  # What survey tools put under a 
 def is_for_machines(row: Row) -> bool:
     """Such as the {"ImportId": …} row of a survey's export."""
     return 2 * sum(cell.startswith('{"') for cell in row) > len(row)
+
+
+def has_fillers(row: Row) -> bool:
+    return any(cell.strip().lower() in _FILLERS for cell in row)
 
 
 def is_incomplete(names: Row) -> bool:
@@ -25,7 +27,10 @@ def continues(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
     """Whether `lower` is more of the header, though no word of it need stand above numbers."""
     upper, lower = ([cell.strip() for cell in row] for row in (upper, lower))
     pairs = list(zip(upper, lower, strict=False))
-    spanned = [index > 0 and name in ("", upper[index - 1]) for index, name in enumerate(upper)]
+    spanned = [
+        index > 0 and name in ("", upper[index - 1]) and name.lower() not in _FILLERS
+        for index, name in enumerate(upper)
+    ]
     alone = [
         cell
         for (name, cell), *near in zip(pairs, spanned, [*spanned[1:], False], strict=False)
@@ -34,15 +39,12 @@ def continues(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
     parts = [cell for (_, cell), is_part in zip(pairs, spanned, strict=False) if is_part]
     if parts and all(parts) and alone and not any(alone):
         return True
-    if any(map(is_number, lower)):
-        return False
-    strange = 0
-    for cell, *cells in zip(lower, *body, strict=False):
-        values = Counter(other.strip().casefold() for other in cells if other.strip())
-        if cell.casefold() in values and len(values) > 1:
-            return False
-        strange += bool(cell) and cell.casefold() not in values and 0 < 4 * len(values) <= values.total()
-    return strange >= 2
+    # A survey's export says "Response" under a question, and under a list of options leaves the id blank.
+    columns = [{other.strip().lower() for other in cells} for cells in zip(*body, strict=False)]
+    if any(cell.lower() in _FILLERS - values for cell, values in zip(lower, columns, strict=False)):
+        return True
+    has_options = "" in upper[1:] and all(cell for name, cell in pairs[1:] if not name)
+    return has_options and bool(upper[0] and not lower[0] and columns and "" not in columns[0])
 
 
 def joined(upper: Row, lower: Row) -> Row:

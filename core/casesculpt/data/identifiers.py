@@ -1,53 +1,71 @@
 """Identifiers that repeat. Their rows belong together, on one side of any split."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
 
-from casesculpt.arrays import Ints
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.columns import as_values
 from casesculpt.data.contents import Contents
-from casesculpt.data.guessing import is_named_as_identifier, is_named_as_subject
+from casesculpt.data.guessing import is_named_as_quantity, is_named_as_subject
 from casesculpt.data.kinship import join_groups
 
-_CODE = re.compile(r"\s*([^\W\d]{1,12})[-_ ]?\d+[a-z]?\s*")  # P07, S-12, mouse 3
-_FEWEST_NAMED, _FEWEST_UNNAMED, _MOST_UNNAMED_SHARE = 6, 12, 0.4
+_CODE = re.compile(r"\s*[^\W\d]{1,12}[-_ ]?\d[\w-]*\s*")  # P07, S-12, AB-101-007
+_ADDRESS = re.compile(r"\S+@\S+\.\w+")
+_FEWEST_GROUPS, _FEWEST_UNNAMED = 5, 8
+_ROWS_TO_JUDGE_BY, _FEATURES_TO_JUDGE_BY = 20_000, 30
 
 
-def identifies_groups(column: Contents, classes: Ints) -> bool:
+def identifies_groups(column: Contents, classes: Ints, features: Sequence[Contents]) -> bool:
     """For a column that passes for a feature: whether it rather says whom each row is about."""
-    if column.numbers and not column.whole:
+    if (column.numbers and not column.whole) or is_named_as_quantity(column):
         return False
-    if not _FEWEST_NAMED <= column.variety <= column.filled / 2:
+    if not _FEWEST_GROUPS <= column.variety <= column.filled / 2:
         return False
-    codes = [_CODE.fullmatch(text) for text in islice(column.texts, 50)] if not column.numbers else []
-    is_coded = bool(codes) and all(codes) and len({code[1] for code in codes if code}) <= 2
-    if is_named_as_subject(column) and (is_coded or column.numbers):
+    texts = [] if column.numbers else [text.strip() for text in islice(column.texts, 50)]
+    if texts and all(map(_ADDRESS.fullmatch, texts)):
         return True
-    is_named = is_named_as_subject(column) or is_named_as_identifier(column)
-    is_many = _FEWEST_UNNAMED <= column.variety <= _MOST_UNNAMED_SHARE * column.filled
-    if column.variety <= 2 * (classes.max(initial=-1) + 1) or not (is_named or is_many):
+    if is_named_as_subject(column) and (all(map(_CODE.fullmatch, texts)) or column.variety > 20):
+        return True
+    if column.variety < max(_FEWEST_UNNAMED, 2 * classes.max(initial=0) + 3):
         return False
-    values = (
-        column.numbers.values
-        if column.numbers
-        else np.where(column.labels.codes < 0, np.nan, column.labels.codes)
-    )
-    known = np.flatnonzero((classes >= 0) & ~np.isnan(values))
-    known = known[:: 1 + len(known) // 20_000]
-    known = known[values[known].argsort(kind="stable")]
-    same, changes = np.diff(values[known]) == 0, np.diff(classes[known]) != 0
-    if (same & changes).any() or 2 * same.sum() < len(known) or not len(known):
+    values = _values(column)
+    rows = np.flatnonzero((classes[:_ROWS_TO_JUDGE_BY] >= 0) & ~np.isnan(values))
+    rows = np.random.RandomState(0).permutation(rows)
+    by_value = rows[values[rows].argsort(kind="stable")]
+    same, changes = np.diff(values[by_value]) == 0, np.diff(classes[by_value]) != 0
+    if not same.any() or changes[same].mean() > 0.1:
         return False
-    # Each value has one class. A measurement would not leap from class to class at every other value.
-    return is_named or is_coded or (bool(column.numbers) and changes.sum() >= max(4, (~same).sum() / 4))
+    # A measurement would not leap from class to class at every other value.
+    if column.numbers and changes[~same].sum() < max(3, (~same).sum() / 4):
+        return False
+    # That each value has its class is true of a good predictor too. A subject's rows are also alike.
+    by_class = rows[classes[rows].argsort(kind="stable")]
+    others = [other for other in features[:_FEATURES_TO_JUDGE_BY] if other is not column]
+    alike = [_spread(other, by_value, same) < _spread(other, by_class, slice(None)) / 5 for other in others]
+    return 2 * sum(alike) >= len(alike) > 0
+
+
+def _values(column: Contents) -> Floats:
+    if column.numbers:
+        return column.numbers.values[:_ROWS_TO_JUDGE_BY]
+    return as_values(column.labels.codes[:_ROWS_TO_JUDGE_BY])
+
+
+@np.errstate(all="ignore")
+def _spread(column: Contents, rows: Ints, pairs: Mask | slice) -> float:
+    """The mean squared difference between each of these rows and the next."""
+    steps = np.diff(_values(column)[rows])[pairs]
+    steps = steps[np.isfinite(steps)]
+    return float((steps**2 if column.numbers else steps != 0).sum() / max(len(steps), 1))
 
 
 def grouping(columns: Iterable[Contents], groups: Ints | None) -> list[int]:
     """Those of these identifiers that repeat, unless joining one to the others would leave few groups."""
     chosen = []
-    repeating = [column for column in columns if 1 < column.variety < column.filled]
+    repeating = [column for column in columns if _FEWEST_GROUPS <= column.variety < column.filled]
     for column in sorted(repeating, key=lambda column: (not is_named_as_subject(column), column.variety)):
         joined = join_groups(groups, column.labels.codes)
         assert joined is not None

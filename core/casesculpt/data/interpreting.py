@@ -48,9 +48,10 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
     groups = None
     if target is not None:
         codings[table.names[target]], codes = _read_classes(contents[target], options.bins)
-    for column in contents:
-        is_free = column.index not in {*given, *typed, target} and column.declared != "category"
-        if is_free and kinds[column.index] in TYPES and identifies_groups(column, codes):
+    usable = [column for column in contents if kinds[column.index] in TYPES and column.index != target]
+    for column in usable:
+        is_free = column.index not in {*given, *typed} and column.declared != "category"
+        if is_free and identifies_groups(column, codes, usable):
             kinds[column.index] = "identifier"
     roles = _roles(contents, kinds, given, target)
     for column, kind, role in zip(contents, kinds, roles, strict=True):

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.work import checkpoint
 
 _FEWEST_COPIES = 3  # One or two repeats can be chance in any table.
+_FEWEST_ALONE = 20
 _RARE = 0.1  # Rows like this one that chance alone would give.
 
 
@@ -43,11 +44,23 @@ def find_copies(values: Floats) -> Ints | None:
     if len(rows) - len(sizes) < _FEWEST_COPIES or not values.size:
         return None
     firsts = np.unique(patterns, return_index=True)[1]
-    expected = _alike_by_chance(values[firsts], whole[firsts], sizes)
+    expected, has_near_miss = _alike_by_chance(values[firsts], whole[firsts], sizes)
+    repeated = (sizes > 1) & ~np.isnan(values[firsts]).all(axis=1)
+    # Chance leaves many rows without a twin. If hardly any is, the whole table was copied.
+    if (alone := sizes @ np.exp(-expected)) >= _FEWEST_ALONE and (sizes == 1).sum() < alone / 5:
+        return np.where(repeated[patterns], firsts[patterns], rows)
     # Each further repeat makes chance less likely, but a common pattern is never taken for copies.
-    copied = (sizes > 1) & (expected < _RARE ** (1 / np.maximum(sizes - 1, 1)))
+    copied = repeated & (expected < _RARE ** (1 / np.maximum(sizes - 1, 1)))
+    if (
+        copied.any()
+        and (sizes == 1).any()
+        and has_near_miss[repeated].mean() > has_near_miss[sizes == 1].mean() + 0.25
+    ):
+        copied &= ~has_near_miss  # Rows repeat where they crowd, which is how chance works.
     by_chance = expected[expected < 1].sum() / 2  # Among many rare patterns, a few do recur.
-    if (sizes[copied] - 1).sum() < max(_FEWEST_COPIES + 3 * by_chance, (len(rows) - len(sizes)) / 3):
+    fewest = max(_FEWEST_COPIES + 3 * by_chance, (sizes[repeated] - 1).sum() / 3)
+    is_lone_default = copied.sum() < 2  # Such as a row of zeros.
+    if is_lone_default or (sizes[copied] - 1).sum() < fewest:
         return None
     return np.where(copied[patterns], firsts[patterns], rows)
 
@@ -58,8 +71,8 @@ def _fingerprint(values: Floats, column: int) -> Array:
     return pd.util.hash_array(pd.util.hash_array(cells) + np.uint64(column))
 
 
-def _alike_by_chance(patterns: Floats, whole: Array, sizes: Ints) -> Floats:
-    """For each distinct row, how many rows like it chance would give.
+def _alike_by_chance(patterns: Floats, whole: Array, sizes: Ints) -> tuple[Floats, Mask]:
+    """For each distinct row, how many rows like it chance would give, and whether it has a near miss.
 
     Independent columns give one estimate. Where columns go together there are more, and then there are
     near misses too, which differ in one cell only. True copies have none.
@@ -72,7 +85,7 @@ def _alike_by_chance(patterns: Floats, whole: Array, sizes: Ints) -> Floats:
         share = np.maximum(alike / others, 1 / variety)
         if_independent *= share
         by_near_misses += _others_alike(whole - own, sizes)[0] * share / np.maximum(1 - share, 1 / others)
-    return np.maximum(if_independent, by_near_misses / patterns.shape[1])
+    return np.maximum(if_independent, by_near_misses / patterns.shape[1]), by_near_misses > 0
 
 
 def _others_alike(keys: Array, sizes: Ints) -> tuple[Floats, int]:

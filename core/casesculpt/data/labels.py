@@ -18,6 +18,8 @@ _ANSWERS = {
     *("HIGH", "POS", "NEG", "ON", "OFF", "GOOD", "BAD"),
 }
 UNTICKED = "(blank)"
+TICKS = {"x", "1", "y", "yes", "true", "on", "checked", "✓", "✔", "☑", "*"}
+CROSSES = {"0", "n", "no", "false", "off", "unchecked", "☐", "-"}
 _REGIONS = {"europe", "asia", "africa", "oceania"}
 
 
@@ -143,6 +145,16 @@ def read_ticks(spellings: Spellings, blanks: Collection[str]) -> Labels:
     for text, count in zip(spellings.texts, spellings.counts.tolist(), strict=True):
         if text.strip() not in blanks:
             marks[text.strip()] += count
-    of_text = {spelling: 1 for mark in marks for spelling in (mark, mark.lower(), mark.upper())} | {"": 0}
+    # Another file may mark the same box in another way, or say no in words.
+    meanings = dict.fromkeys(CROSSES, 0) | dict.fromkeys(TICKS, 1)
+    meanings |= {mark.lower(): 1 for mark in marks if len(marks) == 1 or mark.lower() not in CROSSES}
+    of_text = {each: code for word, code in meanings.items() for each in (word, word.upper(), word.title())}
+    of_text |= {mark: meanings[mark.lower()] for mark in marks} | {"": 0}
     codes = np.array([of_text.get(text.strip(), -1) for text in spellings.texts], np.int64)[spellings.codes]
-    return Labels([UNTICKED, *(mark for mark, _ in marks.most_common(1))], codes, [], of_text, None)
+    return Labels(
+        [UNTICKED, next((mark for mark, _ in marks.most_common() if of_text[mark]), "x")],
+        codes,
+        [],
+        of_text,
+        None,
+    )

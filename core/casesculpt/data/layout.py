@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from casesculpt.data.amounts import CURRENCY, is_blank, is_number
-from casesculpt.data.headings import Row, continues, is_for_machines, is_incomplete, joined
+from casesculpt.data.headings import Row, continues, has_fillers, is_for_machines, is_incomplete, joined
 
 SAMPLE_ROWS = 150
 _MOST_TITLES = 40
@@ -73,7 +73,7 @@ def _place_header(top: "_Top", header: bool | None, by_words: bool) -> Layout:
     first = next(filter(top.is_full, top.early), 0)
     if header is not False:
         first = next(filter(top.follows_preamble, top.early[first + 1 :]), first)
-    if header is False or not (header or top.is_header(first)):
+    if header is False or not (header or top.is_header(first) or top.is_survey_header(first)):
         start = 0
         while start < first and _is_title(
             top.rows[start], top.below(start), top.used, by_words or top.has_gap(start, first)
@@ -174,6 +174,13 @@ class _Top:
             return True
         return reach(self.rows[position]) <= self.width and continues(above, row, self.below(position))
 
+    def is_survey_header(self, position: int) -> bool:
+        return (
+            position + 2 < len(self.rows)
+            and has_fillers(self.rows[position + 1])
+            and self.is_more_header(position + 1)
+        )
+
     def only_explains(self, position: int) -> bool:
         """Whether this row gives units or descriptions for the names above it."""
         row, above = self.rows[position], self.rows[position - 1]
@@ -264,8 +271,8 @@ def _is_header(row: Row, body: Sequence[Row], strictly: bool) -> bool:
             numbers.append(cell)
         elif _numeric(cells):
             words += 1
-        elif cell.casefold() in {other.strip().casefold() for other in cells}:
-            recurring += 1
+        elif cell.casefold() in (values := {other.strip().casefold() for other in cells}):
+            recurring += values != {cell.casefold(), ""}  # A tick may repeat its box's name.
         else:
             novel += 1
     if strictly:

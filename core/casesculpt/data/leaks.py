@@ -18,11 +18,11 @@ def giveaways(values: Floats, categorical: Mask, codes: Ints, kin: Ints | None) 
     # Equal shares, or any column would pass beside a class that has nearly all the rows.
     most = min(
         _ROWS_OF_A_CLASS,
-        2 * counts[-2],
+        max(2 * counts[-2], _FEWEST_ROWS),
         max(_FEWEST_ROWS, _MOST_CELLS // (values.shape[1] * len(counts) + 1)),
     )
     rows = rows[pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy() < most]
-    if len(rows) < _FEWEST_ROWS:
+    if len(rows) < _FEWEST_ROWS or counts[-2] < 5:
         return np.empty(0, int)
     cells = np.nan_to_num(values[rows], nan=np.inf)  # A gap can give the class away too.
     order = cells.argsort(axis=0, kind="stable")

@@ -54,8 +54,10 @@ def from_header(found: list[Numbered]) -> list[Numbered]:
 
 
 def _has_prefixes(names: Row) -> bool:
-    prefixes = [match for cell in names if (match := _PREFIX.fullmatch(cell))]
-    # One "C#…" or "T#…" may be an ordinary name.
+    prefixes = [
+        match for cell in names if (match := _PREFIX.fullmatch(cell)) and not match["name"].isdecimal()
+    ]
+    # One "C#…" may be an ordinary name, and so may any number such as "S#1".
     return len(prefixes) > 1 or any(match["flag"] or match["late_flag"] for match in prefixes)
 
 
@@ -72,7 +74,9 @@ def _has_three_rows(rows: Sequence[Row]) -> bool:
         return False
     types, flags = ([cell.strip() for cell in row] for row in rows[1:3])
     flagged = [flag for cell in flags for flag in _flags(cell)]
-    typed = any(types) and all(not cell or cell in _TYPES or " " in cell for cell in types)
+    typed = (any(types) or "class" in flagged) and all(
+        not cell or cell in _TYPES or " " in cell for cell in types
+    )
     # A table of single letters is no declaration: some flag is blank or spelled out.
     is_spelled = not (flags and all(len(cell) == 1 for cell in flags))
     return (

@@ -7,12 +7,10 @@ import pyarrow.parquet as pq
 from casesculpt.arrays import Array
 from casesculpt.data.cells import pack
 from casesculpt.data.limits import require_bytes, require_shape
-from casesculpt.data.table import Table
+from casesculpt.data.table import PANDAS_INDEX, Table
 from casesculpt.data.typed import LETTERS, NUMBER, TEXT, spell
 from casesculpt.errors import InputError
 from casesculpt.work import checkpoint
-
-_PANDAS_INDEX = "__index_level_"
 
 
 def read_parquet(name: str, raw: bytes) -> Table:
@@ -31,7 +29,7 @@ def read_parquet(name: str, raw: bytes) -> Table:
         headers,
         [cells for cells, _ in read],
         types={index: "number" for index, column in enumerate(columns) if _is_numeric(column)},
-        roles={index: "name" for index, header in enumerate(headers) if header.startswith(_PANDAS_INDEX)},
+        roles={index: "name" for index, header in enumerate(headers) if header.startswith(PANDAS_INDEX)},
         cell_types=[letters for _, letters in read],
     )
 

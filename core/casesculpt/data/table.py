@@ -15,6 +15,7 @@ from casesculpt.data.options import ROLES, TYPES
 from casesculpt.data.typed import TEXT, value_of
 from casesculpt.errors import InputError
 
+PANDAS_INDEX = "__index_level_"
 DECLARED_TYPES = (*TYPES, "date", "text")
 
 

@@ -14,6 +14,7 @@ BLOCK = 1 << 20
 LONGEST_LINE = 16 << 20
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 _NOT_ASCII, _WORD = re.compile(rb"[\x80-\xff]"), re.compile(rb"[@-\xff]+")
+_UTF_8_LETTER = re.compile(rb"\xc3[\x9f\xa1-\xa9\xad\xb1\xb3\xb6\xbc]")
 _SAMPLE = 100_000
 _GUESSED = [name for name in ENCODINGS if name not in ("utf-16", "cp1257", "mac-roman")]
 # A few words are weak evidence, and far more files are in Windows-1252 than in its look-alikes.
@@ -34,6 +35,8 @@ class Text:
         first = next(raw, b"")
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             self.encoding = self.encoding or "utf-16"
+        elif self.encoding == "utf-16":
+            self.encoding = "utf-16-le"
         raw, is_known = chain([first], raw), self.encoding is not None
         try:
             if self.encoding:  # Not every encoding's lines can be cut as bytes.
@@ -77,6 +80,8 @@ class Text:
                 self.notes = (
                     f"The text is read as {self._title}, as in “{word}”. If that is garbled, {_CHOOSE}",
                 )
+        if self.encoding == "cp1252" and _UTF_8_LETTER.search(lines):
+            raise UnicodeError("Files of two encodings were joined.")
         return lines.decode(self.encoding)
 
 

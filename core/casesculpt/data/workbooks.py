@@ -113,10 +113,11 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
                 places.append(number)
     if not rows:
         raise InputError(f"Sheet “{sheet.name}” of {name} is empty.")
-    spread_across(rows, places, areas)
     # The table may start further right than column A.
     margin = next(index for index in range(len(rows[0])) if any(row[index] != "" for row in rows))
-    top = [[spell(value) for value in row[margin:]] for row in rows[:SAMPLE_ROWS]]
+    top = [[spell(value) for value in row] for row in rows[:SAMPLE_ROWS]]
+    spread_across(top, places[:SAMPLE_ROWS], areas)  # For the header only: in a row it would count twice.
+    top = [row[margin:] for row in top]
     if from_header(list(enumerate(top))):
         found = [(place, list(map(spell, row[margin:]))) for place, row in zip(places, rows, strict=True)]
         return orange_table(name, from_header(found))

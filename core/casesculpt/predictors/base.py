@@ -172,6 +172,10 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         """With fewer, every situation gets the same prediction."""
         return 1
 
+    def bare_majority(self) -> int:
+        """A class of just so many cases can win a vote, but not once one of them is left out."""
+        return 1
+
     def run_seconds(self, references: int) -> float:
         """A rough guess at a whole run's time, made before the first step."""
         return 0.0

@@ -100,6 +100,9 @@ class KNN(Predictor):
     def fewest_cases(self) -> int:
         return next(cases for cases in range(1, MAX_NEIGHBOURS + 2) if cases > self.k_for(cases))
 
+    def bare_majority(self) -> int:
+        return self.k_for(len(self.cases_)) // 2 + 1
+
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(np.minimum(sizes, self.n_neighbors) if scaled else sizes, 1)
 
