@@ -142,6 +142,20 @@ def test_saving_over_a_table_is_refused(saver, fruit, tmp_path):
         assert cause in saver.window.banner.message.text() and path.read_bytes() == before
 
 
+def test_an_export_from_a_workspace_spares_the_table_that_it_came_from(saver, fruit, tmp_path):
+    before, path = fruit.read_bytes(), tmp_path / "study.casesculpt"
+    saver.window.files.open(str(fruit))
+    saver.settle()
+    saver.answer_with_path(save=path)
+    saver.key("Ctrl+S")
+    saver.settle()
+    saver.window.files.open(str(path))
+    saver.settle()
+    saver.answer_with_path(save=fruit)
+    saver.menu("Kept rows")
+    assert "would be overwritten" in saver.window.banner.message.text() and fruit.read_bytes() == before
+
+
 @pytest.mark.parametrize("name", ["study v1.2", "results"])
 def test_the_suffix_is_added_before_the_question_about_replacing(saver, tmp_path, name):
     path = tmp_path / f"{name}.casesculpt"

@@ -14,7 +14,6 @@ def knn(k):
         votes = np.array([(y[nearest] == r).sum() for r in range(classes)])
         return 1 - votes / max(len(X), 1), -votes / max(len(nearest), 1)
 
-    energies.k = k
     return energies
 
 
@@ -81,11 +80,6 @@ class LiteralRun:
         """Of equally near cases, the first in this order is the nearer."""
         return sorted(members, key=self.lot.__getitem__)
 
-    def floor(self, label):
-        """The cases of a class that go last: one, or all if they are only just a majority of k."""
-        count = (self.y == label).sum()
-        return count if count == getattr(self.energies, "k", 0) // 2 + 1 else 1
-
     def predictions(self, members):
         def standing(r):
             seen = self._in_turn
@@ -126,9 +120,7 @@ class LiteralRun:
     def next_case(self, members, competence, gap_change, pinned=()):
         candidates = [case for case in members if case not in pinned]
         if self.recipe.keeps_classes:
-            candidates = [
-                c for c in candidates if (self.y[members] == self.y[c]).sum() > self.floor(self.y[c])
-            ] or candidates
+            candidates = [c for c in candidates if (self.y[members] == self.y[c]).sum() > 1] or candidates
         for measure in [competence, gap_change] if self.recipe.breaks_ties_by_gap else [competence]:
             lowest = min(measure[case] for case in candidates)
             candidates = [case for case in candidates if measure[case] <= lowest + TIE]

@@ -96,21 +96,23 @@ class Problem:
         """The most that the standard error of that accuracy can be. A few rare cases make it large."""
         return float(np.sqrt(self.accuracy_weights**2 @ self.class_counts) / 2)
 
-    @cached_property
-    def class_floors(self) -> Ints:
-        """How many cases each class keeps to the last.
-
-        Scored without their own rows, the cases of a bare majority all seem lost, though they serve new rows.
-        """
-        counts = np.bincount(self.cases.y[self.cases.initial], minlength=self.cases.n_classes)
-        is_bare = (counts == self.predictor.bare_majority()) & self.recipe.guards_accuracy
-        return np.where(is_bare, counts, int(self.recipe.keeps_classes))
-
     def own_rows(self, rows: Ints) -> Ints:
         """For each of these rows, the case that it must be scored without."""
         if not self.recipe.leaves_own_row_out or self.predictor.refits:
             return np.full(len(rows), NO_OWN_ROW)
-        return np.where(rows < len(self.cases), rows, NO_OWN_ROW)
+        is_left_out = (rows < len(self.cases)) & ~self._needs_every_vote[self.y[rows]]
+        return np.where(is_left_out, rows, NO_OWN_ROW)
+
+    @cached_property
+    def _needs_every_vote(self) -> Mask:
+        """The classes that only just win the vote at each of their cases, so none can be left out."""
+        cases = self.cases
+        counts = np.bincount(cases.y[cases.initial], minlength=cases.n_classes)
+        is_bare = (counts == self.predictor.bare_majority()) & (counts > 1) & self.recipe.guards_accuracy
+        if len(rows := np.flatnonzero(is_bare[cases.y] & cases.initial)):
+            is_wrong = self.predictor.state(cases.X[rows]).predictions() != cases.y[rows]
+            is_bare[cases.y[rows[is_wrong]]] = False
+        return is_bare
 
     @cached_property
     def _first_state(self) -> State:

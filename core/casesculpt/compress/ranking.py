@@ -17,15 +17,15 @@ class Ranking:
     that key. Being within TIE is not transitive, so the floor only prunes a search that stays exact.
     """
 
-    def __init__(self, appraiser: Appraiser, alive: Mask, pinned: Mask, floors: Ints) -> None:
-        """A class's last `floors` cases go after all others."""
+    def __init__(self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool) -> None:
         y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.precedence.case_ranks
         self._appraiser, self._y, self._alive, self._pinned = appraiser, y, alive, pinned
         self._tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
         self._everyone = self._ranks.argsort()  # The cases in the order of the leaves.
-        spare = np.bincount(y[alive], minlength=len(floors)) - floors
-        self._spare = spare.tolist() if floors.any() else None
-        self._eligible = alive & ~pinned & (spare[y] > 0)
+        self._left = np.bincount(y[alive]).tolist() if keeps_classes else None
+        self._eligible = alive & ~pinned
+        if self._left:
+            self._eligible &= np.append(self._left, 0).take(y, mode="clip") > 1
         uses_gaps = appraiser.scoring.needs_gap_change
         self._gap_change = appraiser.gap_change if uses_gaps else np.zeros(len(y))
         self._stale, self._gone = True, NO_CASE
@@ -44,17 +44,17 @@ class Ranking:
             TIE / appraiser.key_unit,
         )
         self._stale = False
-        if leaf == NO_CASE and self._spare is not None:
-            self._spare, self._eligible, self._stale = None, self._alive & ~self._pinned, True
+        if leaf == NO_CASE and self._left is not None:
+            self._left, self._eligible, self._stale = None, self._alive & ~self._pinned, True
             return self.next_case()
         return NO_CASE if leaf == NO_CASE else int(self._everyone[leaf])
 
     def remove(self, case: int) -> None:
         self._eligible[case], self._gone = False, case
-        if self._spare is not None:
+        if self._left is not None:
             label = self._y[case]
-            self._spare[label] -= 1
-            if self._spare[label] == 0:
+            self._left[label] -= 1
+            if self._left[label] == 1:
                 self._eligible[self._y == label], self._stale = False, True
 
 

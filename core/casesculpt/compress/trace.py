@@ -163,15 +163,13 @@ class Trace:
         first = max(era.start for era in self.eras if era.is_step or era.edit is None)
         problem, sizes = self.eras[-1].problem, self.sizes
         allowed = (sizes > 0) & (np.arange(len(sizes)) >= first)
-        y, floors = problem.cases.y, problem.class_floors
-        left, later = (
-            np.bincount(y[self.alive(first)], minlength=len(floors)),
-            y[self._deleted[first : len(sizes) - 1]],
-        )
-        for label in np.flatnonzero(left * floors):
-            too_many = np.flatnonzero(later == label)[max(left[label] - floors[label], 0) :]
-            if len(too_many):
-                allowed[first + too_many[0] + 1 :] = False
+        if problem.recipe.keeps_classes:
+            y = problem.cases.y
+            left, later = np.bincount(y[self.alive(first)]), y[self._deleted[first : len(sizes) - 1]]
+            for label in np.flatnonzero(left):
+                deletions = np.flatnonzero(later == label)
+                if len(deletions) == left[label]:
+                    allowed[first + deletions[-1] + 1 :] = False
         stop = problem.recipe.stop if stop is None else stop
         require_stop(stop)
         accuracy, loss, plain = (
@@ -197,7 +195,7 @@ class Trace:
         step, era = max(self.steps, 0), self.eras[-1]
         problem, alive = era.problem, self.alive(step)
         appraiser = problem.appraiser(problem.reference_state(alive))
-        ranking = Ranking(appraiser, alive, era.pinned, problem.class_floors)
+        ranking = Ranking(appraiser, alive, era.pinned, problem.recipe.keeps_classes)
         # Only k-NN can work a step's competences out again at once.
         remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
         while True:

@@ -12,7 +12,7 @@ from casesculpt.data.loading import from_arrays
 from casesculpt.data.writing import write_table
 from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
-from tests.core.data.test_real_files import sheet_of
+from tests.core.data.samples import sheet_of
 
 
 def fixes_of(result):

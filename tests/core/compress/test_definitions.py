@@ -30,9 +30,18 @@ def twin_of(model, energies, X, y, training):
     rows = model.trace_.reference_rows
     leaves_out = model.recipe == "recommended" and not problem.predictor.refits
     own = np.where((rows < training) & leaves_out, rows, -1)
-    return literal.LiteralRun(
-        energies, problem.recipe, X[:training], y[:training], X[rows], y[rows], own, y[rows[rows >= training]]
-    )
+    cases, given = (X[:training], y[:training]), y[rows[rows >= training]]
+    if leaves_out and isinstance(problem.predictor, KNN):
+        with_own = literal.LiteralRun(energies, problem.recipe, *cases, *cases, [-1] * training, given)
+        predicted = with_own.predictions(range(training))
+        for label in set(y[:training]):
+            members = y[:training] == label
+            if (
+                1 < members.sum() == problem.predictor.k_for(training) // 2 + 1
+                and (predicted[members] == label).all()
+            ):
+                own[y[rows] == label] = -1
+    return literal.LiteralRun(energies, problem.recipe, *cases, X[rows], y[rows], own, given)
 
 
 def assert_run_is_literal(model, twin, exact_ties=True):

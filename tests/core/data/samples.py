@@ -2,8 +2,10 @@
 
 import csv
 import io
+import zipfile
 
 import numpy as np
+from python_calamine import CalamineWorkbook
 
 from casesculpt.data.dataset import interpret
 from casesculpt.data.loading import table_from_text
@@ -46,3 +48,20 @@ def assert_same_meaning(found, expected):
     np.testing.assert_array_equal(found.codes, expected.codes)
     assert found.classes.tolist() == expected.classes.tolist()
     assert found.categories == expected.categories
+
+
+def write_opendocument(path, rows):
+    """`rows` is the XML of a sheet's rows."""
+    with zipfile.ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml",
+            '<office:document-content><office:body><office:spreadsheet><table:table table:name="Data">'
+            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+
+
+def sheet_of(path):
+    rows = CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    return [[(type(cell), cell) for cell in row] for row in rows]

@@ -1,5 +1,4 @@
 import json
-import zipfile
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +11,14 @@ from hypothesis import strategies as st
 
 from casesculpt import InputError, load
 from casesculpt.data.loading import sheet_names, table_from_text
-from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, read, sample_rows
+from tests.core.data.samples import (
+    HEADERS,
+    as_text,
+    assert_same_meaning,
+    read,
+    sample_rows,
+    write_opendocument,
+)
 
 ROWS = sample_rows()
 CLEAN = as_text([HEADERS, *ROWS])
@@ -198,14 +204,7 @@ def test_opendocument(tmp_path):
     rows = "".join(
         f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in [HEADERS, *ROWS]
     )
-    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        book.writestr(
-            "content.xml",
-            '<office:document-content><office:body><office:spreadsheet><table:table table:name="Data">'
-            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
-        )
+    write_opendocument(tmp_path / "book.ods", rows)
     assert_same_meaning(load(tmp_path / "book.ods"), read(CLEAN))
 
 

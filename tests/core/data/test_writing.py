@@ -2,9 +2,11 @@ import csv
 import errno
 import os
 import zipfile
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,8 +14,9 @@ from casesculpt import InputError, load
 from casesculpt.data.formulas import guard, unguard
 from casesculpt.data.loading import read_table, table_from_text
 from casesculpt.data.table import Table
-from casesculpt.data.writing import replacing, write_rows, write_table
-from tests.core.data.samples import HEADERS, as_text, read, sample_rows
+from casesculpt.data.writing import replacing, require_separate, write_rows, write_table
+from tests.conftest import FAULTS
+from tests.core.data.samples import HEADERS, as_text, read, sample_rows, sheet_of
 
 SUFFIXES = ["csv", "tsv", "xlsx"]
 AWKWARD = [
@@ -115,3 +118,84 @@ def test_negative_amounts_of_money_are_written_as_they_came(tmp_path):
     text = "owed,class\n-$2.50,a\n-3 €,b\n"
     write_rows(table_from_text(text), [0, 1], tmp_path / "kept.csv")
     assert (tmp_path / "kept.csv").read_text("utf-8-sig") == text
+
+
+def test_each_cell_keeps_its_type(cli, tmp_path):
+    source, out, cases = FAULTS / "typed_cells.xlsx", tmp_path / "kept.xlsx", tmp_path / "cases.xlsx"
+    assert (
+        cli("compress", source, "--out", out, "--cases", cases, "--predict", source, tmp_path / "p.xlsx")[0]
+        == 0
+    )
+    original = sheet_of(source)
+    assert len(kept := sheet_of(out)) > 8 and all(row in original for row in kept)
+    assert (
+        [row[7:] for row in sheet_of(cases)]
+        == [row[:-1] for row in sheet_of(tmp_path / "p.xlsx")]
+        == original
+    )
+    assert cli("stream", source, "--out", out)[0] == 0 and all(row in original for row in sheet_of(out))
+
+
+def test_text_that_looks_typed_stays_text_beside_cells_that_are(tmp_path):
+    cells = [
+        0.1 + 0.2,
+        "12",
+        12.0,
+        "TRUE",
+        True,
+        "2020-01-02",
+        date(2020, 1, 2),
+        datetime(2020, 1, 2, 3, 4, 5),
+        time(10, 5),
+        timedelta(hours=10),
+        timedelta(days=2, seconds=30),
+        1234567890123456.0,
+        "=1+1",
+    ]
+    typed = load(FAULTS / "typed_cells.xlsx").table
+    write_table(tmp_path / "a.xlsx", ["v", "n"], [[cell, 1.5] for cell in cells], like=typed)
+    write_rows(load(tmp_path / "a.xlsx", header=True).table, range(len(cells)), tmp_path / "b.xlsx")
+    assert [row[0] for row in sheet_of(tmp_path / "b.xlsx")[1:]] == [(type(cell), cell) for cell in cells]
+
+
+@pytest.mark.parametrize("days", [1e10, 1e18, 1e300, -1e12])
+@pytest.mark.parametrize("form", ["[h]:mm:ss", "yyyy-mm-dd"])
+def test_a_huge_duration_or_date_is_read_or_gets_one_message(cli, tmp_path, days, form):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["x", "took"])
+        sheet.write(1, 0, 1)
+        sheet.write_number(1, 1, days, book.add_format({"num_format": form}))
+    status, out, err = cli("describe", tmp_path / "a.xlsx")
+    assert (status, "1 rows" in out) == (0, True) or (status, len(err.splitlines())) == (1, 1)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_only_text_that_needs_it_gets_the_mark_that_excel_wants(tmp_path, suffix):
+    for name, start in (("Größe", b"\xef\xbb\xbfGr"), ("size", b"size")):
+        write_table(path := tmp_path / f"a.{suffix}", [name, "class"], [[1.5, "a"], [2.5, "b"]])
+        assert path.read_bytes().startswith(start) and load(path).feature_names == [name]
+
+
+def test_files_are_told_apart_where_the_drive_numbers_none(tmp_path, monkeypatch):
+    for name in "ab":
+        (tmp_path / name).touch()
+    stat = os.stat
+    monkeypatch.setattr(
+        os,
+        "stat",
+        lambda *given, **more: os.stat_result((stat(*given, **more)[0], 0, *stat(*given, **more)[2:])),
+    )
+    require_separate([tmp_path / "a"], [tmp_path / "b"])
+    with pytest.raises(InputError, match="is being read"):
+        require_separate([tmp_path / "a"], [tmp_path / "." / "a"])
+
+
+def test_a_file_that_excel_holds_open_is_said_to_be(tmp_path, monkeypatch):
+    def refuse(*_):
+        monkeypatch.setattr("sys.platform", "win32")
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.raises(InputError, match="open in another program, such as Excel"):
+        write_table(tmp_path / "a.csv", ["a"], [[1]])
