@@ -100,19 +100,17 @@ class Problem:
         """For each of these rows, the case that it must be scored without."""
         if not self.recipe.leaves_own_row_out or self.predictor.refits:
             return np.full(len(rows), NO_OWN_ROW)
-        is_left_out = (rows < len(self.cases)) & ~self._needs_every_vote[self.y[rows]]
-        return np.where(is_left_out, rows, NO_OWN_ROW)
+        return np.where((rows < len(self.cases)) & ~self._needs_own_vote[rows], rows, NO_OWN_ROW)
 
     @cached_property
-    def _needs_every_vote(self) -> Mask:
-        """The classes that only just win the vote at each of their cases, so none can be left out."""
-        cases = self.cases
+    def _needs_own_vote(self) -> Mask:
+        """Rows that a tiny class wins, but could hardly win with one of its cases left out."""
+        cases, needs = self.cases, np.zeros(len(self.y), bool)
         counts = np.bincount(cases.y[cases.initial], minlength=cases.n_classes)
-        is_bare = (counts == self.predictor.bare_majority()) & (counts > 1) & self.recipe.guards_accuracy
-        if len(rows := np.flatnonzero(is_bare[cases.y] & cases.initial)):
-            is_wrong = self.predictor.state(cases.X[rows]).predictions() != cases.y[rows]
-            is_bare[cases.y[rows[is_wrong]]] = False
-        return is_bare
+        is_tiny = (counts > 1) & (counts <= self.predictor.bare_majority()) & self.recipe.guards_accuracy
+        if len(rows := np.flatnonzero(is_tiny[cases.y] & cases.initial)):
+            needs[rows] = self.predictor.state(cases.X[rows]).predictions() == cases.y[rows]
+        return needs
 
     @cached_property
     def _first_state(self) -> State:

@@ -173,7 +173,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         return 1
 
     def bare_majority(self) -> int:
-        """A class of just so many cases can win a vote, but not once one of them is left out."""
+        """The fewest cases of one class that win any vote in which they all take part."""
         return 1
 
     def run_seconds(self, references: int) -> float:

@@ -34,13 +34,10 @@ def twin_of(model, energies, X, y, training):
     if leaves_out and isinstance(problem.predictor, KNN):
         with_own = literal.LiteralRun(energies, problem.recipe, *cases, *cases, [-1] * training, given)
         predicted = with_own.predictions(range(training))
-        for label in set(y[:training]):
-            members = y[:training] == label
-            if (
-                1 < members.sum() == problem.predictor.k_for(training) // 2 + 1
-                and (predicted[members] == label).all()
-            ):
-                own[y[rows] == label] = -1
+        for row in range(training):
+            is_tiny = 1 < (y[:training] == y[row]).sum() <= problem.predictor.k_for(training) // 2 + 1
+            if is_tiny and predicted[row] == y[row]:
+                own[rows == row] = -1
     return literal.LiteralRun(energies, problem.recipe, *cases, X[rows], y[rows], own, given)
 
 
