@@ -27,7 +27,8 @@ def identifies_groups(column: Contents, classes: Ints, features: Sequence[Conten
     texts = [] if column.numbers else [text.strip() for text in islice(column.texts, 50)]
     if texts and all(map(_ADDRESS.fullmatch, texts)):
         return True
-    if is_named_as_subject(column) and (all(map(_CODE.fullmatch, texts)) or column.variety > 20):
+    are_codes, are_many = all(map(_CODE.fullmatch, texts)), column.variety > 20
+    if is_named_as_subject(column) and (are_codes or are_many):
         return True
     if column.variety < max(_FEWEST_UNNAMED, 2 * classes.max(initial=0) + 3):
         return False
@@ -44,7 +45,11 @@ def identifies_groups(column: Contents, classes: Ints, features: Sequence[Conten
     # That each value has its class is true of a good predictor too. A subject's rows are also alike.
     by_class = rows[classes[rows].argsort(kind="stable")]
     others = [other for other in features[:_FEATURES_TO_JUDGE_BY] if other is not column]
-    alike = [_spread(other, by_value, same) < _spread(other, by_class, slice(None)) / 5 for other in others]
+    # A few words or small numbers are more often a category, so they need stronger evidence.
+    limit = max(0.2, 0.8 - 3 / same.sum() ** 0.5) if are_many or (texts and are_codes) else 0.2
+    alike = [
+        _spread(other, by_value, same) < limit * _spread(other, by_class, slice(None)) for other in others
+    ]
     return 2 * sum(alike) >= len(alike) > 0
 
 

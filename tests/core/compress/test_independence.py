@@ -108,9 +108,12 @@ def test_groups_are_held_out_as_defined(seed, share):
     assert held_out(y, share, seed, groups).tolist() == chosen.tolist()
 
 
-def people(name, spell, count=24):
+def people(name, spell, count=24, noise=0.02):
     rng, who = np.random.default_rng(0), np.repeat(np.arange(count), 8)
-    X, ill = rng.normal(size=(count, 3))[who] + rng.normal(0, 0.02, (len(who), 3)), rng.permutation(count) % 2
+    X, ill = (
+        rng.normal(size=(count, 3))[who] + rng.normal(0, noise, (len(who), 3)),
+        rng.permutation(count) % 2,
+    )
     return of_columns(
         **{name: list(map(spell, who.tolist()))}, a=X[:, 0], b=X[:, 1], c=X[:, 2], outcome=ill[who]
     )
@@ -130,6 +133,11 @@ def test_an_identifier_that_repeats_is_a_group(name, spell, count):
     result = run(data)
     assert data.feature_names == ["a", "b", "c"] and len(set(data.groups)) == count
     assert len(result.test) and not set(data.groups[result.test]) & set(data.groups[result.train])
+
+
+@pytest.mark.parametrize(("spell", "count"), [(str, 40), ("Z{:03}".format, 16)])
+def test_a_subjects_rows_need_only_be_somewhat_alike(spell, count):
+    assert len(set(people("who", spell, count, noise=0.7).groups)) == count
 
 
 @pytest.mark.parametrize(
