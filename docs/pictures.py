@@ -28,9 +28,9 @@ def settle():
     wait_until(window.is_settled)
 
 
-def take(name, view=None):
+def take(name):
     settle()
-    Still.of(view or window.body).writer(FOLDER / f"{name}.png", 1)()
+    Still.of(window.body).writer(FOLDER / f"{name}.png", 1)()
 
 
 FOLDER.mkdir(exist_ok=True)
@@ -49,7 +49,8 @@ settle()
 window.files.edit_columns()
 columns = window.findChild(QDialog)
 wait_until(lambda: not columns.lane.busy)
-take("columns", columns)
+settle()
+columns.grab().save(str(FOLDER / "columns.png"))
 columns.close()
 
 window.files.open("blobs")

@@ -17,6 +17,7 @@ from casesculpt.jit import inline, kernel
 from casesculpt.work import checkpoint
 
 NOBODY = -1
+_MIXED = -2
 _GROUP = 32
 _NARROWEST = 1e-150  # Keeps the square of the unit finite.
 _FARTHEST_ESTIMATE = 1e12  # Squares of more might overflow, so such a query measures every case.
@@ -37,13 +38,20 @@ class Tiles(NamedTuple):
     low: Floats  # (width, tiles)
     high: Floats
     first: Ints  # each tile's lowest tie key
+    shared_kin: Ints  # what all of a tile's cases have, or _MIXED
 
 
 class NeighbourIndex:
-    """The cases in an order that keeps near ones together. Equal distances go by `ranks`, or by index."""
+    """The cases in an order that keeps near ones together. Equal distances go by `ranks`, or by index.
 
-    def __init__(self, X: Floats, distance: Distance, ranks: Ints | None = None) -> None:
+    A query that may not use a case may not use any with the same number in `kin` either.
+    """
+
+    def __init__(
+        self, X: Floats, distance: Distance, ranks: Ints | None = None, kin: Ints | None = None
+    ) -> None:
         self.distance, cases = distance, np.arange(len(X))
+        self._kin = np.append(cases if kin is None else kin, NOBODY).astype(np.int32)
         # The rank above the case in one number, which sorts ties. The last entry answers for NOBODY.
         self._tie_keys = np.append((cases if ranks is None else ranks).astype(np.int64) << 32 | cases, NOBODY)
         exact, (scale, is_category, _) = distance.points(X), distance.formula
@@ -64,9 +72,10 @@ class NeighbourIndex:
         chosen = self.order[members[self.order]]
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
         exact, rough = (np.ascontiguousarray(part[filled].transpose(0, 2, 1)) for part in self.points)
-        first = self._tie_keys[filled].min(axis=1)
+        first, kin = self._tie_keys[filled].min(axis=1), self._kin[filled]
+        shared_kin = np.where((kin == kin[:, :1]).all(axis=1), kin[:, 0], _MIXED)
         filled.ravel()[len(chosen) :] = NOBODY
-        return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first)
+        return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first, shared_kin)
 
     def merge(
         self,
@@ -80,8 +89,8 @@ class NeighbourIndex:
     ) -> None:
         """Merge the tiles' present cases into the sorted lists of `rows`."""
         _merge(
-            rows, *queries, own, alive, *tiles, self.points.exact, self._tie_keys, self._caps, self._unit,
-            *self.distance.formula, cases, distances,
+            rows, *queries, own, alive, *tiles, self.points.exact, self._tie_keys, self._kin, self._caps,
+            self._unit, *self.distance.formula, cases, distances,
         )  # fmt: skip
 
 
@@ -109,8 +118,8 @@ def spatial_order(points: Floats, scale: Floats) -> Ints:
 @kernel
 def _merge(
     rows: Ints, exact: Floats, rough: Floats, own: Ints, alive: Mask,
-    members: Ints, columns: Floats, low: Floats, high: Floats, first: Ints,
-    case_points: Floats, tie_keys: Ints, caps: Floats, unit: float,
+    members: Ints, columns: Floats, low: Floats, high: Floats, first: Ints, shared_kin: Ints,
+    case_points: Floats, tie_keys: Ints, kin: Ints, caps: Floats, unit: float,
     scale: Floats, is_category: Mask, form: int, cases: Ints, distances: Floats,
 ) -> None:  # fmt: skip
     """A group of queries visits the tiles together, nearest first, so that each is loaded once.
@@ -158,6 +167,9 @@ def _merge(
                 g = takers[taker]
                 t, count = rows[start + g], counts[g]
                 if not is_last:
+                    barred = kin[own[t]]
+                    if shared_kin[tile] == barred:
+                        continue
                     worst = (distances[t, wanted - 1], tie_keys[cases[t, wanted - 1]])
                     if worst[1] != NOBODY and (finish(bounds[g], form), first[tile]) > worst:
                         continue  # Among many duplicates, only their ranks can rule a tile out.
@@ -168,7 +180,7 @@ def _merge(
                         j, hits = trailing_zeros(hits), hits & (hits - np.uint64(1))
                         case = members[tile, j]
                         found[g, count], estimates[g, count] = case, totals[j]
-                        count += (case != NOBODY) & (case != own[t]) & alive[case]
+                        count += (case != NOBODY) & (kin[case] != barred) & alive[case]
                 if count > wanted and (is_last or count > crowd or reach[g] == np.inf):
                     count = _close_in(found, estimates, reach, g, count, wanted, form, slack[g], width)
                 if count > crowd or (is_last and count):

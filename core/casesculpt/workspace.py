@@ -89,6 +89,7 @@ class _Run(BaseModel):
     test: list[_Count]
     initial: list[bool]
     references: list[_Count] = Field(min_length=1)
+    kin: list[_Count] | None = None
     corrections: dict[_Count, str]
     learnt_places: list[tuple[float, float]] | None
     events: list[Annotated[int, Field(ge=BY_HAND, lt=2**31)]]
@@ -192,6 +193,7 @@ def _record(run: Run, projection: Projection | None) -> _Run:
         **{name: rows.tolist() for name, rows in run.split._asdict().items()},
         initial=problem.cases.initial.tolist(),
         references=problem.references.tolist(),
+        kin=None if problem.cases.kin is None else problem.cases.kin.tolist(),
         corrections=run.dataset.corrections,
         learnt_places=run.X.tolist() if run.settings.learn_in else None,
         events=trace.events[: len(measures) - 1].tolist(),
@@ -292,7 +294,8 @@ def _restore(saved: _Run, sources: Sources) -> Run:
     pool = len(references)
     if recipe.most_references == pool:  # It is a sample.
         pool = len(split.given) + len(split.train) - (0 if all(saved.initial) else sum(saved.initial))
-    casting = Casting(np.array(saved.initial).reshape(len(split.train)), references, pool)
+    kin = None if saved.kin is None else np.array(saved.kin, int).reshape(len(split.train))
+    casting = Casting(np.array(saved.initial).reshape(len(split.train)), references, pool, kin)
     places = (
         None if saved.learnt_places is None else np.array(saved.learnt_places).reshape(len(sources.codes), 2)
     )

@@ -63,7 +63,8 @@ def test_lists_follow_any_walk_through_subsets(seed, kind, count):
     distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 150)
     alive = rng.random(count) < 0.9
     ranks = rng.permutation(count) if seed % 2 else np.arange(count)
-    lists = NeighbourLists(NeighbourIndex(X, distance, ranks), queries, own, alive, 4, 6)
+    kin = [np.arange(count), rng.integers(0, 9, count), (X[:, 0] > np.median(X[:, 0])) * 1][seed % 3]
+    lists = NeighbourLists(NeighbourIndex(X, distance, ranks, kin), queries, own, alive, 4, 6)
     order = [np.lexsort((ranks, row)) for row in distance(queries, X)]
     for _ in range(6):
         alive = (
@@ -73,7 +74,7 @@ def test_lists_follow_any_walk_through_subsets(seed, kind, count):
         )
         lists.move_to(alive)
         expected = [
-            ([case for case in row[alive[row]][:5] if case != mine] + [NOBODY] * 4)[:4]
+            [*row[alive[row] & ((kin[row] != kin[mine]) | (mine == NOBODY))][:4], *[NOBODY] * 4][:4]
             for row, mine in zip(order, own, strict=True)
         ]
         assert lists.nearest(4).tolist() == [expected[query] for query in lists.order]

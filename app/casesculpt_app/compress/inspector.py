@@ -216,7 +216,10 @@ class Inspector(QFrame):
         scored_alone = (
             case is not None and shot.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
         )
-        facts = "Scored without its own row" if scored_alone else f"At step {shot.frame.step:,}"
+        kin = run.problem.cases.kin
+        has_kin = scored_alone and kin is not None and (kin == kin[run.case_of[case]]).sum() > 1
+        left_out = "its group or copies" if has_kin else "its own row"
+        facts = f"Scored without {left_out}" if scored_alone else f"At step {shot.frame.step:,}"
         self._head(
             "This spot" if case is None else self._title(shot, case),
             facts,

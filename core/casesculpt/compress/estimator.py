@@ -84,7 +84,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         classes, codes = np.unique(y, return_inverse=True)
         with watching(progress):
             pins = Edit("pin", pinned)
-            copies = find_copies(X[:training]) if recipe.sets_rows_aside(predictor) else None
+            copies = find_copies(X[:training]) if recipe.minds_copies else None
             casting = cast(predictor, recipe, codes, training, seed, copies, pins.rows)
             trace = Trace(Problem.pose(predictor, recipe, X, codes, classes, casting, seed))
             self.trace_ = (trace.edited(pins) if pins.rows else trace).grow()

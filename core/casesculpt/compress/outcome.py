@@ -222,9 +222,10 @@ def _notes_on_test_rows(run: Run) -> list[str]:
             )
     if not notes and sources.copies is not None and len(run.test):
         notes.append("A row and its copies stay on one side of the test split.")
-    if sources.main.kin is not None and sources.main.kin.max() < 0.9 * len(sources.main):
+    has_much_kin = sources.main.kin is not None and sources.main.kin.max() < 0.9 * len(sources.main)
+    if has_much_kin and run.problem.cases.kin is None and run.problem.cases.initial.all():
         notes.append(
-            "Copies and groups vouch for each other as reference cases, so trust only the test rows."
+            "Here copies and groups vouch for each other as reference cases, so trust only the test rows."
         )
     if sources.kin is not None and run.settings.test_share and not len(run.test):
         notes.append("No group can be held out for testing, since each holds too much of its class.")

@@ -32,6 +32,8 @@ class Casting(NamedTuple):
     references: Ints
     reference_pool: int
     """How many rows the reference set was drawn from; more than its size if it is a sample."""
+    kin: Ints | None = None
+    """For each training row, a number that it shares with the rows that it is scored without."""
 
 
 def strata(codes: Ints, recipe: Recipe) -> Ints:
@@ -101,4 +103,5 @@ def cast(
     pool = np.flatnonzero(is_reference)
     if recipe.most_references and not predictor.local:
         return Casting(initial, pool[stratified(y[pool], recipe.most_references, seed)], len(pool))
-    return Casting(initial, pool, len(pool))
+    leaves_kin_out = kin is not None and predictor.local and recipe.leaves_own_row_out and recipe.minds_copies
+    return Casting(initial, pool, len(pool), pd.factorize(kin)[0] if leaves_kin_out else None)

@@ -57,7 +57,9 @@ class Problem:
         else:
             precedence = Precedence.by_position(training, len(classes))
         distance = Distance.of(predictor.distance, X[:training])
-        cases = Cases(X[:training], y[:training], len(classes), distance, casting.initial, precedence)
+        cases = Cases(
+            X[:training], y[:training], len(classes), distance, casting.initial, precedence, casting.kin
+        )
         fitted = clone(predictor).fit_cases(cases, classes)
         return cls(fitted, recipe, X, y, casting.references, casting.reference_pool)
 
@@ -104,11 +106,16 @@ class Problem:
 
     @cached_property
     def _needs_own_vote(self) -> Mask:
-        """Rows that a tiny class wins, but could hardly win with one of its cases left out."""
+        """Rows that their class wins, but could hardly win once they and their kin are left out."""
         cases, needs = self.cases, np.zeros(len(self.y), bool)
-        counts = np.bincount(cases.y[cases.initial], minlength=cases.n_classes)
-        is_tiny = (counts > 1) & (counts <= self.predictor.bare_majority()) & self.recipe.guards_accuracy
-        if len(rows := np.flatnonzero(is_tiny[cases.y] & cases.initial)):
+        if not (self.predictor.local and self.recipe.guards_accuracy):
+            return needs
+        classmates, left_out = np.bincount(cases.y)[cases.y], np.ones(len(cases), int)
+        if cases.kin is not None:
+            pairs = np.unique(cases.kin * cases.n_classes + cases.y, return_inverse=True)[1]
+            left_out = np.bincount(pairs)[pairs]
+        is_outvoted = classmates - left_out < self.predictor.bare_majority()
+        if len(rows := np.flatnonzero(is_outvoted & (classmates > 1))):
             needs[rows] = self.predictor.state(cases.X[rows]).predictions() == cases.y[rows]
         return needs
 

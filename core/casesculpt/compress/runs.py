@@ -245,7 +245,7 @@ def prepare(
     predictor = make_predictor(settings.predictor, settings.k, distance=distance)
     recipe = recipe_for(settings.recipe, predictor, settings.margin)
     if casting is None:
-        kin = inseparable(sources, recipe) if recipe.sets_rows_aside(predictor) else None
+        kin = inseparable(sources, recipe)
         strata = sources.as_read.codes[seen]
         casting = cast(
             predictor, recipe, strata, len(train), settings.seed, None if kin is None else kin[train]

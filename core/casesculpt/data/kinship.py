@@ -36,12 +36,14 @@ def find_copies(values: Floats) -> Ints | None:
     Rows that are alike by chance, as where few combinations of answers exist, are not copies.
     """
     rows = np.arange(len(values))
+    if not values.size or len(rows) - len(pd.unique(values[:, 0])) < _FEWEST_COPIES:
+        return None  # The first column often settles it.
     whole = sum(
         (_fingerprint(values, column) for column in range(values.shape[1])), np.zeros(len(rows), np.uint64)
     )
     patterns = pd.factorize(whole)[0]
     sizes = np.bincount(patterns)
-    if len(rows) - len(sizes) < _FEWEST_COPIES or not values.size:
+    if len(rows) - len(sizes) < _FEWEST_COPIES:
         return None
     firsts = np.unique(patterns, return_index=True)[1]
     expected, has_near_miss = _alike_by_chance(values[firsts], whole[firsts], sizes)

@@ -30,6 +30,8 @@ class Cases:
     distance: Distance
     initial: Mask
     precedence: Precedence
+    kin: Ints | None = None
+    """For k-NN, a number that each case shares with the cases that are left out along with it."""
 
     def __len__(self) -> int:
         return len(self.y)

@@ -25,7 +25,9 @@ class VoteState(State):
         k = int(predictor.n_neighbors)
         if "index" not in predictor.cache:
             cases = self.cases
-            predictor.cache["index"] = NeighbourIndex(cases.X, cases.distance, cases.precedence.case_ranks)
+            predictor.cache["index"] = NeighbourIndex(
+                cases.X, cases.distance, cases.precedence.case_ranks, cases.kin
+            )
         # One more than k: the next one takes the place of a neighbour that leaves.
         self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
         self._known: tuple[Mask, Ints] | None = None

@@ -1,6 +1,7 @@
 """Every fast path against the literal definitions."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,10 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
 from casesculpt import KNN, SVM, AnalogicalProportions, CoAT, CtCoAT, EnergyCompress, Probabilistic
+from casesculpt.compress.partition import cast
+from casesculpt.compress.problem import Problem
+from casesculpt.compress.recipes import RECOMMENDED
+from casesculpt.compress.trace import Trace
 from tests.core import literal
 
 PREDICTORS = {
@@ -59,6 +64,36 @@ def assert_run_is_literal(model, twin, exact_ties=True):
         np.testing.assert_allclose(trace.influence(step, case), twin.influence(members, case), atol=1e-9)
         members.remove(deleted)
     assert members == []
+
+
+class RunWithoutKin(literal.LiteralRun):
+    def __init__(self, k, recipe, X, y, kin):
+        super().__init__(literal.knn(k), recipe, X, y, X, y, [-1] * len(y))
+        self.k, self.kin = k, kin
+        others = [((y == y[row]) & (kin != kin[row])).sum() for row in range(len(y))]
+        keeps_votes = (np.array(others) <= k // 2) & (np.bincount(y)[y] > 1)
+        self.own = np.where(keeps_votes & (self.predictions(range(len(y))) == y), -1, np.arange(len(y)))
+
+    def table(self, members):
+        table = np.zeros((len(self.y), self.classes))
+        for row, own in enumerate(self.own):
+            used = [case for case in self.in_order(members) if own < 0 or self.kin[case] != self.kin[own]]
+            nearest = np.array(used, int)[
+                np.linalg.norm(self.X[used] - self.X[row], axis=1).argsort(kind="stable")
+            ]
+            voters = np.clip(len(members) - (own in members), 1, self.k)
+            table[row] = -np.bincount(self.y[nearest[: self.k]], minlength=self.classes) / voters
+        return table
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("k", [1, 3, 7])
+def test_a_run_without_kin_is_literal(k, seed):
+    X, y = literal.awkward_table(seed, 20)
+    kin, predictor = np.random.default_rng(seed).integers(0, 2 + seed, 20), KNN(k)
+    casting = cast(predictor, RECOMMENDED, y, 20, 0, kin)
+    trace = Trace(Problem.pose(predictor, RECOMMENDED, X, y, np.unique(y), casting, 0)).grow()
+    assert_run_is_literal(SimpleNamespace(trace_=trace), RunWithoutKin(k, RECOMMENDED, X, y, kin))
 
 
 @pytest.mark.parametrize("seed", range(6))

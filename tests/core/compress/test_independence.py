@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import (
+    KNN,
+    EnergyCompress,
     Settings,
+    ShrinkingKNN,
     StreamSettings,
     load,
+    open_workspace,
     replay,
     run,
 )
@@ -17,6 +21,7 @@ from casesculpt.compress.runs import prepare
 from casesculpt.compress.sources import Sources
 from casesculpt.data.kinship import find_copies
 from casesculpt.data.split import held_out
+from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
 from tests.core import literal
 from tests.core.data.samples import of_columns, read
@@ -44,6 +49,22 @@ def test_the_score_on_copies_is_that_of_fresh_rows():
     assert told == pytest.approx(np.mean([result.predict(fresh) == fresh.y for result in results]), abs=0.05)
     report = summary(results[0])
     assert report["test_groups"] == 75 and "1,200 of the 1,500 rows are copies" in report["notes"][0]
+
+
+@pytest.mark.parametrize("predictor", [KNN(), ShrinkingKNN()], ids=repr)
+def test_copies_do_not_vouch_for_each_other(predictor):
+    data, fresh = load(FAULTS / "copies.csv"), load(FAULTS / "copies_fresh.csv")
+    model = EnergyCompress(predictor).fit(data.X, data.y)
+    assert model.trace_.plain_accuracy[0] < 0.75
+    assert model.score(fresh.X, fresh.y) > KNN().fit(data.X, data.y).score(fresh.X, fresh.y) - 0.02
+
+
+def test_a_saved_run_still_leaves_groups_out(tmp_path):
+    result = run(load(FAULTS / "grouped_noise.csv"))
+    save_workspace(Workspace(result.sources, result), tmp_path / "a.casesculpt")
+    reopened = open_workspace(tmp_path / "a.casesculpt").run
+    assert result.trace.plain_accuracy[0] < 0.75
+    np.testing.assert_allclose(reopened.trace.competence(5), result.trace.competence(5))
 
 
 @pytest.mark.parametrize("name", ["copies.csv", "grouped_noise.csv"])
