@@ -29,9 +29,8 @@ class Files(QObject):
         self._opening: str | None = None
         self._given_up: object = None
         self._saved: tuple[object, str] = (None, "")
-        self._versions: dict[
-            str, object
-        ] = {}  # of each workspace file, when this window last read or wrote it
+        # Of each workspace file, when this window last read or wrote it.
+        self._versions: dict[str, object] = {}
         self._library.may_replace = self.may_discard
         self._library.changed.connect(self._follow_data)
         self._library.refused.connect(self._refuse)

@@ -108,9 +108,8 @@ class Compression(QObject):
         if settings == self.settings:
             return
         if list(changes) != ["stop"] and not isinstance(settings.recipe, str):
-            settings = replace(
-                settings, recipe=settings.recipe.family
-            )  # Only the saved run keeps an old form.
+            # Only the saved run keeps an old form.
+            settings = replace(settings, recipe=settings.recipe.family)
         self.settings = settings
         if list(changes) == ["stop"] and self.run and not self.lane.busy:
             self._runs = {edits: replace(run, settings=settings) for edits, run in self._runs.items()}

@@ -202,11 +202,7 @@ def notes_on(run: Run) -> list[str]:
         )
     if run.trace.finished and (k := k_at(run, run.step)) not in (None, run.settings.k):
         notes.append(f"At the chosen step k is {k}. Use that k with the kept rows.")
-    if (
-        not isinstance(run.settings.recipe, str)
-        and problem.recipe.scaled
-        and not problem.recipe.guards_accuracy
-    ):
+    if problem.recipe.family == "recommended" and not problem.recipe.guards_accuracy:
         notes.append("This run has an earlier form of the recommended recipe, which may stop too late.")
     if run.settings.learn_in:
         notes.append("The model learns from the 2D view only, not from the full features.")

@@ -108,7 +108,7 @@ class Problem:
     def _needs_own_vote(self) -> Mask:
         """Rows that their class wins, but could hardly win once they and their kin are left out."""
         cases, needs = self.cases, np.zeros(len(self.y), bool)
-        if not (self.predictor.local and self.recipe.guards_accuracy):
+        if not self.recipe.guards_accuracy:
             return needs
         classmates, left_out = np.bincount(cases.y)[cases.y], np.ones(len(cases), int)
         if cases.kin is not None:

@@ -132,7 +132,7 @@ class Run:
             for row in edit.rows:
                 if not 0 <= row < len(self.y):
                     raise InputError(f"There is no row with id {row}.")
-                if row not in self.where_possible(Edit(edit.action, [row])).rows:
+                if not self._allows(edit.action, row):
                     role = "a test row" if row in self.test else "not one of the cases"
                     raise InputError(f"{self.sources.label(row)} is {role}, so it cannot be edited.")
         return self.edited_where_possible(*edits)
@@ -165,12 +165,14 @@ class Run:
         return replace(current, trace=trace, edits=tuple(log))
 
     def where_possible(self, edit: Edit) -> Edit:
-        """Any row of the table that has a class can be relabelled. The other edits are for cases."""
-        if edit.action == "relabel":
-            rows = [row for row in edit.rows if row < len(self.dataset) and self.y[row] >= 0]
-        else:
-            rows = [row for row in edit.rows if self.case_of[row] >= 0]
+        rows = [row for row in edit.rows if self._allows(edit.action, row)]
         return Edit(edit.action, rows, edit.step, edit.label)
+
+    def _allows(self, action: str, row: int) -> bool:
+        """Any row of the table that has a class can be relabelled. The other edits are for cases."""
+        if action == "relabel":
+            return row < len(self.dataset) and self.y[row] >= 0
+        return self.case_of[row] >= 0
 
     def _class_of(self, row: int, corrections: dict[int, str]) -> str:
         data = self.dataset.as_read

@@ -209,7 +209,7 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
     first, last = usable[0], usable[-1]
     by_name = [column for name in _CLASS_NAMES for words, column in named if words == [name]]
     by_word = [column for words, column in named if {words[0], words[-1]} & _CLASS_WORDS]
-    by_place = [] if _QUANTITIES & set(words_of(last.name)) else [last]
+    by_place = [] if is_named_as_quantity(last) else [last]
     if ticks and ticks[-1].index > last.index and kinds[ticks[-1].index - 1] != "tick":  # Not one of a list.
         by_place.insert(0, ticks[-1])
     texts = [column for column in usable if not column.numbers]
@@ -219,7 +219,7 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
     if first in lesser and last not in lesser and last.variety > 2:  # A last yes or no is the likelier class.
         by_place.insert(0, first)
     by_place += lesser
-    if (first.index == 0 or not table.has_header) and not _QUANTITIES & set(words_of(first.name)):
+    if (first.index == 0 or not table.has_header) and not is_named_as_quantity(first):
         by_place.append(first)
     if len(texts) == 1:
         by_place += texts

@@ -19,9 +19,8 @@ def is_libsvm(lines: list[str]) -> bool:
     pairs = [word for words in entries for word in words[1:6]]
     if not (pairs and all(map(_PAIR.fullmatch, pairs[:5])) and re.fullmatch(r"[-+\w.]+", entries[0][0])):
         return False
-    return not all(
-        len(words) == 2 and re.fullmatch(r"\d\d:\d\d", words[1]) for words in entries
-    )  # Clock times.
+    are_clock_times = all(len(words) == 2 and re.fullmatch(r"\d\d:\d\d", words[1]) for words in entries)
+    return not are_clock_times
 
 
 def _words(line: str) -> list[str]:

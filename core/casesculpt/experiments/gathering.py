@@ -61,9 +61,8 @@ def _unfolded(item: Data) -> list[Data]:
     if isinstance(item, Dataset | Sources):
         return [item]
     folder = Path(os.path.expanduser(item))
-    if not os.path.exists(folder) and (
-        matches := sorted(glob(str(folder)))
-    ):  # Windows' shells leave * as it is.
+    # Windows' shells leave * as it is.
+    if not os.path.exists(folder) and (matches := sorted(glob(str(folder)))):
         return [each for match in matches for each in _unfolded(match)]
     if not os.path.isdir(folder):
         return [locate(item)]  # A mistyped name stops everything, before any long work.

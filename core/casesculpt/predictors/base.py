@@ -200,8 +200,9 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         twin, cases = copy.copy(self), self.cases_
         twin._forget()
         precedence = cases.precedence._replace(case_ranks=cases.precedence.case_ranks[kept])
+        kin = None if cases.kin is None else cases.kin[kept]
         twin.cases_ = replace(
-            cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept], precedence=precedence
+            cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept], precedence=precedence, kin=kin
         )
         return twin
 

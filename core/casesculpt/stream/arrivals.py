@@ -56,9 +56,8 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
 def _whole_groups(kin: Ints, keys: Floats, most: int) -> Mask:
     """The groups whose first rows come last in the shuffle: as many as `most` rows hold, or else one."""
     _, firsts, groups, sizes = np.unique(kin, return_index=True, return_inverse=True, return_counts=True)
-    leads = (
-        np.bincount(groups, keys < 0) > 0
-    )  # A class's first row leads the stream, and its group must arrive.
+    # A class's first row leads the stream, and its group must arrive.
+    leads = np.bincount(groups, keys < 0) > 0
     order = np.argsort(leads - keys[firsts], kind="stable")[:-1]
     return np.isin(groups, order[: max(1, np.searchsorted(sizes[order].cumsum(), most, side="right"))])
 
