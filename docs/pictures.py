@@ -8,8 +8,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from PySide6.QtWidgets import QDialog
 
 from casesculpt_app.figures.films import Filming
-from casesculpt_app.figures.headless import wait_until
 from casesculpt_app.figures.stills import Still
+from casesculpt_app.shell.headless import wait_until
 from casesculpt_app.shell.launch import application, leave
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.selection import Selection
@@ -48,7 +48,7 @@ window.files.open("hepatitis")
 settle()
 window.files.edit_columns()
 columns = window.findChild(QDialog)
-wait_until(lambda: not columns.lane.busy)
+wait_until(lambda: not columns.worker.busy)
 settle()
 columns.grab().save(str(FOLDER / "columns.png"))
 columns.close()

@@ -7,7 +7,7 @@ from typing import Any
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Registered:
     """A line of a registry. What it names is imported only when it is wanted."""
 
     label: str

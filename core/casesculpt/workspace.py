@@ -20,21 +20,21 @@ from casesculpt.compress.partition import Casting, Split
 from casesculpt.compress.recipes import RECIPES, Recipe, recipe_for
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.sources import Sources
 from casesculpt.compress.trace import BY_HAND, Trace
-from casesculpt.data.amounts import is_blank
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.cells import pack
 from casesculpt.data.dataset import Dataset, interpret
-from casesculpt.data.labels import identity
-from casesculpt.data.limits import MAX_BYTES
-from casesculpt.data.options import NO_CLASS, TYPES, ImportOptions
-from casesculpt.data.recognising import WORKSPACE_INDEX
-from casesculpt.data.table import Table
-from casesculpt.data.writing import Destination, replacing
+from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
+from casesculpt.files.amounts import is_blank
+from casesculpt.files.cells import pack
+from casesculpt.files.labels import identity
+from casesculpt.files.limits import MAX_BYTES
+from casesculpt.files.options import NO_CLASS, TYPES, ImportOptions
+from casesculpt.files.recognising import WORKSPACE_INDEX
+from casesculpt.files.table import Table
+from casesculpt.files.writing import Destination, replacing
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 from casesculpt.work import checkpoint
 
 FORMAT = 2

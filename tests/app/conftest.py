@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.garbage import share_one_heap
 from casesculpt_app.shell.window import Window
-from casesculpt_app.state.lanes import join_workers
+from casesculpt_app.state.workers import join_workers
 from casesculpt_app.widgets.theme import appearance
 from tests.app.driving import ODD, User
 

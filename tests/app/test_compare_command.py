@@ -3,7 +3,7 @@ import json
 import pytest
 
 from casesculpt import load
-from casesculpt.data.writing import write_rows
+from casesculpt.files.writing import write_rows
 
 QUICK = ("--predictor", "knn", "--predictor", "coat", "--splits", 2, "--jobs", 1)
 

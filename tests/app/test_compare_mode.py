@@ -9,11 +9,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from casesculpt import load
-from casesculpt.data.writing import write_rows
 from casesculpt.experiments import grid
+from casesculpt.files.writing import write_rows
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.state import comparison
-from casesculpt_app.state.lanes import join_workers
+from casesculpt_app.state.workers import join_workers
 from tests.app.driving import pause, pixels
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from casesculpt_app.compress.heat_map import _pooled
+from casesculpt_app.modes.compress.heat_map import _pooled
 
 
 def test_the_drawer(user):

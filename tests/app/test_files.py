@@ -100,7 +100,7 @@ def test_the_import_view_changes_roles_bins_and_merges(user, fruit):
     view = user.window.findChild(ImportView)
 
     def settle():
-        user.wait(lambda: not view.lane.busy)
+        user.wait(lambda: not view.worker.busy)
 
     settle()
     assert (

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from casesculpt import KNN, Settings, StreamSettings, load, replay, run
-from casesculpt.compress.outcome import Outcome
+from casesculpt.compress.evaluation import Evaluation
 from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.scenes import scene_at
+from casesculpt_app.lessons.moments import scene_at
 from casesculpt_app.state.playback import Playback
 
 
@@ -17,7 +17,7 @@ def run_of(scene):
 
 
 def right_at(result, step):
-    return Outcome.at(result, step).after.sum()
+    return Evaluation.at(result, step).after.sum()
 
 
 def frontier(moment, scene, user, figures):

@@ -103,9 +103,9 @@ def test_corrections_survive_a_change_of_columns(user, fruit):
     relabel(user, row, ODD)
     user.click(user.page.picker.columns)
     view = user.window.findChild(ImportView)
-    user.wait(lambda: not view.lane.busy)
+    user.wait(lambda: not view.worker.busy)
     user.choose(view.choice("site", "role"), "ignored")
-    user.wait(lambda: not view.lane.busy)
+    user.wait(lambda: not view.worker.busy)
     user.click(view.use)
     result = user.shot.run
     assert "site" not in result.feature_names and result.classes[result.y[row]] == ODD
@@ -318,9 +318,9 @@ def test_the_columns_view_sets_the_encoding(user, tmp_path):
     assert "is read as" in user.page.settings.notes.text() and "--" not in user.page.settings.notes.text()
     user.click(user.page.picker.columns)
     view = user.window.findChild(ImportView)
-    user.wait(lambda: not view.lane.busy)
+    user.wait(lambda: not view.worker.busy)
     user.choose(view.reading["encoding"], "cp1257")
-    user.wait(lambda: not view.lane.busy)
+    user.wait(lambda: not view.worker.busy)
     assert view.class_counts.facts == [("kriaušė", "15"), ("ąžuolas", "15")]
 
 

@@ -17,7 +17,7 @@ from tests.app.driving import ODD
 def test_news_outlasts_the_progress_that_covers_it(user):
     gate, activity = threading.Event(), user.window.activity
     activity.announce("Saved it")
-    user.window.library.lane.start(lambda: gate.wait(30), lambda _: None)
+    user.window.library.worker.start(lambda: gate.wait(30), lambda _: None)
     user.wait(lambda: activity.text.text() == "Reading…")
     gate.set()
     user.wait(lambda: activity.text.text() == "Saved it")
@@ -113,7 +113,7 @@ def act():
     window = next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
     page = window.compress
     page.compression.set(predictor={predictor!r}, sample={300 if predictor == "logistic" else None})
-    if page.playback.growing and page.compression.lane.busy:
+    if page.playback.growing and page.compression.worker.busy:
         page.playback.play()
         print("closing", flush=True)
         window.close()

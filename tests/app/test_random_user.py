@@ -161,7 +161,7 @@ def footprint(user):
     window.lessons.end()
     window.set_mode("compress")
     window.files.open("iris")
-    user.wait(lambda: not window.library.lane.busy)
+    user.wait(lambda: not window.library.worker.busy)
     window.compress.compression.set(predictor="knn", weights=None)
     window.compress.pause()
     user.settle()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from casesculpt import StreamSettings, load, replay
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 from casesculpt.stream.registry import METHODS
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.widgets.map_view import Lines
@@ -25,7 +25,7 @@ def page(user):
 def open_flat(user, source, **controls):
     """In the PCA view, so that no test waits for t-SNE."""
     user.window.library.open(str(source), **controls)
-    user.wait(lambda: not user.window.library.lane.busy)
+    user.wait(lambda: not user.window.library.worker.busy)
     user.page.streaming.set_view(View("pca"))
     user.settle()
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.preprocessing import scale
 
 from casesculpt import SVM, EnergyCompress, Settings, StreamSettings, load, replay, run
-from casesculpt.compress.outcome import Outcome
+from casesculpt.compress.evaluation import Evaluation
 from casesculpt.data.loading import from_arrays
 from casesculpt.predictors.svm import Machine
 from tests.conftest import FAULTS, SHARED
@@ -30,11 +30,11 @@ def frontier():
     for data in everyday_sets():
         for seed in range(20):
             settings = Settings(seed=seed, sample=600)
-            full = Outcome.at(run(data, settings), 0)
+            full = Evaluation.at(run(data, settings), 0)
             for predictor in ("knn", "knn-shrinking"):
                 result = run(data, replace(settings, predictor=predictor))
                 for stop in ("loss", "best", "one_se", 0.15, 0.1, 0.05):
-                    outcome = Outcome.at(result, result.trace.choose(stop).step)
+                    outcome = Evaluation.at(result, result.trace.choose(stop).step)
                     gains = [
                         score(outcome.after) - score(full.before)
                         for score in (full.accuracy, full.balanced_accuracy)
@@ -67,7 +67,7 @@ def untuned():
         cells = []
         for predictor in ("knn", "coat", "ctcoat")[: 3 if sample or len(data) < 8000 else 1]:
             outcomes = [
-                Outcome.at(run(data, Settings(predictor, seed=seed, sample=sample))) for seed in range(3)
+                Evaluation.at(run(data, Settings(predictor, seed=seed, sample=sample))) for seed in range(3)
             ]
             figures = [(o.before.mean(), o.after.mean(), o.kept.sum() / o.cases.sum()) for o in outcomes]
             cells.append("{:.1f} → {:.1f}, {:.1f}%".format(*100 * np.mean(figures, axis=0)))

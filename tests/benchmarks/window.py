@@ -15,8 +15,8 @@ from PySide6.QtTest import QTest
 from casesculpt import View
 from casesculpt_app.shell.launch import application
 from casesculpt_app.shell.window import Window
-from casesculpt_app.state.lanes import join_workers
 from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.workers import join_workers
 from tests.app.driving import LEFT, PLAIN, User, pause
 from tests.benchmarks.commands import importing
 from tests.benchmarks.measuring import best_time, classes, measured, timed, write_csv
@@ -136,7 +136,7 @@ class Bench:
         return self.act(
             "Open, to first picture",
             lambda: self.window.files.open(str(source)),
-            lambda: self.user.shot not in (None, old) and not self.window.library.lane.busy,
+            lambda: self.user.shot not in (None, old) and not self.window.library.worker.busy,
         )
 
     def slowest(self, rows):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casesculpt.compress.frames import Frames
+from casesculpt.scenes.frames import Frames
 
 
 def meaning(workspace):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from casesculpt import Cancelled, Distance, InputError
-from casesculpt.neighbours import NeighbourLists, nearest
-from casesculpt.search import NOBODY, NeighbourIndex
+from casesculpt.space.neighbours import NeighbourLists, nearest
+from casesculpt.space.search import NOBODY, NeighbourIndex
 from casesculpt.work import in_parallel, watching
 
 KINDS = ["euclidean", "manhattan", "cosine", "gower"]

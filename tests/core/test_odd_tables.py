@@ -8,16 +8,17 @@ import pytest
 
 from casesculpt import Edit, InputError, Settings, StreamSettings, View, load, open_workspace, replay, run
 from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
-from casesculpt.compress import exports, inspection, outcome
+from casesculpt.compress import evaluation as outcome
+from casesculpt.compress import exports, inspection
 from casesculpt.compress.edits import ACTIONS
-from casesculpt.compress.focus import Focus
-from casesculpt.compress.frames import Frames
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.scenes.focus import Focus
+from casesculpt.scenes.frames import Frames
+from casesculpt.scenes.territory import Territory
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
-from casesculpt.stream.territory import Territory
 from casesculpt.workspace import Workspace, save_workspace
 from tests.core.maps.test_maps import PAINT
 

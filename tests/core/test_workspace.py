@@ -10,8 +10,8 @@ import pytest
 
 from casesculpt import Edit, InputError, Settings, View, load, open_workspace, run
 from casesculpt.compress import exports, recipes
-from casesculpt.compress.frames import Frames
-from casesculpt.compress.outcome import summary
+from casesculpt.compress.evaluation import summary
+from casesculpt.scenes.frames import Frames
 from casesculpt.workspace import Workspace, save_workspace
 from tests.core.data.samples import read
 from tests.core.saved import meaning

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, require_choice
 from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, Design
+from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app.commands.compress import Distance, Sample, Scaling, stop_rule

@@ -7,8 +7,8 @@ import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.settings import Settings
-from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, TooLarge
+from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import File, with_import_options
@@ -70,9 +70,10 @@ def compress(
         seed=seed,
         sample=sample,
     )
-    from casesculpt.compress import exports, outcome
-    from casesculpt.data.writing import require_separate, require_table_suffix
-    from casesculpt.maps.views import View
+    from casesculpt.compress import evaluation as outcome
+    from casesculpt.compress import exports
+    from casesculpt.files.writing import require_separate, require_table_suffix
+    from casesculpt.space.views import View
 
     outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
     for path in outputs:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt_app.commands.console import Json, print_json
 from casesculpt_app.commands.importing import File, with_import_options
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from casesculpt.data.options import ROLES, SEPARATORS, TYPES, ImportOptions
 from casesculpt.errors import InputError
+from casesculpt.files.options import ROLES, SEPARATORS, TYPES, ImportOptions
 from casesculpt_app.commands.console import option
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or a built-in name such as iris.")]

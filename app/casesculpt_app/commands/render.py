@@ -9,8 +9,8 @@ import typer
 
 from casesculpt.choices import VIEWS
 from casesculpt.compress.settings import Settings
-from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError, require_choice
+from casesculpt.files.options import ImportOptions
 from casesculpt_app.commands.compress import Predictor, Recipe, Sample
 from casesculpt_app.commands.console import Seed
 from casesculpt_app.commands.importing import File, with_import_options
@@ -53,7 +53,7 @@ def render(
         "QT_LOGGING_RULES", "default.warning=false"
     )  # That platform warns of what it lacks.
     require_libraries("offscreen")
-    from casesculpt_app.figures.headless import Request, render_without_display
+    from casesculpt_app.shell.headless import Request, render_without_display
 
     pixels = (int(match[1]), int(match[2])) if match else None
     render_without_display(Request(file, options, settings, out, step, mode, figure, view, pixels, theme))

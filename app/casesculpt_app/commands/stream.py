@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
@@ -18,7 +18,7 @@ from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_i
 
 if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
-    from casesculpt.data.table import Table
+    from casesculpt.files.table import Table
     from casesculpt.stream.opening import Opening
 
 _COLUMNS = {
@@ -106,7 +106,7 @@ def stream(
     )
 
     from casesculpt.data.loading import read_chunks
-    from casesculpt.data.writing import require_separate, require_table_suffix, write_rows
+    from casesculpt.files.writing import require_separate, require_table_suffix, write_rows
 
     if out is not None:
         require_table_suffix(out)
@@ -154,8 +154,8 @@ def _measure(
     chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
 ) -> tuple["Table", dict[str, Any]]:
     from casesculpt.data.dataset import interpret
-    from casesculpt.data.limits import require_shape
-    from casesculpt.data.table import Table
+    from casesculpt.files.limits import require_shape
+    from casesculpt.files.table import Table
     from casesculpt.stream.replays import replay, require_replayable
 
     parts = []

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt_app.commands.importing import with_import_options
 from casesculpt_app.system import require_display
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from casesculpt.work import checkpoint
 from casesculpt_app.figures.stills import Still
-from casesculpt_app.state.lanes import Lane
-from casesculpt_app.widgets.mode import Mode
+from casesculpt_app.modes.page import Page
+from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.theme import font, px, theme
 
 MOST_FRAMES = 100
@@ -22,7 +22,7 @@ _FRAME_MS, _REST_MS = 120, 1800
 class Tour(QObject):
     """Walks the real page through some steps, waiting at each for the sharp picture, and then goes back."""
 
-    def __init__(self, page: Mode, steps: list[int], parent: QObject) -> None:
+    def __init__(self, page: Page, steps: list[int], parent: QObject) -> None:
         super().__init__(parent)
         assert page.playback is not None
         self.page, self.steps, self.visited, self._playback = page, steps, 0, page.playback
@@ -61,7 +61,7 @@ class BeforeAndAfter(Tour):
 
     taken = Signal(object)
 
-    def __init__(self, page: Mode, view: QWidget, parent: QObject) -> None:
+    def __init__(self, page: Page, view: QWidget, parent: QObject) -> None:
         assert page.playback is not None
         super().__init__(page, [0, page.playback.step or page.final_step()], parent)
         self._view = view
@@ -79,14 +79,14 @@ class Filming(Tour):
     """What went wrong, if anything, and whether the film was saved."""
 
     def __init__(
-        self, page: Mode, view: QWidget, path: Path, scale: float = 1, frames: int = MOST_FRAMES
+        self, page: Page, view: QWidget, path: Path, scale: float = 1, frames: int = MOST_FRAMES
     ) -> None:
         assert page.playback is not None
         last = page.final_step() or page.playback.last
         super().__init__(page, np.linspace(0, last, min(last + 1, frames)).round().astype(int).tolist(), page)
         self._view, self._path, self._scale = view, path, min(scale, _WIDEST_FILM / view.width())
         self._frames: list[QImage] = []
-        self.lane = Lane(self)
+        self.worker = Worker(self)
         self.dialog: QProgressDialog | None = None
 
     def show_progress(self) -> None:
@@ -100,7 +100,7 @@ class Filming(Tour):
 
     def cancel(self) -> None:
         self.stop()
-        self.lane.cancel()
+        self.worker.cancel()
         self._end("", saved=False)
 
     def arrive(self) -> None:
@@ -130,7 +130,7 @@ class Filming(Tour):
     def finish(self) -> None:
         durations = [_REST_MS if step in (0, self.steps[-1]) else _FRAME_MS for step in self.steps]
         frames, path = self._frames, self._path
-        self.lane.start(
+        self.worker.start(
             lambda: _write_gif(frames, durations, path),
             lambda _: self._end("", True),
             lambda error: self._end(str(error), False),
@@ -149,7 +149,7 @@ class Filming(Tour):
 def _write_gif(frames: list[QImage], durations: list[int], path: Path) -> None:
     from PIL import Image
 
-    from casesculpt.data.writing import replacing
+    from casesculpt.files.writing import replacing
 
     def picture(frame: QImage) -> Any:
         return Image.frombuffer(

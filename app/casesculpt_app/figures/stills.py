@@ -70,7 +70,7 @@ class Still:
         require_choice("kind of figure", suffix, (".png", ".svg", ".pdf"))
 
         def write() -> None:
-            from casesculpt.data.writing import replacing
+            from casesculpt.files.writing import replacing
 
             buffer = QBuffer()
             buffer.open(QBuffer.OpenModeFlag.WriteOnly)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from casesculpt.arrays import Ints, Mask
+from casesculpt.compress.evaluation import accuracy_on_test_rows, predicted_codes
 from casesculpt.compress.inspection import Verdict, Worth, suspects
-from casesculpt.compress.outcome import accuracy_on_test_rows, predicted_codes
 from casesculpt.compress.runs import Run, run
 from casesculpt.data.loading import load
 from casesculpt.predictors.scoring import losses

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QFrame, QWidget
 
 from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.scenes import Scene, Steps, act_out, scene_at
-from casesculpt_app.state.lanes import Lane
+from casesculpt_app.lessons.moments import Moment, Steps, act_out, scene_at
+from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, button, column, label, row
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import theme
@@ -54,7 +54,7 @@ class LessonPlayer(QFrame):
     def __init__(self, window: "Window") -> None:
         super().__init__()
         self.setProperty("role", "lesson")
-        self._window, self._lane, self.spotlight = window, Lane(self), Spotlight(window)
+        self._window, self._worker, self.spotlight = window, Worker(self), Spotlight(window)
         self._lesson: dict[str, Any] = {}
         self._steps: Steps | None = None
         self._condition: Any = None
@@ -74,7 +74,7 @@ class LessonPlayer(QFrame):
 
     @property
     def busy(self) -> bool:
-        return self._steps is not None or self._lane.busy
+        return self._steps is not None or self._worker.busy
 
     @property
     def length(self) -> int:
@@ -92,7 +92,7 @@ class LessonPlayer(QFrame):
 
     def end(self) -> None:
         self._steps = self.spotlight.target = None
-        self._lane.cancel()
+        self._worker.cancel()
         self._timer.stop()
         self.spotlight.hide()
         self.hide()
@@ -101,7 +101,7 @@ class LessonPlayer(QFrame):
         if not self._window.files.may_discard():
             return
         self.moment, self.spotlight.target = moment, None
-        self._lane.cancel()
+        self._worker.cancel()
         self.title.setText(f"{self._lesson['title']} · {moment + 1} of {self.length}")
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())
         self.caption.setText("Setting the scene…")
@@ -120,7 +120,7 @@ class LessonPlayer(QFrame):
             if self._condition is None:
                 self._steps = None
 
-    def _speak(self, scene: Scene, is_intact: bool) -> None:
+    def _speak(self, scene: Moment, is_intact: bool) -> None:
         from casesculpt_app.lessons.figures import figures_for, subject_of
 
         def show(figures: dict[str, Any]) -> None:
@@ -133,4 +133,4 @@ class LessonPlayer(QFrame):
             self.caption.setText("Turn the page to pick the lesson up again.")
             return
         self.spotlight.target = getattr(self._window.page, scene.point) if scene.point else None
-        self._lane.start(lambda: figures_for(scene.caption, subject), show)
+        self._worker.start(lambda: figures_for(scene.caption, subject), show)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from casesculpt.compress.edits import Edit
 from casesculpt.errors import InputError
-from casesculpt_app.state.lanes import Lane
+from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets import paths
 
 if TYPE_CHECKING:
@@ -26,24 +26,24 @@ _TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab
 class Exports(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._window, self.lane = window, Lane(self)
-        self._copying = Lane(self)
+        self._window, self.worker = window, Worker(self)
+        self._copying = Worker(self)
         self.filming: Filming | None = None
-        window.activity.watch(self.lane, "Writing")
+        window.activity.watch(self.worker, "Writing")
 
     @property
     def busy(self) -> bool:
-        return self.lane.busy or self._copying.busy or self.filming is not None
+        return self.worker.busy or self._copying.busy or self.filming is not None
 
     def write(self, path: str, work: Callable[[], object], done: Callable[[], None] = lambda: None) -> None:
         def finish(_: object) -> None:
             done()
             self._window.activity.announce(f"Saved {Path(path).name}")
 
-        if self.lane.busy:
+        if self.worker.busy:
             self._window.banner.say("Another file is still being written. Try again when it is done.")
         else:
-            self.lane.start(work, finish, lambda error: self._window.banner.say(str(error)))
+            self.worker.start(work, finish, lambda error: self._window.banner.say(str(error)))
 
     def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
         sources = self._window.library.sources
@@ -52,7 +52,7 @@ class Exports(QObject):
         return path if self.is_free(path) else ""
 
     def is_free(self, path: str, *also_read: str) -> bool:
-        from casesculpt.data.writing import require_separate
+        from casesculpt.files.writing import require_separate
 
         sources = self._window.library.sources
         # A workspace keeps its tables' names, but not where they came from.
@@ -77,7 +77,7 @@ class Exports(QObject):
     def kept_rows(self) -> None:
         from casesculpt.compress.exports import write_kept
         from casesculpt.data.corrections import corrected_table
-        from casesculpt.data.writing import write_rows
+        from casesculpt.files.writing import write_rows
 
         window = self._window
         window.page.pause()

@@ -10,9 +10,9 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import WORKSPACE_SUFFIX, ImportOptions
-from casesculpt.data.recognising import is_workspace
 from casesculpt.errors import InputError
+from casesculpt.files.options import WORKSPACE_SUFFIX, ImportOptions
+from casesculpt.files.recognising import is_workspace
 from casesculpt_app.shell import dialogs
 from casesculpt_app.widgets import paths, preferences
 
@@ -74,7 +74,7 @@ class Files(QObject):
 
         if self.may_discard():
             self._opening = None
-            self._library.lane.start(read, take_up, lambda error: self._refuse(str(error), None))
+            self._library.worker.start(read, take_up, lambda error: self._refuse(str(error), None))
 
     def paste(self) -> None:
         self._opening, text = None, QApplication.clipboard().text()
@@ -186,7 +186,7 @@ class Files(QObject):
         return answer == choice.Discard
 
     def _finish_writing(self) -> None:
-        while self._window.exports.lane.busy:
+        while self._window.exports.worker.busy:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
     def _take_up(self, workspace: "Workspace", file_name: str) -> None:

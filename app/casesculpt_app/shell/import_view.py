@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 )
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import (
+from casesculpt.errors import InputError
+from casesculpt.files.options import (
     DECIDE_THE_CELLS,
     DECIMALS,
     ENCODINGS,
@@ -28,8 +29,7 @@ from casesculpt.data.options import (
     TYPES,
     ImportOptions,
 )
-from casesculpt.errors import InputError
-from casesculpt_app.state.lanes import Lane, stop_work
+from casesculpt_app.state.workers import Worker, stop_work
 from casesculpt_app.widgets.controls import (
     STRETCH,
     Amount,
@@ -70,7 +70,7 @@ class ImportView(QDialog):
         super().__init__(parent)
         having(self, windowTitle="Columns")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.dataset, self._vet, self.lane = dataset, vet, Lane(self)
+        self.dataset, self._vet, self.worker = dataset, vet, Worker(self)
         self._options = ImportOptions() if dataset is None else dataset.options
         self._source = source if dataset is None else dataset.source
         self._file = self._source if self._source not in BUILT_IN else None
@@ -203,7 +203,7 @@ class ImportView(QDialog):
             return dataset, "", sheets
 
         self.use.setEnabled(False)
-        self.lane.start(work, lambda result: self._show(*result))
+        self.worker.start(work, lambda result: self._show(*result))
 
     def _show(self, dataset: "Dataset | None", problem: str, sheets: list[str]) -> None:
         self.dataset, options = dataset, self._options

@@ -10,11 +10,11 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.assets import asset
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt_app.shell.dialogs import report_error
 from casesculpt_app.shell.garbage import collect_on_this_thread, share_one_heap
 from casesculpt_app.shell.window import Window
-from casesculpt_app.state.lanes import join_workers
+from casesculpt_app.state.workers import join_workers
 
 _FIRST_PAINT_MS = 60
 _TITLE_BAR = QSize(0, 30)

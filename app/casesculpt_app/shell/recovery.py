@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
-from casesculpt.data.options import WORKSPACE_SUFFIX
 from casesculpt.errors import InputError
-from casesculpt_app.state.lanes import Lane
+from casesculpt.files.options import WORKSPACE_SUFFIX
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
     from casesculpt_app.shell.window import Window
@@ -34,7 +34,7 @@ def _lock(path: Path) -> QLockFile | None:
 class Recovery(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._window, self._lane = window, Lane(self)
+        self._window, self._worker = window, Worker(self)
         self._own: tuple[Path, QLockFile] | None = None
         self._has_warned = False
         self._soon = QTimer(self, singleShot=True, interval=_QUIET_MS)
@@ -42,7 +42,7 @@ class Recovery(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._soon.isActive() or self._lane.busy
+        return self._soon.isActive() or self._worker.busy
 
     def follow(self) -> None:
         """Call when the edits change, or are saved."""
@@ -53,7 +53,7 @@ class Recovery(QObject):
 
     def forget(self) -> None:
         self._soon.stop()
-        self._lane.cancel()
+        self._worker.cancel()
         if self._own:
             _remove(*self._own)
             self._own = None
@@ -86,7 +86,7 @@ class Recovery(QObject):
         self.offer()
 
     def _copy(self) -> None:
-        if self._lane.busy:  # Cancelling it for each new edit might never let one finish.
+        if self._worker.busy:  # Cancelling it for each new edit might never let one finish.
             self._soon.start()
             return
         if self._own is None:
@@ -97,7 +97,7 @@ class Recovery(QObject):
         if self._own is None:
             self._warn(InputError(f"{folder()} cannot be written."))
         elif save := self._window.files.saver(self._own[0], with_run=False):
-            self._lane.start(save, lambda _: None, self._warn)
+            self._worker.start(save, lambda _: None, self._warn)
 
     def _warn(self, error: InputError) -> None:
         if not self._has_warned:

@@ -7,19 +7,19 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QSizePolicy, QStackedWidget, QTabBar, QToolButton
 
-from casesculpt.data.options import ImportOptions
-from casesculpt_app.compress.page import CompressPage
+from casesculpt.files.options import ImportOptions
 from casesculpt_app.lessons.player import LessonPlayer
+from casesculpt_app.modes.compress.page import CompressPage
+from casesculpt_app.modes.page import Page
 from casesculpt_app.shell.exports import Exports
 from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
 from casesculpt_app.shell.recovery import Recovery
-from casesculpt_app.state.lanes import Lane, stop_work
 from casesculpt_app.state.library import Library
+from casesculpt_app.state.workers import Worker, stop_work
 from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.controls import STRETCH, Tool, column, having, panel, row
 from casesculpt_app.widgets.data_picker import DataPicker
-from casesculpt_app.widgets.mode import Mode
 from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance
 
@@ -37,8 +37,8 @@ class Window(QMainWindow):
         self.remembers = remember
         preferences.restore_appearance() if remember else appearance().set()
         self.library, self.banner, self.activity = Library(self), Banner(), Activity()
-        self.activity.watch(self.library.lane, "Reading")
-        self.pages: dict[str, Mode] = {}
+        self.activity.watch(self.library.worker, "Reading")
+        self.pages: dict[str, Page] = {}
         self.mode, self._stack = "", QStackedWidget()
         self.tabs = having(
             QTabBar(), accessibleName="Mode", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
@@ -73,7 +73,7 @@ class Window(QMainWindow):
         self.library.changed.connect(self._follow_data)
         self.recovery = Recovery(self)
         self.compress.unsaved_changed.connect(self._follow_edits)
-        self._warming = Lane(self)
+        self._warming = Worker(self)
         self.resize(1280, 720)
         if remember and (saved := preferences.store()).contains("geometry"):
             self.restoreGeometry(saved.value("geometry"))  # type: ignore[arg-type]
@@ -81,7 +81,7 @@ class Window(QMainWindow):
         self.compress.stage.map.setFocus()
 
     @property
-    def page(self) -> Mode:
+    def page(self) -> Page:
         return self.pages[self.mode]
 
     @property
@@ -126,7 +126,8 @@ class Window(QMainWindow):
 
     def is_settled(self) -> bool:
         return (
-            not (self.library.lane.busy or self.exports.busy or self.lessons.busy) and self.page.is_settled()
+            not (self.library.worker.busy or self.exports.busy or self.lessons.busy)
+            and self.page.is_settled()
         )
 
     def toggle_presenting(self) -> None:
@@ -224,7 +225,7 @@ def _accept_as_copy(event: QDropEvent) -> None:
 
 
 def _page_type(mode: str) -> Any:
-    return getattr(import_module(f"casesculpt_app.{mode}.page"), MODES[mode])
+    return getattr(import_module(f"casesculpt_app.modes.{mode}.page"), MODES[mode])
 
 
 def _import_pages() -> None:

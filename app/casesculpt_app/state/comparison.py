@@ -13,13 +13,13 @@ from casesculpt.choices import VIEWS
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
 from casesculpt.experiments.design import ENERGY_COMPRESS, FIGURE_ONE, PROTOCOLS, TABLES, Design
-from casesculpt.maps.views import View
 from casesculpt.predictors.registry import PREDICTORS
-from casesculpt_app.state.lanes import Lane
+from casesculpt.space.views import View
 from casesculpt_app.state.library import Library
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
-    from casesculpt.compress.sources import Sources
+    from casesculpt.data.sources import Sources
     from casesculpt.experiments.gallery import Gallery
     from casesculpt.experiments.gathering import Data
     from casesculpt.experiments.results import Results
@@ -91,14 +91,14 @@ class Task(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.lane = Lane(self)
+        self.worker = Worker(self)
         self.result: Any = None
         self.refusal: InputError | None = None
         self.finished = False
         self._work: partial[Any] | None = None
         self._newest: list[Any] = [None]
         self._earlier: dict[object, tuple[Any, bool]] = {}
-        self.lane.progressed.connect(self._follow)
+        self.worker.progressed.connect(self._follow)
 
     def want(self, work: "partial[Any]", at_once: bool) -> None:
         """`work` yields the result so far. Asking again for the same work changes nothing."""
@@ -128,18 +128,18 @@ class Task(QObject):
                 for newest[0] in steps:
                     pass
 
-        self.lane.start(follow, self._finish, self._refuse)
+        self.worker.start(follow, self._finish, self._refuse)
         self.changed.emit()
 
     def stop(self) -> None:
         """Keep what has come in."""
         self._follow()
-        self.lane.cancel()
+        self.worker.cancel()
         self.changed.emit()
 
     def abandon(self) -> None:
         """Drop unfinished work, so that it starts again when it is next wanted."""
-        if self.lane.busy:
+        if self.worker.busy:
             self._work = None
             self._reset()
             self.stop()
@@ -149,7 +149,7 @@ class Task(QObject):
         return self._newest
 
     def _follow(self) -> None:
-        if self.lane.busy and self._newest[0] is not self.result:
+        if self.worker.busy and self._newest[0] is not self.result:
             self.result = self._newest[0]
             self.changed.emit()
 
@@ -234,8 +234,8 @@ def _work_for(
 def _maps(
     sources: "Sources | None", settings: Any, selectors: tuple[str, ...], projection: str
 ) -> Iterator["Gallery"]:
-    from casesculpt.compress.sources import Sources
     from casesculpt.data.loading import load
+    from casesculpt.data.sources import Sources
     from casesculpt.experiments.gallery import gallery
 
     view = View(projection) if projection else None

@@ -9,20 +9,20 @@ from casesculpt.compress.edits import Edit
 from casesculpt.compress.settings import Settings
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, TooLarge
-from casesculpt_app.state.lanes import Lane
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
     from casesculpt.arrays import Floats
     from casesculpt.compress.runs import Run
-    from casesculpt.compress.sources import Sources
     from casesculpt.data.dataset import Dataset
+    from casesculpt.data.sources import Sources
 
 _RUNS_REMEMBERED = 3
 
 
 def vet_for_compression(dataset: "Dataset") -> None:
     from casesculpt.compress.runs import prepare
-    from casesculpt.compress.sources import Sources
+    from casesculpt.data.sources import Sources
 
     prepare(Sources(dataset), Settings(test_share=0))
 
@@ -40,7 +40,7 @@ class Compression(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.settings, self.lane = Settings(predictor="coat"), Lane(self)
+        self.settings, self.worker = Settings(predictor="coat"), Worker(self)
         self.sources: Sources | None = None
         self.run: Run | None = None
         self.edits: tuple[Edit, ...] = ()
@@ -52,7 +52,7 @@ class Compression(QObject):
         self._runs: dict[tuple[Edit, ...], Run] = {}
         self._saved_before: dict[tuple[Edit, ...], Floats | None] = {}
         self._growing: list[Run] = []
-        self.lane.progressed.connect(self._follow_growth)
+        self.worker.progressed.connect(self._follow_growth)
 
     @property
     def before_edit(self) -> "Floats | None":
@@ -111,7 +111,7 @@ class Compression(QObject):
             # Only the saved run keeps an old form.
             settings = replace(settings, recipe=settings.recipe.family)
         self.settings = settings
-        if list(changes) == ["stop"] and self.run and not self.lane.busy:
+        if list(changes) == ["stop"] and self.run and not self.worker.busy:
             self._runs = {edits: replace(run, settings=settings) for edits, run in self._runs.items()}
             self.run = replace(self.run, settings=settings)
             self.changed.emit()
@@ -121,7 +121,7 @@ class Compression(QObject):
 
     def adopt(self, run: "Run", before_edit: "Floats | None" = None) -> None:
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
-        self.lane.cancel()
+        self.worker.cancel()
         self._borrow(run.settings)
         self.sources, self.undone = run.sources.as_read, []
         self.edits = self.saved_edits = run.edits
@@ -153,7 +153,7 @@ class Compression(QObject):
 
     def clear(self) -> None:
         """There is no data to work on."""
-        self.lane.cancel()
+        self.worker.cancel()
         self.sources = self.run = None
         self.edits, self.saved_edits, self.undone = (), (), []
         self.changed.emit()
@@ -162,11 +162,13 @@ class Compression(QObject):
     def stop(self) -> None:
         """Keep the steps that are done."""
         self._follow_growth()
-        self.lane.cancel()
+        self.worker.cancel()
         self.grown.emit()
 
     def resume(self) -> None:
-        self._compute() if self.run is None else self.lane.start(self.run.finish, self._finish, self._refuse)
+        self._compute() if self.run is None else self.worker.start(
+            self.run.finish, self._finish, self._refuse
+        )
 
     def go_past_the_start(self) -> None:
         if self._start_only:
@@ -196,7 +198,7 @@ class Compression(QObject):
         self.outdated.emit()
 
         def work() -> "Run":
-            from casesculpt.compress.outcome import all_notes
+            from casesculpt.compress.evaluation import all_notes
             from casesculpt.compress.runs import prepare
 
             try:
@@ -212,10 +214,10 @@ class Compression(QObject):
             run.trace.grow(until)
             return run
 
-        self.lane.start(work, self._finish, self._refuse)
+        self.worker.start(work, self._finish, self._refuse)
 
     def _follow_growth(self) -> None:
-        if not self.lane.busy or not self._growing:
+        if not self.worker.busy or not self._growing:
             return
         run = self._growing[0]
         if self.run is None and run.trace.steps > max(run.trace.eras[-1].start, self.resume_at):

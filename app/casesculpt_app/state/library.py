@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.data.options import ImportOptions
 from casesculpt.errors import InputError
-from casesculpt_app.state.lanes import Lane
+from casesculpt.files.options import ImportOptions
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
-    from casesculpt.compress.sources import Sources
     from casesculpt.data.dataset import Dataset
+    from casesculpt.data.sources import Sources
 
 
 class Library(QObject):
@@ -31,7 +31,7 @@ class Library(QObject):
         self.similarity: dict[str, Any] = {}
         """Compress's scaling, distance and weights, which Compare uses too."""
         self._corrected: Sources | None = None
-        self.lane = Lane(self)
+        self.worker = Worker(self)
         self.vet: Callable[[Dataset], None] = lambda dataset: dataset.require_features()
         """The mode in sight says here, by raising InputError on the worker, what it cannot use."""
         self.may_replace: Callable[..., bool] = lambda again=False: True
@@ -94,7 +94,7 @@ class Library(QObject):
         vet, earlier = self.vet, self.sources
 
         def work() -> "Sources | tuple[str, Dataset]":
-            from casesculpt.compress.sources import Sources
+            from casesculpt.data.sources import Sources
 
             dataset = read()
             try:
@@ -113,7 +113,7 @@ class Library(QObject):
             else:
                 self.refused.emit("", None)
 
-        self.lane.start(work, done, self._refuse)
+        self.worker.start(work, done, self._refuse)
 
     def attach(self, role: str, path: str | None) -> None:
         """Use another file as the "reference" or "test" set, or with no path, stop doing so."""
@@ -124,10 +124,10 @@ class Library(QObject):
             other = None if path is None else sources.main.read_like(path)
             return replace(sources, **{role: other})  # type: ignore[arg-type]
 
-        self.lane.start(work, lambda changed: self.adopt(changed, self.controls), self._refuse)
+        self.worker.start(work, lambda changed: self.adopt(changed, self.controls), self._refuse)
 
     def adopt(self, sources: "Sources", controls: dict[str, Any] | None = None) -> None:
-        self.lane.cancel()
+        self.worker.cancel()
         if not sources.main.has_rows_of(self.dataset):
             self.corrections = {}
         entry = BUILT_IN.get(sources.main.source or "")
@@ -135,7 +135,7 @@ class Library(QObject):
         self.changed.emit()
 
     def clear(self) -> None:
-        self.lane.cancel()
+        self.worker.cancel()
         self.sources, self.controls, self.corrections = None, {}, {}
         self.changed.emit()
 

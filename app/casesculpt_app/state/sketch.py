@@ -11,22 +11,22 @@ from casesculpt.arrays import Array, Floats, Mask
 MOST_POINTS = 2000
 
 
-class Points(NamedTuple):
+class DrawnCases(NamedTuple):
     xy: Floats
     labels: Array
 
 
-NO_POINTS = Points(np.empty((0, 2)), np.empty(0, object))
+NO_POINTS = DrawnCases(np.empty((0, 2)), np.empty(0, object))
 
 
 class Sketch(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject, points: Points = NO_POINTS) -> None:
+    def __init__(self, parent: QObject, points: DrawnCases = NO_POINTS) -> None:
         super().__init__(parent)
         self.points = self.saved = points
-        self.past: list[Points] = []
-        self.future: list[Points] = []
+        self.past: list[DrawnCases] = []
+        self.future: list[DrawnCases] = []
 
     @property
     def classes(self) -> list[str]:
@@ -57,7 +57,7 @@ class Sketch(QObject):
     def add(self, xy: Floats, label: str) -> None:
         if len(self.points.xy) < MOST_POINTS:
             self._set(
-                Points(
+                DrawnCases(
                     np.vstack([self.points.xy, xy]), np.append(self.points.labels, np.array([label], object))
                 )
             )
@@ -69,7 +69,7 @@ class Sketch(QObject):
 
     def erase(self, doomed: Mask) -> None:
         if doomed.any():
-            self._set(Points(self.points.xy[~doomed], self.points.labels[~doomed]))
+            self._set(DrawnCases(self.points.xy[~doomed], self.points.labels[~doomed]))
 
     def undo(self) -> None:
         if self.past:
@@ -81,6 +81,6 @@ class Sketch(QObject):
             self.past.append(self.points)
             self._set(self.future.pop())
 
-    def _set(self, points: Points) -> None:
+    def _set(self, points: DrawnCases) -> None:
         self.points = points
         self.changed.emit()

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.errors import InputError
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings, require_count
-from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.playback import Playback
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
     from casesculpt.arrays import Array
     from casesculpt.data.dataset import Dataset
     from casesculpt.maps.regions import Canvas
-    from casesculpt.stream.frames import Frame
+    from casesculpt.scenes.territory import Territory
+    from casesculpt.stream.frames import StreamFrame
     from casesculpt.stream.replays import Replay
-    from casesculpt.stream.territory import Territory
 
 _LENGTH_OF_A_HUGE_TABLE = 20_000
 
@@ -50,7 +50,7 @@ class Shot:
 
     replay: "Replay"
     territory: "Territory"
-    frame: "Frame"
+    frame: "StreamFrame"
     picked: bool
     """Whether the user chose the lane that is shown."""
     case: int | None
@@ -81,7 +81,7 @@ class Streaming(QObject):
         """None until the opening view has been found."""
         self.lane: int | None = None
         self.case: int | None = None
-        self.running, self.projecting, self.shooting = Lane(self), Lane(self), Lane(self)
+        self.running, self.projecting, self.shooting = Worker(self), Worker(self), Worker(self)
         self._chosen: dict[str, Any] = {}  # the settings that no longer follow the data
         self._resume: int | None = None  # where the next replay opens; None is its telling step
         self._canvas: Canvas | None = None
@@ -248,7 +248,7 @@ class Streaming(QObject):
             return
 
         def first() -> "Territory":
-            from casesculpt.stream.territory import Territory, quick_territory
+            from casesculpt.scenes.territory import Territory, quick_territory
 
             return Territory(replay, view) if view else quick_territory(replay)
 
@@ -257,7 +257,7 @@ class Streaming(QObject):
             self._use(territory)
 
         def improve(quick: "Territory") -> None:
-            from casesculpt.stream.territory import best_territory
+            from casesculpt.scenes.territory import best_territory
 
             self._use(quick)
             self.projecting.start(lambda: best_territory(quick), settle, self.refused.emit)

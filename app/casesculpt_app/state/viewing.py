@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.lanes import Lane
 from casesculpt_app.state.playback import Playback
 from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
     from casesculpt.arrays import Array
-    from casesculpt.compress.focus import Focus
-    from casesculpt.compress.frames import Frame, Frames
     from casesculpt.compress.runs import Run
     from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas, Regions
+    from casesculpt.scenes.focus import Focus
+    from casesculpt.scenes.frames import Frame, Frames
 
 LAYERS = {
     "regions": "Regions",
@@ -71,7 +71,7 @@ class Viewing(QObject):
         self._projections: dict[View, Projection] = {}
         self._space: tuple[Any, ...] = ()
         self._wanted: bool | None = None  # whether the shot that is owed is in a hurry
-        self.projecting, self.shooting, self._sharpening = Lane(self), Lane(self), Lane(self)
+        self.projecting, self.shooting, self._sharpening = Worker(self), Worker(self), Worker(self)
         self._sharpen_soon = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
         self._sharpen_soon.timeout.connect(self._sharpen)
         self.playback.moved.connect(self.refresh)
@@ -143,8 +143,8 @@ class Viewing(QObject):
         canvas = replace(self._canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
 
         def work() -> "tuple[Frames, Shot]":
-            from casesculpt.compress.focus import Focus
-            from casesculpt.compress.frames import Frames
+            from casesculpt.scenes.focus import Focus
+            from casesculpt.scenes.frames import Frames
 
             frames = scene[0] or Frames(run, projection)
             frame = frames.frame(step)
@@ -228,7 +228,7 @@ class Viewing(QObject):
         if run := self._compression.run:
             if self.shot:  # A new stop rule gives a new run on the same trace.
                 self.shot = replace(self.shot, run=run)
-            finished, growing = run.trace.finished, self._compression.lane.busy
+            finished, growing = run.trace.finished, self._compression.worker.busy
             last = run.trace.steps - (not finished)
             self.playback.set_length(max(last, 0), len(run.cases) if growing and not finished else None)
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES
-from casesculpt.data.options import NO_CLASS
+from casesculpt.files.options import NO_CLASS
 from casesculpt_app.state.library import Library
 from casesculpt_app.widgets.controls import Amount, Choice, Slider, Tool, column, field, row, tip
 

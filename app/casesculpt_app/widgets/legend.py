@@ -11,7 +11,7 @@ from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import font, px, theme
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     """`style` is a mark's style, "help", "harm" or "dotted" for a line, or "stripes"."""
 
     style: str
@@ -28,7 +28,7 @@ class Legend(Painted):
 
     def __init__(self, title: str, most_lines: int = 2) -> None:
         super().__init__(title)
-        self.entries: list[Entry] = []
+        self.entries: list[LegendEntry] = []
         self._most_lines, self._lines, self._with_details = most_lines, 1, True
         self._boxes: list[QRectF] = []
         self._name_widths: list[int] = []
@@ -37,7 +37,7 @@ class Legend(Painted):
     def sizeHint(self) -> QSize:
         return QSize(px(200), px(19) * self._lines)
 
-    def show_entries(self, entries: list[Entry]) -> None:
+    def show_entries(self, entries: list[LegendEntry]) -> None:
         if entries == self.entries:
             return
         same_room = [(e.name, e.widest_detail) for e in entries] == [
@@ -99,7 +99,7 @@ class Legend(Painted):
         return next((entry.hint for entry, box in pairs if box.contains(position)), "")
 
 
-def _draw_sign(painter: QPainter, at: QPointF, entry: Entry) -> None:
+def _draw_sign(painter: QPainter, at: QPointF, entry: LegendEntry) -> None:
     if entry.style in ("help", "harm"):
         style = Qt.PenStyle.DashLine if entry.style == "harm" else Qt.PenStyle.SolidLine
         painter.setPen(QPen(QColor(getattr(theme(), entry.style)), 1.8, style))

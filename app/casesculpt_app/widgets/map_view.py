@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPe
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.maps.views import Rect
+from casesculpt.space.views import Rect
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.marks import Marks, draw_marks
 from casesculpt_app.widgets.motion import Motion

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
 
-from casesculpt_app.state.lanes import Lane
+from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, button, having, label, row
 from casesculpt_app.widgets.painted import RIGHT
 
@@ -46,11 +46,11 @@ class Banner(QFrame):
 
 
 class Activity(QFrame):
-    """Progress of whichever watched lane is busy. Work that ends at once never shows."""
+    """Progress of whichever watched worker is busy. Work that ends at once never shows."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._watched: list[tuple[Lane, Callable[[], str], Callable[[], None]]] = []
+        self._watched: list[tuple[Worker, Callable[[], str], Callable[[], None]]] = []
         self._cancel: Callable[[], None] = lambda: None
         self._latest = ""
         self.text, self._bar = (
@@ -65,21 +65,21 @@ class Activity(QFrame):
         self.hide()
 
     def watch(
-        self, lane: Lane, title: str | Callable[[], str], cancel: Callable[[], None] | None = None
+        self, worker: Worker, title: str | Callable[[], str], cancel: Callable[[], None] | None = None
     ) -> None:
         """A fixed `title` stands in until the work names its stage; a function has the last word."""
-        describe = title if callable(title) else lambda: f"{lane.progress[0] or title}…"
-        self._watched.append((lane, describe, cancel or lane.cancel))
-        lane.progressed.connect(self._follow)
+        describe = title if callable(title) else lambda: f"{worker.progress[0] or title}…"
+        self._watched.append((worker, describe, cancel or worker.cancel))
+        worker.progressed.connect(self._follow)
 
     def _follow(self) -> None:
         busy = next((entry for entry in self._watched if entry[0].elapsed > _QUIET_SECONDS), None)
         if busy:
-            lane, describe, self._cancel = busy
+            worker, describe, self._cancel = busy
             self.text.setText(describe())
-            self._bar.setRange(0, 1000 if lane.progress[1] else 0)
+            self._bar.setRange(0, 1000 if worker.progress[1] else 0)
             self._bar.setUpdatesEnabled(False)  # Or it would repaint the whole window here and now.
-            self._bar.setValue(round(1000 * lane.progress[1]))
+            self._bar.setValue(round(1000 * worker.progress[1]))
             self._bar.setUpdatesEnabled(True)
         else:
             self.text.setText(self._latest)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from casesculpt.data.options import TABLE_SUFFIXES
+from casesculpt.files.options import TABLE_SUFFIXES
 from casesculpt_app.widgets import preferences, questions
 
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)

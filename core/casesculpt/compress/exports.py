@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import influence_matrix
-from casesculpt.compress.reader import Reader
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.sources import companion_notes
-from casesculpt.data.cells import pack
 from casesculpt.data.corrections import corrected_table
-from casesculpt.data.options import ImportOptions
-from casesculpt.data.writing import Destination, cells_for, write_rows, write_table
+from casesculpt.data.sources import companion_notes
 from casesculpt.errors import InputError
+from casesculpt.files.cells import pack
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.writing import Destination, cells_for, write_rows, write_table
 
 ROLES = ("kept", "deleted", "reference", "test", "unused")
 MOST_INFLUENCES = 25_000_000
@@ -52,7 +52,7 @@ def write_kept(run: Run, path: Destination, step: int | None = None) -> None:
 def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
     """Every row with its role, deletion step, competence and place on the map, then its own columns."""
     competence = np.full(len(run.y), np.nan)
-    competence[run.train] = Reader(run.trace).competence(step)
+    competence[run.train] = Examiner(run.trace).competence(step)
     role, gone = roles(run, np.isin(np.arange(len(run.y)), run.kept(step))), deletion_steps(run)
     labels, codes = [*run.corrected.classes.tolist(), None], run.corrected.codes
 

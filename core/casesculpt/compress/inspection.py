@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.compress.reader import Reader
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.runs import Run
 from casesculpt.compress.trace import Trace
 from casesculpt.work import checkpoint
@@ -30,9 +30,9 @@ class Worth:
     without_it: Ints
 
     @classmethod
-    def of(cls, run: Run, step: int, row: int, reader: Reader | None = None) -> Self:
+    def of(cls, run: Run, step: int, row: int, reader: Examiner | None = None) -> Self:
         scoring = run.trace.era(step).problem.scoring
-        found = (reader or Reader(run.trace)).consequences(step, int(run.case_of[row]))
+        found = (reader or Examiner(run.trace)).consequences(step, int(run.case_of[row]))
         sway = np.where(found.moves_scores & (np.abs(found.influence) > _NEGLIGIBLE), found.influence, 0)
         return cls(
             row, step, found.influence, scoring.weights, sway, scoring.y, found.with_it, found.without_it
@@ -79,7 +79,7 @@ def history(trace: Trace, case: int) -> tuple[Ints, Floats]:
     remembered = 0 in trace.remembered and last in trace.remembered
     count = min(last + 1, 300 if remembered or trace.steps <= 300 else _HISTORY_POINTS)
     steps, values = np.unique(np.linspace(0, last, count).round().astype(int)), []
-    reader = Reader(trace)
+    reader = Examiner(trace)
     for step in steps:
         checkpoint()
         if step in trace.remembered:
@@ -93,7 +93,7 @@ def history(trace: Trace, case: int) -> tuple[Ints, Floats]:
 
 def influence_matrix(run: Run, step: int, rows: Ints) -> Floats:
     """(these cases, reference cases)."""
-    reader, matrix = Reader(run.trace), np.empty((len(rows), len(run.references)))
+    reader, matrix = Examiner(run.trace), np.empty((len(rows), len(run.references)))
     for place, row in enumerate(rows):
         checkpoint("Working out influences", place / len(rows))
         matrix[place] = reader.consequences(step, int(run.case_of[row])).influence

@@ -8,7 +8,7 @@ import pandas as pd
 from casesculpt.arrays import Ints, Mask
 from casesculpt.compress.recipes import Recipe, named_recipe
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.sources import Sources
+from casesculpt.data.sources import Sources
 from casesculpt.data.split import held_out, stratified
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Predictor

@@ -10,12 +10,12 @@ from sklearn.base import clone
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
-from casesculpt.data.limits import MAX_CLASSES
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError, TooLarge
+from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
 from casesculpt.predictors.precedence import Precedence
 from casesculpt.predictors.scoring import Scoring
+from casesculpt.space.distance import Distance
 
 
 @dataclass(frozen=True, eq=False)

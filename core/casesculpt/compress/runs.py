@@ -14,17 +14,17 @@ from casesculpt.compress.partition import Casting, Split, cast, inseparable, spl
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import recipe_for
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.sources import Sources
-from casesculpt.compress.stopping import Choice, require_stop
+from casesculpt.compress.stopping import StopChoice, require_stop
 from casesculpt.compress.trace import Trace
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.encoding import Encoding
-from casesculpt.distance import Distance
+from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import View
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
+from casesculpt.space.distance import Distance
+from casesculpt.space.encoding import Encoding
+from casesculpt.space.views import View
 
 FEWEST_ROWS = 3
 
@@ -90,7 +90,7 @@ class Run:
         return ["Across the view", "Up the view"] if self.settings.learn_in else self.dataset.feature_names
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> StopChoice:
         return self.trace.choose(self.settings.stop)
 
     @property

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.recipes import RECIPES, Recipe
 from casesculpt.errors import InputError, require_choice
-from casesculpt.maps.views import View
 from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.space.views import View
 
 PROTOCOLS = ("everyday", "paper")
 SIMILARITY = ("scaling", "distance", "weights")

@@ -16,7 +16,7 @@ _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
-class Choice:
+class StopChoice:
     step: int
     band: tuple[float, float] | None = None
     """The range of the measure that counts as good as the best."""
@@ -38,7 +38,9 @@ def is_fair_trade(plain: Floats, weighted: Floats, first: int, references: int, 
     return (plain >= plain[first] - slack - _ROUNDING) | (weighted > weighted[first] + 2 * noise)
 
 
-def choose(stop: Stop, allowed: Mask, accuracy: Floats, loss: Floats, sizes: Ints, references: int) -> Choice:
+def choose(
+    stop: Stop, allowed: Mask, accuracy: Floats, loss: Floats, sizes: Ints, references: int
+) -> StopChoice:
     """The last allowed step that satisfies the rule."""
     steps, band = np.flatnonzero(allowed), None
     if not isinstance(stop, str):
@@ -50,4 +52,4 @@ def choose(stop: Stop, allowed: Mask, accuracy: Floats, loss: Floats, sizes: Int
         best = min(float(accuracy[steps].max()), 1.0)
         slack = np.sqrt(best * (1 - best) / references) if stop == "one_se" and best < 1 - _ROUNDING else 0.0
         good, band = accuracy[steps] >= best - slack - _ROUNDING, (best - float(slack), best)
-    return Choice(int(steps[good][-1]), band)
+    return StopChoice(int(steps[good][-1]), band)

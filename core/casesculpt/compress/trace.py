@@ -10,10 +10,10 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.edits import Edit
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.ranking import NO_CASE, Ranking
-from casesculpt.compress.reader import Reader
-from casesculpt.compress.stopping import Choice, Stop, choose, is_fair_trade, require_stop
+from casesculpt.compress.stopping import Stop, StopChoice, choose, is_fair_trade, require_stop
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import measure
 from casesculpt.work import checkpoint
@@ -52,7 +52,7 @@ class Trace:
         self._equip()
 
     def _equip(self) -> None:
-        self._reader = Reader(proxy(self))  # No cycle, so memory is freed at once.
+        self._reader = Examiner(proxy(self))  # No cycle, so memory is freed at once.
         self._growing, self._reading = Lock(), Lock()
 
     @property
@@ -158,7 +158,7 @@ class Trace:
         with self._reading:
             return self._reader.consequences(step, case).influence
 
-    def choose(self, stop: Stop | None = None) -> Choice:
+    def choose(self, stop: Stop | None = None) -> StopChoice:
         """The step to keep. It is never empty, and never before the last change by hand."""
         first = max(era.start for era in self.eras if era.is_step or era.edit is None)
         problem, sizes = self.eras[-1].problem, self.sizes

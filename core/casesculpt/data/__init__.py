@@ -1,1 +1,1 @@
-"""Tables in and out, column roles, encoding, splits and built-in sets."""
+"""What a table means: its features, its target, its splits; and the built-in sets."""

@@ -10,8 +10,8 @@ from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES
 from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, holidays, mislabel
 from casesculpt.data.loading import table_from_arrays
-from casesculpt.data.table import Table
 from casesculpt.errors import InputError
+from casesculpt.files.table import Table
 
 _SCIKIT_LEARN = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis", "digits": "digit"}
 

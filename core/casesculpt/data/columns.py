@@ -6,8 +6,8 @@ from hashlib import blake2b
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.amounts import BLANKS, Numbers
-from casesculpt.data.labels import Labels, Spellings, identity
+from casesculpt.files.amounts import BLANKS, Numbers
+from casesculpt.files.labels import Labels, Spellings, identity
 
 # Hashed codes start past any real code, and stay exact in a float64.
 _FIRST_HASHED = 2**32

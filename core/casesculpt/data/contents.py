@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Array, Floats
-from casesculpt.data.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
-from casesculpt.data.cells import distinct, spread, unpack
-from casesculpt.data.labels import (
+from casesculpt.files.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
+from casesculpt.files.cells import distinct, spread, unpack
+from casesculpt.files.labels import (
     TICKS,
     Labels,
     Spellings,
@@ -21,8 +21,8 @@ from casesculpt.data.labels import (
     read_labels,
     read_ticks,
 )
-from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import Table
 from casesculpt.work import checkpoint
 
 # A column of numbers may have this share of cells that are not, which are then missing.

@@ -1,10 +1,10 @@
 """A data set's rows as they leave: as they came, but for the classes that were changed by hand."""
 
-from casesculpt.data.cells import pack
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.labels import UNTICKED
-from casesculpt.data.table import Table
-from casesculpt.data.typed import TEXT
+from casesculpt.files.cells import pack
+from casesculpt.files.labels import UNTICKED
+from casesculpt.files.table import Table
+from casesculpt.files.typed import TEXT
 
 
 def corrected_table(dataset: Dataset) -> Table:

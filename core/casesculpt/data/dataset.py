@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.data.amounts import is_blank
 from casesculpt.data.columns import Coding, Column
-from casesculpt.data.encoding import Encoding
 from casesculpt.data.kinship import find_copies, join_groups
-from casesculpt.data.labels import Merge
 from casesculpt.data.leaks import giveaways
-from casesculpt.data.limits import MAX_CLASSES
-from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table
 from casesculpt.errors import InputError, listed
+from casesculpt.files.amounts import is_blank
+from casesculpt.files.labels import Merge
+from casesculpt.files.limits import MAX_CLASSES
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import Table
+from casesculpt.space.encoding import Encoding
 
 
 @dataclass(frozen=True, eq=False, repr=False)

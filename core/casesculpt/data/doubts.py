@@ -5,10 +5,10 @@ from itertools import islice
 import numpy as np
 
 from casesculpt.arrays import Array
-from casesculpt.data.amounts import parse_either
-from casesculpt.data.cells import spread, unpack
 from casesculpt.data.columns import first_of
 from casesculpt.data.contents import MOST_CODES, Contents
+from casesculpt.files.amounts import parse_either
+from casesculpt.files.cells import spread, unpack
 
 _SAMPLE = 60
 

@@ -7,9 +7,9 @@ from itertools import islice
 import numpy as np
 
 from casesculpt.data.contents import MOST_CODES, Contents
-from casesculpt.data.limits import MAX_CLASSES
-from casesculpt.data.options import TYPES
-from casesculpt.data.table import PANDAS_INDEX, Table
+from casesculpt.files.limits import MAX_CLASSES
+from casesculpt.files.options import TYPES
+from casesculpt.files.table import PANDAS_INDEX, Table
 
 _ID_WORDS = {
     "id",

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from casesculpt.arrays import Ints
-from casesculpt.data.amounts import read_numbers
 from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
@@ -19,10 +18,11 @@ from casesculpt.data.guessing import (
 )
 from casesculpt.data.identifiers import grouping, identifies_groups
 from casesculpt.data.kinship import join_groups
-from casesculpt.data.labels import Merge
-from casesculpt.data.options import NO_CLASS, TYPES, ImportOptions
-from casesculpt.data.table import Table
 from casesculpt.errors import InputError, listed
+from casesculpt.files.amounts import read_numbers
+from casesculpt.files.labels import Merge
+from casesculpt.files.options import NO_CLASS, TYPES, ImportOptions
+from casesculpt.files.table import Table
 from casesculpt.work import checkpoint
 
 _MOST_LISTED = 10

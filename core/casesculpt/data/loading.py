@@ -14,28 +14,28 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from casesculpt.data.arff import is_arff, read_arff
 from casesculpt.data.catalogue import BUILT_IN, find_built_in
-from casesculpt.data.cells import pack
-from casesculpt.data.containers import (
+from casesculpt.data.dataset import Dataset, interpret
+from casesculpt.errors import InputError, cause_of
+from casesculpt.files.arff import is_arff, read_arff
+from casesculpt.files.cells import pack
+from casesculpt.files.containers import (
     ZIP,
     archived,
     archived_tables,
     require_readable,
     unpacked,
 )
-from casesculpt.data.dataset import Dataset, interpret
-from casesculpt.data.delimited import read_delimited
-from casesculpt.data.libsvm import is_libsvm, read_libsvm
-from casesculpt.data.limits import require_bytes, require_shape
-from casesculpt.data.options import NO_CLASS, ImportOptions
-from casesculpt.data.orange import orange_dialect, read_orange
-from casesculpt.data.recognising import is_workspace
-from casesculpt.data.table import Table
-from casesculpt.data.text import BLOCK, Text
-from casesculpt.data.trimming import LONGEST_FOOTER, without_footer, without_padding
-from casesculpt.data.workbooks import is_workbook, list_sheets, read_workbook
-from casesculpt.errors import InputError, cause_of
+from casesculpt.files.delimited import read_delimited
+from casesculpt.files.libsvm import is_libsvm, read_libsvm
+from casesculpt.files.limits import require_bytes, require_shape
+from casesculpt.files.options import NO_CLASS, ImportOptions
+from casesculpt.files.orange import orange_dialect, read_orange
+from casesculpt.files.recognising import is_workspace
+from casesculpt.files.table import Table
+from casesculpt.files.text import BLOCK, Text
+from casesculpt.files.trimming import LONGEST_FOOTER, without_footer, without_padding
+from casesculpt.files.workbooks import is_workbook, list_sheets, read_workbook
 from casesculpt.work import checkpoint
 
 Source = str | os.PathLike[str]
@@ -238,7 +238,7 @@ def _parts(
         else:
             break
     if first.startswith(b"PAR1") and b"\0" in first:
-        from casesculpt.data.parquet import read_parquet
+        from casesculpt.files.parquet import read_parquet
 
         return read_parquet(name, b"".join(_limited(name, raw)))
     require_readable(name, first)

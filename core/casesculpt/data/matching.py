@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from casesculpt.arrays import Array, Floats
-from casesculpt.data.amounts import Numbers, is_blank, marks_fitting, read_numbers
-from casesculpt.data.cells import pack
 from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import has_percentages
 from casesculpt.data.guessing import REASONS
 from casesculpt.data.interpreting import stack
-from casesculpt.data.labels import Spellings
-from casesculpt.data.table import Table, loosely, numbered
 from casesculpt.errors import InputError
+from casesculpt.files.amounts import Numbers, is_blank, marks_fitting, read_numbers
+from casesculpt.files.cells import pack
+from casesculpt.files.labels import Spellings
+from casesculpt.files.table import Table, loosely, numbered
 from casesculpt.work import checkpoint
 
 

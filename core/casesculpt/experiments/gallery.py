@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from casesculpt.arrays import Floats, Mask
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.sources import Sources
+from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS
 from casesculpt.experiments.trials import predictions, selected
@@ -14,14 +14,14 @@ from casesculpt.maps.decision import DecisionMap, Grid, affordable_points, agree
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.picture import Field
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 from casesculpt.work import checkpoint
 
 _SECONDS_A_MAP, _POINTS_A_MAP = 0.12, 14_000
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class KeptMap:
     """`kept` marks training rows. `right` of the `judged` rows: the test rows, or with none, CB0."""
 
     kept: Mask
@@ -39,7 +39,7 @@ class Panel:
     predictor: str
     selector: str
     run: Run | InputError
-    selection: Selection | None = None
+    selection: KeptMap | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +88,11 @@ def _prepared(sources: Sources, settings: Settings) -> Run | InputError:
         return error
 
 
-def _selection(run: Run, kept: Mask, grid: Grid) -> Selection:
+def _selection(run: Run, kept: Mask, grid: Grid) -> KeptMap:
     predictor, projection = run.problem.predictor, grid.projection
     judged, rows = run.test if len(run.test) else run.cases, agreement_rows(run.test, run.train)
     right = int((predictions(predictor, kept, run.X[judged]) == run.y[judged]).sum())
     on_map = predictions(predictor, kept, projection.cases_at(projection.xy[rows]))
     agreeing = agreement(on_map, predictions(predictor, kept, run.X[rows]))
     field = Field.of(DecisionMap(predictor, grid, kept).scores(kept), predictor)
-    return Selection(kept, right, len(judged), field, grid.presence, agreeing)
+    return KeptMap(kept, right, len(judged), field, grid.presence, agreeing)

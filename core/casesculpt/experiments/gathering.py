@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from glob import glob
 from pathlib import Path
 
-from casesculpt.compress.sources import Sources
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.loading import load, locate
-from casesculpt.data.options import TABLE_SUFFIXES, ImportOptions
-from casesculpt.data.writing import require_separate
+from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Design
+from casesculpt.files.options import TABLE_SUFFIXES, ImportOptions
+from casesculpt.files.writing import require_separate
 from casesculpt.work import checkpoint
 
 Data = str | os.PathLike[str] | Dataset | Sources

@@ -10,8 +10,8 @@ from functools import partial
 from joblib import effective_n_jobs
 from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
 
-from casesculpt.compress.sources import Sources
 from casesculpt.compress.stopping import require_stop
+from casesculpt.data.sources import Sources
 from casesculpt.experiments.design import Cell, Design
 from casesculpt.experiments.trials import Failure, Trial, attempt
 from casesculpt.experiments.workers import OwnProcesses, as_they_come

@@ -13,12 +13,12 @@ from scipy.special import stdtr
 from casesculpt.arrays import Floats
 from casesculpt.compress import captions
 from casesculpt.compress.runs import Run
-from casesculpt.compress.sources import Sources
-from casesculpt.data.options import ImportOptions
+from casesculpt.data.sources import Sources
 from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label, similarity_text
 from casesculpt.experiments.gathering import Data, gather
 from casesculpt.experiments.grid import run_grid
 from casesculpt.experiments.trials import Failure, Trial, prepared
+from casesculpt.files.options import ImportOptions
 
 _ROUNDING = 1e-12
 _LONGEST_NAME = 30

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from casesculpt.data.writing import SUFFIXES, Destination, replacing, write_table
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Cell
+from casesculpt.files.writing import SUFFIXES, Destination, replacing, write_table
 
 _IN_HUNDREDTHS = {"share": " (%)", "points": " (points)", "deviation": " (points)"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -22,7 +22,7 @@ _LATEX = {
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     """`kind` is "text", "count", "p", or for a share from 0 to 1, "share", "points" or "deviation"."""
 
     key: str
@@ -54,7 +54,7 @@ class Row:
 class Sheet:
     title: str
     note: str
-    columns: Sequence[Column]
+    columns: Sequence[SheetColumn]
     rows: Sequence[Row]
     protocol: str = ""
 

@@ -8,22 +8,24 @@ from typing import Any
 
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, predictor_label, selector_label
 from casesculpt.experiments.results import Results, gain, paired_p, spread, typical
-from casesculpt.experiments.sheets import Column, Row, Sheet
+from casesculpt.experiments.sheets import Row, Sheet, SheetColumn
 from casesculpt.experiments.trials import Trial
 
-_PREDICTOR, _DATA = Column("predictor", "Predictor"), Column("data", "Data")
-_RUNS = Column("runs", "Runs", "count")
-_BEFORE = Column("before", "Before", "share", "Test accuracy with every case.")
-_AFTER = Column("after", "After", "share", "Test accuracy with the kept cases.")
-_GAIN = Column("gain", "Gain", "points", "Test accuracy after, less before, in percentage points.")
-_KEPT = Column("kept", "Kept", "share", "The share of the cases that is kept.")
+_PREDICTOR, _DATA = SheetColumn("predictor", "Predictor"), SheetColumn("data", "Data")
+_RUNS = SheetColumn("runs", "Runs", "count")
+_BEFORE = SheetColumn("before", "Before", "share", "Test accuracy with every case.")
+_AFTER = SheetColumn("after", "After", "share", "Test accuracy with the kept cases.")
+_GAIN = SheetColumn("gain", "Gain", "points", "Test accuracy after, less before, in percentage points.")
+_KEPT = SheetColumn("kept", "Kept", "share", "The share of the cases that is kept.")
 _BALANCED = "The mean of the classes' recalls."
-_P = Column("p", "p, vs all cases", "p", "Paired t-test of the accuracy after against before, over all runs.")
+_P = SheetColumn(
+    "p", "p, vs all cases", "p", "Paired t-test of the accuracy after against before, over all runs."
+)
 
 
-def _deviation(column: Column) -> Column:
+def _deviation(column: SheetColumn) -> SheetColumn:
     hint = f"{column.title}: standard deviation over the data sets, or with one set, over its splits."
-    return Column(f"{column.key}_sd", f"{column.title} SD", "deviation", hint)
+    return SheetColumn(f"{column.key}_sd", f"{column.title} SD", "deviation", hint)
 
 
 def _figures(trials: Sequence[Trial], selector: str = ENERGY_COMPRESS) -> dict[str, Any]:
@@ -57,9 +59,10 @@ def selectors_table(results: Results) -> Sheet:
                 )
             )
     columns = (
-        _PREDICTOR, Column("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
-        _AFTER, Column("balanced_after", "Balanced", "share", _BALANCED), _P,
-        Column("p_ec", "p, vs EC", "p", "Paired t-test of the accuracy against EnergyCompress's."), _RUNS,
+        _PREDICTOR, SheetColumn("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
+        _AFTER, SheetColumn("balanced_after", "Balanced", "share", _BALANCED), _P,
+        SheetColumn("p_ec", "p, vs EC", "p", "Paired t-test of the accuracy against EnergyCompress's."),
+        _RUNS,
     )  # fmt: skip
     note = "Gain in held-out accuracy, in points, and cases kept. Splits share rows, so p-values run low."
     return Sheet("Table 3: each selector with each predictor", note, columns, rows)
@@ -72,8 +75,8 @@ def accuracy_table(results: Results) -> Sheet:
     ]
     columns = (
         _PREDICTOR, _BEFORE, _deviation(_BEFORE), _AFTER, _deviation(_AFTER), _P,
-        Column("balanced_before", "Balanced before", "share", _BALANCED),
-        Column("balanced_after", "Balanced after", "share", _BALANCED), _KEPT, _RUNS,
+        SheetColumn("balanced_before", "Balanced before", "share", _BALANCED),
+        SheetColumn("balanced_after", "Balanced after", "share", _BALANCED), _KEPT, _RUNS,
     )  # fmt: skip
     note = "Held-out accuracy: the stop rule picks the step without seeing the test rows."
     return Sheet("Table 4: before and after EnergyCompress", note, columns, rows)
@@ -88,9 +91,9 @@ def _transfer_rows(results: Results, figure: Callable[[list[Trial], str], float]
     return rows
 
 
-def _transfer_columns(results: Results, kind: str) -> list[Column]:
-    predicting = (Column(name, predictor_label(name), kind) for name in results.design.predictors)
-    return [Column("selected_with", "Selected with"), *predicting]
+def _transfer_columns(results: Results, kind: str) -> list[SheetColumn]:
+    predicting = (SheetColumn(name, predictor_label(name), kind) for name in results.design.predictors)
+    return [SheetColumn("selected_with", "Selected with"), *predicting]
 
 
 def transfer_table(results: Results) -> Sheet:
@@ -133,11 +136,11 @@ def bounds_table(results: Results) -> Sheet:
         }
         rows.append(Row({"predictor": predictor_label(name), **_figures(trials), **figures}, typical(trials)))
     columns = (
-        _PREDICTOR, Column("gain", "Held-out gain", "points", "The result."), _KEPT,
-        Column("ec_bound", "Best-on-test gain", "points", "EnergyCompress, at its best step."),
-        Column("ec_kept", "Kept there", "share"),
-        Column("random_bound", "Random, best-on-test", "points", "Random deletion, at its best step."),
-        Column("random_kept", "Random, kept there", "share"), _RUNS,
+        _PREDICTOR, SheetColumn("gain", "Held-out gain", "points", "The result."), _KEPT,
+        SheetColumn("ec_bound", "Best-on-test gain", "points", "EnergyCompress, at its best step."),
+        SheetColumn("ec_kept", "Kept there", "share"),
+        SheetColumn("random_bound", "Random, best-on-test", "points", "Random deletion, at its best step."),
+        SheetColumn("random_kept", "Random, kept there", "share"), _RUNS,
     )  # fmt: skip
     note = (
         "Not a result: picking the step on the test rows flatters any order of deletion, even a random one."
@@ -169,9 +172,9 @@ def runs_table(results: Results) -> Sheet:
         }  # fmt: skip
         rows.append(Row(values, t.cell))
     columns = (
-        _DATA, _PREDICTOR, Column("seed", "Seed", "count"), Column("cases", "Cases", "count"),
-        Column("test_rows", "Test rows", "count"), _BEFORE, _AFTER, _KEPT,
-        *(Column(name, selector_label(name), "share", "Test accuracy.") for name in design.rivals),
+        _DATA, _PREDICTOR, SheetColumn("seed", "Seed", "count"), SheetColumn("cases", "Cases", "count"),
+        SheetColumn("test_rows", "Test rows", "count"), _BEFORE, _AFTER, _KEPT,
+        *(SheetColumn(name, selector_label(name), "share", "Test accuracy.") for name in design.rivals),
     )  # fmt: skip
     return Sheet(
         "Every run",

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.compress.outcome import predicted_codes
+from casesculpt.compress.evaluation import predicted_codes
 from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
-from casesculpt.compress.sources import Sources
+from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, Cell, Design
 from casesculpt.predictors.base import Predictor
@@ -31,7 +31,7 @@ class Score(NamedTuple):
     kept: float
 
 
-class Curve(NamedTuple):
+class SizeCurve(NamedTuple):
     """Test accuracy as cases are deleted, against the falling share that is kept."""
 
     kept: Floats
@@ -55,7 +55,7 @@ class Trial:
     test_rows: int
     before: Score
     after: dict[str, Score]
-    curves: dict[str, Curve]
+    curves: dict[str, SizeCurve]
     transfer: dict[str, float]
 
 
@@ -154,10 +154,10 @@ def _score(run: Run, predictor: Predictor, kept: Mask) -> Score:
     return Score(float(right.mean()), float(recall.mean()), int(kept.sum()) / len(run.cases))
 
 
-def _curve(run: Run, case_bases: Iterable[Mask]) -> Curve:
+def _curve(run: Run, case_bases: Iterable[Mask]) -> SizeCurve:
     state, truth, points = run.problem.predictor.state(run.X[run.test]), run.y[run.test], []
     for alive in case_bases:
         checkpoint()
         state.move_to(alive)
         points.append((alive.sum() / len(run.cases), (state.predictions() == truth).mean()))
-    return Curve(*np.array(points).T)
+    return SizeCurve(*np.array(points).T)

@@ -9,8 +9,8 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import Rect
 from casesculpt.predictors.base import Predictor, State
+from casesculpt.space.views import Rect
 
 _FEWEST_POINTS = 300
 _MOST_CELLS = 8_000_000  # points × (classes + features)

@@ -5,7 +5,7 @@ import numpy as np
 from casesculpt.compress.runs import Run
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import View
+from casesculpt.space.views import View
 
 GOOD_ENOUGH = 0.9
 """Above this agreement, t-SNE is not worth its time and its distortion."""

@@ -12,11 +12,11 @@ from scipy.spatial import KDTree
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import VIEWS
 from casesculpt.data.split import stratified
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError, require_choice
-from casesculpt.maps.views import Rect, View
-from casesculpt.neighbours import nearest
-from casesculpt.search import NeighbourIndex
+from casesculpt.space.distance import Distance
+from casesculpt.space.neighbours import nearest
+from casesculpt.space.search import NeighbourIndex
+from casesculpt.space.views import Rect, View
 from casesculpt.work import checkpoint
 
 _ROWS_FOR_AXES = 4000

@@ -6,8 +6,8 @@ from casesculpt.arrays import Array, Mask
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
 from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_borders
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.views import Rect
 from casesculpt.predictors.base import Predictor
+from casesculpt.space.views import Rect
 
 _COARSE_SECONDS, _COARSE_POINTS = 0.007, 3500
 _SHARP_SECONDS, _SHARP_POINTS, _FEWEST_SHARP_POINTS = 0.5, 64_000, 2000

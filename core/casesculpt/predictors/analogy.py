@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.predictors.base import NO_OWN_ROW, Predictor, State
+from casesculpt.space.distance import Distance
 from casesculpt.work import checkpoint, in_parallel
 
 _WEIGHTS_AT_ONCE = 250_000

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.errors import TooLarge
 from casesculpt.predictors.precedence import Precedence
 from casesculpt.predictors.scoring import Scoring, gaps, losses, signatures
+from casesculpt.space.distance import Distance
 from casesculpt.validation import checked_cases, checked_rows
 
 NO_OWN_ROW = -1

@@ -5,11 +5,11 @@ from abc import abstractmethod
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.distance import Distance
 from casesculpt.errors import TooLarge
 from casesculpt.jit import inline, kernel
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Predictor
 from casesculpt.predictors.scoring import LossShape, loss, signature
+from casesculpt.space.distance import Distance
 from casesculpt.work import in_parallel
 
 MAX_TERMS = 600_000_000

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.jit import kernel
-from casesculpt.neighbours import NeighbourLists
 from casesculpt.predictors.base import Cases, Predictor, State
 from casesculpt.predictors.knn_appraiser import VoteAppraiser
-from casesculpt.search import NOBODY, NeighbourIndex
+from casesculpt.space.distance import Distance
+from casesculpt.space.neighbours import NeighbourLists
+from casesculpt.space.search import NOBODY, NeighbourIndex
 
 MAX_NEIGHBOURS = 100  # Votes are counted in a byte.
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import kernel
-from casesculpt.neighbours import may_hold_more, next_present, nth_present
 from casesculpt.predictors.base import Appraiser
 from casesculpt.predictors.scoring import LossShape, loss, signature
-from casesculpt.search import NOBODY
+from casesculpt.space.neighbours import may_hold_more, next_present, nth_present
+from casesculpt.space.search import NOBODY
 
 if TYPE_CHECKING:
     from casesculpt.predictors.knn import VoteState

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
+from casesculpt.space.distance import Distance
 
 
 class Probabilistic(RefittingPredictor):

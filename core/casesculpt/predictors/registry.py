@@ -2,44 +2,46 @@
 
 from typing import TYPE_CHECKING, Any
 
-from casesculpt.choices import Entry
+from casesculpt.choices import Registered
 from casesculpt.errors import require_choice
 
 if TYPE_CHECKING:
     from casesculpt.predictors.base import Predictor
 
 PREDICTORS = {
-    "knn": Entry("k-NN", "The k nearest cases vote.", "predictors.knn.KNN"),
-    "knn-shrinking": Entry(
+    "knn": Registered("k-NN", "The k nearest cases vote.", "predictors.knn.KNN"),
+    "knn-shrinking": Registered(
         "k-NN, shrinking k",
         "k falls as cases go, so far fewer are needed.",
         "predictors.shrinking_knn.ShrinkingKNN",
     ),
-    "coat": Entry(
+    "coat": Registered(
         "CoAT", "Picks the class that adds the fewest similarity inversions.", "predictors.coat.CoAT"
     ),
-    "ctcoat": Entry("CtCoAT", "CoAT with each inversion weighed by its size.", "predictors.ctcoat.CtCoAT"),
-    "ap": Entry(
+    "ctcoat": Registered(
+        "CtCoAT", "CoAT with each inversion weighed by its size.", "predictors.ctcoat.CtCoAT"
+    ),
+    "ap": Registered(
         "Analogical proportions",
         "Triples vote: a is to b as c is to t.",
         "predictors.analogy.AnalogicalProportions",
     ),
-    "svm-linear": Entry(
+    "svm-linear": Registered(
         "SVM, linear", "Straight boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "linear"}
     ),
-    "svm-poly": Entry(
+    "svm-poly": Registered(
         "SVM, polynomial", "Cubic boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "poly"}
     ),
-    "svm-rbf": Entry(
+    "svm-rbf": Registered(
         "SVM, RBF", "Smooth boundaries of widest margin.", "predictors.svm.SVM", {"kernel": "rbf"}
     ),
-    "logistic": Entry(
+    "logistic": Registered(
         "Logistic regression", "Refitted without each case.", "predictors.probabilistic.Probabilistic"
     ),
-    "naive-bayes": Entry(
+    "naive-bayes": Registered(
         "Naive Bayes", "Gaussian; refitted without each case.", "predictors.probabilistic.naive_bayes"
     ),
-    "forest": Entry(
+    "forest": Registered(
         "Random forest", "Ten trees, regrown without each case.", "predictors.probabilistic.small_forest"
     ),
 }

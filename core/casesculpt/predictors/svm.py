@@ -16,10 +16,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.errors import require_choice
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
+from casesculpt.space.distance import Distance
 
 TOLERANCE = 1e-6
 _SLOPES = (0.5, 50.0)

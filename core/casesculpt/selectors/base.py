@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
-from casesculpt.neighbours import nearest
-from casesculpt.search import NeighbourIndex
+from casesculpt.space.distance import Distance
+from casesculpt.space.neighbours import nearest
+from casesculpt.space.search import NeighbourIndex
 from casesculpt.validation import checked_cases, seed_from
 from casesculpt.work import checkpoint
 

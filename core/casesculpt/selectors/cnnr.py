@@ -3,9 +3,9 @@
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance, finish, sum_terms
 from casesculpt.jit import kernel
 from casesculpt.selectors.base import TERMS_BETWEEN_CHECKPOINTS, Selector, scan_order
+from casesculpt.space.distance import Distance, finish, sum_terms
 from casesculpt.work import checkpoint
 
 _BLOCK = 512

@@ -5,9 +5,9 @@ from statistics import NormalDist
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance, finish, sum_terms
 from casesculpt.jit import inline, kernel
 from casesculpt.selectors.base import TERMS_BETWEEN_CHECKPOINTS, Selector, scan_order
+from casesculpt.space.distance import Distance, finish, sum_terms
 from casesculpt.validation import seed_from
 from casesculpt.work import checkpoint
 

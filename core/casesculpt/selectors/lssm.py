@@ -3,10 +3,10 @@
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance
-from casesculpt.neighbours import nearest
-from casesculpt.search import NeighbourIndex
 from casesculpt.selectors.base import Selector, classmates, distance_blocks
+from casesculpt.space.distance import Distance
+from casesculpt.space.neighbours import nearest
+from casesculpt.space.search import NeighbourIndex
 
 
 class LSSm(Selector):

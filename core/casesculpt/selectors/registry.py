@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING, Any
 
-from casesculpt.choices import Entry
+from casesculpt.choices import Registered
 from casesculpt.errors import require_choice
 
 if TYPE_CHECKING:
     from casesculpt.selectors.base import Selector
 
 SELECTORS = {
-    "cnnr": Entry("CNNR", "Keeps the cases that the kept ones get wrong.", "selectors.cnnr.CNNR"),
-    "enn": Entry("ENN", "Drops the cases that their three nearest get wrong.", "selectors.enn.ENN"),
-    "xldis": Entry("XLDIS", "Keeps the densest case of each neighbourhood.", "selectors.xldis.XLDIS"),
-    "lssm": Entry(
+    "cnnr": Registered("CNNR", "Keeps the cases that the kept ones get wrong.", "selectors.cnnr.CNNR"),
+    "enn": Registered("ENN", "Drops the cases that their three nearest get wrong.", "selectors.enn.ENN"),
+    "xldis": Registered("XLDIS", "Keeps the densest case of each neighbourhood.", "selectors.xldis.XLDIS"),
+    "lssm": Registered(
         "LSSm", "Drops the cases that are more often an enemy than a friend.", "selectors.lssm.LSSm"
     ),
-    "ib3": Entry("IB3", "One pass, trusting only the cases with a good record.", "selectors.ib3.IB3"),
-    "random": Entry(
+    "ib3": Registered("IB3", "One pass, trusting only the cases with a good record.", "selectors.ib3.IB3"),
+    "random": Registered(
         "Random",
         "The control: a stratified sample of EnergyCompress's size.",
         "selectors.random.RandomSelector",

@@ -3,8 +3,8 @@
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.selectors.base import Selector, classmates, distance_blocks, nearest_others
+from casesculpt.space.distance import Distance
 
 
 class XLDIS(Selector):

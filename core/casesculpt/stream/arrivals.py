@@ -8,8 +8,8 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.space.distance import Distance
 from casesculpt.stream.opening import Opening
 from casesculpt.stream.ordering import SAMPLE, require_streamable, shuffle_keys, sort_keys
 from casesculpt.stream.settings import StreamSettings

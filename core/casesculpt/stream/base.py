@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.space.distance import Distance
 from casesculpt.stream.journal import Journal
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count
 from casesculpt.validation import checked_rows, require_labels

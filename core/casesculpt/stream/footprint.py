@@ -5,8 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.jit import kernel
+from casesculpt.space.distance import Distance
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_count, require_radius

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.stream.trace import LaneHistory, Trace
+from casesculpt.stream.trace import LaneHistory, StreamTrace
 from casesculpt.stream.utility import Utility
 
 
@@ -38,7 +38,7 @@ class Lane:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class StreamFrame:
     """The state after `step` cases have arrived."""
 
     step: int
@@ -60,15 +60,15 @@ class Frame:
         return self.shown.members
 
 
-class Frames:
+class StreamFrames:
     """The trace holds who was where and when. Gains and utilities are worked out again on demand."""
 
-    def __init__(self, trace: Trace, name: Callable[[int], str]) -> None:
+    def __init__(self, trace: StreamTrace, name: Callable[[int], str]) -> None:
         self.trace, self._name = trace, name
         self._window = getattr(trace.model, "window", None)
         self._near = lru_cache(1024)(self._find_near)
 
-    def __call__(self, step: int, shown: int | None = None) -> Frame:
+    def __call__(self, step: int, shown: int | None = None) -> StreamFrame:
         trace, ids = self.trace, self.trace.arrivals.ids
         if not 0 <= step <= len(ids):
             raise IndexError(f"Step {step} is outside 0 to {len(ids)}.")
@@ -104,7 +104,7 @@ class Frames:
             )
         offered = step > 0 and twin is None
         picked = leader if shown is None else lanes.get(shown, leader)
-        return Frame(step, arriving, retrieved, distance, offered, live, leader, picked, sentence)
+        return StreamFrame(step, arriving, retrieved, distance, offered, live, leader, picked, sentence)
 
     def _twin(self, step: int) -> int | None:
         """The kept row that the arriving one is identical to, in its class too if that counts."""

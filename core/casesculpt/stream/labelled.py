@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.distance import COSINE, EUCLIDEAN, Distance, Formula
+from casesculpt.space.distance import COSINE, EUCLIDEAN, Distance, Formula
 
 _LEAST_SHARE = 0.25  # Of an equal share of the evaluation set.
 

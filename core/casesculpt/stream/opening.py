@@ -8,9 +8,9 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.encoding import Encoding
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.space.distance import Distance
+from casesculpt.space.encoding import Encoding
 from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repeated
 from casesculpt.stream.settings import StreamSettings
 from casesculpt.stream.utility import Utility

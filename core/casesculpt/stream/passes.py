@@ -12,9 +12,9 @@ import numpy as np
 
 from casesculpt.arrays import Array, Ints
 from casesculpt.data.dataset import Dataset, interpret
-from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table
 from casesculpt.errors import InputError
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import Table
 from casesculpt.stream.disk import sorted_on_disk
 from casesculpt.stream.opening import Opening
 from casesculpt.stream.ordering import SAMPLE, Keys, require_streamable, shuffle_keys, sort_keys
@@ -30,7 +30,7 @@ Text = tuple[Ints, Table]
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class PassResult:
     seen: int
     ids: Ints
     """The kept rows' places in the file, rising."""
@@ -42,7 +42,7 @@ class Outcome:
     notes: list[str]
 
 
-def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSettings) -> Outcome:
+def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSettings) -> PassResult:
     """Run `settings.method` alone, holding no row out. It keeps what `replay` keeps with `held_out=0`."""
     try:
         with ExitStack() as stack:
@@ -55,7 +55,7 @@ def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSe
         ) from error
 
 
-def _run(source: "_Source", settings: StreamSettings) -> Outcome:
+def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     require_streamable(source.head, settings)
     first, batches = _peek(_ordered(source, settings), settings.lookahead)
     opening = Opening.of(first["values"], first["label"], source.head.categorical, settings)
@@ -79,7 +79,7 @@ def _run(source: "_Source", settings: StreamSettings) -> Outcome:
     kept = held[np.isin(positions, model.members())]
     ids, rows = source.rows(kept["id"])
     notes = [*opening.notes(list(source.classes), arrived, kept["label"]), *source.notes]
-    return Outcome(seen, ids, rows, opening, source.head, notes)
+    return PassResult(seen, ids, rows, opening, source.head, notes)
 
 
 def _ordered(source: "_Source", settings: StreamSettings) -> Batches:

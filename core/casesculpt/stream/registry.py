@@ -1,51 +1,51 @@
 """The stream methods by name. Light to import, so front ends list them at once."""
 
-from casesculpt.choices import Entry
+from casesculpt.choices import Registered
 
 METHODS = {
-    "sieve": Entry(
+    "sieve": Registered(
         "Sieve-Streaming",
         "Fills one sieve for each guess at the best utility, and uses the best sieve.",
         "stream.sieve.SieveStreaming",
     ),
-    "sieve++": Entry(
+    "sieve++": Registered(
         "Sieve-Streaming++",
         "Gives each sieve a fixed threshold, and drops the sieves that ask too little.",
         "stream.sieve.SieveStreamingPlusPlus",
     ),
-    "swap": Entry(
+    "swap": Registered(
         "Swap",
         "Keeps one set, and trades a member for the arriving case whenever that helps.",
         "stream.swap.Swap",
     ),
-    "cnn-fp": Entry(
+    "cnn-fp": Registered(
         "CNN-FP",
         "Adds every case; when full, keeps the earliest cases that the others do not solve.",
         "stream.footprint.CNNFootprint",
     ),
-    "rc-fp": Entry(
+    "rc-fp": Registered(
         "RC-FP",
         "Adds every case; when full, favours the cases that solve what few others do.",
         "stream.footprint.RCFootprint",
     ),
-    "cov-fp": Entry(
+    "cov-fp": Registered(
         "COV-FP",
         "Adds every case; when full, favours the cases that solve the most.",
         "stream.footprint.COVFootprint",
     ),
-    "rfc-fp": Entry(
+    "rfc-fp": Registered(
         "RFC-FP",
         "Adds every case; when full, favours the cases that are hardest to solve.",
         "stream.footprint.RFCFootprint",
     ),
-    "footprint-deletion": Entry(
+    "footprint-deletion": Registered(
         "Footprint deletion",
         "Adds every case; when full, deletes auxiliary cases first and pivotal ones last.",
         "stream.deletion.FootprintDeletion",
     ),
 }
 
-REFERENCE = Entry(
+REFERENCE = Registered(
     "Offline greedy",
     "Sees the whole stream at once and takes the best case each time: a yardstick, not a stream method.",
     "stream.greedy.OfflineGreedy",

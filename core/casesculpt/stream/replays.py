@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.choices import Entry
+from casesculpt.choices import Registered
 from casesculpt.data.dataset import Dataset
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.space.distance import Distance
 from casesculpt.stream.arrivals import Arrivals
-from casesculpt.stream.frames import Frame, Frames
+from casesculpt.stream.frames import StreamFrame, StreamFrames
 from casesculpt.stream.registry import METHODS, REFERENCE
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
-from casesculpt.stream.trace import Trace, record, record_offline
+from casesculpt.stream.trace import StreamTrace, record, record_offline
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,13 @@ class Replay:
     dataset: Dataset
     settings: StreamSettings
     arrivals: Arrivals
-    traces: dict[str, Trace]
+    traces: dict[str, StreamTrace]
     """The method's, then its rivals'. Each has `label`, `charts`, `kept` and `summary()`."""
-    reference: Trace
+    reference: StreamTrace
     """Offline greedy's."""
 
     @property
-    def trace(self) -> Trace:
+    def trace(self) -> StreamTrace:
         return self.traces[self.settings.method]
 
     @property
@@ -73,7 +73,7 @@ class Replay:
             notes.append("No cases are held out, so competence is not measured.")
         return tuple(notes)
 
-    def frame(self, step: int, lane: int | None = None) -> Frame:
+    def frame(self, step: int, lane: int | None = None) -> StreamFrame:
         """The method at this step, showing the lane with this id, or else the leader."""
         return self._frames(step, lane)
 
@@ -98,8 +98,8 @@ class Replay:
         return [lane.id for lane in self.frame(step).lanes if not lane.retired and row in lane.members]
 
     @cached_property
-    def _frames(self) -> Frames:
-        return Frames(self.trace, self.dataset.label)
+    def _frames(self) -> StreamFrames:
+        return StreamFrames(self.trace, self.dataset.label)
 
 
 def replay(dataset: Dataset, settings: StreamSettings | None = None) -> Replay:
@@ -122,11 +122,11 @@ def require_replayable(rows: int, settings: StreamSettings) -> None:
 
 
 @lru_cache(2)
-def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Callable[..., Trace]]:
+def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Callable[..., StreamTrace]]:
     arrivals = Arrivals.of(dataset, settings)
 
     @lru_cache(2 * len(METHODS))
-    def run(method: Entry, **parameters: Any) -> Trace:
+    def run(method: Registered, **parameters: Any) -> StreamTrace:
         model = method.load()(distance=arrivals.opening.case_distance, **parameters)
         trace = (record_offline if method is REFERENCE else record)(method.label, model, arrivals)
         _ = trace.charts  # Worked out now, while there is a progress bar to show it.

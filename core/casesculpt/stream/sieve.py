@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.jit import kernel
+from casesculpt.space.distance import Distance
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_epsilon

@@ -3,8 +3,8 @@
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import Distance
 from casesculpt.jit import inline, kernel
+from casesculpt.space.distance import Distance
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count

@@ -8,8 +8,8 @@ from time import perf_counter
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.distance import finish, sum_terms
 from casesculpt.jit import kernel
+from casesculpt.space.distance import finish, sum_terms
 from casesculpt.stream.arrivals import Arrivals
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import NEVER, Recorder
@@ -52,7 +52,7 @@ class LaneHistory:
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class StreamTrace:
     """Cases are positions in the stream: `arrivals.ids` turns them into rows."""
 
     label: str
@@ -110,7 +110,7 @@ class Trace:
         return summary | {"size": len(self.kept)}
 
 
-def record(label: str, model: StreamSelector, arrivals: Arrivals) -> Trace:
+def record(label: str, model: StreamSelector, arrivals: Arrivals) -> StreamTrace:
     """Run the CBR cycle over the stream, and keep what happened."""
     journal = Recorder()
     seconds = _run(label, model, arrivals, journal)
@@ -130,17 +130,17 @@ def record(label: str, model: StreamSelector, arrivals: Arrivals) -> Trace:
     base = np.hstack(reigns)
     base = base[:, base[1] < base[2]]
     base = np.ascontiguousarray(base[:, np.argsort(base[0], kind="stable")])
-    return Trace(label, arrivals, model, lanes, leaders, Stays(*base), seconds)
+    return StreamTrace(label, arrivals, model, lanes, leaders, Stays(*base), seconds)
 
 
-def record_offline(label: str, model: StreamSelector, arrivals: Arrivals) -> Trace:
+def record_offline(label: str, model: StreamSelector, arrivals: Arrivals) -> StreamTrace:
     """The trace of a case base that is chosen with hindsight, and is there from the start."""
     spent = _run(label, model, arrivals, Recorder())
     started, cases = perf_counter(), model.members()
     seconds = Series(spent.steps[[0, -1]], np.full(2, spent.values[-1] + perf_counter() - started))
     base = Stays(cases, np.zeros_like(cases), np.full_like(cases, NEVER))
     nobody = Series(np.empty(0, np.int64), np.empty(0))
-    return Trace(label, arrivals, model, {}, nobody, base, seconds)
+    return StreamTrace(label, arrivals, model, {}, nobody, base, seconds)
 
 
 def _run(label: str, model: StreamSelector, arrivals: Arrivals, journal: Recorder) -> Series:

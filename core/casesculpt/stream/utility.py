@@ -3,9 +3,9 @@
 import numpy as np
 
 from casesculpt.arrays import Floats, Mask
-from casesculpt.distance import Distance, finish, sum_terms
 from casesculpt.errors import InputError
 from casesculpt.jit import inline, kernel
+from casesculpt.space.distance import Distance, finish, sum_terms
 from casesculpt.stream.labelled import LabelledDistance
 from casesculpt.work import in_slices
 

@@ -7,9 +7,9 @@ import pytest
 
 from casesculpt import Edit, Settings, View, load, open_workspace, run
 from casesculpt.compress import exports
-from casesculpt.compress.outcome import summary
+from casesculpt.compress.evaluation import summary
 from casesculpt.data.loading import from_arrays
-from casesculpt.data.writing import write_table
+from casesculpt.files.writing import write_table
 from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
 from tests.core.data.samples import sheet_of

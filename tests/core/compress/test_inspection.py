@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casesculpt import KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
-from casesculpt.compress.frames import Frames
 from casesculpt.compress.inspection import Verdict, Worth, history, suspects
 from casesculpt.data.loading import from_arrays
+from casesculpt.scenes.frames import Frames
 from tests.core import literal
 from tests.core.compress.test_definitions import PREDICTORS
 

@@ -24,11 +24,11 @@ from casesculpt import (
     run,
     work,
 )
-from casesculpt.compress.outcome import Outcome, notes_on
+from casesculpt.compress.evaluation import Evaluation, notes_on
 from casesculpt.compress.runs import Split, prepare
-from casesculpt.compress.sources import Sources
 from casesculpt.data.dataset import interpret
 from casesculpt.data.loading import from_arrays, table_from_text
+from casesculpt.data.sources import Sources
 from casesculpt.data.split import held_out, stratified
 from casesculpt.errors import TooLarge
 from tests.core import literal
@@ -36,7 +36,7 @@ from tests.core.compress.test_definitions import assert_run_is_literal, twin_of
 
 
 def table(text, **options):
-    from casesculpt.data.options import ImportOptions
+    from casesculpt.files.options import ImportOptions
 
     return interpret(table_from_text(text), ImportOptions(**options))
 
@@ -61,7 +61,7 @@ def test_a_class_or_category_seen_only_in_test_rows_changes_nothing():
     settings = Settings(predictor="coat", test_share=0)
     with_test = run(data, settings, test=odd)
     assert with_test.trace.order.tolist() == run(data, settings).trace.order.tolist()
-    assert Outcome.at(with_test).by_class().tolist() == [0, 1, 1]
+    assert Evaluation.at(with_test).by_class().tolist() == [0, 1, 1]
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.floats(0, 0.95), st.integers(0, 99))
@@ -113,11 +113,11 @@ def test_the_fitted_model_keeps_a_class_that_ran_out():
 
 
 def test_the_next_change_is_the_next_step_with_other_predictions():
-    from casesculpt.compress.reader import Reader
+    from casesculpt.compress.examining import Examiner
 
     for predictor in (KNN(3), CoAT(), CtCoAT()):
         trace = EnergyCompress(predictor).fit(*literal.awkward_table(1, 50)).trace_
-        predictions = [Reader(trace).predictions(step).tolist() for step in range(51)]
+        predictions = [Examiner(trace).predictions(step).tolist() for step in range(51)]
         for step in range(50):
             assert trace.next_change(step) == next(
                 (s for s in range(step, 51) if predictions[s] != predictions[step]), 50
@@ -217,7 +217,7 @@ def rare_class_gain(data, seed):
     )
     train = np.sort(np.concatenate([common, scarce[: round(len(common) / 19)]]))
     split = Split(train, train[:0], np.setdiff1d(np.arange(len(data)), train))
-    outcome = Outcome.at(prepare(Sources(data), Settings(), split).finish())
+    outcome = Evaluation.at(prepare(Sources(data), Settings(), split).finish())
     assert outcome.kept.all()
     return outcome.balanced_accuracy(outcome.after) - outcome.balanced_accuracy(outcome.before)
 

@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 
 from casesculpt.data.dataset import interpret
 from casesculpt.data.loading import table_from_text
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 
 HEADERS = ["length", "weight", "colour", "class"]
 

@@ -57,7 +57,7 @@ def test_names_are_loose_and_a_file_wins(tmp_path, monkeypatch):
 
 
 def test_the_catalogue_and_options_are_light():
-    code = "import sys, casesculpt.data.catalogue, casesculpt.data.options; sys.exit('numpy' in sys.modules)"
+    code = "import sys, casesculpt.data.catalogue, casesculpt.files.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

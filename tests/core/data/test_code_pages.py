@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from casesculpt import InputError, load
 from casesculpt.data import loading
-from casesculpt.data.text import Text
+from casesculpt.files.text import Text
 from tests.core.data.samples import read
 
 WORDS = {

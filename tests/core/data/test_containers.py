@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from casesculpt import InputError, load
-from casesculpt.data import limits
 from casesculpt.data.loading import read_chunks, sheet_names
+from casesculpt.files import limits
 from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, read, sample_rows
 
 ROWS = sample_rows()

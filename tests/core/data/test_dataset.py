@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import InputError
-from casesculpt.data.amounts import parse_either, read_numbers
-from casesculpt.data.cells import distinct, pack, unpack
 from casesculpt.data.dataset import interpret
 from casesculpt.data.loading import from_arrays, read_chunks, table_from_text
-from casesculpt.data.options import ImportOptions
-from casesculpt.data.table import Table
+from casesculpt.files.amounts import parse_either, read_numbers
+from casesculpt.files.cells import distinct, pack, unpack
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import Table
 from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, of_columns, read, sample_rows
 
 N = 120

@@ -7,7 +7,7 @@ import xlsxwriter
 from casesculpt import InputError, load
 from casesculpt.data import loading
 from casesculpt.data.loading import read_chunks
-from casesculpt.data.writing import write_table
+from casesculpt.files.writing import write_table
 from tests.conftest import FAULTS
 from tests.core.data.samples import (
     HEADERS,

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import InputError, load
-from casesculpt.data.formulas import guard, unguard
 from casesculpt.data.loading import read_table, table_from_text
-from casesculpt.data.table import Table
-from casesculpt.data.writing import replacing, require_separate, write_rows, write_table
+from casesculpt.files.formulas import guard, unguard
+from casesculpt.files.table import Table
+from casesculpt.files.writing import replacing, require_separate, write_rows, write_table
 from tests.conftest import FAULTS
 from tests.core.data.samples import HEADERS, as_text, read, sample_rows, sheet_of
 

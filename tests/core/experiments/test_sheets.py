@@ -4,13 +4,13 @@ import math
 import pytest
 
 from casesculpt import InputError
-from casesculpt.experiments.sheets import Column, Row, Sheet, write_sheets
+from casesculpt.experiments.sheets import Row, Sheet, SheetColumn, write_sheets
 
 NAME = "=a|b_<i>\n50% & $x^2$ \\input{猫}"
 SHEET = Sheet(
     "Table 3: gains",
     "In points.",
-    [Column("data", "Data"), Column("gain", "Gain", "points"), Column("p", "p", "p")],
+    [SheetColumn("data", "Data"), SheetColumn("gain", "Gain", "points"), SheetColumn("p", "p", "p")],
     [
         Row({"data": NAME, "gain": -0.0256, "p": 1e-5}, None),
         Row({"data": "[b]", "gain": -1e-9, "p": math.nan}, None),

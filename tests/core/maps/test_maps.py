@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 from casesculpt import Settings, View, load, run
 from casesculpt.compress.runs import prepare
-from casesculpt.compress.sources import Sources
+from casesculpt.data.sources import Sources
 from casesculpt.maps import opening
 from casesculpt.maps.decision import DecisionMap, Grid, agreement
 from casesculpt.maps.picture import Field, Paint, draw

@@ -4,7 +4,7 @@ import pytest
 from casesculpt import SieveStreaming, StreamSettings, load, replay
 from casesculpt.choices import DISTANCES
 from casesculpt.data.loading import from_arrays
-from casesculpt.distance import Distance
+from casesculpt.space.distance import Distance
 from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repeated
 
 

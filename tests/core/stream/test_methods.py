@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from casesculpt import SieveStreaming
-from casesculpt.distance import Distance
 from casesculpt.errors import InputError
+from casesculpt.space.distance import Distance
 from casesculpt.stream.footprint import CNNFootprint
 from casesculpt.stream.greedy import OfflineGreedy
 from casesculpt.stream.registry import METHODS, REFERENCE

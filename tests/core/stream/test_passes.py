@@ -6,7 +6,7 @@ import pytest
 
 from casesculpt import InputError, StreamSettings, load, replay
 from casesculpt.data.loading import read_chunks
-from casesculpt.data.options import ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt.stream.disk import sorted_on_disk
 from casesculpt.stream.passes import one_pass
 from casesculpt.stream.settings import ORDERS

@@ -5,9 +5,9 @@ from casesculpt import StreamSettings, load, replay
 from casesculpt.data.loading import from_arrays
 from casesculpt.maps.picture import Paint
 from casesculpt.maps.regions import Canvas
-from casesculpt.maps.views import View
+from casesculpt.scenes.territory import Territory, quick_territory
+from casesculpt.space.views import View
 from casesculpt.stream.ordering import shuffle_keys
-from casesculpt.stream.territory import Territory, quick_territory
 
 # Colour i tints channel i % 3, so a pixel's brightest channel tells its colour.
 PAINT = Paint(np.resize(255 * np.eye(3), (256, 3)), np.zeros(3), np.zeros(3), 0.5, 0.5)

@@ -1,0 +1,1 @@
+"""Each mode's page, with its views, actions and exports."""

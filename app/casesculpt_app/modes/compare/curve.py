@@ -1,0 +1,120 @@
+"""Test accuracy against the share of cases kept: EnergyCompress's whole curve, and each rival's point."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+
+from casesculpt.arrays import Floats
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
+from casesculpt.selectors.registry import SELECTORS
+from casesculpt_app.widgets.map_view import Layer, MapView
+from casesculpt_app.widgets.marks import Marks, letters_for
+from casesculpt_app.widgets.theme import appearance, faded, px, theme
+
+if TYPE_CHECKING:
+    from casesculpt.experiments.results import Results
+
+_LETTERS = letters_for({name: selector_label(name) for name in (ENERGY_COMPRESS, *SELECTORS)})
+_SHARE_TICKS = (0, 1, 5, 10, 20, 30, 50, 75, 100)
+
+
+def mark_of(selector: str) -> tuple[int, str]:
+    """The code and the style of the mark that stands for a selector."""
+    return _LETTERS[selector], "ours" if selector == ENERGY_COMPRESS else "rival"
+
+
+def _on_plot(kept: Floats, accuracy: Floats) -> Floats:
+    """A square-root scale gives room to small case bases, where the selectors differ most."""
+    return np.stack([np.sqrt(kept), 100 * accuracy], axis=-1)
+
+
+class CurvePlot(MapView):
+    """`points` holds each selector's (splits, 2) shares kept and accuracies."""
+
+    opened = Signal(object)
+    """The `Cell` of the split that was clicked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Accuracy against the share of cases kept")
+        self.results: Results | None = None
+        self.points: dict[str, Floats] = {}
+        self.name_axes("Share of cases kept (square-root scale)", "Test accuracy (%)")
+        self.getAxis("bottom").setTicks([[((share / 100) ** 0.5, f"{share}%") for share in _SHARE_TICKS]])
+        self.box.setMouseEnabled(False, False)
+        self.describe = self._describe
+        self.clicked.connect(self._click)
+        appearance().changed.connect(self._redraw)
+
+    def _redraw(self) -> None:
+        self.show_results(self.results)
+
+    def show_results(self, results: "Results | None") -> None:
+        self.results, self.points = results, {}
+        self.clear()
+        if not (results and (trials := results.trials)):
+            self.show_layers([])
+            return
+        from casesculpt.experiments.results import band
+
+        t, before = theme(), 100 * np.mean([trial.before.accuracy for trial in trials])
+        self.points = {
+            name: np.array([(trial.after[name].kept, trial.after[name].accuracy) for trial in trials])
+            for name in results.design.selectors
+        }
+        kept, mean, deviation = band(trials, ENERGY_COMPRESS)
+        edges = [_on_plot(kept, (mean + side * deviation).clip(0, 1)) for side in (-1, 1)]
+        self.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(*edge.T) for edge in edges), faded(t.help, 0.14)))
+        for line, colour, width, style in (
+            (np.array([(0, before), (1, before)]), t.muted, 1.3, Qt.PenStyle.DotLine),
+            (_on_plot(*band(trials, CONTROL)[:2]), t.harm, 1.3, Qt.PenStyle.DashLine),
+            (_on_plot(kept, mean), t.help, 2.2, Qt.PenStyle.SolidLine),
+        ):
+            pen = pg.mkPen(colour, width=width * appearance().scale, style=style)
+            self.addItem(pg.PlotCurveItem(*line.T, pen=pen, antialias=True))
+        each: list[Layer] = []
+        means: list[Layer] = []
+        for name, points in reversed(self.points.items()):
+            code, look = mark_of(name)
+            codes, mean = np.full(len(points), code), points.mean(axis=0, keepdims=True)
+            each.append(Marks(_on_plot(*points.T), "trial", px(9), codes))
+            means.append(Marks(_on_plot(*mean.T), look, px(21 if look == "ours" else 17), codes[:1]))
+        self.show_layers(each + means)
+        # The curves dive as the last cases go; the range is that of the selectors' results.
+        accuracies = 100 * np.concatenate([points[:, 1] for points in self.points.values()])
+        low, high = min(accuracies.min(), before), max(accuracies.max(), before, edges[1][:, 1].max())
+        margin = max(0.04 * (high - low), 0.5)
+        self._bounds = (0, low - 2 * margin, 1.03, high - low + 3 * margin)
+        self.fit()
+
+    def _nearest_split(self, point: Floats) -> tuple[str, int] | None:
+        """The selector and the trial under the pointer; a mean counts as the trial −1."""
+        for trial_of, part in ((-1, lambda points: points.mean(axis=0, keepdims=True)), (None, np.asarray)):
+            places = [_on_plot(*part(points).T) for points in self.points.values()]
+            if places:
+                xy = np.vstack(places)
+                if (found := self.nearest(point, xy, np.arange(len(xy)), reach=8)) is not None:
+                    selector, trial = divmod(found, len(places[0]))
+                    return list(self.points)[selector], trial_of or trial
+        return None
+
+    def _describe(self, point: Floats) -> str:
+        if self.results is None or (found := self._nearest_split(point)) is None:
+            return ""
+        name, trial = found
+        kept, accuracy = self.points[name].mean(axis=0) if trial < 0 else self.points[name][trial]
+        which = "mean" if trial < 0 else f"split {self.results.trials[trial].cell.split + 1}"
+        opens = "a typical split" if trial < 0 else "this split"
+        return (
+            f"{selector_label(name)}, {which}: {accuracy:.1%} right with {kept:.1%} of the cases.\n"
+            f"Click to open {opens} in Compress."
+        )
+
+    def _click(self, point: Floats) -> None:
+        from casesculpt.experiments.results import typical
+
+        if self.results and (found := self._nearest_split(point)):
+            trials = self.results.trials
+            self.opened.emit(typical(trials) if found[1] < 0 else trials[found[1]].cell)

@@ -1,0 +1,206 @@
+"""A table of results as rows, and Figure 2's as a shaded matrix."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate
+
+from casesculpt.arrays import Floats
+from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
+from casesculpt_app.widgets.tables import RowTable, TableColumn
+from casesculpt_app.widgets.theme import faded, font, px, theme
+
+if TYPE_CHECKING:
+    from casesculpt.experiments.sheets import Row, Sheet, SheetColumn
+
+_SIGNIFICANCE = 0.05
+
+
+class _Cells(QStyledItemDelegate):
+    """Tints the rows that stand out, and lines the text up with the headings."""
+
+    def __init__(self, table: "SheetTable") -> None:
+        super().__init__(table)
+        self._table = table
+
+    def paint(self, painter: QPainter, option: Any, index: Any) -> None:
+        row, t = self._table.row_at(index), theme()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(t.selection))
+        elif row and row.stands_out:
+            painter.fillRect(option.rect, QColor(t.window if not t.dark else t.raised))
+        option.font.setWeight(font(bold=bool(row and row.stands_out)).weight())
+        option.rect = option.rect.adjusted(5, 0, -5, 0)
+        super().paint(painter, option, index)
+
+
+class SheetTable(RowTable):
+    opened = Signal(object)
+    """The `Cell` that the clicked row stands for."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.sheet: Sheet | None = None
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setItemDelegate(_Cells(self))
+        self.clicked.connect(self._open)
+
+    def row_at(self, index: QModelIndex) -> "Row | None":
+        return self.sheet.rows[self.rows[index.row()]] if self.sheet and index.isValid() else None
+
+    def show_sheet(self, sheet: "Sheet", mark: Callable[[int], QIcon | None] | None = None) -> None:
+        """`mark` gives each row a mark in its first column."""
+
+        def shown(column: "SheetColumn") -> TableColumn:
+            values = [row.values[column.key] for row in sheet.rows]
+            return TableColumn(
+                column.title, lambda row: column.spell(values[row]), lambda: np.array(values),
+                column.kind != "text", hint=column.hint,
+            )  # fmt: skip
+
+        self.sheet, (first, *others) = sheet, map(shown, sheet.columns)
+        self.show_table([replace(first, icon=mark), *others], np.arange(len(sheet.rows)))
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Each column as wide as its text, with what room is left shared out."""
+        if not (sheet := getattr(self, "sheet", None)):
+            return
+        cells, titles, widths = QFontMetrics(font(bold=True)), QFontMetrics(font(11.5, bold=True)), []
+        for column, shown in zip(sheet.columns, self._model.columns, strict=False):
+            rows = range(0, len(sheet.rows), 1 if column.kind == "text" else 1 + len(sheet.rows) // 50)
+            widest = max(map(cells.horizontalAdvance, set(map(shown.text, rows))), default=0)
+            widest = min(widest, px(240)) + (px(24) if shown.icon else 0)
+            widths.append(max(widest + 28, titles.horizontalAdvance(column.title) + 18))
+        spare = min(px(50), max(0, self.viewport().width() - sum(widths)) // max(len(widths), 1))
+        for place, width in enumerate(widths):
+            self.setColumnWidth(place, width + spare)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        self._open(self.currentIndex()) if is_enter else super().keyPressEvent(event)
+
+    def _open(self, index: QModelIndex) -> None:
+        if (row := self.row_at(index)) and row.cell:
+            self.opened.emit(row.cell)
+
+
+def _figures(sheet: "Sheet") -> Floats:
+    return np.array([[row.values[column.key] for column in sheet.columns[1:]] for row in sheet.rows])
+
+
+class Matrix(Painted):
+    """`values[i, j]` is the accuracy when `names[i]` selects and `names[j]` predicts."""
+
+    opened = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("Select with one predictor, predict with another")
+        self.names: list[str] = []
+        self.values: Floats = np.empty((0, 0))
+        self._p: Floats = self.values
+        self._sheet: Sheet | None = None
+
+    def show_sheets(self, accuracies: "Sheet", tests: "Sheet") -> None:
+        self._sheet, self.names = accuracies, [column.title for column in accuracies.columns[1:]]
+        self.values, self._p = _figures(accuracies), _figures(tests)
+        self.update()
+
+    def forget(self) -> None:
+        self.names, self.values = [], np.empty((0, 0))
+
+    def cell_rect(self, row: int, column: int) -> QRectF:
+        count, top = len(self.names), px(56)
+        left = max(map(QFontMetrics(font(13)).horizontalAdvance, [*self.names, "Selected with"])) + px(16)
+        width = min(px(190), (self.width() - left) / count)
+        height = min(px(120), (self.height() - top - px(28)) / count)
+        x = max(left, (self.width() - count * width) / 2)
+        y = top + max(0, self.height() - top - px(28) - count * height) / 3
+        return QRectF(x + column * width, y + row * height, width, height)
+
+    def draw(self, painter: QPainter) -> None:
+        if not self.names:
+            return
+        t, last = theme(), len(self.names) - 1
+        whole, known = self.cell_rect(0, 0).united(self.cell_rect(last, last)), self.values[self.values >= 0]
+        low, high = (known.min(), known.max()) if len(known) else (0, 1)
+        painter.setFont(font(11.5, bold=True))
+        write(
+            painter,
+            QRectF(whole.left(), whole.top() - px(54), whole.width(), px(18)),
+            "Predicted with",
+            t.muted,
+            CENTRE,
+        )
+        write(
+            painter,
+            QRectF(0, whole.top() - px(24), whole.left() - px(10), px(22)),
+            "Selected with",
+            t.muted,
+            RIGHT,
+        )
+        painter.setFont(font(11.5))
+        key = "Outlined: the same predictor does both.   * Differs from its column's outline (p < 0.05)."
+        half = min(whole.center().x(), self.width() - whole.center().x())
+        write(
+            painter,
+            QRectF(whole.center().x() - half, whole.bottom() + px(6), 2 * half, px(20)),
+            key,
+            t.muted,
+            CENTRE,
+        )
+        for place, name in enumerate(self.names):
+            box = self.cell_rect(place, place)
+            painter.setFont(font(13))
+            write(painter, QRectF(0, box.top(), whole.left() - px(10), box.height()), name, align=RIGHT)
+            painter.setFont(font(13 if box.width() > px(115) else 11))
+            heading = QRectF(box.left() + 2, whole.top() - px(38), box.width() - 4, px(35))
+            painter.drawText(heading, CENTRE | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap, name)
+        for (row, column), value in np.ndenumerate(self.values):
+            box = self.cell_rect(row, column).adjusted(2, 2, -2, -2)
+            strength = 0 if math.isnan(value) else 0.06 + 0.46 * (value - low) / max(high - low, 0.05)
+            painter.setPen(QPen(QColor(t.ink), 1.6) if row == column else QPen(Qt.PenStyle.NoPen))
+            painter.setBrush(faded(t.accent, float(strength)) if strength else QColor(t.window))
+            painter.drawRoundedRect(box, 6, 6)
+            painter.setFont(
+                font(17 if box.width() > px(110) and box.height() > px(40) else 13, row == column)
+            )
+            text = (
+                "–"
+                if math.isnan(value)
+                else f"{value:.1%}" + "*" * bool(self._p[row, column] < _SIGNIFICANCE)
+            )
+            write(painter, box, text, align=CENTRE)
+
+    def describe(self, position: QPointF) -> str:
+        if (place := self._place_at(position)) is None or math.isnan(self.values[place]):
+            return ""
+        chooser, user = (self.names[side] for side in place)
+        test = (
+            ""
+            if math.isnan(self._p[place])
+            else f" Against those selected for {user}: p = {self._p[place]:.2g}."
+        )
+        return (
+            f"{user} gets {self.values[place]:.1%} right with the cases selected for {chooser}.{test}\n"
+            f"Click to open a typical {chooser} run in Compress."
+        )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        place = self._place_at(event.position()) if event.button() == Qt.MouseButton.LeftButton else None
+        if place and self._sheet and (cell := self._sheet.rows[place[0]].cell):
+            self.opened.emit(cell)
+
+    def _place_at(self, position: QPointF) -> tuple[int, int] | None:
+        places = ((row, column) for row, column in np.ndindex(self.values.shape))
+        return next((place for place in places if self.cell_rect(*place).contains(position)), None)

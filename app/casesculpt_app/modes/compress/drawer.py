@@ -1,0 +1,101 @@
+"""The tabbed drawer under the map, closed at first."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton
+
+from casesculpt_app.modes.compress.confusion import Confusion
+from casesculpt_app.modes.compress.heat_map import HeatMap
+from casesculpt_app.modes.compress.tables import CasesTable, ClassesTable, SuspectsTable
+from casesculpt_app.state.viewing import Viewing
+from casesculpt_app.widgets.controls import STRETCH, column, having, row, tip
+from casesculpt_app.widgets.theme import px
+
+_TABS = {
+    "Table": (CasesTable, "Every row, with its original values"),
+    "Classes": (ClassesTable, "Kept cases and recall for each class, and prediction time"),
+    "Heat map": (HeatMap, "Each case's influence on each reference case"),
+    "Confusion": (Confusion, "True against predicted classes"),
+    "Suspects": (SuspectsTable, "Labels that may be wrong"),
+}
+_WHILE_PLAYING_MS = 200
+
+
+class Drawer(QFrame):
+    """A click on the open tab closes the drawer. Pages are built when first opened."""
+
+    toggled = Signal(bool)
+
+    def __init__(self, viewing: Viewing) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._viewing, self.current, self._last = viewing, "", "Table"
+        self.pages: dict[str, Any] = {}
+        self._extras: dict[str, Any] = {}
+        self.tabs = {
+            title: having(
+                QToolButton(),
+                text=title,
+                checkable=True,
+                toolTip=tip(hint),
+                focusPolicy=Qt.FocusPolicy.TabFocus,
+            )
+            for title, (_, hint) in _TABS.items()
+        }
+        for title, tab in self.tabs.items():
+            tab.clicked.connect(
+                lambda _=False, title=title: self.open("" if title == self.current else title)
+            )
+        self._stack, self._header = QStackedWidget(), row(*self.tabs.values(), STRETCH, gap=2)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        layout = column(self._header, self._stack, gap=3, grow=self._stack)
+        layout.setContentsMargins(6, 3, 6, 3)
+        self.setLayout(layout)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._follow)
+        viewing.playback.changed.connect(self.refresh)
+        self.open("")
+
+    @property
+    def is_settled(self) -> bool:
+        return not self.current or not (self._soon.isActive() or self.pages[self.current].worker.busy)
+
+    def open(self, title: str) -> None:
+        was_open, self.current, self._last = bool(self.current), title, title or self._last
+        if title and title not in self.pages:
+            page = self.pages[title] = _TABS[title][0](self._viewing)
+            self._stack.addWidget(page)
+            if extra := getattr(page, "search", None) or getattr(page, "judged", None):
+                extra.setMaximumWidth(px(180))
+                self._extras[title] = extra
+                self._header.addWidget(extra)
+        for name, tab in self.tabs.items():
+            tab.setChecked(name == title)
+        for name, extra in self._extras.items():
+            extra.setVisible(name == title)
+        self._stack.setVisible(bool(title))
+        self.setSizePolicy(
+            QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred if title else QSizePolicy.Policy.Fixed
+        )
+        if title:
+            self._stack.setCurrentWidget(self.pages[title])
+            self._follow()
+        if was_open != bool(title):
+            self.toggled.emit(bool(title))
+
+    def toggle(self) -> None:
+        self.open("" if self.current else self._last)
+
+    def refresh(self) -> None:
+        """Tables cannot be read at playing speed, so they follow more slowly."""
+        if self.current and not self._soon.isActive():
+            self._soon.start(_WHILE_PLAYING_MS if self._viewing.playback.playing else 0)
+
+    def clear(self) -> None:
+        for page in self.pages.values():
+            page.clear()
+
+    def _follow(self) -> None:
+        if self.current and self._viewing.shot:
+            self.pages[self.current].show_shot(self._viewing.shot)

@@ -1,0 +1,315 @@
+"""Ask any case why: its worth to the reference cases, or the reasons for its own prediction."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QTabBar
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.modes.compress.what_if import WhatIf
+from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.selection import Selection
+from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt_app.state.workers import Worker
+from casesculpt_app.widgets.bars import BarList, Bars, Pager, Profile
+from casesculpt_app.widgets.controls import (
+    STRETCH,
+    Line,
+    Tool,
+    column,
+    having,
+    label,
+    number,
+    panel,
+    row,
+    scrolling,
+)
+from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
+from casesculpt_app.widgets.title import Title
+
+if TYPE_CHECKING:
+    from casesculpt.compress.inspection import Worth
+
+_INFLUENCE = (
+    "Influence on a reference case: its loss without this case − its loss with it. Positive helps. "
+    "The influences, averaged with the recipe's weights, give the competence."
+)
+_ENERGY = "The predictor gives each class an energy, and picks the lowest."
+_PUSH = "How much each case widens the lead of this class over its nearest rival."
+_LISTED_ROWS = 6
+_MOST_ENERGIES = 5
+
+
+class Inspector(QFrame):
+    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._compression, self._viewing = compression, viewing
+        self._history_of: tuple[object, ...] = ()
+        self._listed: tuple[object, ...] = ()
+        self.history_worker, self._shows_verdict = Worker(self), False
+        self.title, self.facts = Title(), Line("muted")
+        self.sentence = label(wrap=True)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.close_button = Tool(
+            "close",
+            "Clear the selection",
+            lambda: viewing.select(Selection(), False),
+            "Back to the case that goes next (Esc)",
+        )
+        self.question = having(
+            QTabBar(), accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
+        )
+        self.question.addTab("Worth")
+        self.question.addTab("Prediction")
+        self.question.currentChanged.connect(
+            lambda index: viewing.select(viewing.selection, asks_why=index == 1)
+        )
+        self.what_if = WhatIf(compression, viewing)
+        self.energies, self.cells = Facts("Energy of each class"), Facts("Original row")
+        self.bars_title, self.weights = Line("field"), label(role="muted", wrap=True)
+        self.profile, self.bars = Profile("All influences", 34), BarList("Influences", "flip", scrolls=False)
+        self.profile.steer(self.bars)
+        self.pager = Pager(self.bars)
+        self._overview = panel(row(self.profile, self.pager, gap=4, grow=self.profile))
+        self.bars.chosen.connect(
+            lambda chosen: viewing.select(Selection.of([chosen]), asks_why=not self._shows_verdict)
+        )
+        self.history = Scrubber("Competence over the run", 46, with_legend=False)
+        self.history.scrubbed.connect(viewing.playback.go_to)
+        self._energies_part = panel(
+            column(label("Energy (lowest wins)", "field", hint=_ENERGY), self.energies, gap=2)
+        )
+        self._bars_part = panel(column(self.bars_title, self._overview, self.bars, self.weights, gap=3))
+        self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
+        self._cells_part = panel(column(label("Original row", "field"), self.cells, gap=2))
+        self.body = scrolling(
+            column(
+                self.sentence,
+                self._energies_part,
+                self._bars_part,
+                self._history_part,
+                self._cells_part,
+                STRETCH,
+            )
+        )
+        # The bar keeps its room, so that the text never wraps anew, but shows only when it is of use.
+        self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        scroller = self.body.verticalScrollBar()
+        scroller.setEnabled(False)
+        scroller.rangeChanged.connect(lambda _, most: scroller.setEnabled(most > 0))
+        heading = column(row(self.title, self.close_button, grow=self.title), self.facts, gap=0)
+        layout = column(
+            heading, row(self.question, STRETCH, self.what_if, gap=0), self.body, gap=4, grow=self.body
+        )
+        layout.setContentsMargins(10, 6, 4, 6)
+        self.setLayout(layout)
+        for part in (self.close_button, self.body):
+            policy = part.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            part.setSizePolicy(policy)
+        viewing.playback.changed.connect(self._ask_history)
+        self.show_shot(None)
+
+    def show_shot(self, shot: Shot | None) -> None:
+        focus = shot.focus if shot else None
+        self._shows_verdict = bool(focus and focus.verdict)
+        self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
+        self.question.setVisible(bool(focus and focus.worth))
+        self.question.blockSignals(True)
+        self.question.setCurrentIndex(self._shows_verdict)
+        self.question.blockSignals(False)
+        self.body.setVisible(shot is not None)
+        self._energies_part.setVisible(self._shows_verdict)
+        self._bars_part.setVisible(bool(focus and (focus.worth or focus.verdict)))
+        self._cells_part.setVisible(bool(focus and focus.row is not None))
+        self.what_if.show_shot(shot)
+        self._ask_history()
+        if shot is None or focus is None:
+            self._head("", "", "")
+            return
+        self.history.show_step(shot.frame.step)
+        if focus.row is not None:
+            table = shot.run.dataset.table
+            self.cells.show_facts(list(zip(table.names, shot.run.sources.cells(focus.row), strict=True)))
+        if focus.verdict:
+            self._show_verdict(shot)
+        elif focus.worth:
+            self._show_worth(shot, focus.worth)
+        elif focus.rows:
+            self._show_group(shot)
+        else:
+            self._head("Nothing goes next", "", "Click a case, or any spot on the map, to ask about it.")
+
+    def _head(self, title: str, facts: str, sentence: str) -> None:
+        self.title.setText(title)
+        self.facts.setText(facts)
+        self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
+        self.sentence.setText(sentence)
+
+    def _title(self, shot: Shot, case: int) -> str:
+        frame, run = shot.frame, shot.run
+        if run.case_of[case] < 0:
+            status = (
+                "test row"
+                if case in run.test
+                else "reference only"
+                if case in run.references
+                else "not in use"
+            )
+        else:
+            status = _fate(shot, case)
+        name = str(run.classes[frame.y[case]]) if frame.y[case] >= 0 else "no class"
+        return f"{run.sources.label(case)} · {'class ' * (len(name) <= 2)}{name} · {status}"
+
+    def _show_worth(self, shot: Shot, worth: "Worth") -> None:
+        from casesculpt.compress import captions
+
+        run, frame = shot.run, shot.frame
+        if frame.alive[worth.row]:
+            rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
+            facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", captions.worth(worth)
+        else:
+            facts, sentence = "just before it went", captions.worth(worth)
+        self._head(self._title(shot, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence)
+        places = np.flatnonzero(worth.sway)
+        places = places[np.argsort(worth.sway[places] * (-1 if worth.competence > 0 else 1), kind="stable")]
+
+        def describe(reference: int) -> str:
+            at = int(np.flatnonzero(run.references == reference)[0])
+            flip = f"\nWithout it: {run.classes[worth.with_it[at]]} → {run.classes[worth.without_it[at]]}" * (
+                at in worth.flips
+            )
+            return f"Influence {number(worth.influence[at])} × weight {worth.weights[at]:.3g}{flip}"
+
+        self.bars_title.setText(
+            f"Influence on {len(places):,} of {len(worth.sway):,} reference cases", _INFLUENCE
+        )
+        self._show_bars(
+            shot, run.references[places], worth.influence[places], describe, run.references[worth.flips]
+        )
+        classes, first = np.unique(worth.truth, return_index=True)
+        weights = [
+            f"{run.classes[code]}: {weight:.3g}"
+            for code, weight in zip(classes[:4], worth.weights[first], strict=False)
+        ]
+        same = np.ptp(worth.weights) == 0
+        shift = float((worth.influence - worth.sway) @ worth.weights)
+        self.weights.setText(
+            (
+                f"Each has weight {worth.weights[0]:.3g}."
+                if same
+                else f"Weights by class: {' · '.join(weights)}{' …' * (len(classes) > 4)}"
+            )
+            + (f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else "")
+        )
+
+    def _show_verdict(self, shot: Shot) -> None:
+        from casesculpt.compress import captions
+
+        run, verdict, case = shot.run, shot.focus.verdict, shot.focus.row
+        assert verdict is not None
+        truth = None if case is None or shot.frame.y[case] < 0 else int(shot.frame.y[case])
+        scored_alone = (
+            case is not None and shot.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
+        )
+        kin = run.problem.cases.kin
+        has_kin = scored_alone and kin is not None and (kin == kin[run.case_of[case]]).sum() > 1
+        left_out = "its group or copies" if has_kin else "its own row"
+        facts = f"Scored without {left_out}" if scored_alone else f"At step {shot.frame.step:,}"
+        self._head(
+            "This spot" if case is None else self._title(shot, case),
+            facts,
+            captions.verdict(run, verdict, truth),
+        )
+        lowest = np.lexsort((run.problem.cases.precedence.class_ranks, verdict.energies))[:_MOST_ENERGIES]
+        facts_by_class = zip(map(str, run.classes[lowest]), _alike(verdict.energies[lowest]), strict=True)
+        self.energies.show_facts(list(facts_by_class), lowest.tolist())
+        places = np.flatnonzero(verdict.push)
+        places = places[
+            np.argsort(
+                verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
+            )
+        ]
+        toward = captions.brief(run.classes[verdict.toward], 14)
+        self.bars_title.setText(f"Pushes toward {toward} (+) and away (−)", _PUSH)
+        self._show_bars(shot, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
+        decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
+        self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
+
+    def _show_bars(
+        self, shot: Shot, rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
+    ) -> None:
+        name, y = shot.run.sources.label, shot.frame.y
+        bars = Bars(rows, values, y, name, lambda at: f"{shot.name(at)}\n{describe(at)}")
+        playing = self._viewing.playback.playing
+        self.profile.show_bars(bars)
+        self._overview.setVisible(playing or len(rows) > _LISTED_ROWS)
+        self.bars.setFixedHeight(
+            self.bars.row_height * (_LISTED_ROWS if playing else min(len(rows), _LISTED_ROWS))
+        )
+        self.bars.show_bars(bars)
+        self.pager.setVisible(not playing)
+        if self._listed != (listed := (shot.focus.row, shot.focus.spot, self._shows_verdict)):
+            self._listed = listed
+            self.bars.scroller.setValue(0)
+        self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
+
+    def _show_group(self, shot: Shot) -> None:
+        rows, run = np.array(sorted(shot.focus.rows)), shot.run
+        kept, cases = int(shot.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
+        counts = np.bincount(shot.frame.y[rows][shot.frame.y[rows] >= 0])
+        sentence = ", ".join(
+            f"{counts[code]:,} of class {run.classes[code]}" for code in np.flatnonzero(counts)
+        )
+        sentence += "." * bool(sentence)
+        if cases < len(rows):
+            sentence += (
+                f" Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."
+            )
+        self._head(f"{len(rows):,} rows selected", f"{kept:,} kept · {cases - kept:,} deleted", sentence)
+
+    def _ask_history(self) -> None:
+        shot, playback = self._viewing.shot, self._viewing.playback
+        worth = shot.focus.worth if shot and not self._shows_verdict else None
+        wanted = (
+            shot is not None
+            and worth is not None
+            and not playback.growing
+            and bool(shot.focus.rows or not playback.playing)
+        )
+        key = (shot.run.trace, shot.run.trace.steps, worth.row) if wanted and shot and worth else ()
+        self._history_part.setVisible(wanted)
+        if key == self._history_of:
+            return
+        self._history_of = key
+        self.history.show_track(None)
+        self.history_worker.cancel()
+        if shot and worth and wanted:
+            from casesculpt.compress.inspection import history
+
+            def show(found: tuple[Ints, Floats]) -> None:
+                self.history.show_track(
+                    Track(playback.last, [Curve("Competence", *found)], "{:+.1g}", band=(0, 0))
+                )
+
+            self.history_worker.start(lambda: history(shot.run.trace, int(shot.run.case_of[worth.row])), show)
+
+
+def _fate(shot: Shot, case: int) -> str:
+    frame, step = shot.frame, shot.focus.gone_at
+    if not frame.alive[case]:
+        return f"went at step {step:,}"
+    if case == frame.next_row:
+        return "next to go"
+    return "pinned" if frame.pinned[case] else f"goes at step {step:,}" if step else "kept"
+
+
+def _alike(values: Floats) -> list[str]:
+    """With the same number of decimals, and enough of them to tell the values apart."""
+    apart = np.diff(np.unique(values)).min(initial=0.1)
+    decimals = 0 if (values == np.rint(values)).all() else int(np.clip(1 - np.floor(np.log10(apart)), 2, 10))
+    return [f"{value:,.{decimals}f}".replace("-", "−") for value in values]

@@ -1,0 +1,95 @@
+"""The timeline of Compress mode: the stop rule's measure at each step, and the step's sentence."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.viewing import Viewing
+from casesculpt_app.state.workers import Worker
+from casesculpt_app.widgets.controls import check
+from casesculpt_app.widgets.scrubber import Curve, Track
+from casesculpt_app.widgets.timeline import Timeline
+
+if TYPE_CHECKING:
+    from casesculpt.compress.runs import Run
+
+_TEST_POINTS = 400
+
+
+class CompressTimeline(Timeline):
+    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+        super().__init__(
+            viewing.playback,
+            "Skip to the next step that changes a prediction",
+            self._next_change,
+            self._chosen,
+        )
+        self._compression, self.worker = compression, Worker(self)
+        self._test_curve: tuple[object, Curve | None] = (None, None)
+        self.test_curve = check(
+            "Test curve",
+            lambda _: self.follow_run(),
+            "Show the test rows' accuracy at every step. Picking a step by it spoils it as a test.",
+        )
+        self.extras.addWidget(self.test_curve)
+        compression.grown.connect(self.follow_run)
+        compression.started.connect(self.follow_run)
+
+    def follow_run(self) -> None:
+        run = self._compression.run
+        if run is None:
+            self.worker.cancel()
+            self._test_curve = (None, None)
+            self.scrubber.show_track(None)
+            return
+        trace, recipe = run.trace, run.problem.recipe
+        by_loss = (run.settings.stop or recipe.stop) == "loss"
+        name = "Reference loss" if by_loss else recipe.accuracy_name
+
+        def curve(title: str, measures: Floats, colour: str = "accent", line: str = "solid") -> Curve:
+            accuracy, loss = measures.T[:2]
+            return Curve(title, np.arange(len(measures)), loss if by_loss else accuracy, colour, line)
+
+        curves = [curve(name, trace.measures)]
+        if (earlier := self._compression.before_edit) is not None:
+            curves.append(curve("before your edit", earlier, "muted", "dashed"))
+        self.test_curve.setEnabled(len(run.test) > 0 and not by_loss)
+        if self.test_curve.isChecked() and self.test_curve.isEnabled() and trace.finished:
+            curves += self._test_curves(run)
+        choice = run.choice if trace.finished else None
+        self.scrubber.show_track(
+            Track(
+                last=trace.steps if trace.finished else max(trace.steps, len(run.cases)),
+                curves=curves,
+                template="{:.3g}" if by_loss else "{:.0%}",
+                band=choice.band if choice else None,
+                band_name="within one standard error of the best"
+                if choice and choice.band and choice.band[0] < choice.band[1]
+                else "",
+                chosen=choice.step if choice else None,
+                ticks=[era.start for era in trace.eras[1:]],
+                focus_steps=choice.step if choice else None,
+            )
+        )
+
+    def _test_curves(self, run: "Run") -> list[Curve]:
+        from casesculpt.compress.evaluation import accuracy_on_test_rows
+
+        def done(found: tuple[Ints, Floats]) -> None:
+            self._test_curve = (run.trace, Curve("test accuracy", *found, "harm", "dotted"))
+            self.follow_run()
+
+        if self._test_curve[0] is not run.trace:
+            self._test_curve = (run.trace, None)
+            self.worker.start(lambda: accuracy_on_test_rows(run, _TEST_POINTS), done)
+        return [self._test_curve[1]] if self._test_curve[1] else []
+
+    def _next_change(self) -> int:
+        run = self._compression.run
+        return run.trace.next_change(self._playback.step) if run else 0
+
+    def _chosen(self) -> int:
+        run = self._compression.run
+        return run.step if run else 0

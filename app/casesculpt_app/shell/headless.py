@@ -1,0 +1,112 @@
+"""Figures from the command line: the real window, driven off screen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QSize, QTimer
+
+from casesculpt.compress.settings import Settings
+from casesculpt.errors import InputError, require_choice
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.recognising import is_workspace
+from casesculpt.space.views import View
+from casesculpt_app.figures.films import BeforeAndAfter, Filming
+from casesculpt_app.figures.shaping import Shaping
+from casesculpt_app.figures.stills import LONGEST_SIDE, Still
+from casesculpt_app.shell.launch import application, leave
+from casesculpt_app.shell.window import Window
+from casesculpt_app.widgets.theme import appearance
+
+_PAIR = "before-and-after"
+
+
+@dataclass(frozen=True)
+class Request:
+    file: str
+    options: ImportOptions
+    settings: Settings
+    out: Path
+    step: int | None
+    mode: str | None
+    figure: str | None
+    view: str | None
+    size: tuple[int, int] | None
+    theme: str
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    loop, timer = QEventLoop(), QTimer(interval=3)
+    timer.timeout.connect(lambda: loop.quit() if condition() else None)
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def render_without_display(request: Request) -> None:
+    if request.size and not all(100 <= side <= LONGEST_SIDE for side in request.size):
+        raise InputError(f"Each side of a figure must be from 100 to {LONGEST_SIDE:,} pixels.")
+    application()
+    appearance().set(scheme=request.theme, reduced_motion=True)
+    window = Window(remember=False)
+    try:
+        _render(window, request)
+    finally:
+        window.close()
+        window.deleteLater()
+    leave(0)
+
+
+def _settle(window: Window) -> None:
+    wait_until(window.is_settled)
+    if window.banner.isVisible():
+        has_sample = any("sample" in title for title in window.banner.buttons)
+        other = "--predictor knn, or " * ("Use k-NN" in window.banner.buttons)
+        raise InputError(window.banner.message.text() + f" Use {other}--sample." * has_sample)
+
+
+def _render(window: Window, request: Request) -> None:
+    window.resize(1440, 860)
+    window.show()
+    is_saved, compress = is_workspace(request.file), window.compress
+    window.set_mode(request.mode or "compress")
+    if request.mode == "stream":
+        window.page_for("stream").set(seed=request.settings.seed)
+    window.files.open(request.file, request.options)
+    wait_until(lambda: not window.library.worker.busy)
+    if window.mode == "compress" and window.library.sources:
+        if not is_saved:
+            compress.compression.use(window.library.sources, request.settings)
+        if request.view:
+            compress.viewing.set_view(View(request.view))
+    elif window.mode == "stream" and request.view:
+        window.page_for("stream").streaming.set_view(View(request.view))
+    _settle(window)
+
+    page, playback = window.page, window.page.playback
+    views = {title.lower().replace(" ", "-"): view for title, view in page.figures().items()} | {
+        "window": window.body
+    }
+    name = request.figure or next(iter(views))
+    require_choice("figure", name, [*views, _PAIR])
+    view = views.get(name) or next(iter(views.values()))
+    if playback and (request.step is not None or not is_saved):
+        if (request.step or 0) > playback.last:
+            raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
+        playback.go_to(page.final_step() if request.step is None else request.step)
+    pixels = QSize(*request.size) if request.size else None
+    scale = Shaping(view, pixels, 2 if name == _PAIR else 1).scale if pixels else 1
+    _settle(window)
+
+    results: list = []
+    if request.out.suffix.lower() == ".gif":
+        Filming(page, view, request.out, scale).ended.connect(lambda problem, _: results.append(problem))
+        wait_until(lambda: results)
+        if results[0]:
+            raise InputError(results[0])
+        return
+    if name == _PAIR:
+        BeforeAndAfter(page, view, window).taken.connect(results.append)
+        wait_until(lambda: results)
+    still = results[0] if results else Still.of(view)
+    still.writer(request.out, pixels or 2)()

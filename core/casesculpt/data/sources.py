@@ -1,0 +1,156 @@
+"""The rows of a run: one table, and perhaps separate reference and test files after it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.columns import Column
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.kinship import find_copies, join_groups
+from casesculpt.errors import InputError
+from casesculpt.files.amounts import BLANKS
+from casesculpt.files.cells import pack
+from casesculpt.files.labels import Spellings, read_labels
+from casesculpt.files.table import Table
+from casesculpt.work import checkpoint
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """Row ids run through `main`, then `reference`, then `test`, which are read like `main`."""
+
+    main: Dataset
+    reference: Dataset | None = None
+    test: Dataset | None = None
+
+    def __post_init__(self) -> None:
+        for role in ("reference", "test"):
+            if (other := getattr(self, role)) is not None:
+                vars(self)[role] = self.main.read_like(other)
+        for other in self.parts[1:]:
+            other.require_features()
+            classes = {label for label, count in other.class_counts.items() if count}
+            if not classes:
+                raise InputError(f"{other.name} has no classes in a column called {self.main.target}.")
+            if classes.isdisjoint(self.main.classes.tolist()):
+                raise InputError(
+                    f"{other.name} shares no class with {self.main.name}: one of its own is “{min(classes)}”."
+                )
+
+    @property
+    def as_read(self) -> "Sources":
+        """Without the classes that were changed by hand."""
+        return self._uncorrected if self.main.corrections else self
+
+    @cached_property
+    def _uncorrected(self) -> "Sources":
+        return replace(self, main=self.main.as_read)
+
+    def corrected(self, corrections: Mapping[int, str]) -> "Sources":
+        """With these classes in place of any earlier corrections."""
+        if not (main := self.main.corrected(corrections)).corrections:
+            return self.as_read
+        twin = replace(self, main=main)
+        vars(twin)["_uncorrected"] = self.as_read
+        return twin
+
+    @cached_property
+    def copies(self) -> Ints | None:
+        """As for a data set, over all the parts."""
+        return find_copies(self.values) if len(self.parts) > 1 else self.main.copies
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        if len(self.parts) == 1:
+            return self.main.groups
+        return join_groups(*(self._codes_in(c) for c in self.main.columns if c.role == "group"))
+
+    def _codes_in(self, column: Column) -> Ints:
+        cells = np.concatenate([table.cells[column.index] for table in self.tables])
+        return read_labels(column.name, Spellings.of(cells), BLANKS, ".", ()).codes
+
+    @cached_property
+    def kin(self) -> Ints | None:
+        return join_groups(self.groups, self.copies) if len(self.parts) > 1 else self.main.kin
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.main.notes, *(note for other in self.parts[1:] for note in companion_notes(other))]
+
+    @cached_property
+    def parts(self) -> list[Dataset]:
+        return [part for part in (self.main, self.reference, self.test) if part is not None]
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.vstack([part.values for part in self.parts]) if len(self.parts) > 1 else self.main.values
+
+    @cached_property
+    def classes(self) -> Array:
+        return np.array(list(dict.fromkeys(label for part in self.parts for label in part.classes.tolist())))
+
+    @cached_property
+    def codes(self) -> Ints:
+        code_of = {label: code for code, label in enumerate(self.classes.tolist())}
+        recoded = [
+            np.array([*map(code_of.get, part.classes.tolist()), -1])[part.codes] for part in self.parts
+        ]
+        return np.concatenate(recoded)
+
+    def labelled(self, role: str) -> Ints:
+        """The ids of the rows of "main", "reference" or "test" that have a class."""
+        if (part := getattr(self, role)) is None:
+            return np.empty(0, int)
+        start = {"main": 0, "reference": len(self.main), "test": len(self.codes) - len(part)}[role]
+        return start + np.flatnonzero(part.codes >= 0)
+
+    def locate(self, row: int) -> tuple[Dataset, int]:
+        for part in self.parts:
+            if row < len(part.codes):
+                return part, row
+            row -= len(part.codes)
+        raise IndexError(row)
+
+    def label(self, row: int) -> str:
+        part, place = self.locate(int(row))
+        return part.label(place) if part is self.main else f"{part.name} {part.label(place)}"
+
+    def search(self, text: str) -> Ints:
+        """The rows that hold this text in some cell, whatever its case, or the row that "#12" names."""
+        if text.startswith("#") and text[1:].isdecimal():
+            return np.flatnonzero(np.arange(len(self.codes)) == int(text[1:18]) - 1)
+        found, wanted = [], text.casefold()
+        for part in self.parts:
+            found.append(np.zeros(len(part), bool))
+            for column in range(len(part.table.headers)):
+                checkpoint()
+                found[-1] |= [wanted in cell.casefold() for cell in part.table.column(column)]
+        return np.flatnonzero(np.concatenate(found))
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Each part's original cells, in the main table's columns."""
+        tables = [self.main.table]
+        for part in self.parts[1:]:
+            places = {column.name: column.index for column in part.columns}
+            padded = part.table.with_column("", pack([""] * len(part)))
+            tables.append(
+                padded.select([places.get(name, len(part.table.headers)) for name in self.main.table.names])
+            )
+        return tables
+
+    def cells(self, row: int) -> list[str]:
+        part, place = self.locate(int(row))
+        return self.tables[self.parts.index(part)].row(place)
+
+
+def companion_notes(other: Dataset) -> list[str]:
+    """What to know about a table that was read like another."""
+    gaps = int(np.isnan(other.values).sum())
+    filled = (
+        [f"{gaps:,} of its {other.values.size:,} feature cells are missing, and are filled."] if gaps else []
+    )
+    return [f"{other.name}: {note}" for note in (*other.notes, *filled)]

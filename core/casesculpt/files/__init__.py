@@ -1,0 +1,1 @@
+"""Tables in; rows and workspaces out. Nothing here knows what a column means."""

@@ -1,0 +1,220 @@
+"""A table as the file had it: every cell is its original text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from casesculpt.arrays import Array, Ints
+from casesculpt.errors import InputError
+from casesculpt.files.cells import pack, unpack
+from casesculpt.files.limits import require_shape
+from casesculpt.files.options import ROLES, TYPES
+from casesculpt.files.typed import TEXT, value_of
+
+PANDAS_INDEX = "__index_level_"
+DECLARED_TYPES = (*TYPES, "date", "text")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """`types`, `roles` and `levels` are what the format itself declared, by column index.
+
+    A chunk of a stream is `streamed`, is `partial` if there are other chunks, and has `first_row` rows
+    before it.
+    """
+
+    name: str
+    headers: list[str]
+    cells: list[Array]
+    has_header: bool = True
+    types: dict[int, str] = field(default_factory=dict)
+    roles: dict[int, str] = field(default_factory=dict)
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+    first_row: int = 0
+    streamed: bool = False
+    partial: bool = False
+    levels: dict[int, list[str]] = field(default_factory=dict)
+    blanks: tuple[str, ...] = ()
+    """The format's own spellings of a missing cell."""
+    first_feature: int | None = None
+    """For LIBSVM, the number that the file gives its second column."""
+    cell_types: list[Array] = field(default_factory=list)
+    """If the format has them, a letter for each cell; see `typed`."""
+    encoding: str | None = None
+
+    @classmethod
+    def from_rows(
+        cls, name: str, headers: Sequence[str] | None, rows: Sequence[Sequence[str]], **details: Any
+    ) -> Self:
+        """`headers` is None for a table that has none."""
+        width = len(headers) if headers is not None else len(rows[0])
+        require_shape(name, len(rows), width)
+        if any(len(row) != width for row in rows):
+            raise InputError(f"The rows of {name} do not all have {width} cells.")
+        cells = [pack([row[index] for row in rows]) for index in range(width)]
+        details.setdefault("has_header", headers is not None)
+        return cls(name, numbered(width) if headers is None else list(headers), cells, **details)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The rows of tables that have the same columns, one after another."""
+        cells = [np.concatenate(pieces) for pieces in zip(*(part.cells for part in parts), strict=True)]
+        notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+        letters = [np.concatenate(each) for each in zip(*(part.cell_types for part in parts), strict=True)]
+        return replace(parts[-1], cells=cells, notes=notes, cell_types=letters, first_row=parts[0].first_row)
+
+    def __len__(self) -> int:
+        return len(self.cells[0]) if self.cells else 0
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name!r}: {len(self)} rows, {len(self.headers)} columns>"
+
+    def row(self, index: int) -> list[str]:
+        return [cells[index].decode() for cells in self.cells]
+
+    def rows(self) -> list[list[str]]:
+        return [list(row) for row in zip(*map(unpack, self.cells), strict=True)]
+
+    def column(self, index: int) -> list[str]:
+        return unpack(self.cells[index])
+
+    def take(self, ids: Iterable[int] | Ints | slice) -> Self:
+        if not isinstance(ids, slice):
+            ids = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
+        cells, letters = ([column[ids] for column in part] for part in (self.cells, self.cell_types))
+        return replace(self, cells=cells, cell_types=letters)
+
+    def with_column(self, header: str, cells: Array, at: int | None = None) -> Self:
+        """With a column of text after the others, or in the place of column `at`."""
+        start, end = (len(self.headers),) * 2 if at is None else (at, at + 1)
+
+        def put(columns: list[Any], new: Any) -> list[Any]:
+            return columns and [*columns[:start], new, *columns[end:]]
+
+        letters = put(self.cell_types, np.full(len(cells), TEXT))
+        return replace(
+            self, headers=put(self.headers, header), cells=put(self.cells, cells), cell_types=letters
+        )
+
+    def values(self) -> Iterator[list[Any]]:
+        """The rows, with each cell as the type that the file gave it."""
+        for start in range(0, len(self), 2000):
+            part = self.take(slice(start, start + 2000))
+            columns: list[list[Any]] = list(map(unpack, part.cells))
+            for index, letters in enumerate(part.cell_types):
+                columns[index] = list(map(value_of, columns[index], letters.tolist()))
+            yield from map(list, zip(*columns, strict=True))
+
+    def select(self, columns: Sequence[int]) -> Self:
+        """Only these columns, by index."""
+        return replace(
+            self,
+            headers=[self.headers[index] for index in columns],
+            cells=[self.cells[index] for index in columns],
+            types={new: self.types[old] for new, old in enumerate(columns) if old in self.types},
+            roles={new: self.roles[old] for new, old in enumerate(columns) if old in self.roles},
+            levels={new: self.levels[old] for new, old in enumerate(columns) if old in self.levels},
+            cell_types=[self.cell_types[index] for index in columns if self.cell_types],
+        )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The headers, trimmed, and made distinct and never blank."""
+        names: dict[str, None] = {}
+        for header, fallback in zip(self.headers, numbered(len(self.headers)), strict=True):
+            name = base = " ".join(header.split()) or fallback
+            copy = 1
+            while name in names:
+                copy += 1
+                name = f"{base} ({copy})"
+            names[name] = None
+        return list(names)
+
+    def find(self, column: str | int) -> int:
+        """The index of a column given by name, or else by its number from 1."""
+        index = find_name(self.names, column)
+        if index is None:
+            shown = ", ".join(self.names[:30]) + (", …" if len(self.names) > 30 else "")
+            raise InputError(
+                f"{self.name} has no column {column!r}. "
+                f"Give a number from 1 to {len(self.names)}, or one of: {shown}."
+            )
+        return index
+
+    def to_json(self) -> dict[str, Any]:
+        indices = range(len(self.headers))
+        return {
+            "name": self.name,
+            "headers": list(self.headers),
+            "has_header": self.has_header,
+            "rows": self.rows(),
+            "types": [self.types.get(index) for index in indices],
+            "roles": [self.roles.get(index) for index in indices],
+            "separator": self.separator,
+            "notes": list(self.notes),
+            "levels": [self.levels.get(index) for index in indices],
+            "blanks": list(self.blanks),
+            "first_feature": self.first_feature,
+            "cell_types": [letters.tobytes().decode() for letters in self.cell_types],
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        from pydantic import TypeAdapter
+
+        texts = TypeAdapter(list[str]).validate_python
+        try:
+            headers = texts(data["headers"])
+            letters = [np.frombuffer(each.encode(), "S1") for each in texts(data.get("cell_types", []))]
+            if letters and [len(each) for each in letters] != [len(data["rows"])] * len(headers):
+                raise InputError("Its cells and their types do not match.")
+            return cls.from_rows(
+                texts([data["name"]])[0],
+                headers,
+                [texts(row) for row in data["rows"]],
+                has_header=bool(data["has_header"]),
+                types=_declared(data["types"], DECLARED_TYPES, len(headers)),
+                roles=_declared(data["roles"], ROLES, len(headers)),
+                separator=data["separator"] and texts([data["separator"]])[0],
+                notes=tuple(texts(data["notes"])),
+                levels={index: texts(each) for index, each in enumerate(data.get("levels", ())) if each},
+                blanks=tuple(texts(data.get("blanks", []))),
+                first_feature={None: None, 0: 0, 1: 1}[data.get("first_feature")],
+                cell_types=letters,
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            cause = error if isinstance(error, InputError) else "A part is missing or has the wrong form."
+            raise InputError(f"The saved table is damaged. {cause}") from error
+
+
+def numbered(width: int) -> list[str]:
+    return [f"column {number}" for number in range(1, width + 1)]
+
+
+def loosely(name: str) -> str:
+    """Whatever the case and the marks between words. NumPy puts a # before the first name."""
+    return re.sub(r"(?<=\w)[-_. ]+(?=\w)", " ", name.lstrip("# ").strip("'").casefold())
+
+
+def find_name(names: Sequence[str], wanted: str | int) -> int | None:
+    """By exact name, then whatever the case and spacing, then by number from 1."""
+    if isinstance(wanted, str):
+        if wanted in names:
+            return names.index(wanted)
+        alike = [index for index, name in enumerate(names) if loosely(name) == loosely(wanted)]
+        if len(alike) == 1:
+            return alike[0]
+        if not wanted.strip().isdecimal():
+            return None
+    return int(wanted) - 1 if 1 <= int(wanted) <= len(names) else None
+
+
+def _declared(values: list[str | None], allowed: Sequence[str], width: int) -> dict[int, str]:
+    if len(values) != width or not set(values) <= {None, *allowed}:
+        raise InputError("Its column types or roles are not valid.")
+    return {index: value for index, value in enumerate(values) if value}

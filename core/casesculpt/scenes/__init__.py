@@ -1,0 +1,1 @@
+"""What to draw at one moment: marks, regions, bars and words, with no Qt."""

@@ -1,0 +1,119 @@
+"""What the views show at one step."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress import captions
+from casesculpt.compress.evaluation import Evaluation, Follower
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.inspection import Worth
+from casesculpt.compress.ranking import NO_CASE
+from casesculpt.compress.runs import Run
+from casesculpt.maps.decision import agreement, agreement_rows
+from casesculpt.maps.projection import Projection
+
+UNKNOWN = -1
+_ROWS_CACHED = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Arrays run over row ids."""
+
+    step: int
+    y: Ints
+    alive: Mask
+    pinned: Mask
+    competence: Floats
+    ranked: Ints
+    """The kept rows, the next to go first and then from the least competent up."""
+    predicted: Ints
+    """For reference and test rows; UNKNOWN for the rest."""
+    next_row: int | None
+    outcome: Evaluation
+    agreement: float
+    caption: str
+
+    @cached_property
+    def wrong(self) -> Mask:
+        return (self.predicted != UNKNOWN) & (self.predicted != self.y)
+
+    @property
+    def lost_classes(self) -> Ints:
+        return np.flatnonzero((self.outcome.cases > 0) & (self.outcome.kept == 0))
+
+
+class Frames:
+    """Works out the frames of one run in one view, and remembers them. For one thread at a time."""
+
+    def __init__(self, run: Run, projection: Projection) -> None:
+        self.run, self.projection = run, projection
+        self._reader = Examiner(run.trace)
+        self._judged = agreement_rows(run.test, run.train)
+        self._asked = run.test if len(run.test) else self._judged
+        on_map = projection.cases_at(projection.xy[self._judged])
+        self._follower = Follower(run, np.vstack([run.X[self._asked], on_map]))
+        self._frames: OrderedDict[int, Frame] = OrderedDict()
+        self._worths: dict[tuple[int, int], Worth] = {}
+        self._before = self._follower.predictions(0)[: len(run.test)]
+
+    def frame(self, step: int) -> Frame:
+        if step in self._frames:
+            return self._frames[step]
+        # The newest step of a growing trace does not know its next case yet.
+        is_settled = step < self.run.trace.steps or self.run.trace.finished
+        frame = self._work_out(step)
+        if is_settled:
+            self._frames[step] = frame
+            if len(self._frames) > 2 + _ROWS_CACHED // len(frame.y) // 10:
+                self._frames.popitem(last=False)
+        return frame
+
+    def worth(self, step: int, row: int) -> Worth:
+        found = self._worths.pop((step, row), None) or Worth.of(self.run, step, row, self._reader)
+        self._worths = dict([*list(self._worths.items())[-3:], ((step, row), found)])
+        return found
+
+    def _work_out(self, step: int) -> Frame:
+        run, trace, caption = self.run, self.run.trace, self._caption(step)
+
+        def by_row(values: np.ndarray, elsewhere: float) -> np.ndarray:
+            spread = np.full(len(run.y), elsewhere, values.dtype)
+            spread[run.train] = values
+            return spread
+
+        alive, competence, doomed = trace.alive(step), self._reader.competence(step), trace.next_case(step)
+        present = np.flatnonzero(alive)
+        keys = np.where(present == doomed, -np.inf, competence[present].round(12))
+        asked, on_map = np.split(self._follower.predictions(step), [len(self._asked)])
+        predicted = np.full(len(run.y), UNKNOWN)
+        predicted[run.references], predicted[run.test] = (
+            self._reader.predictions(step),
+            asked[: len(run.test)],
+        )
+        return Frame(
+            step=step,
+            y=run.labels(step),
+            alive=by_row(alive, False),
+            pinned=by_row(trace.era(step).pinned, False),
+            competence=by_row(competence, np.nan),
+            ranked=run.train[present[keys.argsort(kind="stable")]],
+            predicted=predicted,
+            next_row=None if doomed == NO_CASE else int(run.train[doomed]),
+            outcome=Evaluation.of(run, step, self._before, predicted[run.test]),
+            agreement=agreement(on_map, asked[np.searchsorted(self._asked, self._judged)]),
+            caption=caption,
+        )
+
+    def _caption(self, step: int) -> str:
+        run = self.run
+        if step == 0:
+            return captions.opening(run)
+        for era in run.trace.eras:
+            if era.start == step and era.is_step and era.edit:
+                return captions.edit(run, era.edit)
+        return captions.deletion(run, self.worth(step - 1, int(run.train[run.trace.next_case(step - 1)])))

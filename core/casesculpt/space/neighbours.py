@@ -1,0 +1,155 @@
+"""Nearest-neighbour lists that follow a changing set of cases, with no n × n matrix."""
+
+import copy
+from typing import Self
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.jit import inline, kernel
+from casesculpt.space.search import NOBODY, NeighbourIndex, Points, Tiles, spatial_order
+from casesculpt.work import in_slices
+
+
+class NeighbourLists:
+    """For each query, its nearest cases by (distance, rank), with spares for when some leave.
+
+    A list may hold cases that have left, but it holds *every* present case up to its last entry.
+    So it stays right while cases leave, and is refilled only when fewer than `needed` remain.
+
+    Row i belongs to query `order[i]`: near queries change together, so they lie together in memory.
+    """
+
+    def __init__(
+        self, index: NeighbourIndex, queries: Floats, own: Ints, alive: Mask, needed: int, spare: int = 0
+    ) -> None:
+        self._index, self.needed, self.alive = index, needed, alive.copy()
+        points, everyone = index.locate(queries), np.arange(len(queries))
+        if np.array_equal(points.exact, index.points.exact):
+            self.order = index.order
+        else:
+            many_tiles = len(alive) > 1000
+            self.order = spatial_order(points.exact, index.distance.formula[0]) if many_tiles else everyone
+        self._points, self.own = Points(*(part[self.order] for part in points)), own[self.order]
+        self.cases = np.empty((len(queries), min(needed + spare, len(alive) + 1)), np.int32)
+        self.distances = np.empty(self.cases.shape)
+        self._retile()
+        self._refill(everyone, "Finding neighbours")
+        self._origin = (self.alive.copy(), self.cases.copy(), self.distances.copy()) if spare else None
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.alive, twin.cases, twin.distances = self.alive.copy(), self.cases.copy(), self.distances.copy()
+        return twin
+
+    def move_to(self, alive: Mask) -> None:
+        returning = alive & ~self.alive
+        if self._origin and returning.sum() > alive.sum() / 4:
+            self.cases[:], self.distances[:] = self._origin[1:]
+            self.alive, self._tiled = self._origin[0].copy(), 0
+            returning = alive & ~self.alive
+        if returning.any():
+            self._merge(np.arange(len(self.cases)), self._index.tiles(returning), alive)
+            self._tiled = 0
+        self.alive = alive.copy()
+        dry = self._short_of(self.needed)
+        if len(dry):
+            self.top_up(dry)
+
+    def nearest(self, count: int) -> Ints:
+        """(rows, count) present cases, nearest first, padded with NOBODY."""
+        out = np.empty((len(self.cases), count), np.int32)
+        _nearest(self.cases, self.alive, out)
+        return out
+
+    def top_up(self, dry: Ints) -> None:
+        """Refill these lists. Now and then refill all that run low too: a batch is much cheaper."""
+        if not self._tiled or np.count_nonzero(self.alive) < 0.9 * self._tiled:
+            self._retile()
+            dry = self._short_of(self.needed + (self.cases.shape[1] - self.needed) // 8)
+        self._refill(dry)
+
+    def _short_of(self, count: int) -> Ints:
+        return np.flatnonzero(_running_low(self.cases, self.alive, count))
+
+    def _retile(self) -> None:
+        self._tiles, self._tiled = self._index.tiles(self.alive), int(self.alive.sum())
+
+    def _refill(self, rows: Ints, stage: str = "") -> None:
+        self._merge(rows, self._tiles, self.alive, afresh=True, stage=stage)
+
+    def _merge(self, rows: Ints, tiles: Tiles, alive: Mask, afresh: bool = False, stage: str = "") -> None:
+        def search(part: slice) -> None:
+            if afresh:
+                self.cases[rows[part]], self.distances[rows[part]] = NOBODY, np.inf
+            self._index.merge(tiles, alive, self._points, self.own, rows[part], self.cases, self.distances)
+
+        in_slices(search, len(rows), tiles.columns.size / 6 + 40 * self.cases.shape[1], stage)
+
+
+def nearest(
+    index: NeighbourIndex, queries: Floats, count: int, own: Ints | None = None, among: Mask | None = None
+) -> tuple[Ints, Floats]:
+    """Each query's `count` nearest cases, and their distances. Query t may not use case `own[t]`."""
+    own = np.full(len(queries), NOBODY) if own is None else own
+    lists = NeighbourLists(
+        index, queries, own, np.ones(len(index.order), bool) if among is None else among, count
+    )
+    cases, distances = np.empty_like(lists.cases), np.empty_like(lists.distances)
+    cases[lists.order], distances[lists.order] = lists.cases, lists.distances
+    return cases, distances
+
+
+# These index the whole arrays, because a view of a row costs two atomic reference counts.
+
+
+@inline
+def nth_present(lists: Ints, t: int, alive: Mask, count: int) -> int:
+    """The `count`-th present case of list t, or NOBODY."""
+    for place in range(lists.shape[1]):
+        case = lists[t, place]
+        count -= alive[case]
+        if case == NOBODY or count == 0:
+            return case
+    return NOBODY
+
+
+@inline
+def next_present(lists: Ints, t: int, alive: Mask, after: int) -> int:
+    """The first present case of list t beyond the case `after`, or NOBODY."""
+    start = np.int32(0)
+    for place in range(lists.shape[1]):
+        start = np.int32(start + (lists[t, place] == after) * (place + 1))
+    for place in range(start, 0 if after == NOBODY else lists.shape[1]):
+        case = lists[t, place]
+        if case == NOBODY or alive[case]:
+            return case
+    return NOBODY
+
+
+@inline
+def may_hold_more(lists: Ints, t: int) -> bool:
+    """Whether there may be cases beyond the end of list t."""
+    return lists[t, lists.shape[1] - 1] != NOBODY
+
+
+@kernel
+def _nearest(lists: Ints, alive: Mask, out: Ints) -> None:
+    for t in range(len(lists)):
+        found = 0
+        for place in range(lists.shape[1]):
+            case = lists[t, place]
+            if case == NOBODY or found == out.shape[1]:
+                break
+            out[t, found] = case
+            found += alive[case]
+        for place in range(found, out.shape[1]):
+            out[t, place] = NOBODY
+
+
+@kernel
+def _running_low(cases: Ints, alive: Mask, count: int) -> Mask:
+    low = np.empty(len(cases), np.bool_)
+    for t in range(len(cases)):
+        low[t] = may_hold_more(cases, t) and nth_present(cases, t, alive, count) == NOBODY
+    return low
