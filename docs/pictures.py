@@ -7,12 +7,12 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtWidgets import QDialog
 
+from casesculpt.scenes.selection import Selection
 from casesculpt_app.figures.films import Filming
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.shell.headless import wait_until
 from casesculpt_app.shell.launch import application, leave
 from casesculpt_app.shell.window import Window
-from casesculpt_app.state.selection import Selection
 from casesculpt_app.widgets.theme import appearance
 
 FOLDER = Path(__file__).parents[1] / "assets" / "pictures"
@@ -41,7 +41,7 @@ Filming(page, page.stage, FOLDER / "iris.gif", frames=36).ended.connect(lambda *
 wait_until(lambda: ended)
 page.playback.go_to(60)
 settle()
-page.viewing.select(Selection.of(page.viewing.shot.frame.ranked[-1:]))
+page.viewing.select(Selection.of(page.viewing.scene.frame.ranked[-1:]))
 take("compress")
 
 window.files.open("hepatitis")
@@ -54,13 +54,13 @@ columns.grab().save(str(FOLDER / "columns.png"))
 columns.close()
 
 window.files.open("blobs")
-window.set_mode("stream")
+window.bench.set_mode("stream")
 settle()
 window.page.playback.go_to(24)
 take("stream")
 
-window.set_mode("compare")
-window.page.show_figure_one()
+window.bench.set_mode("compare")
+window.page.mode.show_figure_one()
 take("compare")
 
 appearance().set(scheme="dark")

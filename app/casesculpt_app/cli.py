@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import os
 import signal
 import sys
@@ -10,10 +11,12 @@ from importlib import import_module
 
 import typer
 
-from casesculpt.errors import OUT_OF_MEMORY, InputError, cause_of
+from casesculpt import __version__
+from casesculpt.errors import OUT_OF_MEMORY, InputError, TooLarge, cause_of
 from casesculpt_app.commands.interrupting import handling, leave_in_order
 
 COMMANDS = ("window", "describe", "compress", "stream", "compare", "render")
+_LOG_LINE = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -40,12 +43,17 @@ def main(arguments: list[str] | None = None) -> None:
     _open_streams()
     names = (arguments[0],) if arguments[0] in COMMANDS else COMMANDS
     try:
+        if log := os.environ.get("CASESCULPT_LOG"):
+            logging.basicConfig(filename=log, encoding="utf-8", level=logging.INFO, format=_LOG_LINE)
+        logging.getLogger(__name__).info("CaseSculpt %s on %s: %s", __version__, sys.platform, arguments)
         # In Qt's event loop an exception would end nothing.
         with handling(leave_in_order, () if arguments[0] in ("window", "render") else (signal.SIGTERM,)):
             try:
                 build(names)(arguments, prog_name="casesculpt")
             finally:
                 sys.stdout.flush()
+    except TooLarge as error:
+        _fail(f"{error} {error.advice}")
     except (InputError, MemoryError) as error:
         _fail(str(error) if isinstance(error, InputError) else OUT_OF_MEMORY)
     except OSError as error:

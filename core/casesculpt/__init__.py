@@ -39,7 +39,7 @@ _HOMES = {
     "SieveStreamingPlusPlus": "stream.sieve",
     "StreamSettings": "stream.settings",
     "Swap": "stream.swap",
-    "load": "data.loading",
+    "load": "loading",
     "replay": "stream.replays",
     "open_workspace": "workspace",
     "run": "compress.runs",

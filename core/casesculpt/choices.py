@@ -15,6 +15,7 @@ class Registered:
     path: str
     """`package.module.Name` within casesculpt: a class, or a function that makes one."""
     fixed: dict[str, Any] = field(default_factory=dict)
+    takes_k: bool = False
 
     def load(self) -> Any:
         module, _, name = self.path.rpartition(".")

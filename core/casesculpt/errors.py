@@ -1,7 +1,7 @@
 """The errors whose message is meant for the user, as it stands."""
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 OUT_OF_MEMORY = "There is not enough memory for this. Try a sample of the rows."
 
@@ -11,22 +11,26 @@ class InputError(ValueError):
 
 
 class TooLarge(InputError):
-    """The case base is past a predictor's limit. `limit` training rows would do."""
+    """The case base is past a predictor's limit. `limit` training rows would do, and perhaps k-NN too."""
 
-    def __init__(self, message: str, limit: int = 0) -> None:
+    def __init__(self, message: str, limit: int = 0, knn_would_do: bool = True) -> None:
         super().__init__(message)
-        self.limit = limit
+        self.limit, self.knn_would_do = limit, knn_would_do
+
+    @property
+    def remedies(self) -> dict[str, str | int]:
+        """Settings of which any one would get past the limit."""
+        return {"predictor": "knn", "sample": self.limit} if self.knn_would_do else {"sample": self.limit}
+
+    @property
+    def advice(self) -> str:
+        """The remedies, for the command line."""
+        return f"Use {', or '.join(f'--{name} {value}' for name, value in self.remedies.items())}."
 
 
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")
-
-
-def listed(names: Sequence[str], most: int = 10) -> str:
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def cause_of(error: OSError) -> str:

@@ -1,11 +1,12 @@
 """Load the compiled kernels, or compile them the first time, before anyone waits for them."""
 
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.runs import run
 from casesculpt.compress.settings import Settings
-from casesculpt.data.loading import load
+from casesculpt.loading import load
 
 
 def warm_up() -> None:
     data = load("blobs", size=60)
     for predictor in ("knn", "coat", "ctcoat"):
-        run(data, Settings(predictor=predictor)).trace.influence(0, 0)
+        Examiner(run(data, Settings(predictor=predictor)).trace).consequences(0, 0)

@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from casesculpt.scenes.shapes import Marks
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.marks import Marks
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 ODD = "<b>&bold</b>"
@@ -72,8 +72,8 @@ class User:
         return self.window.page
 
     @property
-    def shot(self):
-        return self.window.compress.viewing.shot
+    def scene(self):
+        return self.window.compress.viewing.scene
 
     def wait(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
@@ -170,3 +170,22 @@ class User:
 
 def _point(position):
     return position.toPoint() if isinstance(position, QPointF) else position
+
+
+def kept_rows(page):
+    return np.sort(page.stage.scene.kept)
+
+
+def map_figures(page):
+    """Cases kept and accuracy in each finished map, by predictor and selector ("" for all cases)."""
+    return {
+        (panel.predictor, panel.selector): (int(chosen.kept.sum()), chosen.right / chosen.judged)
+        for panel in page.maps.maps.panels
+        if (chosen := panel.selection)
+    }
+
+
+def matrix_figures(page):
+    """The matrix's accuracies, by the predictor that selects and the one that predicts."""
+    names, values = page.comparison.choices.grid.predictors, page.tables.matrix.values
+    return {(names[row], names[column]): value for (row, column), value in np.ndenumerate(values)}

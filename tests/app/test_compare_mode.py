@@ -14,7 +14,7 @@ from casesculpt.files.writing import write_rows
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.state import comparison
 from casesculpt_app.state.workers import join_workers
-from tests.app.driving import pause, pixels
+from tests.app.driving import map_figures, matrix_figures, pause, pixels
 
 
 def go_to(user, tabs, title, settle=True):
@@ -41,7 +41,7 @@ def test_maps_start_by_themselves_follow_the_ticks_and_open_their_run(user, page
     maps = page.maps.maps
     titles = [maps.texts(panel)[0] for panel in maps.panels]
     assert titles == ["All cases", "EnergyCompress", "CNNR", "ENN", "XLDIS", "LSSm", "IB3", "Random"]
-    figures, picture = page.map_figures, pixels(maps)
+    figures, picture = map_figures(page), pixels(maps)
     assert figures["knn", "random"][0] == figures["knn", "ec"][0] < figures["knn", ""][0] == 112
     for box in maps.boxes():
         area = picture[int(box.center().y()) : int(box.bottom()), int(box.left()) : int(box.right())]
@@ -49,17 +49,17 @@ def test_maps_start_by_themselves_follow_the_ticks_and_open_their_run(user, page
     tick(user, page.settings.rivals, "enn")
     user.choose(page.settings.predictor, "coat")
     assert page.maps.headline.text().endswith("CoAT") and len(maps.panels) == 7
-    kept = page.map_figures["coat", "ec"][0]
+    kept = map_figures(page)["coat", "ec"][0]
     assert maps.texts(maps.panels[1])[2] == f"{kept} of 112 kept"
     user.click(maps, maps.boxes()[1].center())
-    assert user.window.mode == "compress" and len(user.shot.run.kept()) == kept
+    assert user.window.bench.mode_name == "compress" and len(user.scene.run.kept()) == kept
 
 
 def test_the_figure_one_preset_fills_in_and_can_be_stopped(user, page):
     user.choose(page.settings.across, "figure1", settle=False)
-    user.wait(lambda: len(page.map_figures) >= 7 and ("coat", "ec") in page.map_figures)
+    user.wait(lambda: len(map_figures(page)) >= 7 and ("coat", "ec") in map_figures(page))
     user.click(page.run_button)
-    figures, maps = page.map_figures, page.maps.maps
+    figures, maps = map_figures(page), page.maps.maps
     assert figures["knn", "ec"] == (14, 149 / 150) and figures["svm-rbf", ""] == (150, 146 / 150)
     before, after = maps.boxes()[:2]
     assert before.left() == after.left() and before.bottom() < after.top()
@@ -89,7 +89,7 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
     spot = np.array([points[split, 0] ** 0.5, 100 * points[split, 1]])
     assert f"IB3, split {split + 1}" in plot.describe(spot)
     user.click_map(plot, spot)
-    assert user.window.mode == "compress" and user.shot.run.settings.seed == split
+    assert user.window.bench.mode_name == "compress" and user.scene.run.settings.seed == split
 
 
 def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
@@ -105,26 +105,29 @@ def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
     user.choose(page.table, "runs")
     kept = table.cell(4, "Kept")
     click_row(user, table, 4)
-    made = user.shot.run
-    assert user.window.mode == "compress" and (made.settings.seed, made.settings.predictor) == (4, "coat")
+    made = user.scene.run
+    assert user.window.bench.mode_name == "compress" and (made.settings.seed, made.settings.predictor) == (
+        4,
+        "coat",
+    )
     assert f"{len(made.kept()) / len(made.cases):.1%}" == kept
 
 
 def test_the_matrix_for_lessons_and_the_saved_form(user, page, tmp_path):
-    page.show_matrix()
+    page.mode.show_matrix()
     user.settle()
-    matrix, figures = page.tables.matrix, page.matrix_figures
+    matrix, figures = page.tables.matrix, matrix_figures(page)
     assert matrix.isVisible() and len(figures) == 9 and figures["coat", "coat"] > figures["coat", "knn"]
     Still.of(page.figures()["Tables"]).writer(tmp_path / "matrix.svg", 1)()
     assert f"{figures['coat', 'coat']:.1%}" in (tmp_path / "matrix.svg").read_text("utf-8")
-    saved = json.loads(json.dumps(page.remembered()))
-    page.recall({"view": "curve"})
+    saved = json.loads(json.dumps(page.mode.remembered()))
+    page.mode.recall({"view": "curve"})
     assert page.curve.isVisible()
-    page.recall(saved)
+    page.mode.recall(saved)
     user.settle()
-    assert matrix.isVisible() and page.matrix_figures == figures
+    assert matrix.isVisible() and matrix_figures(page) == figures
     user.click(matrix, matrix.cell_rect(2, 0).center())
-    assert user.shot.run.settings.predictor == "knn"
+    assert user.scene.run.settings.predictor == "knn"
 
 
 def test_a_folder_waits_for_run_and_a_stray_click_loses_nothing(user, page, tmp_path, monkeypatch):
@@ -145,7 +148,7 @@ def test_a_folder_waits_for_run_and_a_stray_click_loses_nothing(user, page, tmp_
     assert not page.tables.table.isVisible()
     tick(user, page.settings.rivals, "ib3")
     assert page.tables.table.isVisible() and page.run_button.text() == "Run again"
-    assert str(tmp_path) not in json.dumps(page.remembered())
+    assert str(tmp_path) not in json.dumps(page.mode.remembered())
 
 
 def test_a_long_grid_fills_in_is_cancelled_carries_on_and_leaves_no_process(user, page, monkeypatch):

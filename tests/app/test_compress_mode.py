@@ -7,16 +7,16 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar
 
 from casesculpt import Edit, Settings, load, run
-from casesculpt.data.loading import from_arrays
-from casesculpt_app.widgets.controls import number
+from casesculpt.loading import from_arrays
+from casesculpt.words import number
 from casesculpt_app.widgets.theme import theme
-from tests.app.driving import marks, pause, pixels
+from tests.app.driving import kept_rows, marks, pause, pixels
 
 
 def lonely_case(user):
     """The kept case that is easiest to hit on the map."""
-    rows, xy = user.shot.frame.ranked[1:], user.shot.projection.xy
-    apart = np.sort(np.linalg.norm(xy[rows, None] - xy[user.shot.run.train], axis=2), axis=1)[:, 1]
+    rows, xy = user.scene.frame.ranked[1:], user.scene.projection.xy
+    apart = np.sort(np.linalg.norm(xy[rows, None] - xy[user.scene.run.train], axis=2), axis=1)[:, 1]
     return int(rows[apart.argmax()])
 
 
@@ -28,9 +28,9 @@ def test_it_opens_on_iris_with_coat_ready_to_play(user):
     assert (marks(page, "kept"), marks(page, "next")) == (112, 1)
     assert page.inspector.title.text().endswith("next to go")
     row = lonely_case(user)
-    at = page.stage.map.to_widget(user.shot.projection.xy[row]).toPoint()
+    at = page.stage.map.to_widget(user.scene.projection.xy[row]).toPoint()
     assert QColor(*pixels(page.stage.map)[at.y(), at.x()].tolist()) == theme().class_colour(
-        user.shot.frame.y[row]
+        user.scene.frame.y[row]
     )
     assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 720
 
@@ -61,7 +61,7 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
     assert page.stage.headline.text() == f"{len(expected.kept())} of 112 cases kept"
     assert "stop rule chose" in page.stage.standing.text()
     user.key("N")
-    assert user.shot.frame.step == expected.trace.next_change(expected.step)
+    assert user.scene.frame.step == expected.trace.next_change(expected.step)
     user.key("End")
     assert page.timeline.position.text() == "Step 112 of 112"
     scrubber = page.timeline.scrubber
@@ -70,7 +70,7 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
     user.wait(lambda: not page.stage.map.moving)
     assert np.array_equal(pixels(page.stage.map), forward)
     user.key("Space", settle=False)
-    user.wait(lambda: user.shot.frame.step > 1)
+    user.wait(lambda: user.scene.frame.step > 1)
     user.key("Home")
     assert not page.playback.playing and marks(page, "kept") == 112
 
@@ -78,13 +78,13 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
 def test_one_selection_is_shared_by_map_bars_and_table(user):
     page, row = user.page, lonely_case(user)
     user.click(page.drawer.tabs["Table"])
-    user.click_map(page.stage.map, user.shot.projection.xy[row])
+    user.click_map(page.stage.map, user.scene.projection.xy[row])
     table = page.drawer.pages["Table"].table
     assert page.inspector.title.text().startswith(f"#{row + 1} ·")
-    assert number(user.shot.frame.competence[row]) in page.inspector.facts.text()
-    assert [value for _, value in page.inspector.cells.facts] == user.shot.run.dataset.table.row(row)
+    assert number(user.scene.frame.competence[row]) in page.inspector.facts.text()
+    assert [value for _, value in page.inspector.cells.facts] == user.scene.run.dataset.table.row(row)
     assert row in page.competence.list.shown_rows() and table.selectionModel().selectedRows()[0].row() == row
-    assert page.inspector.history.track.curves[0].values[0] == user.shot.frame.competence[row]
+    assert page.inspector.history.track.curves[0].values[0] == user.scene.frame.competence[row]
 
     other = next(each for each in page.competence.list.shown_rows() if each != row)
     user.click(page.competence.list, page.competence.list.row_centre(other))
@@ -98,45 +98,47 @@ def test_one_selection_is_shared_by_map_bars_and_table(user):
 
 
 def test_an_empty_spot_shows_energies_and_pushes(user):
-    page, (left, bottom, _, _) = user.page, user.shot.projection.bounds
+    page, (left, bottom, _, _) = user.page, user.scene.projection.bounds
     user.click_map(page.stage.map, (left - 0.3, bottom + 0.5))
-    situation = user.shot.projection.cases_at(np.array([user.shot.focus.spot]))
-    energies = dict(zip(user.shot.run.classes, user.shot.run.model(0).energies(situation)[0], strict=True))
+    situation = user.scene.projection.cases_at(np.array([user.scene.focus.spot]))
+    energies = dict(
+        zip(user.scene.run.target.labels, user.scene.run.model(0).energies(situation)[0], strict=True)
+    )
     assert page.inspector.title.text() == "This spot"
     assert {name: float(value.replace(",", "")) for name, value in page.inspector.energies.facts} == energies
     assert page.inspector.bars.shown_rows()
 
 
 def test_zooming_and_panning_sharpen_the_regions_again(user):
-    view, before = user.page.stage.map, user.shot.canvas.rect
+    view, before = user.page.stage.map, user.scene.canvas.rect
     user.wheel(view.viewport(), 4)
-    zoomed = user.shot.canvas.rect
-    assert zoomed[2] < 0.6 * before[2] and user.shot.sharp and zoomed == view.visible_rect()
+    zoomed = user.scene.canvas.rect
+    assert zoomed[2] < 0.6 * before[2] and user.scene.sharp and zoomed == view.visible_rect()
     user.drag(view.viewport(), [QPointF(300 + 20 * i, 150) for i in range(5)])
-    assert user.shot.canvas.rect[0] < zoomed[0] and user.shot.sharp and not user.shot.focus.spot
+    assert user.scene.canvas.rect[0] < zoomed[0] and user.scene.sharp and not user.scene.focus.spot
 
 
 def test_a_change_in_mid_run_never_shows_the_old_result(user):
     page, shown = user.page, []
-    page.viewing.shot_changed.connect(
-        lambda: user.shot and shown.append(user.shot.run.settings == page.compression.settings)
+    page.viewing.scene_changed.connect(
+        lambda: user.scene and shown.append(user.scene.run.settings == page.compression.settings)
     )
     user.choose(page.settings.predictor, "logistic", settle=False)
-    user.wait(lambda: user.shot is not None)
+    user.wait(lambda: user.scene is not None)
     assert page.playback.growing and page.timeline.position.text().endswith("…")
     user.key("Space", settle=False)
-    user.wait(lambda: user.shot.frame.step > 0)
+    user.wait(lambda: user.scene.frame.step > 0)
     user.choose(page.settings.predictor, "knn", settle=False)
     user.type(page.settings.k, 3)
     user.key("C")
     assert all(shown)
-    assert page.kept_rows().tolist() == run(load("iris"), Settings(k=3)).kept().tolist()
+    assert kept_rows(page).tolist() == run(load("iris"), Settings(k=3)).kept().tolist()
 
 
 def test_long_work_can_be_cancelled_and_carried_on(user):
     page, activity = user.page, user.window.activity
     user.choose(page.settings.predictor, "forest", settle=False)
-    user.wait(lambda: activity.cancel_button.isVisible() and user.shot)
+    user.wait(lambda: activity.cancel_button.isVisible() and user.scene)
     user.click(activity.cancel_button)
     steps = page.playback.last
     assert "Stopped" in user.window.banner.message.text() and steps < 70
@@ -167,7 +169,7 @@ def test_the_rare_settings_reach_the_run(user):
         stop=20,
         weights=(0, 1, 1, 1),
     )
-    assert page.kept_rows().tolist() == run(load("iris"), wanted).kept().tolist()
+    assert kept_rows(page).tolist() == run(load("iris"), wanted).kept().tolist()
     user.type(box.test_share, 0)
     assert page.stage.result.text() == "no test rows, so accuracy is unchecked"
     user.click(box.learn)
@@ -177,10 +179,10 @@ def test_the_rare_settings_reach_the_run(user):
 @pytest.mark.parametrize("kind", ["lda", "features", "tsne"])
 def test_each_view_keeps_the_run_and_the_step(user, kind):
     user.key("C")
-    before = user.shot
-    user.choose(user.page.settings.view, kind)
-    assert user.shot.projection.view.kind == kind and user.shot.run is before.run
-    assert user.shot.frame.step == before.frame.step
+    before = user.scene
+    user.choose(user.page.settings.view.kind, kind)
+    assert user.scene.projection.view.kind == kind and user.scene.run is before.run
+    assert user.scene.frame.step == before.frame.step
 
 
 def test_generated_sets_have_controls_and_a_limit_offers_a_way_out(user):
@@ -197,8 +199,8 @@ def test_generated_sets_have_controls_and_a_limit_offers_a_way_out(user):
 
 def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
     page, buttons, row = user.page, user.page.inspector.what_if.buttons, lonely_case(user)
-    first = user.shot.run.trace.order.tolist()
-    user.click_map(page.stage.map, user.shot.projection.xy[row])
+    first = user.scene.run.trace.order.tolist()
+    user.click_map(page.stage.map, user.scene.projection.xy[row])
     user.click(buttons["delete"])
     assert page.timeline.caption.text() == f"You deleted #{row + 1} by hand."
     assert [curve.name for curve in page.timeline.scrubber.track.curves][1] == "before your edit"
@@ -209,45 +211,45 @@ def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
     user.settle()
     assert "versicolor" in page.inspector.title.text()
 
-    left, bottom, width, height = user.shot.projection.bounds
+    left, bottom, width, height = user.scene.projection.bounds
     loop = [
         (left + width * x, bottom + height * y)
         for x, y in ((0.01, 0.02), (0.25, 0.02), (0.25, 0.98), (0.01, 0.98))
     ]
     user.drag_map(page.stage.map, loop, Qt.KeyboardModifier.ShiftModifier)
-    group, xy = user.shot.focus.rows, user.shot.projection.xy
-    assert group == {each for each in user.shot.run.train if xy[each, 0] < left + width / 4}
+    group, xy = user.scene.focus.rows, user.scene.projection.xy
+    assert group == {each for each in user.scene.run.train if xy[each, 0] < left + width / 4}
     user.key("P")
     user.key("End")
-    assert set(page.kept_rows()) == group | {row}
-    edited = user.shot.run.trace.order.tolist()
+    assert set(kept_rows(page)) == group | {row}
+    edited = user.scene.run.trace.order.tolist()
 
     for _ in range(4):
         user.key("Ctrl+Z")
-    assert user.shot.run.trace.order.tolist() == first and not page.has_unsaved_edits
+    assert user.scene.run.trace.order.tolist() == first and not page.mode.has_unsaved_edits
     for _ in range(4):
         user.menu("Redo")
-    assert user.shot.run.trace.order.tolist() == edited
+    assert user.scene.run.trace.order.tolist() == edited
 
 
 def test_a_late_edit_does_not_hold_back_a_run_with_other_settings(user):
     user.key("C")
     user.key("P")
-    pinned = user.shot.focus.row
+    pinned = user.scene.focus.row
     user.choose(user.page.settings.predictor, "knn")
     user.key("C")
-    assert user.page.kept_rows().tolist() == run(load("iris"), edits=[Edit("pin", [pinned])]).kept().tolist()
+    assert kept_rows(user.page).tolist() == run(load("iris"), edits=[Edit("pin", [pinned])]).kept().tolist()
 
 
 def test_a_crowd_is_thinned_and_the_key_says_so(user):
     page = user.page
     user.choose(page.settings.predictor, "knn")
     labels = np.random.default_rng(0).integers(2, size=8000)
-    user.window.library.take(lambda: from_arrays(np.random.default_rng(1).random((8000, 2)), labels))
+    user.window.bench.library.take(lambda: from_arrays(np.random.default_rng(1).random((8000, 2)), labels))
     user.settle()
     assert "wrong (1 in 2 shown)" in [entry.name for entry in page.stage.key.entries]
     assert marks(page, "wrong") == pytest.approx(
-        user.shot.frame.wrong[user.shot.run.train].sum() / 2, rel=0.1
+        user.scene.frame.wrong[user.scene.run.train].sum() / 2, rel=0.1
     )
 
 
@@ -258,7 +260,7 @@ def test_presenting_hides_the_settings_and_obeys_a_clicker(user):
     assert page.stage.headline.font().pixelSize() > 1.15 * small and page.timeline.caption.isVisible()
     for key in ("PgDown", "PgDown", "PgUp"):
         user.key(key)
-    assert user.shot.frame.step == 1
+    assert user.scene.frame.step == 1
     user.key("Esc")
     assert not user.window.isFullScreen() and page.sidebar.isVisible()
     light = pixels(page.stage.map).mean()

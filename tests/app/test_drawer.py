@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from casesculpt.compress.examining import Examiner
 from casesculpt_app.modes.compress.heat_map import _pooled
 
 
@@ -12,22 +13,22 @@ def test_the_drawer(user):
     cases = drawer.pages["Table"]
     header = cases.table.horizontalHeader()
     user.click(header.viewport(), QPointF(header.sectionViewportPosition(4) + 30, 8))
-    assert cases.table.rows[0] in user.shot.frame.ranked[[0, -1]]
+    assert cases.table.rows[0] in user.scene.frame.ranked[[0, -1]]
     user.type(cases.search, "VIRG")
     assert len(cases.table.rows) == 50
 
     user.click(drawer.tabs["Confusion"])
     grid = drawer.pages["Confusion"]
-    assert np.trace(grid.counts) == user.shot.frame.outcome.after.sum()
+    assert np.trace(grid.counts) == user.scene.frame.evaluation.after.sum()
     user.click(grid.table.viewport(), grid.table.visualRect(grid.table.model().index(0, 0)).center())
     assert page.inspector.title.text() == f"{grid.counts[0, 0]} rows selected"
     assert not any(button.isVisible() for button in page.inspector.what_if.buttons.values())
 
     user.click(drawer.tabs["Heat map"])
-    heat, result = drawer.pages["Heat map"], user.shot.run
+    heat, result = drawer.pages["Heat map"], user.scene.run
     user.click(heat, heat.cell_rect(56, 50).center())
-    row = user.shot.focus.row
-    influence = result.trace.influence(0, result.case_of[row])
+    row = user.scene.focus.row
+    influence = Examiner(result.trace).consequences(0, result.case_of[row]).influence
     assert sorted(heat.values[heat.rows.tolist().index(row)]) == sorted(influence)
 
     user.click(drawer.tabs["Suspects"])
@@ -36,7 +37,7 @@ def test_the_drawer(user):
     assert drawer.pages["Classes"].table.cell(0, "Kept") == "37"
     assert "µs with those kept" in drawer.pages["Classes"].note.text()
     user.click(page.timeline.test_curve)
-    assert page.timeline.scrubber.track.curves[1].values[0] == user.shot.frame.outcome.before.mean()
+    assert page.timeline.scrubber.track.curves[1].values[0] == user.scene.frame.evaluation.before.mean()
 
 
 def test_many_classes_leave_every_count_and_name_in_reach(user, tmp_path):
@@ -58,7 +59,7 @@ def test_many_classes_leave_every_count_and_name_in_reach(user, tmp_path):
     assert table.viewport().rect().contains(table.visualRect(last))
     assert last.data() == str(grid.counts[25, 25]) and grid.counts[25, 25] > 0
     user.click(table.viewport(), table.visualRect(last).center())
-    assert len(user.shot.focus.rows) == grid.counts[25, 25]
+    assert len(user.scene.focus.rows) == grid.counts[25, 25]
 
 
 def test_the_heat_map_keeps_a_lone_influence_when_cells_outnumber_pixels():

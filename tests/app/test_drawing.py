@@ -17,39 +17,39 @@ def test_drawing_from_a_blank_plane(user):
     user.click(drawing.tools["brush"])
     user.drag_map(view, [(7, 1 + y / 2) for y in range(6)])
     assert page.stage.headline.text() == "9 of 9 cases kept" and len(page.competence.list.bars) == 9
-    before = user.shot.pixels
+    before = user.scene.pixels
 
     user.click(drawing.tools["place"])
     user.drag_map(view, [(2, 2), (4, 2), (5.5, 3)])
-    np.testing.assert_allclose(user.shot.run.X[1], (5.5, 3), atol=0.05)
-    assert not np.array_equal(user.shot.pixels, before) and page.timeline.position.text() == "Step 0 of 9"
+    np.testing.assert_allclose(user.scene.run.X[1], (5.5, 3), atol=0.05)
+    assert not np.array_equal(user.scene.pixels, before) and page.timeline.position.text() == "Step 0 of 9"
     user.click(drawing.tools["erase"])
     user.click_map(view, (1, 1))
     assert page.stage.headline.text() == "8 of 8 cases kept"
     user.key("Ctrl+Z")
     user.click(drawing.done)
     user.key("Right")
-    assert (marks(page, "kept"), marks(page, "ghost")) == (8, 1) and page.has_unsaved_edits
+    assert (marks(page, "kept"), marks(page, "ghost")) == (8, 1) and page.mode.has_unsaved_edits
 
 
 def test_the_regions_follow_a_case_that_is_still_held(user):
     page, view = user.page, user.page.stage.map
     user.click(page.stage.draw)
-    xy, before = page.drawing.sketch.points.xy, user.shot.pixels
+    xy, before = page.drawing.sketch.points.xy, user.scene.pixels
     QTest.mousePress(view.viewport(), LEFT, PLAIN, view.to_widget(xy[xy[:, 1].argmin()]).toPoint())
     QTest.mouseMove(view.viewport(), goal := view.to_widget(xy.mean(axis=0)).toPoint())
-    user.wait(lambda: user.shot and np.abs(user.shot.run.X - xy).max() > 0.5)
-    assert not np.array_equal(user.shot.pixels, before) and len(page.competence.list.bars) == 150
+    user.wait(lambda: user.scene and np.abs(user.scene.run.X - xy).max() > 0.5)
+    assert not np.array_equal(user.scene.pixels, before) and len(page.competence.list.bars) == 150
     QTest.mouseRelease(view.viewport(), LEFT, PLAIN, goal)
     user.settle()
-    assert page.timeline.scrubber.track.chosen == run(user.shot.run.dataset, user.shot.run.settings).step
+    assert page.timeline.scrubber.track.chosen == run(user.scene.run.dataset, user.scene.run.settings).step
 
 
 def test_a_drawings_settings_do_not_outlast_it(user):
     user.click(user.page.stage.draw)
     assert user.page.stage.headline.text() == "150 of 150 cases kept"
     user.choose(user.page.picker.data, "wine")
-    assert user.shot.run.settings == Settings(predictor="coat") and not user.page.drawing.active
+    assert user.scene.run.settings == Settings(predictor="coat") and not user.page.drawing.sketch.active
 
 
 def test_drawing_on_data_starts_with_one_of_its_classes(user):

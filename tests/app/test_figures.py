@@ -9,8 +9,8 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from casesculpt_app.figures.dialog import FigureDialog
 from casesculpt_app.figures.stills import Still
-from casesculpt_app.shell.figure_dialog import FigureDialog
 from tests.app.driving import ODD, open_file, pixels
 
 
@@ -35,7 +35,7 @@ def test_figures_match_the_screen_and_keep_text_as_text(user, fruit, tmp_path):
     user.wait(lambda: dialog.still)
     assert dialog.still.size.width() > 2 * user.page.stage.width()
     user.click(dialog.copy_button)
-    assert QImage(QApplication.clipboard().image()).width() == 1600 and user.shot.frame.step == 0
+    assert QImage(QApplication.clipboard().image()).width() == 1600 and user.scene.frame.step == 0
 
 
 @pytest.mark.parametrize(
@@ -90,10 +90,10 @@ def test_a_film_can_be_made_or_cancelled(user, tmp_path):
     user.type(user.page.picker.controls["size"], 16)
     user.answer_with_path(save=tmp_path / "run.gif")
     user.menu("Film of the run", settle=False)
-    user.wait(lambda: user.window.exports.filming.visited > 1)
-    user.window.exports.filming.dialog.close()
+    user.wait(lambda: user.window.figures.filming.visited > 1)
+    user.window.figures.filming.dialog.close()
     user.settle()
-    assert not list(tmp_path.glob("*.gif")) and user.shot.frame.step == 0
+    assert not list(tmp_path.glob("*.gif")) and user.scene.frame.step == 0
     user.menu("Film of the run")
     with Image.open(tmp_path / "run.gif") as film:
-        assert film.n_frames == user.page.final_step() + 1 > 2
+        assert film.n_frames == user.page.mode.final_step() + 1 > 2

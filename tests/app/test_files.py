@@ -14,7 +14,7 @@ from casesculpt import Settings, load, run
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.import_view import ImportView
 from casesculpt_app.widgets import preferences
-from tests.app.driving import LEFT, ODD, PLAIN, open_file, pixels
+from tests.app.driving import LEFT, ODD, PLAIN, kept_rows, open_file, pixels
 
 
 def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp_path):
@@ -30,7 +30,7 @@ def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp
     status, out, _ = cli("compress", fruit, "--out", tmp_path / "command.csv", "--json")
     result = json.loads(out[out.index("{") :])
     assert status == 0 and (tmp_path / "window.csv").read_text() == (tmp_path / "command.csv").read_text()
-    assert (names["kept"] + 1).tolist() == result["kept_rows"] == (user.page.kept_rows() + 1).tolist()
+    assert (names["kept"] + 1).tolist() == result["kept_rows"] == (kept_rows(user.page) + 1).tolist()
     assert user.page.stage.headline.text() == f"{result['kept']} of {result['cases']} cases kept"
     assert set((tmp_path / "window.csv").read_text().splitlines()) < set(fruit.read_text().splitlines())
 
@@ -121,7 +121,7 @@ def test_the_import_view_changes_roles_bins_and_merges(user, fruit):
     settle()
     user.click(view.use)
     assert (
-        user.shot.run.dataset.feature_names == ["<i>size</i>", "kind"]
+        user.scene.run.dataset.feature_names == ["<i>size</i>", "kind"]
         and len(user.page.stage.classes.entries) == 3
     )
 
@@ -143,7 +143,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     for key in ("Right", "Del", "Right", "Right"):
         user.key(key)
     user.wait(lambda: not page.stage.map.moving)
-    picture, caption, title = pixels(page.stage), page.caption(), page.inspector.title.text()
+    picture, caption, title = pixels(page.stage), page.timeline.caption.text(), page.inspector.title.text()
     ghost = page.timeline.scrubber.track.curves[1]
     monkeypatch.setattr(
         dialogs, "ask_about_edits", lambda _: asked.append(1) or QMessageBox.StandardButton.Cancel
@@ -156,12 +156,12 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     fruit.unlink()
     open_file(user, tmp_path / "w.casesculpt")
     user.wait(lambda: not page.stage.map.moving)
-    assert (page.caption(), page.inspector.title.text(), asked) == (caption, title, [1])
+    assert (page.timeline.caption.text(), page.inspector.title.text(), asked) == (caption, title, [1])
     assert np.abs(pixels(page.stage).astype(int) - picture).max() <= 1
     reopened = page.timeline.scrubber.track.curves[1]
     assert (reopened.name, reopened.values.tolist()) == ("before your edit", ghost.values.tolist())
     user.key("Ctrl+Z")
-    assert not user.shot.run.edits and len(page.timeline.scrubber.track.curves) == 1
+    assert not user.scene.run.edits and len(page.timeline.scrubber.track.curves) == 1
 
 
 def test_exports_follow_a_new_stop_rule(user, tmp_path):
@@ -177,8 +177,8 @@ def test_an_edit_made_while_a_file_loads_is_not_lost_unasked(user, monkeypatch):
     monkeypatch.setattr(
         dialogs, "ask_about_edits", lambda _: asked.append(1) or QMessageBox.StandardButton.Cancel
     )
-    user.window.library.take(lambda: gate.wait(30) and load("wine"))
+    user.window.bench.library.take(lambda: gate.wait(30) and load("wine"))
     user.key("Del", settle=False)
     gate.set()
     user.settle()
-    assert asked == [1] and user.shot.run.dataset.name == "Iris" and len(user.shot.run.edits) == 1
+    assert asked == [1] and user.scene.run.dataset.name == "Iris" and len(user.scene.run.edits) == 1

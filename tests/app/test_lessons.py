@@ -7,9 +7,11 @@ import pytest
 
 from casesculpt import KNN, Settings, StreamSettings, load, replay, run
 from casesculpt.compress.evaluation import Evaluation
+from casesculpt.compress.examining import Examiner
 from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.moments import scene_at
+from casesculpt_app.lessons.moments import moment_at
 from casesculpt_app.state.playback import Playback
+from tests.app.driving import map_figures, matrix_figures
 
 
 def run_of(scene):
@@ -22,29 +24,37 @@ def right_at(result, step):
 
 def frontier(moment, scene, user, figures):
     if scene.mode == "compare":
-        assert len(user.page.map_figures) == 8 and figures["svm"]["kept"] < 150
+        assert len(map_figures(user.page)) == 8 and figures["svm"]["kept"] < 150
         assert round(figures["svm"]["before"], 2) == 0.97
         return
     result, counts = run_of(scene), figures["counts"]
     before, after = (np.mean(result.model(s).predict(result.X) == result.dataset.y) for s in (0, result.step))
     assert counts["accuracy_before"] == pytest.approx(before) and counts["cases"] == 150
     if moment == 0:
-        assert user.shot.frame.wrong.sum() == round(150 * (1 - before))
+        assert user.scene.frame.wrong.sum() == round(150 * (1 - before))
     else:
         assert (counts["kept"], counts["accuracy_after"]) == (len(result.kept()), pytest.approx(after))
         assert before < after == pytest.approx(result.trace.accuracy.max())
 
 
 def worth(moment, scene, user, figures):
-    result, row = run_of(scene), user.shot.focus.row
-    competence, influence = result.trace.competence(0), result.trace.influence(0, row)
+    result, row = run_of(scene), user.scene.focus.row
+    competence, influence = (
+        Examiner(result.trace).competence(0),
+        Examiner(result.trace).consequences(0, row).influence,
+    )
     assert len(result.cases) == len(result.references) == 12 and result.settings.k == 3
     if moment in (1, 2):
         others, energy = np.arange(12) != row, figures["energy"]
         energies = (
-            KNN(3, result.distance).fit(result.X[others], result.y[others]).energies(result.X[[row]])[0]
+            KNN(3, result.space.distance)
+            .fit(result.X[others], result.target.y[others])
+            .energies(result.X[[row]])[0]
         )
-        assert (energy["own"], energy["rival"]) == (energies[result.y[row]], energies[1 - result.y[row]])
+        assert (energy["own"], energy["rival"]) == (
+            energies[result.target.y[row]],
+            energies[1 - result.target.y[row]],
+        )
         assert (
             energy["gap"] == pytest.approx((energy["own"] - energy["rival"]) * 11 / 3) and energy["gap"] < 0
         )
@@ -65,7 +75,7 @@ def bad_labels(moment, scene, user, figures):
     flipped = (clean.y != result.dataset.y)[result.train]
     if moment in (0, 2):
         assert (
-            user.shot.focus.rows == set(result.train[flipped])
+            user.scene.focus.rows == set(result.train[flipped])
             and figures["noise"]["flipped"] == flipped.sum()
         )
     if moment == 1:
@@ -86,7 +96,7 @@ def bad_labels(moment, scene, user, figures):
 def own_cases(moment, scene, user, figures):
     if scene.mode == "compare":
         assert (
-            len(user.page.matrix_figures) == 9 and figures["pairings"]["own"] > figures["pairings"]["other"]
+            len(matrix_figures(user.page)) == 9 and figures["pairings"]["own"] > figures["pairings"]["other"]
         )
         return
     result, knn = run_of(scene), run_of(replace(scene, settings={"predictor": "knn"}))
@@ -95,12 +105,12 @@ def own_cases(moment, scene, user, figures):
         right_at(result, None),
     )
     if moment:
-        borrowed = KNN(7, result.distance).fit(result.X[result.kept()], result.y[result.kept()])
-        commonest_first = np.argsort(-np.bincount(result.y[result.train]))
+        borrowed = KNN(7, result.space.distance).fit(result.X[result.kept()], result.target.y[result.kept()])
+        commonest_first = np.argsort(-np.bincount(result.target.y[result.train]))
         predicted = commonest_first[
             borrowed.energies(result.X[result.test])[:, commonest_first].argmin(axis=1)
         ]
-        right = (predicted == result.y[result.test]).sum()
+        right = (predicted == result.target.y[result.test]).sum()
         assert figures["knn"]["shared"] == len(set(result.kept()) & set(knn.kept()))
         assert figures["knn"]["right_with_ours"] == right < figures["knn"]["right"] == right_at(knn, None)
 
@@ -125,7 +135,7 @@ def sieves(moment, scene, user, figures):
     result = replay(load(scene.data, **scene.controls), StreamSettings(**scene.settings))
     final = {name: trace.charts["competence"].values[-1] for name, trace in result.traces.items()}
     if moment < 2:
-        lanes = [lane for lane in user.page.frame.lanes if not lane.retired]
+        lanes = [lane for lane in user.page.viewing.scene.frame.lanes if not lane.retired]
         taking, waiting = (
             [lane.guess for lane in lanes if lane.accepted == side and not lane.full]
             for side in (True, False)
@@ -171,12 +181,12 @@ def test_a_lesson_plays_to_its_end_and_tells_the_truth(user, played, name):
     player, lesson = user.window.lessons, lessons()[name]
     user.menu(next(title for title in user.window.menus.actions if lesson["title"] in title))
     for moment in range(player.length):
-        scene, playback = scene_at(lesson, moment), user.page.playback
+        scene, playback = moment_at(lesson, moment), user.page.playback
         assert player.title.text().endswith(f"{moment + 1} of {player.length}")
         if scene.play:
             user.wait(lambda playback=playback: not playback.playing)
             user.settle()
-            assert played[0] == 0 and played[-1] == playback.step == user.page.final_step()
+            assert played[0] == 0 and played[-1] == playback.step == user.page.mode.final_step()
         else:
             assert not played
         played.clear()
@@ -193,7 +203,7 @@ def test_one_can_break_off_and_the_lessons_settings_do_not_linger(user):
     user.menu("1. Sculpting the frontier")
     user.choose(user.page.settings.predictor, "ctcoat")
     user.click(user.window.lessons.next)
-    assert user.shot.run.settings.predictor == "coat"
+    assert user.scene.run.settings.predictor == "coat"
     user.click(user.window.lessons.leave)
     user.choose(user.page.picker.data, "wine")
-    assert user.shot.run.settings == Settings(predictor="coat")
+    assert user.scene.run.settings == Settings(predictor="coat")

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from casesculpt import Edit, Settings, load, open_workspace, run
 from casesculpt.compress import runs
+from casesculpt.scenes.selection import Selection
 from casesculpt.workspace import Workspace, save_workspace
 from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.import_view import ImportView
-from casesculpt_app.state.selection import Selection
 from casesculpt_app.widgets import preferences
-from tests.app.driving import LEFT, ODD, answer, open_file
+from tests.app.driving import LEFT, ODD, answer, map_figures, open_file
 from tests.conftest import FAULTS
 
 
@@ -47,15 +47,15 @@ def export(user, title, path):
 
 
 def apples_of(user, count):
-    result = user.shot.run
-    return [row for row in result.cases if result.classes[result.y[row]] == "apple"][:count]
+    result = user.scene.run
+    return [row for row in result.cases if result.target.labels[result.target.y[row]] == "apple"][:count]
 
 
 def test_corrections_survive_new_settings_and_reach_every_export(user, fruit, tmp_path):
     open_file(user, fruit)
     rows = apples_of(user, 3)
     relabel(user, rows[0], "apple")
-    assert not user.shot.run.edits and not user.window.isWindowModified()
+    assert not user.scene.run.edits and not user.window.isWindowModified()
     user.key("Right")
     for row in rows[:2]:
         relabel(user, row, ODD)
@@ -79,7 +79,7 @@ def test_stream_and_compare_use_the_corrections(user, fruit, tmp_path):
     everyone = apples_of(user, 99)[3:]
     user.page.viewing.select(Selection.of(everyone))
     user.settle()
-    user.page.inspector.what_if.apply("relabel", ODD)
+    user.page.mode.edit_focus("relabel", ODD)
     user.settle()
     user.key("Ctrl+2")
     user.key("End")
@@ -90,11 +90,11 @@ def test_stream_and_compare_use_the_corrections(user, fruit, tmp_path):
     assert corrected and set(corrected) == {ODD}
     user.key("Ctrl+3")
     shown = user.page.comparison.task.result.run
-    assert set(shown.classes[shown.y[everyone]]) == {ODD}
-    user.page.run_requested.emit(shown)
+    assert set(shown.target.outcomes(shown.target.y[everyone])) == {ODD}
+    user.page.maps.maps.opened.emit(shown)
     user.settle()
-    assert user.window.mode == "compress" and user.window.isWindowModified()
-    assert set(user.shot.run.corrected.main.corrections) == set(everyone)
+    assert user.window.bench.mode_name == "compress" and user.window.isWindowModified()
+    assert set(user.scene.run.corrected.main.corrections) == set(everyone)
 
 
 def test_corrections_survive_a_change_of_columns(user, fruit):
@@ -107,10 +107,10 @@ def test_corrections_survive_a_change_of_columns(user, fruit):
     user.choose(view.choice("site", "role"), "ignored")
     user.wait(lambda: not view.worker.busy)
     user.click(view.use)
-    result = user.shot.run
-    assert "site" not in result.feature_names and result.classes[result.y[row]] == ODD
+    result = user.scene.run
+    assert "site" not in result.dataset.feature_names and result.target.labels[result.target.y[row]] == ODD
     user.key("Ctrl+Z")
-    assert not user.window.isWindowModified() and not user.shot.run.dataset.corrections
+    assert not user.window.isWindowModified() and not user.scene.run.dataset.corrections
 
 
 def type_names(*names):
@@ -173,14 +173,14 @@ def test_the_suffix_is_added_before_the_question_about_replacing(saver, tmp_path
     assert not saver.window.isWindowModified()
     saver.choose(saver.page.picker.data, "wine")
     open_file(saver, path.rename(tmp_path / name))
-    assert saver.page.picker.data.currentText() == "Iris" and len(saver.shot.run.edits) == 1
+    assert saver.page.picker.data.currentText() == "Iris" and len(saver.scene.run.edits) == 1
     assert not list(tmp_path.glob("*.casesculpt"))
 
 
 def test_an_export_gets_its_suffix_too(user, tmp_path):
     type_names(tmp_path / "kept v1.2")
     user.key("Ctrl+E")
-    assert load(tmp_path / "kept v1.2.csv").target == "species"
+    assert load(tmp_path / "kept v1.2.csv").target_column == "species"
 
 
 @pytest.mark.parametrize(("source", "predictor"), [("wine", "ctcoat"), ("digits", "ap")])
@@ -190,7 +190,7 @@ def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(
     page = saver.page
     saver.choose(page.settings.predictor, "knn")
     saver.choose(page.picker.data, source)
-    saver.choose(page.settings.view, "lda")
+    saver.choose(page.settings.view.kind, "lda")
     saver.key("Del")
     saver.click(page.settings.more.toggle)
     saver.type(page.settings.seed, 7)
@@ -207,7 +207,7 @@ def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(
     page.compression.set(predictor="knn", seed=0)
     open_file(saver, tmp_path / "w.casesculpt")
     assert (page.compression.settings, page.compression.edits, len(edits)) == (settings, edits, 1)
-    assert (page.settings.seed.value(), page.settings.view.currentText()) == (7, "LDA")
+    assert (page.settings.seed.value(), page.settings.view.kind.currentText()) == (7, "LDA")
     assert ("at most 150" in saver.window.banner.message.text()) == (predictor == "ap")
 
 
@@ -239,7 +239,7 @@ app = application()
 def act():
     window = next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
     page = window.compress
-    if page.viewing.shot and not page.compression.edits:
+    if page.viewing.scene and not page.compression.edits:
         page.compression.set(k=3)
         page.compression.edit(Edit("relabel", [1], 0, "apple"))
     elif page.compression.edits and not window.recovery.busy:
@@ -259,7 +259,7 @@ def test_edits_are_recovered_after_the_program_is_killed(saver, fruit, tmp_path)
     window.start()
     saver.settle()
     saver.click(window.banner.buttons["Recover them"])
-    result = saver.shot.run
+    result = saver.scene.run
     assert (result.dataset.name, result.settings.k, result.dataset.corrections) == (
         "fruit.csv",
         3,
@@ -285,10 +285,10 @@ def test_compare_uses_the_distance_and_weights_and_names_its_protocol(user):
     user.choose(user.page.settings.predictor, "knn")
     user.page.compression.set(distance="manhattan", weights=(1.0, 2.0, 0.0, 0.0))
     user.settle()
-    kept, expected = len(user.shot.run.kept()), user.shot.run.distance.scale
+    kept, expected = len(user.scene.run.kept()), user.scene.run.space.distance.scale
     user.key("Ctrl+3")
     page = user.page
-    assert page.map_figures["knn", "ec"][0] == kept
+    assert map_figures(page)["knn", "ec"][0] == kept
     assert (
         "112 training rows" in page.maps.protocol.text()
         and "Manhattan distance, weighted" in page.maps.protocol.text()
@@ -297,7 +297,7 @@ def test_compare_uses_the_distance_and_weights_and_names_its_protocol(user):
         user.click(page.tabs, page.tabs.tabRect(place).center())
         assert words in view.protocol.text() and "Manhattan distance, weighted" in view.protocol.text()
         results = page.comparison.task.result.results
-        distance = results.run(results.trials[0].cell).distance
+        distance = results.run(results.trials[0].cell).space.distance
         assert distance.kind == "manhattan" and ((distance.scale > 0) == (expected > 0)).all()
     assert "50 cases at most" in page.comparison.task.result.sheets["table3"].markdown()
 
@@ -308,7 +308,7 @@ def test_a_saved_run_keeps_its_recipe_until_a_setting_changes(user):
     assert "earlier form" in user.page.settings.notes.text()
     user.click(user.page.settings.more.toggle)
     user.type(user.page.settings.seed, 1)
-    assert user.shot.run.settings == Settings(seed=1) and len(user.shot.run.kept()) > 7
+    assert user.scene.run.settings == Settings(seed=1) and len(user.scene.run.kept()) > 7
 
 
 def test_the_columns_view_sets_the_encoding(user, tmp_path):
@@ -328,7 +328,7 @@ def test_the_change_is_shown_with_its_interval(user):
     stage = user.page.stage
     assert stage.change.text().startswith("Always guessing")
     user.key("C")
-    change = user.shot.frame.outcome.change
+    change = user.scene.frame.evaluation.change
     assert change.text in stage.change.text() and stage.result.text().endswith(change.verdict)
 
 
@@ -354,6 +354,6 @@ def test_a_shift_drag_is_a_copy(user, fruit):
 
 
 def test_a_macs_delete_key_deletes(user):
-    doomed = user.shot.frame.next_row
+    doomed = user.scene.frame.next_row
     user.key("Backspace")
-    assert user.shot.run.edits == (Edit("delete", [doomed]),)
+    assert user.scene.run.edits == (Edit("delete", [doomed]),)

@@ -16,8 +16,8 @@ from tests.app.driving import ODD
 
 def test_news_outlasts_the_progress_that_covers_it(user):
     gate, activity = threading.Event(), user.window.activity
-    activity.announce("Saved it")
-    user.window.library.worker.start(lambda: gate.wait(30), lambda _: None)
+    user.window.bench.notices.announced.emit("Saved it")
+    user.window.bench.library.worker.start(lambda: gate.wait(30), lambda _: None)
     user.wait(lambda: activity.text.text() == "Reading…")
     gate.set()
     user.wait(lambda: activity.text.text() == "Saved it")

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from casesculpt.warming import warm_up
+from casesculpt_app.modes.stream.page import StreamPage
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.window import MODES
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
@@ -118,9 +119,9 @@ class RandomUser:
         self.user.menu(title, settle=False)
 
     def relabel(self):
-        if self.window.mode == "compress" and (shot := self.user.shot):
-            self.window.compress.inspector.what_if.apply(
-                "relabel", self.random.choice(shot.run.classes.tolist())
+        if self.window.bench.mode_name == "compress" and (scene := self.user.scene):
+            self.window.compress.mode.edit_focus(
+                "relabel", self.random.choice(scene.run.target.labels.tolist())
             )
 
     def switch_mode(self):
@@ -145,25 +146,30 @@ class RandomUser:
 
 def assert_nothing_is_stale(window):
     page = window.compress
-    if shot := page.viewing.shot:
-        assert shot.run.trace is page.compression.run.trace
+    if scene := page.viewing.scene:
+        assert scene.run.trace is page.compression.run.trace
         assert page.compression.run.settings == page.compression.settings
-        assert window.mode != "compress" or shot.run.sources.as_read is window.library.sources
-    if (stream := window.pages.get("stream")) and stream.streaming.shot:
-        assert stream.streaming.shot.replay.settings == stream.streaming.settings
-        assert stream.streaming.dataset.as_read is window.library.dataset
-        assert window.mode != "stream" or stream.streaming.dataset.corrections == window.library.corrections
+        assert (
+            window.bench.mode_name != "compress" or scene.run.sources.as_read is window.bench.library.sources
+        )
+    if (stream := window.findChild(StreamPage)) and stream.streaming.viewing.scene:
+        assert stream.streaming.viewing.scene.replay.settings == stream.streaming.settings
+        assert stream.streaming.dataset.as_read is window.bench.library.dataset
+        assert (
+            window.bench.mode_name != "stream"
+            or stream.streaming.dataset.corrections == window.bench.library.corrections
+        )
 
 
 def footprint(user):
     """Widgets and resident megabytes, back at the first screen."""
     window = user.window
     window.lessons.end()
-    window.set_mode("compress")
+    window.bench.set_mode("compress")
     window.files.open("iris")
-    user.wait(lambda: not window.library.worker.busy)
+    user.wait(lambda: not window.bench.library.worker.busy)
     window.compress.compression.set(predictor="knn", weights=None)
-    window.compress.pause()
+    window.compress.mode.pause()
     user.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
@@ -196,7 +202,7 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
     monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
     user.answer_with_path()
     for mode in MODES:  # What is built or compiled on first use is no leak.
-        user.window.set_mode(mode)
+        user.window.bench.set_mode(mode)
         user.settle()
     warm_up()
     someone, footprints = RandomUser(user, tmp_path), []

@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 
 from casesculpt import SVM, EnergyCompress, Settings, StreamSettings, load, replay, run
 from casesculpt.compress.evaluation import Evaluation
-from casesculpt.data.loading import from_arrays
+from casesculpt.loading import from_arrays
 from casesculpt.predictors.svm import Machine
 from tests.conftest import FAULTS, SHARED
 from tests.core.compress.test_honesty import order_effects, weak_class_run
@@ -96,7 +96,8 @@ def stream_classes():
             result = replay(data, settings)
             held, y = result.arrivals.held_out, data.codes
             right = (
-                y[result.kept][result.distance(result.X[held], result.X[result.kept]).argmin(1)] == y[held]
+                y[result.kept][result.space.distance(result.X[held], result.X[result.kept]).argmin(1)]
+                == y[held]
             )
             recall = np.mean([right[y[held] == label].mean() for label in set(y[held])])
             figures[use_classes] += set(y[result.kept]) != set(y[result.ids]), 10 * right.mean(), 10 * recall
@@ -111,7 +112,7 @@ def svm_against_refitting(monkeypatch, recipe):
     table = scale(data.X[rows]), data.y[rows]
     fast = EnergyCompress(SVM(n_jobs=1), recipe).fit(*table).trace_
     monkeypatch.setattr(Machine, "support", lambda self, vectors, y: np.ones(len(y), bool))
-    problem, difference, regret = fast.eras[0].problem, 0.0, 0.0
+    problem, difference, regret = fast.problem, 0.0, 0.0
     for step, case in enumerate(fast.order[:-4]):  # The last few go by the care for classes.
         alive, model = fast.alive(step), problem.predictor.relabelled(problem.cases.y)
         slow = problem.appraiser(model.state(problem.X[problem.references], alive=alive)).competence(alive)

@@ -13,9 +13,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from casesculpt import View
+from casesculpt.scenes.selection import Selection
 from casesculpt_app.shell.launch import application
 from casesculpt_app.shell.window import Window
-from casesculpt_app.state.selection import Selection
 from casesculpt_app.state.workers import join_workers
 from tests.app.driving import LEFT, PLAIN, User, pause
 from tests.benchmarks.commands import importing
@@ -39,7 +39,7 @@ def look():
     global last, longest
     now, window = time.perf_counter(), next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
     last, longest = now, max(longest, now - (last or now))
-    if window.compress.viewing.shot:
+    if window.compress.viewing.scene:
         window.grab(); print(longest, flush=True); os._exit(0)
 if sys.argv[1] == "shown":
     from casesculpt_app.shell.window import Window
@@ -108,7 +108,7 @@ class Bench:
             Watch(),
             "",
         )
-        self.window.library.may_replace = lambda again=False: True
+        self.window.bench.library.may_replace = lambda again=False: True
         self.window.show()
         self.window.start()
 
@@ -132,11 +132,11 @@ class Bench:
         }
 
     def open(self, size, source):
-        self.size, old = size, self.user.shot
+        self.size, old = size, self.user.scene
         return self.act(
             "Open, to first picture",
             lambda: self.window.files.open(str(source)),
-            lambda: self.user.shot not in (None, old) and not self.window.library.worker.busy,
+            lambda: self.user.scene not in (None, old) and not self.window.bench.library.worker.busy,
         )
 
     def slowest(self, rows):
@@ -166,13 +166,13 @@ class Bench:
         user, page = self.user, self.page
         page.compression.set(predictor=predictor)
         yield self.play(f"Play a frame, {predictor}", page.stage.map)
-        yield self.seek(f"Slowest jump, {predictor}", lambda: user.shot.frame.step)
-        rows = user.shot.frame.ranked[:: len(user.shot.frame.ranked) // 4].tolist()
+        yield self.seek(f"Slowest jump, {predictor}", lambda: user.scene.frame.step)
+        rows = user.scene.frame.ranked[:: len(user.scene.frame.ranked) // 4].tolist()
         yield self.slowest(
             self.act(
                 f"Slowest selection, {predictor}",
                 lambda r=r: page.viewing.select(Selection.of([r])),
-                lambda r=r: r in user.shot.focus.rows,
+                lambda r=r: r in user.scene.focus.rows,
             )
             for r in rows
         )
@@ -182,7 +182,7 @@ class Bench:
         page, view, shots = self.page, self.page.stage.map, []
         page.compression.set(predictor=predictor)
         self.user.settle()
-        page.viewing.shot_changed.connect(count := lambda: self.user.shot and shots.append(1))
+        page.viewing.scene_changed.connect(count := lambda: self.user.scene and shots.append(1))
         start = view.to_widget(page.drawing.sketch.points.xy[0]).toPoint()
         QTest.mousePress(view.viewport(), LEFT, PLAIN, start)
         started = time.perf_counter()
@@ -193,7 +193,7 @@ class Bench:
             )
             pause(0.008)
         QTest.mouseRelease(view.viewport(), LEFT, PLAIN, start)
-        page.viewing.shot_changed.disconnect(count)
+        page.viewing.scene_changed.disconnect(count)
         return {
             "feature": f"Redraw while dragging, {predictor}",
             "input": "150 cases",
@@ -219,14 +219,14 @@ class Bench:
             yield self.act(
                 f"View {kind}",
                 lambda k=kind: page.viewing.set_view(View(k)),
-                lambda k=kind: user.shot.projection.view.kind == k,
+                lambda k=kind: user.scene.projection.view.kind == k,
             )
         for title in page.drawer.tabs:
-            yield self.act(f"Drawer: {title}", lambda t=title: page.drawer.open(t))
-        page.drawer.open("")
-        yield self.act("Delete by hand", lambda: page.inspector.what_if.apply("delete"), lambda: user.shot)
-        yield self.act("Undo", page.undo, lambda: user.shot)
-        page.playback.go_to(page.final_step())
+            yield self.act(f"Drawer: {title}", lambda t=title: page.mode.set_panels(t))
+        page.mode.set_panels("")
+        yield self.act("Delete by hand", lambda: page.mode.edit_focus("delete"), lambda: user.scene)
+        yield self.act("Undo", page.undo, lambda: user.scene)
+        page.playback.go_to(page.mode.final_step())
         for title, name in (
             ("Kept rows", "kept.csv"),
             ("Kept rows", "kept.xlsx"),
@@ -237,9 +237,9 @@ class Bench:
         yield self.act("Copy figure", window.exports.copy_figure)
         path = str(self.folder / "w.casesculpt")
         yield self.act("Save a workspace", lambda: window.files.save_to(path))
-        old = user.shot
+        old = user.scene
         yield self.act(
-            "Open a workspace", lambda: window.files.open(path), lambda: user.shot not in (None, old)
+            "Open a workspace", lambda: window.files.open(path), lambda: user.scene not in (None, old)
         )
 
 
@@ -276,8 +276,8 @@ def measure():
         bench.page.draw(blank=False)
         yield from map(bench.drag, ("knn", "coat", "ctcoat"))
         bench.open("iris", "iris")
-        yield bench.act("Open Compare, to every map", lambda: bench.window.set_mode("compare"))
-        yield bench.act("Open Stream", lambda: bench.window.set_mode("stream"))
+        yield bench.act("Open Compare, to every map", lambda: bench.window.bench.set_mode("compare"))
+        yield bench.act("Open Stream", lambda: bench.window.bench.set_mode("stream"))
         bench.size, stream = "stream of 20,000", bench.window.page
         stream.set(length=20_000)
         yield bench.act("Open in Stream", lambda: bench.window.files.open(str(files[26_667])))

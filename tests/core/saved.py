@@ -10,12 +10,12 @@ def meaning(workspace):
     found = {
         "features": data.feature_names,
         "categories": data.categories,
-        "target": data.target,
+        "target": data.target_column,
         "classes": data.class_counts,
         "roles": [column.role for column in data.columns],
         "missing": int(np.isnan(data.values).sum()),
         "sums": np.nansum(workspace.sources.values, axis=0).round(6).tolist(),
-        "first row": workspace.sources.cells(0),
+        "first row": [text for _, text in workspace.sources.preview(0)],
     }
     if run is None:
         return found

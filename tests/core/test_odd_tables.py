@@ -8,15 +8,13 @@ import pytest
 
 from casesculpt import Edit, InputError, Settings, StreamSettings, View, load, open_workspace, replay, run
 from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
-from casesculpt.compress import evaluation as outcome
-from casesculpt.compress import exports, inspection
+from casesculpt.compress import exports, inspection, reports
 from casesculpt.compress.edits import ACTIONS
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.focus import Focus
 from casesculpt.scenes.frames import Frames
-from casesculpt.scenes.territory import Territory
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
@@ -61,7 +59,7 @@ def any_run(rng, data):
     result = run(data, settings)
     for _ in range(rng.integers(3)):
         step, action = rng.integers(result.trace.steps + 1), pick(rng, ACTIONS)
-        label = str(result.classes[0]) if action == "relabel" else None
+        label = str(result.target.labels[0]) if action == "relabel" else None
         result = result.edited(Edit(action, set(rng.choice(result.cases, 2)), step, label)).finish()
     return result
 
@@ -81,15 +79,15 @@ def test_compressing(seed, tmp_path):
     for step in (trace.steps, 0, result.step, max(trace.steps - 1, 0)):
         frame = frames.frame(step)
         assert np.isfinite(frame.competence[frame.alive]).all()
-        assert frame.outcome.headline == outcome.summary(result, step)["headline"]
-        for row in rng.choice(len(result.y), 3).tolist():
+        assert frame.evaluation.headline == reports.summary(result, step)["headline"]
+        for row in rng.choice(len(result.target.y), 3).tolist():
             worth = Focus.on(frames, frame, frozenset([row]), None, True).worth
             if frame.alive[row]:
                 assert worth.competence == pytest.approx(frame.competence[row], abs=1e-6)
         assert np.isfinite(Focus.on(frames, frame, frozenset(), (0.1, 0.2), True).verdict.energies).all()
-        regions.picture(trace.era(step).problem.predictor, trace.alive(step), canvas, hurry=False)
-        json.dumps(outcome.summary(result, step), allow_nan=False)
-        assert outcome.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()
+        regions.picture(trace.at(step).predictor, trace.alive(step), canvas, hurry=False)
+        json.dumps(reports.summary(result, step), allow_nan=False)
+        assert reports.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()
         exports.write_cases(result, tmp_path / "cases.csv", step, projection.xy)
         exports.write_influences(result, tmp_path / "influences.csv", step)
     inspection.history(trace, result.case_of[result.cases[0]])
@@ -115,7 +113,7 @@ def test_streaming(seed, tmp_path):
         return
     assert 1 <= len(result.kept) <= settings.capacity and set(result.kept) <= set(result.ids)
     json.dumps(result.trace.summary(), allow_nan=False)
-    territory = Territory(result, any_view(rng, result.X.shape[1]))
+    territory = result.territory(result.project(any_view(rng, result.X.shape[1])))
     canvas = Canvas(territory.projection.bounds, (40, 30), PAINT)
     for step in (0, result.telling_step(), result.length):
         members = result.frame(step).members

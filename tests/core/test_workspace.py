@@ -10,7 +10,8 @@ import pytest
 
 from casesculpt import Edit, InputError, Settings, View, load, open_workspace, run
 from casesculpt.compress import exports, recipes
-from casesculpt.compress.evaluation import summary
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.reports import summary
 from casesculpt.scenes.frames import Frames
 from casesculpt.workspace import Workspace, save_workspace
 from tests.core.data.samples import read
@@ -50,9 +51,9 @@ def assert_same_frames(first, second, projection, again):
         ours, theirs = Frames(first, projection).frame(step), Frames(second, again).frame(step)
         np.testing.assert_allclose(ours.competence, theirs.competence, atol=1e-10)
         assert ours.predicted.tolist() == theirs.predicted.tolist()
-        assert (ours.caption, ours.outcome.headline, ours.agreement) == (
+        assert (ours.caption, ours.evaluation.headline, ours.agreement) == (
             theirs.caption,
-            theirs.outcome.headline,
+            theirs.evaluation.headline,
             theirs.agreement,
         )
 
@@ -107,7 +108,7 @@ def test_format_1_still_opens():
     frame = Frames(opened.run, opened.projection).frame(opened.pages["compress"]["step"])
     assert opened.run.kept().tolist() == expected["kept"]
     assert frame.predicted.tolist() == expected["predicted"]
-    assert opened.sources.cells(7) == expected["row 8"]
+    assert [text for _, text in opened.sources.preview(7)] == expected["row 8"]
     np.testing.assert_allclose(frame.competence[frame.alive], expected["competence"], atol=1e-10)
     np.testing.assert_allclose(opened.projection.xy[0], expected["first place"])
 
@@ -176,7 +177,7 @@ def test_exports_hold_what_the_run_does(orchard, tmp_path):
     exports.write_influences(result, tmp_path / "influences.csv", 8)
     matrix = np.loadtxt(tmp_path / "influences.csv", delimiter=",", skiprows=1, usecols=range(1, 37))
     np.testing.assert_allclose(
-        matrix[1:] @ matrix[0], result.trace.competence(8)[result.trace.alive(8)], atol=1e-12
+        matrix[1:] @ matrix[0], Examiner(result.trace).competence(8)[result.trace.alive(8)], atol=1e-12
     )
 
     exports.write_cases(result, tmp_path / "cases.xlsx", 8, result.project(View()).xy)
@@ -214,7 +215,7 @@ def test_a_test_files_own_names_are_left_out_too(orchard, tmp_path):
 
 def test_an_edit_of_a_row_that_is_now_a_test_row_is_saved(orchard, tmp_path):
     first = run(load(orchard, "fruit"))
-    edited = first.edited_where_possible(Edit("relabel", first.test[:2], 0, "apple")).finish()
+    edited = first.edited(Edit("relabel", first.test[:2], 0, "apple")).finish()
     save_workspace(Workspace(first.sources, edited), tmp_path / "w.casesculpt")
     assert open_workspace(tmp_path / "w.casesculpt").run.edits[0].rows == tuple(first.test[:2])
 

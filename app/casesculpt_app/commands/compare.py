@@ -1,5 +1,6 @@
 """`casesculpt compare`: EnergyCompress against its rivals, over many splits."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, De
 from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
-from casesculpt_app.commands.compress import Distance, Sample, Scaling, stop_rule
+from casesculpt_app.commands.compress import Distance, Sample, Scaling, Similarity, stop_rule
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 
@@ -40,6 +41,7 @@ def compare(
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
     scaling: Scaling = "standard",
     distance: Distance = "euclidean",
+    similarity: Similarity = "given",
     sample: Sample = None,
     seed: Seed = 0,
     jobs: Annotated[int | None, option("N", "Processes to use; by default one a core.", min=1)] = None,
@@ -56,18 +58,9 @@ def compare(
         name.lower().replace("-", "").replace("energycompress", ENERGY_COMPRESS)
         for name in selector or SELECTORS
     ]
-    design = Design(
-        protocol,
-        tuple(predictor or ()),
-        tuple(rivals),
-        splits or 0,
-        recipe,
-        stop_rule(stop),
-        k,
-        sample,
-        seed,
-        scaling,
-        distance,
+    design = Design(protocol, tuple(predictor or ()), tuple(rivals), splits or 0, recipe, stop_rule(stop), k)
+    design = replace(
+        design, sample=sample, seed=seed, scaling=scaling, distance=distance, similarity=similarity
     )
     if sample and protocol == "paper":
         raise InputError(

@@ -1,25 +1,23 @@
 """`casesculpt compress`, and the options that describe a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.settings import Settings
-from casesculpt.errors import InputError, TooLarge
 from casesculpt.files.options import ImportOptions
-from casesculpt.predictors.registry import PREDICTORS, TAKE_K
+from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.space.registry import SPACES
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import File, with_import_options
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
 
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
 Recipe = Annotated[str, typer.Option(metavar="R", help="recommended or paper.")]
 Scaling = Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")]
 Distance = Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")]
+Similarity = Annotated[str, typer.Option(help=f"One of {', '.join(SPACES)}.", hidden=len(SPACES) < 2)]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified sample of N training rows.")]
 
 
@@ -37,6 +35,7 @@ def compress(
     margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
     scaling: Scaling = "standard",
     distance: Distance = "euclidean",
+    similarity: Similarity = "given",
     test_share: Annotated[
         float, typer.Option(help="The share of rows held out; 0 compresses every row.")
     ] = 0.25,
@@ -69,10 +68,12 @@ def compress(
         test_share=test_share,
         seed=seed,
         sample=sample,
+        similarity=similarity,
     )
-    from casesculpt.compress import evaluation as outcome
-    from casesculpt.compress import exports
+    from casesculpt.compress import exports, reports
+    from casesculpt.compress.runs import run
     from casesculpt.files.writing import require_separate, require_table_suffix
+    from casesculpt.loading import load
     from casesculpt.space.views import View
 
     outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
@@ -80,7 +81,10 @@ def compress(
         require_table_suffix(path)
     require_separate(outputs, (file, reference, test, predict[0] if predict else None))
     with progress_bar():
-        result = _run(file, options, settings, reference, test)
+        data = load(file, options=options)
+        result = run(
+            data, settings, (), *(data.read_like(path) if path else None for path in (reference, test))
+        )
         if out:
             exports.write_kept(result, out)
         if cases:
@@ -90,7 +94,7 @@ def compress(
         if predict:
             for line in exports.write_predictions(result, *predict):
                 note(line)
-        summary = outcome.summary(result)
+        summary = reports.summary(result)
     if as_json:
         print_json(summary)
         return
@@ -98,26 +102,10 @@ def compress(
         note(line)
     print(summary["headline"])
     for name, counts in summary["classes"].items():
-        tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}" * bool(
-            counts["test_rows"]
-        )
-        print(f"  {name}: " + ("{kept:,} of {cases:,} kept" + tested).format(**counts))
-    print(outcome.time_text(result, result.step))
-
-
-def _run(
-    file: str, options: ImportOptions, settings: Settings, reference: str | None, test: str | None
-) -> "Run":
-    from casesculpt.compress.runs import run
-    from casesculpt.data.loading import load
-
-    data = load(file, options=options)
-    others = {role: data.read_like(path) for role, path in (("reference", reference), ("test", test)) if path}
-    try:
-        return run(data, settings, (), **others)
-    except TooLarge as error:
-        other = "--predictor knn, or " * (settings.predictor not in TAKE_K)
-        raise InputError(f"{error} Use {other}--sample {error.limit}.") from error
+        tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}"
+        line = "{kept:,} of {cases:,} kept" + (tested if counts["test_rows"] else "")
+        print(f"  {name}: {line.format(**counts)}")
+    print(reports.time_text(result, result.step))
 
 
 def stop_rule(text: str | None) -> str | int | float | None:

@@ -16,7 +16,7 @@ _MOST_CLASSES = 40
 @with_import_options
 def describe(file: File, options: ImportOptions, as_json: Json = False) -> None:
     """Show how a table is read: each column's type and role, the classes, and what is left out."""
-    from casesculpt.data.loading import load
+    from casesculpt.loading import load
 
     dataset = load(file, options=options)
     if as_json:
@@ -41,7 +41,7 @@ def _print_report(dataset: "Dataset") -> None:
     counts = [(label, f"{count:,}") for label, count in dataset.class_counts.items()]
     if counts:
         print()
-        _print_aligned([(f"Class ({dataset.target})", "Rows"), *counts[:_MOST_CLASSES]])
+        _print_aligned([(f"Class ({dataset.target_column})", "Rows"), *counts[:_MOST_CLASSES]])
         if len(counts) > _MOST_CLASSES:
             print(f"and {len(counts) - _MOST_CLASSES:,} more")
     if dataset.notes:

@@ -12,6 +12,7 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.files.options import ImportOptions
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
+from casesculpt_app.commands.compress import Similarity
 from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_in_order
@@ -78,6 +79,7 @@ def stream(
         option("NAME", f"One of {', '.join(DISTANCES)}. By default gower if there are categories."),
     ] = None,
     scaling: Annotated[str, option("NAME", f"One of {', '.join(SCALINGS)}.")] = StreamSettings.scaling,
+    similarity: Similarity = StreamSettings.similarity,
     use_classes: Annotated[
         bool, typer.Option(help="Whether a case serves its own class best, which keeps rare classes.")
     ] = StreamSettings.use_classes,
@@ -103,9 +105,10 @@ def stream(
         scaling=scaling,
         use_classes=use_classes,
         radius=radius,
+        similarity=similarity,
     )
 
-    from casesculpt.data.loading import read_chunks
+    from casesculpt.data.finding import read_chunks
     from casesculpt.files.writing import require_separate, require_table_suffix, write_rows
 
     if out is not None:
@@ -153,7 +156,7 @@ def _pass_once(
 def _measure(
     chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
 ) -> tuple["Table", dict[str, Any]]:
-    from casesculpt.data.dataset import interpret
+    from casesculpt.data.interpreting import interpret
     from casesculpt.files.limits import require_shape
     from casesculpt.files.table import Table
     from casesculpt.stream.replays import replay, require_replayable
@@ -191,9 +194,9 @@ def _result(
         "initial": opening.count,
         "evaluation": len(opening.evaluation),
         "held_out": 0,
-        "target": dataset.target,
+        "target": dataset.target_column,
         "features": dataset.feature_names,
-        "distance": opening.distance.kind,
+        "distance": opening.space.distance.kind,
         "notes": [*reading_notes(dataset), *notes],
     }
 

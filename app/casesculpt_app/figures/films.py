@@ -45,7 +45,7 @@ class Tour(QObject):
         self._playback.go_to(self._home)
 
     def _poll(self) -> None:
-        if not self.page.is_settled():
+        if self.page.busy:
             return
         self.arrive()
         self.visited += 1
@@ -63,7 +63,7 @@ class BeforeAndAfter(Tour):
 
     def __init__(self, page: Page, view: QWidget, parent: QObject) -> None:
         assert page.playback is not None
-        super().__init__(page, [0, page.playback.step or page.final_step()], parent)
+        super().__init__(page, [0, page.playback.step or page.mode.final_step()], parent)
         self._view = view
         self._stills: list[Still] = []
 
@@ -82,7 +82,7 @@ class Filming(Tour):
         self, page: Page, view: QWidget, path: Path, scale: float = 1, frames: int = MOST_FRAMES
     ) -> None:
         assert page.playback is not None
-        last = page.final_step() or page.playback.last
+        last = page.mode.final_step() or page.playback.last
         super().__init__(page, np.linspace(0, last, min(last + 1, frames)).round().astype(int).tolist(), page)
         self._view, self._path, self._scale = view, path, min(scale, _WIDEST_FILM / view.width())
         self._frames: list[QImage] = []
@@ -104,7 +104,7 @@ class Filming(Tour):
         self._end("", saved=False)
 
     def arrive(self) -> None:
-        still = Still.of(self._view)
+        still, scene = Still.of(self._view), self.page.mode.viewing and self.page.mode.viewing.scene
         strip = 0 if self._view.isAncestorOf(self.page) else px(44)  # The whole window has its own caption.
         frame = QImage(
             still.size.width() * self._scale,
@@ -121,7 +121,7 @@ class Filming(Tour):
             painter.drawText(
                 box,
                 Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap,
-                self.page.caption() if strip else "",
+                scene.words().caption if strip and scene else "",
             )
         self._frames.append(frame)
         if dialog := self.dialog:  # A modal dialog handles events as its value is set, so not from in here.

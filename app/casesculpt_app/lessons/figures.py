@@ -3,22 +3,22 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from casesculpt.arrays import Ints, Mask
-from casesculpt.compress.evaluation import accuracy_on_test_rows, predicted_codes
+from casesculpt.compress.case_base import merits_along
+from casesculpt.compress.evaluation import accuracy_on_test_rows
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import Verdict, Worth, suspects
 from casesculpt.compress.runs import Run, run
-from casesculpt.data.loading import load
+from casesculpt.experiments.trials import merits
+from casesculpt.loading import load
 from casesculpt.predictors.scoring import losses
+from casesculpt.scenes.compress import CompressScene
 from casesculpt.stream.replays import Replay
-from casesculpt.work import checkpoint
-from casesculpt_app.state.viewing import Shot
-
-if TYPE_CHECKING:
-    from casesculpt_app.shell.window import Window
+from casesculpt_app.state.workbench import Workbench
 
 _RANDOM_ORDERS = 30
 
@@ -53,32 +53,32 @@ def rows_called(name: str, of: Run, step: int, controls: dict[str, Any]) -> Ints
         return suspects(of)[0][:1]
     if name in ("least competent", "most competent"):
         pick = np.nanargmin if name == "least competent" else np.nanargmax
-        return of.train[[pick(of.trace.competence(step))]]
+        return of.train[[pick(Examiner(of.trace).competence(step))]]
     if name == "most helped":
-        best = int(np.nanargmax(of.trace.competence(step)))
-        return of.references[[of.trace.influence(step, best).argmax()]]
+        best = int(np.nanargmax(Examiner(of.trace).competence(step)))
+        return of.references[[Examiner(of.trace).consequences(step, best).influence.argmax()]]
     return np.empty(0, int)
 
 
 @dataclass(frozen=True, eq=False)
 class RunFigures:
-    shot: Shot
+    scene: CompressScene
     controls: dict[str, Any]
 
     @property
     def run(self) -> Run:
-        return self.shot.run
+        return self.scene.run
 
     @cached_property
     def counts(self) -> dict[str, Any]:
-        outcome, trace, step = self.shot.frame.outcome, self.run.trace, self.shot.frame.step
+        evaluation, trace, step = self.scene.frame.evaluation, self.run.trace, self.scene.step
         return {
             "cases": len(self.run.cases),
-            "kept": int(outcome.kept.sum()),
+            "kept": int(evaluation.kept.sum()),
             "step": step,
             "test": len(self.run.test),
-            "right_before": int(outcome.before.sum()),
-            "right_after": int(outcome.after.sum()),
+            "right_before": int(evaluation.before.sum()),
+            "right_after": int(evaluation.after.sum()),
             "accuracy_before": float(trace.accuracy[0]),
             "accuracy_after": float(trace.accuracy[step]),
             "margin": self.run.problem.recipe.margin,
@@ -86,13 +86,13 @@ class RunFigures:
 
     @cached_property
     def case(self) -> dict[str, Any]:
-        focus = self.shot.focus
+        focus = self.scene.focus
         assert focus.row is not None and focus.worth is not None
         worth: Worth = focus.worth
         strongest = int(np.abs(worth.influence).argmax())
         return {
             "name": self.run.sources.label(focus.row),
-            "class": str(self.run.classes[self.run.y[focus.row]]),
+            "class": self.run.target.word(self.run.target.y[focus.row]),
             "competence": worth.competence,
             "helped": worth.helped,
             "harmed": worth.harmed,
@@ -102,7 +102,7 @@ class RunFigures:
 
     @cached_property
     def energy(self) -> dict[str, Any]:
-        verdict: Verdict | None = self.shot.focus.verdict
+        verdict: Verdict | None = self.scene.focus.verdict
         assert verdict is not None
         own, rival = verdict.energies[verdict.toward], np.delete(verdict.energies, verdict.toward).min()
         loss = losses(np.array(verdict.gap), self.run.problem.scoring.shape)
@@ -114,7 +114,7 @@ class RunFigures:
         return {
             "flipped": len(flipped),
             "found": int(np.isin(suspects(self.run)[0][: len(flipped)], flipped).sum()),
-            "surviving": int(self.shot.frame.alive[flipped].sum()),
+            "surviving": int(self.scene.frame.alive[flipped].sum()),
         }
 
     @cached_property
@@ -132,21 +132,18 @@ class RunFigures:
     @cached_property
     def chance(self) -> dict[str, float]:
         """Deleting at random: the test rows gained at the best step, and at this run's chosen step."""
-        of, random = self.run, np.random.default_rng(0)
-        state, gains = of.problem.predictor.state(of.X[of.test]), []
+        of, random, start, gains = self.run, np.random.default_rng(0), self.run.trace.at(0), []
         for _ in range(_RANDOM_ORDERS):
-            checkpoint()
-            order, right = random.permutation(len(of.train)), []
-            for step in range(len(order)):
-                state.move_to(order >= step)
-                right.append(int((state.predictions() == of.y[of.test]).sum()))
-            gains.append([max(right) - right[0], right[of.step] - right[0]])
+            order = random.permutation(len(of.train))
+            bases = (replace(start, alive=order >= step) for step in range(len(order)))
+            right = merits_along(bases, of.X[of.test], of.target.take(of.test)).sum(axis=1)
+            gains.append([right.max() - right[0], right[of.step] - right[0]])
         best, fixed = np.mean(gains, axis=0).tolist()
         return {"orders": _RANDOM_ORDERS, "best": best, "fixed": fixed}
 
 
 def _right(of: Run, kept: Mask) -> int:
-    return int((predicted_codes(of.problem.predictor.keeping(kept), of.X[of.test]) == of.y[of.test]).sum())
+    return int(merits(of, of.problem.predictor, kept, of.test).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,29 +172,31 @@ class StreamFigures:
 
 @dataclass(frozen=True, eq=False)
 class CompareFigures:
-    maps: dict[tuple[str, str], tuple[int, float]]
-    matrix: dict[tuple[str, str], float]
+    result: Any
+    """A gallery, or a report."""
 
     @property
     def svm(self) -> dict[str, float]:
-        kept, after = self.maps["svm-rbf", "ec"]
-        return {"kept": kept, "before": self.maps["svm-rbf", ""][1], "after": after}
+        maps = {
+            panel.selector: panel.selection for panel in self.result.panels if panel.predictor == "svm-rbf"
+        }
+        before, after = (maps[name].right / maps[name].judged for name in ("", "ec"))
+        return {"kept": int(maps["ec"].kept.sum()), "before": before, "after": after}
 
     @property
     def pairings(self) -> dict[str, float]:
-        own = [accuracy for (selects, predicts), accuracy in self.matrix.items() if selects == predicts]
-        other = [accuracy for (selects, predicts), accuracy in self.matrix.items() if selects != predicts]
-        return {"own": float(np.mean(own)), "other": float(np.mean(other))}
+        matrix = self.result.sheets["matrix"].figures
+        is_own = np.eye(len(matrix), dtype=bool)
+        return {"own": float(matrix[is_own].mean()), "other": float(matrix[~is_own].mean())}
 
 
-def subject_of(window: "Window") -> object | None:
+def subject_of(bench: Workbench) -> object | None:
     """What the captions of the mode in sight quote from; None if it shows nothing."""
-    page = window.page_for(window.mode)
-    if window.mode == "compress":
-        return RunFigures(page.viewing.shot, window.library.controls) if page.viewing.shot else None
-    if window.mode == "stream":
-        return StreamFigures(page.replay, page.playback.step) if page.replay else None
-    return CompareFigures(page.map_figures, page.matrix_figures)
+    if bench.mode_name == "compress":
+        return (scene := bench.compress.viewing.scene) and RunFigures(scene, bench.library.controls)
+    if bench.mode_name == "stream":
+        return (replay := bench.stream.replay) and StreamFigures(replay, bench.stream.viewing.playback.step)
+    return CompareFigures(bench.compare.task.result)
 
 
 def figures_for(caption: str, subject: object) -> dict[str, Any]:

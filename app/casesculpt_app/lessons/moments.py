@@ -1,20 +1,19 @@
-"""What a lesson's moment asks of the window."""
+"""What a lesson's moment asks of the workbench."""
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from casesculpt.compress.settings import Settings
+from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
 from casesculpt.space.views import View
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import DEFAULT_LAYERS
+from casesculpt_app.state.workbench import Workbench
 
 if TYPE_CHECKING:
     from casesculpt.data.sources import Sources
-    from casesculpt_app.shell.window import Window
 
 Steps = Iterator[Callable[[], object]]
-"""Acts on the window, and between acts yields a condition to wait for."""
+"""Acts on the workbench, and between acts yields a condition to wait for."""
 Act = Generator[Callable[[], object], None, bool]
 
 _LASTING = ("mode", "data", "controls", "settings", "view")
@@ -41,83 +40,81 @@ class Moment:
     show: str = ""
 
 
-def scene_at(lesson: dict[str, Any], moment: int) -> Moment:
+def moment_at(lesson: dict[str, Any], number: int) -> Moment:
     moments = lesson["moment"]
-    lasting = {name: earlier[name] for earlier in moments[:moment] for name in _LASTING if name in earlier}
-    return Moment(**(lasting | moments[moment]))
+    lasting = {name: earlier[name] for earlier in moments[:number] for name in _LASTING if name in earlier}
+    return Moment(**(lasting | moments[number]))
 
 
-def act_out(window: "Window", scene: Moment, speak: Callable[[bool], None]) -> Steps:
-    """`speak` is told whether the scene stands as written: the user may have changed it meanwhile."""
-    library, is_intact = window.library, False
+def act_out(bench: Workbench, moment: Moment, speak: Callable[[bool], None]) -> Steps:
+    """`speak` is told whether the moment stands as written: the user may have changed it meanwhile."""
+    library, is_intact = bench.library, False
     loaded: list[Sources] = []
-    window.page.pause()
+    bench.mode.pause()
 
     def read() -> "Sources":
-        from casesculpt.data.loading import load
         from casesculpt.data.sources import Sources
+        from casesculpt.loading import load
 
-        return Sources(load(scene.data, **scene.controls))
+        return Sources(load(moment.data, **moment.controls))
 
     def is_ours() -> bool:
-        return window.mode == scene.mode and library.sources is loaded[0]
+        return bench.mode_name == moment.mode and library.sources is loaded[0]
 
     library.worker.start(read, loaded.append)
     yield lambda: not library.worker.busy
     if loaded:
-        window.page.set_active(False)
-        if scene.mode == "compress":
-            view = View(scene.view) if scene.view else None
-            window.compress.show_data(loaded[0], Settings(**scene.settings), view, scene.controls)
-        else:
-            library.adopt(loaded[0], scene.controls)
-        window.page.set_active(True) if scene.mode == window.mode else window.set_mode(scene.mode)
-        act = {"compress": _compress, "stream": _stream, "compare": _compare}[scene.mode]
-        is_intact = (yield from act(window.page, scene, is_ours)) and is_ours()
+        with bench.switching_to(moment.mode):
+            if moment.mode == "compress":
+                view = View(moment.view) if moment.view else None
+                bench.compress.show_data(loaded[0], Settings(**moment.settings), view, moment.controls)
+            else:
+                library.adopt(loaded[0], moment.controls)
+        act = {"compress": _compress, "stream": _stream, "compare": _compare}[moment.mode]
+        is_intact = (yield from act(bench, moment, is_ours)) and is_ours()
     speak(is_intact)
-    if is_intact and scene.play and (playback := window.page.playback):
-        last = playback.step
+    if is_intact and moment.play and bench.mode.viewing:
+        last = (playback := bench.mode.viewing.playback).step
         playback.go_to(0)
-        yield window.page.is_settled  # A sharp map follows a run only from where it was last drawn.
+        yield bench.is_settled  # A sharp map follows a run only from where it was last drawn.
         if is_ours() and playback.step == 0:
             playback.play_range(0, last, _PLAY_SECONDS)
 
 
-def _compress(page: Any, scene: Moment, is_ours: Callable[[], bool]) -> Act:
+def _compress(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> Act:
     from casesculpt_app.lessons.figures import rows_called, step_called
 
-    viewing = page.viewing
+    compression, viewing = bench.compress.compression, bench.compress.viewing
     viewing.set_layers(DEFAULT_LAYERS)
-    page.drawer.open(scene.drawer)
-    page.timeline.test_curve.setChecked(scene.test_curve)
-    yield page.is_settled
-    run = page.compression.run
-    if not (is_ours() and run and run.trace.finished and run.settings == Settings(**scene.settings)):
+    bench.compress.set_panels(moment.drawer, moment.test_curve)
+    yield bench.is_settled
+    run = compression.run
+    if not (is_ours() and run and run.trace.finished and run.settings == Settings(**moment.settings)):
         return False
-    step = step_called(scene.step, run)
-    selection = Selection.of(rows_called(scene.select, run, step, scene.controls))
+    step = step_called(moment.step, run)
+    selection = Selection.of(rows_called(moment.select, run, step, moment.controls))
     viewing.playback.go_to(step)
-    viewing.select(selection, scene.asks_why)
-    yield page.is_settled
-    now = (page.compression.run, viewing.playback.step, viewing.selection, viewing.asks_why)
-    return now == (run, step, selection, scene.asks_why)
+    viewing.select(selection, moment.asks_why)
+    yield bench.is_settled
+    now = (compression.run, viewing.playback.step, viewing.selection, viewing.asks_why)
+    return now == (run, step, selection, moment.asks_why)
 
 
-def _stream(page: Any, scene: Moment, is_ours: Callable[[], bool]) -> Act:
+def _stream(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> Act:
     from casesculpt_app.lessons.figures import stream_step_called
 
-    page.streaming.borrow(**scene.settings)
-    settings = page.streaming.settings
-    yield page.is_settled
-    if not (is_ours() and (replay := page.replay) and replay.settings == settings):
+    bench.stream.borrow(**moment.settings)
+    settings = bench.stream.settings
+    yield bench.is_settled
+    if not (is_ours() and (replay := bench.stream.replay) and replay.settings == settings):
         return False
-    page.playback.go_to(stream_step_called(scene.step, replay))
-    yield page.is_settled
-    return page.replay is replay
+    bench.stream.viewing.playback.go_to(stream_step_called(moment.step, replay))
+    yield bench.is_settled
+    return bench.stream.replay is replay
 
 
-def _compare(page: Any, scene: Moment, is_ours: Callable[[], bool]) -> Act:
-    {"figure one": page.show_figure_one, "matrix": page.show_matrix}[scene.show]()
-    choices = page.comparison.choices
-    yield page.is_settled
-    return page.comparison.choices == choices and page.comparison.task.finished
+def _compare(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> Act:
+    {"figure one": bench.compare.show_figure_one, "matrix": bench.compare.show_matrix}[moment.show]()
+    choices = bench.compare.choices
+    yield bench.is_settled
+    return bench.compare.choices == choices and bench.compare.task.finished

@@ -2,21 +2,19 @@
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QFrame, QWidget
 
 from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.moments import Moment, Steps, act_out, scene_at
+from casesculpt_app.lessons.moments import Moment, Steps, act_out, moment_at
+from casesculpt_app.modes.pages import Pages
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, button, column, label, row
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import theme
-
-if TYPE_CHECKING:
-    from casesculpt_app.shell.window import Window
 
 _RIM = 5
 
@@ -51,10 +49,11 @@ class Spotlight(Painted):
 class LessonPlayer(QFrame):
     """The window stays live throughout; turning the page sets the scene again."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, pages: Pages) -> None:
         super().__init__()
         self.setProperty("role", "lesson")
-        self._window, self._worker, self.spotlight = window, Worker(self), Spotlight(window)
+        self._pages, self._bench = pages, pages.bench
+        self._worker, self.spotlight = Worker(self), Spotlight(pages.window())
         self._lesson: dict[str, Any] = {}
         self._steps: Steps | None = None
         self._condition: Any = None
@@ -98,7 +97,7 @@ class LessonPlayer(QFrame):
         self.hide()
 
     def _go_to(self, moment: int) -> None:
-        if not self._window.files.may_discard():
+        if not self._bench.may_discard():
             return
         self.moment, self.spotlight.target = moment, None
         self._worker.cancel()
@@ -108,8 +107,8 @@ class LessonPlayer(QFrame):
         self.back.setEnabled(moment > 0)
         self.next.setText("Finish" if moment == self.length - 1 else "Next")
         self.show()
-        scene = scene_at(self._lesson, moment)
-        self._steps, self._condition = act_out(self._window, scene, partial(self._speak, scene)), None
+        script = moment_at(self._lesson, moment)
+        self._steps, self._condition = act_out(self._bench, script, partial(self._speak, script)), None
         self._timer.start()
         self._advance()
 
@@ -120,17 +119,17 @@ class LessonPlayer(QFrame):
             if self._condition is None:
                 self._steps = None
 
-    def _speak(self, scene: Moment, is_intact: bool) -> None:
+    def _speak(self, script: Moment, is_intact: bool) -> None:
         from casesculpt_app.lessons.figures import figures_for, subject_of
 
         def show(figures: dict[str, Any]) -> None:
             self.figures = figures
-            words = " ".join(scene.caption.format(**figures).split())
+            words = " ".join(script.caption.format(**figures).split())
             self.caption.setText(re.sub(r" -(?=\d)", " −", words))
 
-        subject = subject_of(self._window) if is_intact else None
+        subject = subject_of(self._bench) if is_intact else None
         if subject is None:
             self.caption.setText("Turn the page to pick the lesson up again.")
             return
-        self.spotlight.target = getattr(self._window.page, scene.point) if scene.point else None
-        self._worker.start(lambda: figures_for(scene.caption, subject), show)
+        self.spotlight.target = getattr(self._pages.current, script.point) if script.point else None
+        self._worker.start(lambda: figures_for(script.caption, subject), show)

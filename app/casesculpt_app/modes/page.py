@@ -1,30 +1,52 @@
 """What the window needs from each mode's page."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
-from casesculpt_app.state.library import Library
-from casesculpt_app.state.playback import Playback
+from casesculpt_app.state.mode import Mode
+from casesculpt_app.state.workbench import Workbench
+from casesculpt_app.widgets import paths
 from casesculpt_app.widgets.controls import column, row, scrolling
-from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance, px
 
-if TYPE_CHECKING:
-    from casesculpt.arrays import Ints
+_TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
 
 
 class Page(QWidget):
-    """A page is built when it is first shown. It computes only while it is `active`."""
+    """The views of one mode. A page is built when it is first shown, and holds no state of its own."""
 
-    playback: Playback | None = None
-    run_requested = Signal(object)
-    """Asks the window to open a `Run` in Compress."""
-
-    def __init__(self, library: Library, banner: Banner, activity: Activity, parent: QWidget) -> None:
+    def __init__(self, bench: Workbench, mode: Mode, parent: QWidget) -> None:
         super().__init__(parent)  # Adopting it later would style every widget in it once more.
-        self.library, self.banner, self.activity = library, banner, activity
+        self.bench, self.mode = bench, mode
+        self.playback = mode.viewing.playback if mode.viewing else None
+
+    @property
+    def busy(self) -> bool:
+        """Whether the state, or any view, has yet to catch up."""
+        return self.bench.library.worker.busy or self.mode.busy
+
+    def figures(self) -> dict[str, QWidget]:
+        """The views that can be exported, by title. The first is the main one, and the one filmed."""
+        raise NotImplementedError
+
+    def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
+        """Where to save an export; "" if nowhere."""
+        data = self.bench.library.dataset
+        stem = "casesculpt" if data is None else Path(data.name).stem
+        path = paths.path_to_save(self.window(), title, f"{stem}-{ending}", kinds)
+        return path if self.bench.writer.is_free(path) else ""
+
+    def save_kept_rows(self) -> None:
+        from casesculpt.data.corrections import corrected_table
+        from casesculpt.files.writing import write_rows
+
+        self.mode.pause()
+        scene, data = self.mode.viewing and self.mode.viewing.scene, self.bench.library.corrected
+        if scene and data and (path := self.ask_path(f"Save the {len(scene.kept):,} kept rows", "kept.csv")):
+            self.bench.writer.write(
+                path, lambda: write_rows(corrected_table(data.main), sorted(scene.kept), path)
+            )
 
     def arrange(self, settings: QLayout, middle: QWidget, bottom: QWidget | None = None) -> None:
         """Settings on the left, which presenting hides; the views; and a timeline below."""
@@ -38,42 +60,3 @@ class Page(QWidget):
     def _fit_sidebar(self) -> None:
         self.sidebar.setVisible(not appearance().presenting)
         self.sidebar.setFixedWidth(px(200))
-
-    def set_active(self, active: bool) -> None:
-        """Catch up with the library on coming into sight; stop playing on leaving it."""
-        raise NotImplementedError
-
-    def is_settled(self) -> bool:
-        """Whether the page shows the final, sharp picture of the wanted step, or a refusal."""
-        raise NotImplementedError
-
-    def figures(self) -> dict[str, QWidget]:
-        """The views that can be exported, by title. The first is the main one, and the one filmed."""
-        raise NotImplementedError
-
-    def caption(self) -> str:
-        """The sentence for the step in sight."""
-        return ""
-
-    def clear_selection(self) -> bool:
-        """Whether there was one."""
-        return False
-
-    def pause(self) -> None:
-        if self.playback:
-            self.playback.pause()
-
-    def final_step(self) -> int:
-        """The step that holds the result, where a film ends."""
-        return self.playback.last if self.playback else 0
-
-    def kept_rows(self) -> "Ints | None":
-        """The ids of the rows kept at the step in sight."""
-        return None
-
-    def remembered(self) -> dict[str, Any]:
-        """Plain JSON data for a workspace: settings, step and selection."""
-        return {}
-
-    def recall(self, saved: dict[str, Any]) -> None:
-        """Take up what `remembered` gave, once the library holds the workspace's data."""

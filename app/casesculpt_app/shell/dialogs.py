@@ -1,6 +1,7 @@
 """The small dialogs: questions, help and errors."""
 
 import html
+import logging
 import traceback
 from collections.abc import Iterable
 
@@ -136,7 +137,7 @@ def show_about(parent: QWidget) -> None:
 def report_error(parent: QWidget, error: BaseException) -> None:
     """For what was not foreseen. The program carries on, and one dialog collects any that follow."""
     details = f"CaseSculpt {__version__}\n" + "".join(traceback.format_exception(error))
-    traceback.print_exception(error)
+    logging.getLogger(__name__).error("Unforeseen error", exc_info=error)
     if shown := parent.findChild(QPlainTextEdit, "error details"):
         if details not in shown.toPlainText():
             shown.appendPlainText(details)

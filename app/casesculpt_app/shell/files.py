@@ -2,43 +2,35 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEventLoop, QObject, Qt
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.errors import InputError
 from casesculpt.files.options import WORKSPACE_SUFFIX, ImportOptions
 from casesculpt.files.recognising import is_workspace
 from casesculpt_app.shell import dialogs
+from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths, preferences
 
 if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
     from casesculpt.workspace import Workspace
-    from casesculpt_app.shell.window import Window
 
 
 class Files(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, bench: Workbench, remembers: bool) -> None:
         super().__init__(window)
-        self._window, self._library = window, window.library
+        self._window, self._bench, self._remembers = window, bench, remembers
+        self._library, self._notices = bench.library, bench.notices
         self._opening: str | None = None
         self._given_up: object = None
-        self._saved: tuple[object, str] = (None, "")
         # Of each workspace file, when this window last read or wrote it.
         self._versions: dict[str, object] = {}
-        self._library.may_replace = self.may_discard
         self._library.changed.connect(self._follow_data)
         self._library.refused.connect(self._refuse)
-
-    @property
-    def workspace_path(self) -> str:
-        """The workspace file that holds the current data, if there is one."""
-        return self._saved[1] if self._saved[0] is self._library.sources else ""
 
     def choose(self) -> None:
         if path := paths.path_to_open(
@@ -66,7 +58,7 @@ class Files(QObject):
 
         def take_up(found: "tuple[Workspace, object]") -> None:
             if self.may_discard(again=True):
-                self._take_up(found[0], Path(path).name)
+                self._bench.take_up(found[0], Path(path).name)
                 if recovered:
                     recovered()
                 else:
@@ -78,9 +70,10 @@ class Files(QObject):
 
     def paste(self) -> None:
         self._opening, text = None, QApplication.clipboard().text()
-        self._library.paste(text) if text.strip() else self._window.banner.say(
-            "The clipboard holds no table. Copy some cells first."
-        )
+        if text.strip():
+            self._library.paste(text)
+        else:
+            self._notices.say("The clipboard holds no table. Copy some cells first.")
 
     def edit_columns(self, dataset: "Dataset | None" = None, source: str | None = None) -> None:
         from casesculpt_app.shell.import_view import ImportView
@@ -109,131 +102,91 @@ class Files(QObject):
         anonymous = dialogs.ask_about_saving(window, private)
         if anonymous is None:
             return
-        suggestion = self.workspace_path or Path(dataset.name).stem + WORKSPACE_SUFFIX
+        suggestion = self._bench.workspace_path or Path(dataset.name).stem + WORKSPACE_SUFFIX
         if path := paths.path_to_save(
             window, "Save workspace", suggestion, f"Workspace (*{WORKSPACE_SUFFIX})"
         ):
             self.save_to(path, anonymous)
 
     def save_to(self, path: str, anonymous: bool = False) -> None:
-        window, sources = self._window, self._library.sources
-        if not (window.exports.is_free(path) and self._may_replace(path)):
+        from casesculpt.workspace import save_workspace
+
+        bench, sources, versions = self._bench, self._library.sources, []
+        if not (bench.writer.is_free(path) and self._may_replace(path) and (workspace := bench.workspace())):
             return
-        save, mark_saved, versions = self.saver(Path(path), anonymous), window.compress.saving(), []
+        mark_saved = bench.compress.saving()
 
         def write() -> None:
-            assert save is not None
-            save()
+            save_workspace(workspace, path, anonymous)
             versions.append(_version_of(path))
 
         def saved() -> None:
             self._note_saved(sources, path, versions[0])
             mark_saved()
 
-        window.exports.write(path, write, saved)
-
-    def saver(self, path: Path, anonymous: bool = False, with_run: bool = True) -> Callable[[], None] | None:
-        """What writes the window as it is now, from any thread. None if there is no data."""
-        from casesculpt.workspace import Workspace, save_workspace
-
-        window, sources, page = self._window, self._library.sources, self._window.compress
-        if sources is None:
-            return None
-        compression, shot = page.compression, page.viewing.shot
-        pages = {mode: each.remembered() for mode, each in window.pages.items()}
-        if compression.sources is not sources:
-            del pages["compress"]
-        workspace = Workspace(sources, mode=window.mode, pages=pages, controls=self._library.controls)
-        run = compression.run
-        if with_run and run and compression.sources is sources and run.trace.steps >= 0:
-            projection = shot.projection if shot else None
-            workspace = replace(
-                workspace, run=run, projection=projection, before_edit=compression.before_edit
-            )
-        else:
-            edits = compression.edits if compression.suits(sources) else ()
-            workspace = replace(workspace, settings=compression.settings_for(sources), edits=edits)
-        return lambda: save_workspace(workspace, path, anonymous)
+        bench.writer.write(path, write, saved)
 
     def _may_replace(self, path: str) -> bool:
         if (version := _version_of(path)) is None:
             return True
         if not is_workspace(path):
-            self._window.banner.say(
-                f"{path} is not a workspace, and would be overwritten. Choose another name."
-            )
+            self._notices.say(f"{path} is not a workspace, and would be overwritten. Choose another name.")
             return False
         is_as_left = self._versions.get(os.path.realpath(path), version) == version
         return is_as_left or dialogs.ask_about_other_changes(self._window, Path(path).name)
 
     def _note_saved(self, sources: object, path: str, version: object) -> None:
-        self._saved, self._versions[os.path.realpath(path)] = (sources, path), version
+        self._bench.note_saved(sources, path)
+        self._versions[os.path.realpath(path)] = version
         self._remember(path)
 
     def may_discard(self, again: bool = False) -> bool:
         """Ask before edits are lost. Waits for whatever is still being written."""
-        page, choice = self._window.compress, QMessageBox.StandardButton
+        mode, choice = self._bench.compress, QMessageBox.StandardButton
         self._finish_writing()
-        edits = (page.compression.edits, id(page.drawing.sketch.points))
-        if not page.has_unsaved_edits or (again and edits == self._given_up):
+        edits = (mode.compression.edits, id(mode.sketch.points))
+        if not mode.has_unsaved_edits or (again and edits == self._given_up):
             return True
         self._given_up = edits
         answer = dialogs.ask_about_edits(self._window)
         if answer == choice.Save:
             self.save_workspace()
             self._finish_writing()
-            return not page.has_unsaved_edits
+            return not mode.has_unsaved_edits
         return answer == choice.Discard
 
     def _finish_writing(self) -> None:
-        while self._window.exports.worker.busy:
+        while self._bench.writer.busy:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
-    def _take_up(self, workspace: "Workspace", file_name: str) -> None:
-        from casesculpt_app.shell.window import MODES
-
-        window = self._window
-        window.page.set_active(False)
-        window.compress.show_workspace(workspace)
-        self._library.adopt(workspace.sources, workspace.controls)
-        mode = workspace.mode if workspace.mode in MODES else "compress"
-        window.page.set_active(True) if mode == window.mode else window.set_mode(mode)
-        try:
-            for name, saved in workspace.pages.items():
-                if saved and name in MODES and (name != "compress" or workspace.run or workspace.settings):
-                    window.page_for(name).recall(saved)
-        except (LookupError, TypeError, ValueError, InputError):
-            window.banner.say(f"{file_name} is open, but its saved step and selection are damaged.")
-
     def _open_in_stream(self, dataset: "Dataset") -> None:
-        self._window.set_mode("stream")
+        self._bench.set_mode("stream")
         self._library.take(lambda: dataset)
 
     def _follow_data(self) -> None:
         self._opening, dataset = None, self._library.dataset
-        self._window.banner.say("")
         if dataset is not None and dataset.source and dataset.source not in BUILT_IN:
             self._remember(dataset.source)
 
     def _remember(self, path: str) -> None:
-        if self._window.remembers:
+        if self._remembers:
             preferences.remember_file(str(Path(path).absolute()))
 
     def _refuse(self, message: str, dataset: "Dataset | None") -> None:
-        window, library, source, self._opening = self._window, self._library, self._opening, None
+        library, source, self._opening = self._library, self._opening, None
         if not message:
             return
         fixes: dict[str, Any] = {}
         if dataset is not None:
             fixes["Choose columns…"] = lambda: self.edit_columns(dataset)
-            if dataset.target is None and window.mode != "stream":
+            if dataset.target_column is None and self._bench.mode_name != "stream":
                 fixes["Open in Stream"] = lambda: self._open_in_stream(dataset)
         elif source and Path(source).is_file():
             fixes["Reading options…"] = lambda: self.edit_columns(source=source)
-        window.banner.say(message, fixes)
-        if library.sources is None and source != "iris" and window.remembers:
+        self._notices.say(message, fixes)
+        if library.sources is None and source != "iris" and self._remembers:
             library.changed.connect(
-                lambda: window.banner.say(message, fixes), type=Qt.ConnectionType.SingleShotConnection
+                lambda: self._notices.say(message, fixes), type=Qt.ConnectionType.SingleShotConnection
             )
             library.open("iris")
 

@@ -59,41 +59,33 @@ def render_without_display(request: Request) -> None:
 
 def _settle(window: Window) -> None:
     wait_until(window.is_settled)
-    if window.banner.isVisible():
-        has_sample = any("sample" in title for title in window.banner.buttons)
-        other = "--predictor knn, or " * ("Use k-NN" in window.banner.buttons)
-        raise InputError(window.banner.message.text() + f" Use {other}--sample." * has_sample)
+    if problem := window.bench.notices.problem:
+        raise problem
 
 
 def _render(window: Window, request: Request) -> None:
     window.resize(1440, 860)
     window.show()
-    is_saved, compress = is_workspace(request.file), window.compress
-    window.set_mode(request.mode or "compress")
+    is_saved, bench = is_workspace(request.file), window.bench
+    bench.set_mode(request.mode or "compress")
     if request.mode == "stream":
-        window.page_for("stream").set(seed=request.settings.seed)
+        bench.stream.set(seed=request.settings.seed)
     window.files.open(request.file, request.options)
-    wait_until(lambda: not window.library.worker.busy)
-    if window.mode == "compress" and window.library.sources:
-        if not is_saved:
-            compress.compression.use(window.library.sources, request.settings)
-        if request.view:
-            compress.viewing.set_view(View(request.view))
-    elif window.mode == "stream" and request.view:
-        window.page_for("stream").streaming.set_view(View(request.view))
+    wait_until(lambda: not bench.library.worker.busy)
+    if bench.library.sources and bench.compress.active and not is_saved:
+        bench.compress.compression.use(bench.library.sources, request.settings)
+    if request.view and bench.mode.viewing:
+        bench.mode.viewing.set_view(View(request.view))
     _settle(window)
-
     page, playback = window.page, window.page.playback
-    views = {title.lower().replace(" ", "-"): view for title, view in page.figures().items()} | {
-        "window": window.body
-    }
+    views = {title.lower().replace(" ", "-"): view for title, view in window.pages.views().items()}
     name = request.figure or next(iter(views))
     require_choice("figure", name, [*views, _PAIR])
     view = views.get(name) or next(iter(views.values()))
     if playback and (request.step is not None or not is_saved):
         if (request.step or 0) > playback.last:
             raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
-        playback.go_to(page.final_step() if request.step is None else request.step)
+        playback.go_to(bench.mode.final_step() if request.step is None else request.step)
     pixels = QSize(*request.size) if request.size else None
     scale = Shaping(view, pixels, 2 if name == _PAIR else 1).scale if pixels else 1
     _settle(window)

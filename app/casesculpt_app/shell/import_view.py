@@ -182,12 +182,14 @@ class ImportView(QDialog):
         known, source, file, vet = self.dataset, self._source, self._file, self._vet
 
         def work() -> "tuple[Dataset | None, str, list[str]]":
-            from casesculpt.data.dataset import interpret
-            from casesculpt.data.loading import load, sheet_names
+            from casesculpt.data.finding import locate
+            from casesculpt.data.interpreting import interpret
+            from casesculpt.files.reading import sheet_names
+            from casesculpt.loading import load
 
             dataset, sheets = known, []
             try:
-                sheets = sheet_names(file) if file else []
+                sheets = sheet_names(locate(file)) if file else []
                 if known is None or any(
                     getattr(options, name) != getattr(known.options, name) for name in DECIDE_THE_CELLS
                 ):
@@ -232,7 +234,9 @@ class ImportView(QDialog):
         table, counts = dataset.table, dataset.class_counts
 
         def cell(index: int, at: int) -> str:
-            return table.cells[index][at].decode()
+            from casesculpt.files.cells import text_at
+
+            return text_at(table.cells[index], at)
 
         shown = [
             TableColumn(c.name, partial(cell, c.index), numeric=c.kind == "number")
@@ -240,8 +244,8 @@ class ImportView(QDialog):
         ]
         self.preview.show_table(shown, np.arange(len(table)))
         self.class_title.setText(
-            f"Class: {dataset.target}{' (a guess)' * dataset.target_is_guess}"
-            if dataset.target
+            f"Class: {dataset.target_column}{' (a guess)' * dataset.target_is_guess}"
+            if dataset.target_column
             else "No class column"
         )
         self.class_counts.show_facts(
@@ -280,7 +284,7 @@ class ImportView(QDialog):
 
     def _set_role(self, index: int, role: str) -> None:
         assert self.dataset is not None
-        name, target = self.dataset.columns[index].name, self.dataset.target
+        name, target = self.dataset.columns[index].name, self.dataset.target_column
         roles = {other: its for other, its in self._options.roles.items() if other != name and its != "class"}
         if role == "class":
             self._change(target=name, roles=roles, bins=None)

@@ -3,230 +3,137 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from PySide6.QtGui import QAction, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
 from casesculpt_app.lessons.catalogue import lesson_titles
+from casesculpt_app.modes.compress.actions import edit_entries, export_entries, view_entries
+from casesculpt_app.modes.pages import Pages
 from casesculpt_app.shell import dialogs
+from casesculpt_app.shell.exports import FigureExports
+from casesculpt_app.shell.files import Files
+from casesculpt_app.state.workbench import MODES
 from casesculpt_app.widgets import preferences
+from casesculpt_app.widgets.actions import Action, Entry, Key, MenuBuilder
 from casesculpt_app.widgets.controls import literal
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.theme import appearance
 
-if TYPE_CHECKING:
-    from casesculpt_app.shell.window import Window
-
-Key = QKeySequence.StandardKey
-Condition = Callable[[], Any]
+_SCHEMES = {"System": "system", "Light": "light", "Dark": "dark"}
 _TEXT_SIZES = {"Small": 0.9, "Normal": 1.0, "Large": 1.15, "Larger": 1.3}
 
 
-class Menus:
-    def __init__(self, window: "Window") -> None:
-        self._window = window
-        self.actions: dict[str, QAction] = {}
-        self.export, self.lessons = QMenu("&Export", window), QMenu("&Lessons", window)
-        bar = window.menu_bar
-        self._file_menu(bar.addMenu("&File"))
-        self._edit_menu(bar.addMenu("&Edit"))
-        self._view_menu(bar.addMenu("&View"))
-        bar.addMenu(self.lessons)
-        for name, title in lesson_titles().items():
-            self._add(self.lessons, literal(title), partial(window.lessons.begin, name))
-        help_menu = bar.addMenu("&Help")
-        self._add(
-            help_menu, "&Shortcuts", lambda: dialogs.show_shortcuts(window, self.actions.values()), "F1"
-        )
-        self._add(help_menu, "&Glossary", lambda: dialogs.show_glossary(window))
-        self._add(help_menu, "&About CaseSculpt", lambda: dialogs.show_about(window)).setMenuRole(
-            QAction.MenuRole.AboutRole
-        )
-        for key, action in (
-            ("Esc", window.escape),
-            ("PgDown", partial(window.turn_page, 1)),
-            ("PgUp", partial(window.turn_page, -1)),
-        ):
-            QShortcut(QKeySequence(key), window).activated.connect(action)
-
-    def _add(
+class Menus(MenuBuilder):
+    def __init__(
         self,
-        menu: QMenu,
-        title: str,
-        run: Callable[[], Any],
-        key: Key | str = "",
-        when: Condition | None = None,
-        ticked: Condition | None = None,
-    ) -> QAction:
-        """`when` greys the entry while its menu is open, and guards its shortcut at other times."""
-        action = menu.addAction(title)
-        action.setShortcut(QKeySequence(key))
-        action.triggered.connect(lambda: (when is None or when()) and run())
-        if when:
-            menu.aboutToShow.connect(lambda: action.setEnabled(bool(when())))
-            menu.aboutToHide.connect(lambda: action.setEnabled(True))
-        if ticked:
-            action.setCheckable(True)
-            menu.aboutToShow.connect(lambda: action.setChecked(bool(ticked())))
-        self._window.addAction(action)  # So that the shortcut works while presenting hides the menu bar.
-        self.actions[title.replace("&", "").rstrip("…")] = action
-        return action
+        pages: Pages,
+        files: Files,
+        figures: FigureExports,
+        begin_lesson: Callable[[str], None],
+        present: Callable[[], None],
+    ) -> None:
+        super().__init__(window := pages.window())
+        self._pages, self._files, self._bench, self.bar = pages, files, pages.bench, QMenuBar()
+        self.bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        lessons = [
+            Action(literal(title), partial(begin_lesson, name)) for name, title in lesson_titles().items()
+        ]
+        help_entries = [
+            Action("&Shortcuts", lambda: dialogs.show_shortcuts(window, self.actions.values()), "F1"),
+            Action("&Glossary", partial(dialogs.show_glossary, window)),
+            Action("&About CaseSculpt", partial(dialogs.show_about, window)),
+        ]
+        self.bar.addMenu(file := self.menu("&File", self._file_entries()))
+        self.export = self.menu("&Export", self._export_entries(figures))
+        file.insertMenu(file.actions()[-2], self.export)
+        self.bar.addMenu(self.menu("&Edit", edit_entries(pages.compress)))
+        self.bar.addMenu(self.menu("&View", self._view_entries(present)))
+        self.bar.addMenu(self.menu("&Lessons", lessons))
+        self.bar.addMenu(self.menu("&Help", help_entries))
+        self.actions["Quit"].setMenuRole(QAction.MenuRole.QuitRole)
+        self.actions["About CaseSculpt"].setMenuRole(QAction.MenuRole.AboutRole)
 
-    def _has_shot(self) -> bool:
-        return self._window.mode == "compress" and self._window.compress.viewing.shot is not None
+    def _has_data(self) -> bool:
+        return self._bench.library.sources is not None
 
-    def _file_menu(self, menu: QMenu) -> None:
-        window, add = self._window, self._add
-        files, exports, library = window.files, window.exports, window.library
-
-        def has_data() -> bool:
-            return library.sources is not None
-
-        add(menu, "&Open…", files.choose, Key.Open)
-        recent = menu.addMenu("Open &recent")
+    def _file_entries(self) -> list[Entry]:
+        files, recent = self._files, self.menu("Open &recent", [])
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
-        add(menu, "&Paste a table", files.paste, Key.Paste)
-        add(
-            menu,
-            "&New drawing",
-            window.new_drawing,
-            Key.New,
-        )
-        menu.addSeparator()
-        add(menu, "&Columns…", files.edit_columns, "Ctrl+I", has_data)
-        for role in ("reference", "test"):
-            attached = partial(
-                lambda role: library.sources and getattr(library.sources, role) is not None, role
-            )
-            add(
-                menu,
-                f"Use a separate {role} file…",
-                partial(files.toggle_attached, role),
-                when=has_data,
-                ticked=attached,
-            )
-        menu.addSeparator()
-        add(menu, "&Save workspace…", files.save_workspace, Key.Save, has_data)
-        menu.addMenu(self.export)
-        menu.addSeparator()
-        add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
-        add(
-            self.export,
-            "&Kept rows…",
-            exports.kept_rows,
-            "Ctrl+E",
-            lambda: window.page.kept_rows() is not None,
-        )
-        add(
-            self.export,
-            "Kept rows, compressing &every row…",
-            exports.kept_from_every_row,
-            when=self._has_shot,
-        )
-        add(self.export, "&Table of every case…", exports.cases, when=self._has_shot)
-        add(self.export, "&Influence matrix…", exports.influences, when=self._has_shot)
-        add(self.export, "&Predictions for a new file…", exports.predictions, when=self._has_shot)
-        add(self.export, "Copy as P&ython", exports.copy_script, when=self._has_shot)
-        self.export.addSeparator()
-        add(self.export, "&Figure…", exports.figure, "Ctrl+Shift+E", has_data)
-        add(self.export, "&Copy figure", exports.copy_figure, "Ctrl+Shift+C", has_data)
-        add(
-            self.export,
-            "Fil&m of the run…",
-            exports.film,
-            when=lambda: window.page.playback and window.page.playback.last,
-        )
+        def attaching(role: str) -> Action:
+            def is_attached() -> bool:
+                return getattr(self._bench.library.sources, role, None) is not None
+
+            toggle = partial(files.toggle_attached, role)
+            return Action(f"Use a separate {role} file…", toggle, "", self._has_data, is_attached)
+
+        return [
+            Action("&Open…", files.choose, Key.Open),
+            recent,
+            Action("&Paste a table", files.paste, Key.Paste),
+            Action("&New drawing", self._bench.new_drawing, Key.New),
+            None,
+            Action("&Columns…", files.edit_columns, "Ctrl+I", self._has_data),
+            *map(attaching, ("reference", "test")),
+            None,
+            Action("&Save workspace…", files.save_workspace, Key.Save, self._has_data),
+            None,
+            Action("&Quit", self._window.close, "Ctrl+Q"),
+        ]
+
+    def _export_entries(self, figures: FigureExports) -> list[Entry]:
+        pages = self._pages
+
+        def has_scene() -> bool:
+            return bool(self._bench.mode.viewing and self._bench.mode.viewing.scene)
+
+        return [
+            Action("&Kept rows…", lambda: pages.current.save_kept_rows(), "Ctrl+E", has_scene),
+            *export_entries(pages.compress, self._files.save_workspace),
+            None,
+            Action("&Figure…", figures.figure, "Ctrl+Shift+E", self._has_data),
+            Action("&Copy figure", figures.copy_figure, "Ctrl+Shift+C", self._has_data),
+            Action(
+                "Fil&m of the run…", figures.film, when=lambda: getattr(pages.current.playback, "last", 0)
+            ),
+        ]
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
-        for path in preferences.recent_files():
-            menu.addAction(
-                literal(f"{Path(path).name}  ({Path(path).parent})"), partial(self._window.files.open, path)
-            )
+        for path in map(Path, preferences.recent_files()):
+            menu.addAction(literal(f"{path.name}  ({path.parent})"), partial(self._files.open, str(path)))
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 
-    def _edit_menu(self, menu: QMenu) -> None:
-        window, page, add = self._window, self._window.compress, self._add
-        what_if, sketch = page.inspector.what_if, page.drawing.sketch
-        add(
-            menu,
-            "&Undo",
-            page.undo,
-            Key.Undo,
-            lambda: window.page is page and (sketch.past if page.drawing.active else page.compression.edits),
-        )
-        redo = add(
-            menu,
-            "&Redo",
-            page.redo,
-            when=lambda: (
-                window.page is page and (sketch.future if page.drawing.active else page.compression.undone)
-            ),
-        )
-        redo.setShortcuts(QKeySequence.keyBindings(Key.Redo))
-        menu.addSeparator()
-        delete = add(menu, "&Delete the case now", partial(what_if.apply, "delete"), when=self._has_shot)
-        delete.setShortcuts([QKeySequence(Key.Delete), QKeySequence("Backspace")])  # A Mac's Delete key.
-        add(menu, "Re&store the case", partial(what_if.apply, "restore"), "R", self._has_shot)
-        add(
-            menu,
-            "&Pin or unpin the case",
-            lambda: what_if.apply("pin") or what_if.apply("unpin"),
-            "P",
-            self._has_shot,
-        )
-        menu.addSeparator()
-        add(
-            menu,
-            "Dra&w on this data",
-            page.stage.draw.click,
-            "D",
-            lambda: self._has_shot() or page.drawing.active,
-        )
+    def _view_entries(self, present: Callable[[], None]) -> list[Entry]:
+        bench = self._bench
 
-    def _view_menu(self, menu: QMenu) -> None:
-        window, page, add = self._window, self._window.compress, self._add
-        for number, mode in enumerate(("compress", "stream", "compare"), 1):
-            add(
-                menu,
-                mode.title(),
-                partial(window.set_mode, mode),
-                f"Ctrl+{number}",
-                ticked=partial(lambda mode: window.mode == mode, mode),
-            )
-        menu.addSeparator()
+        def switch(number: int, name: str) -> Action:
+            go = partial(bench.set_mode, name)
+            return Action(name.title(), go, f"Ctrl+{number}", ticked=lambda: bench.mode_name == name)
 
-        def on_maps(change: Callable[[MapView], None]) -> Callable[[], None]:
-            return lambda: [change(view) for view in window.page.findChildren(MapView)] and None  # type: ignore[func-returns-value,return-value]
+        def on_maps(change: Callable[[MapView], None]) -> None:
+            for view in self._pages.current.findChildren(MapView):
+                change(view)
 
-        add(menu, "Zoom &in", on_maps(lambda view: view.zoom(1.4)), Key.ZoomIn)
-        add(menu, "Zoom &out", on_maps(lambda view: view.zoom(1 / 1.4)), Key.ZoomOut)
-        add(menu, "&Fit the map", on_maps(MapView.fit), "Ctrl+0")
-        menu.addMenu(page.stage.layers_menu)
-        add(
-            menu,
-            "&Drawer",
-            page.drawer.toggle,
-            "Ctrl+D",
-            lambda: window.page is page,
-            lambda: page.drawer.current,
-        )
-        menu.addSeparator()
-        add(menu, "&Present", window.toggle_presenting, "F5")
-        for title, name, values in (
-            ("&Theme", "scheme", {s.title(): s for s in ("system", "light", "dark")}),
-            ("Text &size", "text_size", _TEXT_SIZES),
-        ):
-            submenu = menu.addMenu(title)
-            for text, value in values.items():
-                is_set = partial(lambda name, value: getattr(appearance(), name) == value, name, value)
-                add(submenu, text, partial(preferences.set_appearance, name, value), ticked=is_set)
-        add(
-            menu,
-            "Reduce &motion",
-            lambda: preferences.set_appearance("reduced_motion", not appearance().reduced_motion),
-            ticked=lambda: appearance().reduced_motion,
-        )
+        def setting(name: str, title: str, value: object) -> Action:
+            choose = partial(preferences.set_appearance, name, value)
+            return Action(title, choose, ticked=lambda: getattr(appearance(), name) == value)
+
+        def toggle_motion() -> None:
+            preferences.set_appearance("reduced_motion", not appearance().reduced_motion)
+
+        return [
+            *(switch(*pair) for pair in enumerate(MODES, 1)),
+            None,
+            Action("Zoom &in", partial(on_maps, lambda view: view.zoom(1.4)), Key.ZoomIn),
+            Action("Zoom &out", partial(on_maps, lambda view: view.zoom(1 / 1.4)), Key.ZoomOut),
+            Action("&Fit the map", partial(on_maps, MapView.fit), "Ctrl+0"),
+            *view_entries(self._pages.compress),
+            None,
+            Action("&Present", present, "F5"),
+            self.menu("&Theme", (setting("scheme", *pair) for pair in _SCHEMES.items())),
+            self.menu("Text &size", (setting("text_size", *pair) for pair in _TEXT_SIZES.items())),
+            Action("Reduce &motion", toggle_motion, ticked=lambda: appearance().reduced_motion),
+        ]

@@ -2,18 +2,17 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from casesculpt.errors import InputError
 from casesculpt.files.options import WORKSPACE_SUFFIX
+from casesculpt_app.shell.files import Files
+from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt_app.shell.window import Window
 
 _QUIET_MS = 400
 
@@ -32,9 +31,9 @@ def _lock(path: Path) -> QLockFile | None:
 
 
 class Recovery(QObject):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._window, self._worker = window, Worker(self)
+    def __init__(self, bench: Workbench, files: Files) -> None:
+        super().__init__(bench)
+        self._bench, self._files, self._worker = bench, files, Worker(self)
         self._own: tuple[Path, QLockFile] | None = None
         self._has_warned = False
         self._soon = QTimer(self, singleShot=True, interval=_QUIET_MS)
@@ -46,7 +45,7 @@ class Recovery(QObject):
 
     def follow(self) -> None:
         """Call when the edits change, or are saved."""
-        if not self._window.compress.has_unsaved_edits:
+        if not self._bench.compress.has_unsaved_edits:
             self.forget()
         elif not self._soon.isActive():
             self._soon.start()
@@ -63,7 +62,7 @@ class Recovery(QObject):
         for path in sorted(folder().glob(f"[!.]*{WORKSPACE_SUFFIX}"), reverse=True):
             if lock := _lock(path):
                 lock.unlock()
-                self._window.banner.say(
+                self._bench.notices.say(
                     "CaseSculpt was closed before your last edits were saved.",
                     {
                         "Recover them": lambda p=path: self._recover(p),
@@ -76,9 +75,9 @@ class Recovery(QObject):
         def take_over() -> None:
             self.forget()
             self._own = (path, lock) if (lock := _lock(path)) else None
-            self._window.compress.mark_unsaved()
+            self._bench.compress.mark_unsaved()
 
-        self._window.files.open_workspace(str(path), take_over)
+        self._files.open_workspace(str(path), take_over)
 
     def _discard(self, path: Path) -> None:
         if lock := _lock(path):
@@ -96,13 +95,15 @@ class Recovery(QObject):
             self._own = (path, lock) if (lock := _lock(path)) else None
         if self._own is None:
             self._warn(InputError(f"{folder()} cannot be written."))
-        elif save := self._window.files.saver(self._own[0], with_run=False):
-            self._worker.start(save, lambda _: None, self._warn)
+        elif workspace := self._bench.workspace(with_run=False):
+            from casesculpt.workspace import save_workspace
+
+            self._worker.start(partial(save_workspace, workspace, self._own[0]), lambda _: None, self._warn)
 
     def _warn(self, error: InputError) -> None:
         if not self._has_warned:
             self._has_warned = True
-            self._window.activity.announce(f"Edits cannot be recovered after a crash: {error}")
+            self._bench.notices.announced.emit(f"Edits cannot be recovered after a crash: {error}")
 
 
 def _remove(path: Path, lock: QLockFile) -> None:

@@ -11,11 +11,13 @@ from PySide6.QtCore import QObject, Signal
 
 from casesculpt.choices import VIEWS
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.errors import InputError, require_choice
+from casesculpt.errors import InputError, TooLarge, require_choice
 from casesculpt.experiments.design import ENERGY_COMPRESS, FIGURE_ONE, PROTOCOLS, TABLES, Design
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.views import View
 from casesculpt_app.state.library import Library
+from casesculpt_app.state.mode import Mode
+from casesculpt_app.state.notices import Notices, size_fixes
 from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
@@ -144,6 +146,12 @@ class Task(QObject):
             self._reset()
             self.stop()
 
+    def progress_text(self) -> str:
+        stage = self.worker.progress[0] or "Getting ready"
+        if not isinstance(self.result, Report):
+            return f"{stage}…"
+        return f"{stage}… {len(self.result.results.outcomes):,} of {self.result.results.planned:,} runs"
+
     def _reset(self, result: Any = None) -> list[Any]:
         self.result, self.refusal, self.finished, self._newest = result, None, False, [result]
         return self._newest
@@ -162,24 +170,46 @@ class Task(QObject):
         self.changed.emit()
 
 
-class Comparison(QObject):
+class Comparison(Mode):
     """Only the view in sight computes, except that a grid that was started runs to its end."""
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, library: Library) -> None:
-        super().__init__(parent)
-        self.choices, self._library, self._active = Choices(), library, False
-        self.tasks = {view: Task(self) for view in PAGES}
+    def __init__(self, parent: QObject, library: Library, notices: Notices) -> None:
+        super().__init__(parent, library, notices)
+        self.choices, self.tasks = Choices(), {view: Task(self) for view in PAGES}
+        for task in self.tasks.values():
+            task.changed.connect(self._report)
+            notices.watch(task.worker, task.progress_text, task.stop)
         library.changed.connect(self._catch_up)
 
     @property
     def task(self) -> Task:
         return self.tasks[self.choices.view]
 
+    @property
+    def busy(self) -> bool:
+        return self.task.worker.busy
+
     def set_active(self, active: bool) -> None:
-        self._active = active
+        self.active, self._refusal = active, None
         self._catch_up()
+
+    def remembered(self) -> dict[str, Any]:
+        return self.choices.saved()
+
+    def recall(self, saved: dict[str, Any]) -> None:
+        self.adopt(Choices.from_saved(saved))
+
+    def show_figure_one(self) -> None:
+        """The paper's Figure 1, on its own copy of Iris."""
+        self.set(view="maps", across="figure1")
+
+    def show_matrix(self) -> None:
+        """Figure 2's matrix on the current data, for the three quick predictors."""
+        self.set(view="tables", table="matrix", data="current", grid=Design("paper", QUICK_PREDICTORS))
+        if not (self.task.finished or self.task.worker.busy):
+            self.task.start()
 
     def adopt(self, choices: Choices) -> None:
         self.choices = choices
@@ -195,11 +225,29 @@ class Comparison(QObject):
 
     def _catch_up(self) -> None:
         for view in ("maps", "curve"):
-            if not self._active or view != self.choices.view:
+            if not self.active or view != self.choices.view:
                 self.tasks[view].abandon()
-        if self._active and (sources := self._library.corrected):
-            self.task.want(*_work_for(self.choices, sources, self._library.similarity))
+        if self.active and (sources := self.library.corrected):
+            self.task.want(*_work_for(self.choices, sources, self.library.similarity))
+        self._report()
+
+    def _report(self) -> None:
         self.changed.emit()
+        error = self.task.refusal or _too_large(self.task.result)
+        if self.active and str(error) != str(self._refusal):
+            self._refusal = error
+            self.notices.say(error, size_fixes(error, self.redesign))
+
+
+def _too_large(result: "Report | Gallery | None") -> TooLarge | None:
+    """The tightest size limit that part of the work has met."""
+    if isinstance(result, Report):
+        limits = [(each.limit, each.cause) for each in result.results.failures if each.limit]
+    else:
+        runs = [panel.run for panel in result.panels] if result else []
+        limits = [(each.limit, str(each)) for each in runs if isinstance(each, TooLarge)]
+    limit, cause = min(limits, key=lambda pair: pair[0], default=(0, ""))
+    return TooLarge(cause, limit, knn_would_do=False) if limit else None
 
 
 def _work_for(
@@ -234,9 +282,9 @@ def _work_for(
 def _maps(
     sources: "Sources | None", settings: Any, selectors: tuple[str, ...], projection: str
 ) -> Iterator["Gallery"]:
-    from casesculpt.data.loading import load
     from casesculpt.data.sources import Sources
     from casesculpt.experiments.gallery import gallery
+    from casesculpt.loading import load
 
     view = View(projection) if projection else None
     yield from gallery(sources or Sources(load("iris")), settings, selectors, view)

@@ -12,19 +12,11 @@ from casesculpt.errors import InputError, TooLarge
 from casesculpt_app.state.workers import Worker
 
 if TYPE_CHECKING:
-    from casesculpt.arrays import Floats
     from casesculpt.compress.runs import Run
-    from casesculpt.data.dataset import Dataset
+    from casesculpt.compress.trace import Measures
     from casesculpt.data.sources import Sources
 
 _RUNS_REMEMBERED = 3
-
-
-def vet_for_compression(dataset: "Dataset") -> None:
-    from casesculpt.compress.runs import prepare
-    from casesculpt.data.sources import Sources
-
-    prepare(Sources(dataset), Settings(test_share=0))
 
 
 class Compression(QObject):
@@ -44,18 +36,18 @@ class Compression(QObject):
         self.sources: Sources | None = None
         self.run: Run | None = None
         self.edits: tuple[Edit, ...] = ()
-        self.undone: list[Edit] = []
+        self.future: list[Edit] = []
         self.saved_edits: tuple[Edit, ...] | None = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
         self._predictor_is_chosen = self._start_only = False
         self._own_settings: Settings | None = None
         self._runs: dict[tuple[Edit, ...], Run] = {}
-        self._saved_before: dict[tuple[Edit, ...], Floats | None] = {}
+        self._saved_before: dict[tuple[Edit, ...], Measures | None] = {}
         self._growing: list[Run] = []
         self.worker.progressed.connect(self._follow_growth)
 
     @property
-    def before_edit(self) -> "Floats | None":
+    def before_edit(self) -> "Measures | None":
         """The measures of the run before the last edit."""
         earlier = self._runs.get(self.edits[:-1]) if self.edits else None
         return earlier.trace.measures if earlier else self._saved_before.get(self.edits)
@@ -69,7 +61,7 @@ class Compression(QObject):
         self._start_only = start_only
         is_new = self.sources is None or self.sources.main is not sources.main
         if not self.suits(sources):
-            self.edits, self.undone, self.saved_edits = (), [], ()
+            self.edits, self.future, self.saved_edits = (), [], ()
         if borrowed:
             self._borrow(borrowed)
         elif is_new:
@@ -119,11 +111,11 @@ class Compression(QObject):
         else:
             self._restart()
 
-    def adopt(self, run: "Run", before_edit: "Floats | None" = None) -> None:
+    def adopt(self, run: "Run", before_edit: "Measures | None" = None) -> None:
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
         self.worker.cancel()
         self._borrow(run.settings)
-        self.sources, self.undone = run.sources.as_read, []
+        self.sources, self.future = run.sources.as_read, []
         self.edits = self.saved_edits = run.edits
         self._runs, self._saved_before = {run.edits: run}, {run.edits: before_edit}
         self._compute()
@@ -131,31 +123,35 @@ class Compression(QObject):
     def plan(self, sources: "Sources", settings: Settings, edits: tuple[Edit, ...]) -> None:
         """Take up a workspace that was saved before it had a run."""
         self._borrow(settings)
-        self.sources, self.undone, self._runs, self._saved_before = sources, [], {}, {}
+        self.sources, self.future, self._runs, self._saved_before = sources, [], {}, {}
         self.edits = self.saved_edits = edits
         self._compute()
 
     def edit(self, edit: Edit) -> None:
-        self.undone = []
+        self.future = []
         self._set_edits((*self.edits, edit), edit.step + (edit.action in ("delete", "restore")))
+
+    @property
+    def past(self) -> tuple[Edit, ...]:
+        return self.edits
 
     def undo(self) -> None:
         if self.edits:
-            self.undone.append(self.edits[-1])
+            self.future.append(self.edits[-1])
             self._set_edits(self.edits[:-1], self.edits[-1].step)
 
     def redo(self) -> None:
-        if self.undone:
-            later = self.undone[:-1]
-            self.edit(self.undone[-1])
-            self.undone = later
+        if self.future:
+            later = self.future[:-1]
+            self.edit(self.future[-1])
+            self.future = later
             self.changed.emit()
 
     def clear(self) -> None:
         """There is no data to work on."""
         self.worker.cancel()
         self.sources = self.run = None
-        self.edits, self.saved_edits, self.undone = (), (), []
+        self.edits, self.saved_edits, self.future = (), (), []
         self.changed.emit()
         self.outdated.emit()
 
@@ -166,9 +162,10 @@ class Compression(QObject):
         self.grown.emit()
 
     def resume(self) -> None:
-        self._compute() if self.run is None else self.worker.start(
-            self.run.finish, self._finish, self._refuse
-        )
+        if self.run is None:
+            self._compute()
+        else:
+            self.worker.start(self.run.finish, self._finish, self._refuse)
 
     def go_past_the_start(self) -> None:
         if self._start_only:
@@ -181,7 +178,7 @@ class Compression(QObject):
 
     def _restart(self, may_fall_back: bool = False) -> None:
         is_saved, self._runs, self.resume_at = self.edits == self.saved_edits, {}, 0
-        self.edits, self.undone = tuple(map(Edit.at_start, self.edits)), list(map(Edit.at_start, self.undone))
+        self.edits, self.future = tuple(map(Edit.at_start, self.edits)), list(map(Edit.at_start, self.future))
         self.saved_edits, self._saved_before = self.edits if is_saved else self.saved_edits, {}
         self._compute(may_fall_back)
 
@@ -197,22 +194,25 @@ class Compression(QObject):
         self.run, self._growing, self.seconds_guessed = None, (growing := []), 0.0
         self.outdated.emit()
 
-        def work() -> "Run":
-            from casesculpt.compress.evaluation import all_notes
-            from casesculpt.compress.runs import prepare
+        def announce(begun: "Run") -> None:
+            from casesculpt.compress.reports import all_notes
 
+            all_notes(begun)  # Finds the copies and groups here, off the GUI thread.
+            self.seconds_guessed = begun.problem.predictor.run_seconds(len(begun.references))
+            growing.append(begun)
+
+        def work(settings: Settings = settings) -> "Run":
+            from casesculpt.compress.runs import run
+
+            later = edits[len(known or ()) :]
             try:
-                run = start or prepare(sources, settings)
+                return run(
+                    sources, settings, later, strict=False, earlier=start, started=announce, until=until
+                )
             except TooLarge:
-                if not may_fall_back:
+                if growing or not may_fall_back or settings.predictor == "knn":
                     raise
-                run = prepare(sources, replace(settings, predictor="knn"))
-            run = run.edited_where_possible(*edits[len(known or ()) :])
-            all_notes(run)  # Finds the copies and groups here, off the GUI thread.
-            self.seconds_guessed = run.problem.predictor.run_seconds(len(run.references))
-            growing.append(run)
-            run.trace.grow(until)
-            return run
+                return work(replace(settings, predictor="knn"))
 
         self.worker.start(work, self._finish, self._refuse)
 
@@ -220,7 +220,7 @@ class Compression(QObject):
         if not self.worker.busy or not self._growing:
             return
         run = self._growing[0]
-        if self.run is None and run.trace.steps > max(run.trace.eras[-1].start, self.resume_at):
+        if self.run is None and run.trace.steps > max(run.trace.segments[-1].start, self.resume_at):
             self._publish(run)
         if self.run:
             self.grown.emit()

@@ -21,8 +21,12 @@ class Library(QObject):
     refused = Signal(str, object)
     """The cause, and the data set if it could be read but not used."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(
+        self, parent: QObject, vet: Callable[["Dataset"], None], may_replace: Callable[..., bool]
+    ) -> None:
+        """`vet` raises InputError for data that cannot be used. `may_replace` asks about unsaved edits."""
         super().__init__(parent)
+        self.vet, self.may_replace = vet, may_replace
         self.sources: Sources | None = None
         self.controls: dict[str, Any] = {}
         """Those of a generated set."""
@@ -32,10 +36,6 @@ class Library(QObject):
         """Compress's scaling, distance and weights, which Compare uses too."""
         self._corrected: Sources | None = None
         self.worker = Worker(self)
-        self.vet: Callable[[Dataset], None] = lambda dataset: dataset.require_features()
-        """The mode in sight says here, by raising InputError on the worker, what it cannot use."""
-        self.may_replace: Callable[..., bool] = lambda again=False: True
-        """The window asks here about unsaved edits; `again`, only about those made since it last asked."""
 
     @property
     def dataset(self) -> "Dataset | None":
@@ -51,7 +51,7 @@ class Library(QObject):
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "Dataset":
-            from casesculpt.data.loading import load
+            from casesculpt.loading import load
 
             return load(source, options=options, **controls)
 
@@ -59,8 +59,8 @@ class Library(QObject):
 
     def paste(self, text: str) -> None:
         def read() -> "Dataset":
-            from casesculpt.data.dataset import interpret
-            from casesculpt.data.loading import table_from_text
+            from casesculpt.data.interpreting import interpret
+            from casesculpt.files.reading import table_from_text
 
             return interpret(table_from_text(text))
 
@@ -71,7 +71,7 @@ class Library(QObject):
             return
 
         def read() -> "Dataset":
-            from casesculpt.data.dataset import interpret
+            from casesculpt.data.interpreting import interpret
 
             roles = {
                 name: role

@@ -15,7 +15,7 @@ _PROGRESS_MS = 80
 
 
 class _Courier(QObject):
-    """Carries results to the GUI thread. It outlives the workers, so late workers never meet a dead object."""
+    """Carries results to the GUI thread. It outlives the workers, so late jobs never meet a dead object."""
 
     arrived = Signal(object)
 

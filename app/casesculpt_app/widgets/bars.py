@@ -1,45 +1,20 @@
 """Signed bars: a scrolling list with names, and a profile that shows thousands at a glance."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QScrollBar, QSizePolicy
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.shapes import Bars
+from casesculpt.words import number
 from casesculpt_app.widgets import controls
-from casesculpt_app.widgets.controls import Tool, number
+from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
 
 _SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
-
-
-@dataclass(frozen=True, eq=False)
-class Bars:
-    """One bar for each of `rows`, in the order to show. `codes` and the functions go by row id."""
-
-    rows: Ints
-    values: Floats
-    codes: Ints
-    name: Callable[[int], str]
-    describe: Callable[[int], str]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def place_of(self, row: int) -> int | None:
-        places = np.flatnonzero(self.rows == row)
-        return int(places[0]) if len(places) else None
-
-    def zero_and_scale(self, length: float) -> tuple[float, float]:
-        """Where zero falls along a length, and the length of one unit."""
-        low, high = min(self.values.min(), 0), max(self.values.max(), 0)
-        return (length / 2, 0) if high - low < 1e-12 else (length * low / (low - high), length / (high - low))
 
 
 def _sign_colour(value: float) -> QColor:

@@ -57,13 +57,6 @@ def breakable(text: str) -> str:
     return re.sub(r"\S{22,}", lambda word: "\u200b".join(word[0]), text)
 
 
-def number(value: float) -> str:
-    """Three significant digits with a sign, and a real minus."""
-    if abs(value) < 1e-12:
-        return "0"
-    return (f"{value:+,.0f}" if abs(value) >= 100 else f"{value:+.3g}").replace("-", "−").replace("e−0", "e−")
-
-
 def label(text: str = "", role: str = "", wrap: bool = False, hint: str = "") -> QLabel:
     made = having(QLabel(text), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, toolTip=tip(hint))
     made.setProperty("role", role)
@@ -350,7 +343,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-class Fold(QFrame):
+class Foldout(QFrame):
     """Rare settings, folded away."""
 
     def __init__(self, title: str, content: QLayout) -> None:

@@ -86,9 +86,9 @@ class DataPicker(QFrame):
         self._target_field.setVisible(dataset is not None and (source not in BUILT_IN or self._classless))
         if dataset is not None:
             names = {column.name: column.name for column in dataset.columns}
-            if dataset.target_is_guess and dataset.target:
-                names[dataset.target] += " (a guess)"
+            if dataset.target_is_guess and dataset.target_column:
+                names[dataset.target_column] += " (a guess)"
             self.target.set_options(
-                {**({NO_CLASS: "No class"} if self._classless or not dataset.target else {}), **names}
+                {**({NO_CLASS: "No class"} if self._classless or not dataset.target_column else {}), **names}
             )
-            self.target.show_value(dataset.target or NO_CLASS)
+            self.target.show_value(dataset.target_column or NO_CLASS)

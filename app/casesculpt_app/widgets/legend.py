@@ -1,26 +1,13 @@
 """Marks with their names, flowing over as many lines as they need."""
 
-from typing import NamedTuple
-
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.shapes import LegendEntry
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import font, px, theme
-
-
-class LegendEntry(NamedTuple):
-    """`style` is a mark's style, "help", "harm" or "dotted" for a line, or "stripes"."""
-
-    style: str
-    code: int
-    name: str
-    detail: str = ""
-    hint: str = ""
-    widest_detail: str = ""
-    """Room is kept for this, so that entries stay put while their counts change."""
 
 
 class Legend(Painted):

@@ -1,23 +1,37 @@
-"""The card round a mode's map: the headline and classes above it, the key and the agreement below."""
+"""The card that draws a scene: the map, with the headline and classes above it and the key below."""
 
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from casesculpt.arrays import Floats
+from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
 from casesculpt_app.widgets.legend import Legend
-from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.map_view import MapView, canvas_for
+from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.theme import appearance
 
-FIRST_WORDS = "Getting ready… The very first start takes a little longer."
-MOST_CLASSES_IN_FULL = 8
+if TYPE_CHECKING:
+    from casesculpt.scenes.scene import Scene
+
+_FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
 
 class MapCard(QFrame):
     """`alert` is shown above the map when there is something to warn of; `tools` float over the map."""
 
-    def __init__(self, alert: QLabel, *tools: QWidget) -> None:
+    spoke = Signal(str)
+    """The scene's caption."""
+
+    def __init__(self, viewing: Viewing, alert: QLabel, *tools: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "card")
+        self._viewing = viewing
+        self.scene: Scene | None = None
+        self._before: Scene | None = None
+        self._plane: tuple[Floats | None, list[float]] = (None, [])
         self.headline, self.result, self.alert = label(" ", "headline"), Line("subline"), alert
         self.classes, self.key, self.agreement = Legend("Classes", 3), Legend("Key", 2), Line("muted")
         self.map = MapView()
@@ -32,24 +46,82 @@ class MapCard(QFrame):
         self.setLayout(layout)
         self.map.viewport_changed.connect(self._send_canvas)
         appearance().changed.connect(self._send_canvas)
+        # A result that comes back within a blink replaces the old one without a blank in between.
+        self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
+        self._blank_soon.timeout.connect(
+            lambda: self.blank("Working…" if viewing.projection else _FIRST_WORDS)
+        )
+        viewing.projected.connect(self._lay_out_plane)
+        viewing.scene_changed.connect(self._follow)
+        viewing.blanked.connect(self.blank)
+        MapCard.blank(self, _FIRST_WORDS)
+
+    @property
+    def is_lent(self) -> bool:
+        """Whether something else supplies the plane and its marks for now."""
+        return False
 
     def blank(self, message: str) -> None:
+        self._blank_soon.stop()
+        self.scene = None
         self.headline.setText(" ")
         self.result.setText("")
         self.agreement.setText("")
-        self.warn("")
+        self._warn("")
         self.classes.show_entries([])
         self.key.show_entries([])
         self.map.show_message(message, veiled=True)
+        self.spoke.emit("")
 
-    def warn(self, message: str) -> None:
+    def show_scene(self, scene: "Scene") -> None:
+        self._blank_soon.stop()
+        previous, self.scene, words = self.scene, scene, scene.words()
+        seconds = self._viewing.playback.blend_seconds if previous else 0
+        if moved := previous is None or previous.step != scene.step:
+            self._before = previous
+        self.map.show_message(words.on_map)
+        if previous is None or previous.pixels is not scene.pixels:
+            self.map.show_regions(scene.pixels, scene.canvas.rect, seconds if moved else min(seconds, 0.1))
+        if not self.is_lent:
+            layers, key = scene.marks(self._before)
+            self.map.show_layers(layers, seconds if moved else None)
+            self.key.show_entries(key)
+        self.headline.setText(words.headline)
+        self.result.setText(words.result)
+        self.classes.show_entries(words.classes)
+        self.classes.setVisible(bool(words.classes))
+        self._warn(words.warning)
+        self.agreement.setText(*words.agreement)
+        self.spoke.emit(words.caption)
+
+    def row_at(self, point: Floats) -> int | None:
+        if (scene := self._viewing.scene) is None:
+            return None
+        return self.map.pick(point, scene.projection.xy, scene.kept, scene.plotted())
+
+    def _follow(self) -> None:
+        if scene := self._viewing.scene:
+            self.show_scene(scene)
+        elif not self.is_lent:
+            self._blank_soon.start()
+
+    def _warn(self, message: str) -> None:
         self.alert.setText(message)
         self.alert.setVisible(bool(message))
 
     def _describe(self, point: Floats) -> str:
-        """The tooltip at a point of the plane."""
-        raise NotImplementedError
+        row, scene = self.row_at(point), self._viewing.scene
+        return "" if row is None or scene is None else scene.name(row)
+
+    def _lay_out_plane(self) -> None:
+        projection = self._viewing.projection
+        if projection and not self.is_lent:
+            self.scene, units = None, projection.units.tolist()
+            if projection.xy is not self._plane[0] or units != self._plane[1]:  # Otherwise the zoom stays.
+                self._plane = projection.xy, units
+                self.map.show_projection(projection)
+        self._send_canvas()
 
     def _send_canvas(self) -> None:
-        """Ask for regions that suit the map's present viewport and theme."""
-        raise NotImplementedError
+        if self._viewing.projection:
+            self._viewing.set_canvas(canvas_for(self.map))

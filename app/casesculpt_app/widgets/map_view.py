@@ -1,7 +1,6 @@
 """The map: regions, lines and marks on a plane that pans and zooms. It shows what it is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -11,9 +10,10 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPe
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.scenes.shapes import Layer, Lines, Marks, Tag
 from casesculpt.space.views import Rect
 from casesculpt_app.widgets.controls import tip
-from casesculpt_app.widgets.marks import Marks, draw_marks
+from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.plot import Plot
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
@@ -23,32 +23,9 @@ if TYPE_CHECKING:
     from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas
 
-LOW_AGREEMENT = 0.8
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS = 4
 _CROWD, _MARGIN = 5000, 20
-
-
-@dataclass(frozen=True, eq=False)
-class Lines:
-    """From one point to many. `strength` runs from 0 to 1; `colour` names a colour of the theme."""
-
-    start: Floats
-    ends: Floats
-    strength: Floats
-    colour: str
-    dashed: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Tag:
-    """A few words beside a point."""
-
-    at: Floats
-    text: str
-
-
-Layer = Marks | Lines | Tag
 
 
 class Gesture(Protocol):
@@ -97,7 +74,7 @@ class MapView(Plot):
         self.box.sigResized.connect(self._follow_box)
         self.setMinimumSize(240, 150)
 
-    def set_plane(self, bounds: Rect, units: Floats, axes: tuple[str, str]) -> None:
+    def set_plane(self, bounds: Rect, units: Floats, axes: Sequence[str]) -> None:
         """`units` are the lengths along the axes that should look equal."""
         self._bounds, self._regions = bounds, []
         self.name_axes(*axes)
@@ -117,7 +94,8 @@ class MapView(Plot):
         """An empty map of another view. It says nothing of the viewports that it passes through."""
         with QSignalBlocker(self):
             self.show_layers([])
-            self.set_plane(projection.bounds, projection.units, projection.axes)
+            self.set_plane(projection.bounds, projection.units, [axis.name for axis in projection.axes])
+            self.name_ticks(*(axis.categories for axis in projection.axes))
 
     def fit(self) -> None:
         self.box.setRange(QRectF(*self._bounds), padding=0)
@@ -347,7 +325,7 @@ def canvas_for(view: MapView) -> "Canvas":
     """What the engine needs to paint regions for this map, in the current theme."""
     from casesculpt.maps.regions import Canvas
 
-    return Canvas(view.visible_rect(), view.picture_size(), region_paint())
+    return Canvas(view.visible_rect(), view.picture_size(), region_paint(), appearance().scale)
 
 
 def region_paint() -> "Paint":

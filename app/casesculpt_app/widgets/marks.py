@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from string import digits
 
@@ -25,7 +24,7 @@ from PySide6.QtGui import (
 )
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt_app.widgets.theme import Theme, faded, px, theme
+from casesculpt_app.widgets.theme import Theme, faded, theme
 
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
 """Drawn in the class's colour and shape. The others are next, selected, glow, wrong, pinned and flip."""
@@ -33,17 +32,6 @@ METHOD_STYLES = ("ours", "rival", "trial")
 """A method's letter, whose code point is the code. Colours and shapes are kept for classes."""
 _SHAPES = 7
 _FEW, _MOST_SHAPES, _LAYER_SCALE = 40, 1500, 1.5
-
-
-@dataclass(frozen=True, eq=False)
-class Marks:
-    """`size` is a diameter, for all or for each. `motion` is "", "appear" or "vanish"."""
-
-    xy: Floats
-    style: str
-    size: float | Floats
-    codes: Ints | None = None
-    motion: str = ""
 
 
 def _polygon(radii: list[float], turn: float = 0, drop: float = 0) -> QPainterPath:
@@ -238,11 +226,6 @@ def mark_icon(code: int, style: str = "kept") -> QIcon:
     if style in METHOD_STYLES:  # A sprite's margin would leave the letter too small to read.
         return QIcon(_sprite(style, code, 40, 1.0, theme()).copy(10, 10, 44, 44))
     return QIcon(_sprite(style, code, 10, 2.0, theme()))
-
-
-def mark_size(count: int) -> float:
-    """A diameter at which this many marks stay apart."""
-    return px(10) / 10 * min(11.5, max(3.0, 11.5 * (2.5 * _FEW / max(count, 1)) ** 0.27))
 
 
 def star(painter: QPainter, at: QPointF, size: float) -> None:

@@ -1,13 +1,12 @@
 """Messages and progress, shown in the window without blocking it."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
 
-from casesculpt_app.state.workers import Worker
+from casesculpt_app.state.notices import Fixes, Notices
 from casesculpt_app.widgets.controls import Line, Tool, button, having, label, row
 from casesculpt_app.widgets.painted import RIGHT
 
@@ -32,7 +31,7 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def say(self, message: str, fixes: Mapping[str, Callable[[], Any]] | None = None) -> None:
+    def say(self, message: str, fixes: Fixes | None = None) -> None:
         message = without_options(message)
         for old in self.buttons.values():
             old.hide()
@@ -48,9 +47,11 @@ class Banner(QFrame):
 class Activity(QFrame):
     """Progress of whichever watched worker is busy. Work that ends at once never shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, notices: Notices) -> None:
         super().__init__()
-        self._watched: list[tuple[Worker, Callable[[], str], Callable[[], None]]] = []
+        self._watched = notices.watched
+        notices.progressed.connect(self._follow)
+        notices.announced.connect(self._announce)
         self._cancel: Callable[[], None] = lambda: None
         self._latest = ""
         self.text, self._bar = (
@@ -64,16 +65,8 @@ class Activity(QFrame):
         self.setLayout(row(self.text, self._bar, self.cancel_button, grow=self.text))
         self.hide()
 
-    def watch(
-        self, worker: Worker, title: str | Callable[[], str], cancel: Callable[[], None] | None = None
-    ) -> None:
-        """A fixed `title` stands in until the work names its stage; a function has the last word."""
-        describe = title if callable(title) else lambda: f"{worker.progress[0] or title}…"
-        self._watched.append((worker, describe, cancel or worker.cancel))
-        worker.progressed.connect(self._follow)
-
     def _follow(self) -> None:
-        busy = next((entry for entry in self._watched if entry[0].elapsed > _QUIET_SECONDS), None)
+        busy = next((entry for entry in self._watched if entry.worker.elapsed > _QUIET_SECONDS), None)
         if busy:
             worker, describe, self._cancel = busy
             self.text.setText(describe())
@@ -87,8 +80,7 @@ class Activity(QFrame):
         self.cancel_button.setVisible(busy is not None)
         self.setVisible(busy is not None or self._news.isActive())
 
-    def announce(self, news: str) -> None:
-        """Say for a few seconds that something is done. No news withdraws the last."""
+    def _announce(self, news: str) -> None:
         self._latest = news
         self._news.start() if news else self._news.stop()
         self._follow()

@@ -11,10 +11,19 @@ ACTIONS = ("delete", "restore", "pin", "unpin", "relabel")
 
 @dataclass(frozen=True, init=False)
 class Edit:
-    """An action on some rows (listed, or as a mask), made at a step. `label` is the new class, for "relabel".
+    """A change to a run, made by hand.
 
     A class belongs to the data, so a relabelling holds for the whole run, whatever its step.
     A restored case is pinned too, or it would go again at once.
+
+    Parameters:
+        action: "delete", "restore", "pin", "unpin" or "relabel".
+        rows: Row ids, listed or as a mask.
+        step, label: The step at which it is made, and for "relabel" the new class.
+    Example:
+        >>> from casesculpt import Edit, Settings, load, run
+        >>> 7 in run(load("iris"), Settings(test_share=0), [Edit("pin", [7])]).kept()
+        True
     """
 
     action: str

@@ -2,27 +2,87 @@
 
 import warnings
 from collections.abc import Iterable
+from copy import copy
 from numbers import Integral
-from typing import Any, Self
+from threading import Lock
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from casesculpt.arrays import Array, Floats
+from casesculpt.arrays import Array, Floats, Mask
+from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast
 from casesculpt.compress.problem import Problem
-from casesculpt.compress.recipes import recipe_for
-from casesculpt.compress.stopping import Stop, require_stop
+from casesculpt.compress.recipes import Recipe, recipe_for
+from casesculpt.compress.stopping import Fold, Folds, Stop, StopChoice, choose, require_stop
 from casesculpt.compress.trace import Trace
 from casesculpt.data.kinship import find_copies
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.knn import KNN
 from casesculpt.validation import checked_cases, checked_rows, seed_from
 from casesculpt.work import Watcher, watching
+
+
+class FittedTrace(Trace):
+    """A finished trace that can be asked questions, from any thread."""
+
+    _asking = Lock()
+
+    def __init__(self, trace: Trace, folds: Folds) -> None:
+        vars(self).update(vars(trace))
+        self._examiner, self._folds = Examiner(trace), folds
+
+    def competence(self, step: int) -> Floats:
+        """(cases,), NaN for those not in the case base."""
+        with self._asking:
+            return self._examiner.competence(step)
+
+    def influence(self, step: int, case: int) -> Floats:
+        """(reference cases,): the loss without `case` minus the loss with it. Positive helps."""
+        with self._asking:
+            return self._examiner.consequences(step, case).influence
+
+    def choose(self, stop: Stop | None = None) -> StopChoice:
+        return choose(self, stop, self._folds)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what can be worked out again."""
+        trace = copy(self._examiner.trace)
+        trace.competences = {}
+        return FittedTrace, (trace, self._folds)
+
+
+class _Job(NamedTuple):
+    """The first `training` rows are cases, and any others are for reference only."""
+
+    predictor: Predictor
+    recipe: Recipe
+    X: Floats
+    target: Classes
+    training: int
+    seed: int
+
+    def compress(self, pins: Edit) -> tuple[Trace, Folds]:
+        predictor, recipe, X, target, training, seed = self
+        copies = find_copies(X[:training]) if recipe.minds_copies else None
+        casting = cast(predictor, recipe, target, training, seed, copies, pins.rows)
+        trace = Trace(Problem.pose(predictor, recipe, X, target, casting, seed))
+        folds = Folds(self.without, target.strata[:training], copies, seed)
+        return grow(edited(trace, pins) if pins.rows else trace), folds
+
+    def without(self, held: Mask) -> Fold:
+        out = np.flatnonzero(held)
+        rest = np.delete(np.arange(len(self.X)), out)
+        job = self._replace(X=self.X[rest], target=self.target.take(rest), training=self.training - len(out))
+        return Fold(job.compress(Edit("pin", ()))[0], self.X[out], self.target.take(out))
 
 
 class EnergyCompress(ClassifierMixin, BaseEstimator):
@@ -31,11 +91,22 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
     Badra, Marquer, Lesot, Couceiro and Leake, "EnergyCompress: A General Case Base Learning
     Strategy", IJCAI 2025.
 
-    `predictor` defaults to `KNN()`. `recipe` is "recommended" or "paper". `stop` is "one_se", "best",
-    "loss", a number of cases or a share of them; None for it or for `margin` takes the recipe's.
-    `random_state` seeds the order of ties, and the reference set where that is a sample.
-
-    After fitting: `sample_indices_` (kept rows of X), `step_`, `trace_`, `suspicion_`, `predictor_`.
+    Parameters:
+        predictor: By default `KNN()`.
+        recipe: "recommended" or "paper".
+        stop: "one_se", "best", "loss", a number of cases or a share of them. None is the recipe's.
+        margin: The loss's λ. None is the recipe's.
+        random_state: Seeds the order of ties, and the reference set where that is a sample.
+    Attributes:
+        sample_indices_: The rows of X that are kept.
+        step_, predictor_: The chosen step, and the predictor on its cases.
+        trace_: Every step's case base, measures, competences and influences.
+        classes_, suspicion_: The classes; and for each case, how likely its label is to be wrong.
+    Example:
+        >>> from casesculpt import EnergyCompress, load
+        >>> data = load("iris")
+        >>> len(EnergyCompress(stop=30).fit(data.X, data.y).sample_indices_)
+        30
     """
 
     def __init__(
@@ -81,23 +152,18 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         if X_ref is not None:
             X_ref, y_ref = checked_cases(self, X_ref, y_ref, reset=False)
             X, y = np.vstack([X, X_ref]), np.concatenate([y, y_ref])
-        classes, codes = np.unique(y, return_inverse=True)
+        job = _Job(predictor, recipe, X, Classes.of(y), training, seed)
         with watching(progress):
-            pins = Edit("pin", pinned)
-            copies = find_copies(X[:training]) if recipe.minds_copies else None
-            casting = cast(predictor, recipe, codes, training, seed, copies, pins.rows)
-            trace = Trace(Problem.pose(predictor, recipe, X, codes, classes, casting, seed))
-            self.trace_ = (trace.edited(pins) if pins.rows else trace).grow()
-        self.classes_, self.step_ = classes, self.trace_.choose(self.stop).step
-        kept = self.trace_.alive(self.step_)
-        self.sample_indices_ = np.flatnonzero(kept)
-        self.predictor_ = self.trace_.eras[0].problem.predictor.keeping(kept)
+            self.trace_ = FittedTrace(*job.compress(Edit("pin", pinned)))
+            self.classes_, self.step_ = job.target.labels, self.trace_.choose(self.stop).step
+        base = self.trace_.at(self.step_)
+        self.sample_indices_, self.predictor_ = np.flatnonzero(base.alive), base.model()
         return self
 
     @property
     def suspicion_(self) -> Floats:
         """(cases,): the higher, the more likely that the label is wrong."""
-        return self.trace_.eras[0].problem.suspicion[0]
+        return self.trace_.problem.suspicion[0]
 
     def fit_resample(self, X: Any, y: Any, **fit_parameters: Any) -> tuple[Any, Any]:
         """The kept rows of X and y, in the containers that they came in."""

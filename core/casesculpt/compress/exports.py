@@ -1,7 +1,7 @@
 """What a run gives back: tables of cases, influences and predictions, and a script that repeats it."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from itertools import chain
 from typing import Any
 
@@ -25,7 +25,7 @@ MOST_INFLUENCES = 25_000_000
 
 def roles(run: Run, alive: Mask) -> Ints:
     """Each row's place in ROLES; `alive` runs over row ids."""
-    role = np.full(len(run.y), ROLES.index("unused"))
+    role = np.full(len(run.X), ROLES.index("unused"))
     for name, rows in (
         ("test", run.test),
         ("reference", run.split.given),
@@ -39,7 +39,7 @@ def roles(run: Run, alive: Mask) -> Ints:
 
 def deletion_steps(run: Run) -> Floats:
     """For each row, the step from which it is gone, or NaN."""
-    steps, found = np.full(len(run.y), np.nan), run.trace.deletion_steps()
+    steps, found = np.full(len(run.X), np.nan), run.trace.deletion_steps()
     steps[run.train] = np.where(found < 0, np.nan, found)
     return steps
 
@@ -51,10 +51,10 @@ def write_kept(run: Run, path: Destination, step: int | None = None) -> None:
 
 def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
     """Every row with its role, deletion step, competence and place on the map, then its own columns."""
-    competence = np.full(len(run.y), np.nan)
+    competence = np.full(len(run.X), np.nan)
     competence[run.train] = Examiner(run.trace).competence(step)
-    role, gone = roles(run, np.isin(np.arange(len(run.y)), run.kept(step))), deletion_steps(run)
-    labels, codes = [*run.corrected.classes.tolist(), None], run.corrected.codes
+    role, gone = roles(run, np.isin(np.arange(len(run.X)), run.kept(step))), deletion_steps(run)
+    target = run.corrected.target
 
     def rows() -> Iterator[list[Any]]:
         for row, cells in enumerate(chain(*(cells_for(path, table) for table in run.sources.tables))):
@@ -64,7 +64,7 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
                 competence[row],
                 *xy[row],
             ]
-            yield [row + 1, labels[codes[row]], *facts, *cells]
+            yield [row + 1, target.word(target.y[row]), *facts, *cells]
 
     decimal = "," if any(coding.decimal == "," for coding in run.dataset.codings.values()) else "."
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
@@ -94,7 +94,7 @@ def write_predictions(run: Run, source: Destination, path: Destination, step: in
     other = run.dataset.read_like(source)
     other.require_features()
     table = other.table.with_column(
-        f"predicted {run.dataset.target}", pack(run.predict(other, step).tolist())
+        f"predicted {run.dataset.target_column}", pack(run.predict(other, step).tolist())
     )
     write_rows(table, range(len(table)), path)
     return companion_notes(other)
@@ -106,7 +106,11 @@ def script(
     """Python that repeats the run. `controls` are a generated set's; a `workspace` may supply the data."""
     dataset, names = run.dataset, {"Settings", "run"}
     if all(part.source for part in run.sources.parts):
-        options = {"target": dataset.target, **_changed(dataset.options, ImportOptions()), **(controls or {})}
+        options = {
+            "target": dataset.target_column,
+            **_changed(dataset.options, ImportOptions()),
+            **(controls or {}),
+        }
         names.add("load")
         lines = [f"data = load({dataset.source!r}, {_arguments(options)})"]
     elif workspace:
@@ -127,13 +131,7 @@ def script(
         if (other := getattr(run.sources, role)) is not None:
             call[role] = f"data.read_like({other.source!r})" if "load" in names else f"saved.{role}"
     names |= {
-        name
-        for name, used in (
-            ("Edit", run.edits),
-            ("View", run.settings.learn_in),
-            ("Recipe", not isinstance(run.settings.recipe, str)),
-        )
-        if used
+        type(each).__name__ for each in (*run.edits, *vars(run.settings).values()) if is_dataclass(each)
     }
     at = "" if step is None or step == run.step else f"step={step}"
     lines += [

@@ -30,9 +30,9 @@ class Worth:
     without_it: Ints
 
     @classmethod
-    def of(cls, run: Run, step: int, row: int, reader: Examiner | None = None) -> Self:
-        scoring = run.trace.era(step).problem.scoring
-        found = (reader or Examiner(run.trace)).consequences(step, int(run.case_of[row]))
+    def of(cls, run: Run, step: int, row: int, examiner: Examiner | None = None) -> Self:
+        scoring = run.trace.at(step).problem.scoring
+        found = (examiner or Examiner(run.trace)).consequences(step, int(run.case_of[row]))
         sway = np.where(found.moves_scores & (np.abs(found.influence) > _NEGLIGIBLE), found.influence, 0)
         return cls(
             row, step, found.influence, scoring.weights, sway, scoring.y, found.with_it, found.without_it
@@ -76,16 +76,16 @@ def history(trace: Trace, case: int) -> tuple[Ints, Floats]:
     """Steps, and a case's competence at each; evenly spaced ones if each must be worked out again."""
     gone = trace.deletion_steps()[case]
     last = gone - 1 if gone > 0 else trace.steps
-    remembered = 0 in trace.remembered and last in trace.remembered
+    remembered = 0 in trace.competences and last in trace.competences
     count = min(last + 1, 300 if remembered or trace.steps <= 300 else _HISTORY_POINTS)
     steps, values = np.unique(np.linspace(0, last, count).round().astype(int)), []
-    reader = Examiner(trace)
+    examiner = Examiner(trace)
     for step in steps:
         checkpoint()
-        if step in trace.remembered:
-            values.append(reader.competence(step)[case])
+        if step in trace.competences:
+            values.append(examiner.competence(step)[case])
         elif trace.alive(step)[case]:
-            values.append(reader.consequences(step, case).influence @ trace.weights(step))
+            values.append(examiner.consequences(step, case).influence @ trace.weights(step))
         else:
             values.append(np.nan)
     return steps, np.array(values)
@@ -93,10 +93,10 @@ def history(trace: Trace, case: int) -> tuple[Ints, Floats]:
 
 def influence_matrix(run: Run, step: int, rows: Ints) -> Floats:
     """(these cases, reference cases)."""
-    reader, matrix = Examiner(run.trace), np.empty((len(rows), len(run.references)))
+    examiner, matrix = Examiner(run.trace), np.empty((len(rows), len(run.references)))
     for place, row in enumerate(rows):
         checkpoint("Working out influences", place / len(rows))
-        matrix[place] = reader.consequences(step, int(run.case_of[row])).influence
+        matrix[place] = examiner.consequences(step, int(run.case_of[row])).influence
     return matrix
 
 
@@ -117,14 +117,16 @@ class Verdict:
     @classmethod
     def at(cls, run: Run, step: int, situation: Floats, row: int | None = None) -> Self:
         """With a `row`, the situation is that row's, and pushes are toward its true class."""
-        problem, alive = run.trace.era(step).problem, run.trace.alive(step)
+        base = run.trace.at(step)
+        problem, alive = base.problem, base.alive
         case = np.array([-1 if row is None else run.case_of[row]])
         state = problem.predictor.state(situation[None], problem.own_rows(case), alive)
         predicted = int(state.predictions()[0])
         toward = predicted if row is None else int(run.labels(step)[row])
         toward = toward if toward < problem.cases.n_classes else predicted
+        target = replace(problem.target, y=np.array([toward]))
         scoring = replace(
-            problem.scoring, y=np.array([toward]), weights=np.ones(1), scaled=True, needs_gap_change=True
+            problem.scoring, target=target, weights=np.ones(1), scaled=True, needs_gap_change=True
         )
         energies, gap = state.energies()[0], float(state.gaps(state.scores(), scoring)[0])
         push = problem.predictor.appraiser_type(state, scoring).gap_change[alive]
@@ -138,6 +140,6 @@ def suspects(run: Run, step: int = 0) -> tuple[Ints, Floats, Ints]:
 
     Every case of CB0 takes part, with the labels that it has at `step`.
     """
-    suspicion, likelier = run.trace.era(step).problem.suspicion
+    suspicion, likelier = run.trace.at(step).problem.suspicion
     order = np.argsort(-suspicion, kind="stable")
     return run.train[order], suspicion[order], likelier[order]

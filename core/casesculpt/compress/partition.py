@@ -10,6 +10,7 @@ from casesculpt.compress.recipes import Recipe, named_recipe
 from casesculpt.compress.settings import Settings
 from casesculpt.data.sources import Sources
 from casesculpt.data.split import held_out, stratified
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Predictor
 
@@ -36,9 +37,9 @@ class Casting(NamedTuple):
     """For each training row, a number that it shares with the rows that it is scored without."""
 
 
-def strata(codes: Ints, recipe: Recipe) -> Ints:
-    """Class codes to draw rows by. Numbered as they appear, they do not depend on the classes' names."""
-    return pd.factorize(codes)[0] if recipe.ignores_order else codes
+def strata(target: Target, recipe: Recipe) -> Ints:
+    """What to draw rows by. Numbered as they appear, they do not depend on the classes' names."""
+    return pd.factorize(target.strata)[0] if recipe.ignores_order else target.strata
 
 
 def inseparable(sources: Sources, recipe: Recipe) -> Ints | None:
@@ -54,7 +55,7 @@ def split_rows(sources: Sources, settings: Settings, complete_only: bool = False
     """By the classes as the file has them, so that correcting a label moves no row."""
     sources, recipe = sources.as_read, named_recipe(settings.recipe)
     rows, seed, kin = sources.labelled("main"), settings.seed, inseparable(sources, recipe)
-    codes = strata(sources.codes, recipe)
+    codes = strata(sources.target, recipe)
 
     def sample(pool: Ints, size: int) -> Ints:
         return pool[stratified(codes[pool], size, seed)] if len(pool) else pool
@@ -84,14 +85,15 @@ def split_rows(sources: Sources, settings: Settings, complete_only: bool = False
 def cast(
     predictor: Predictor,
     recipe: Recipe,
-    y: Ints,
+    target: Target,
     training: int,
     seed: int,
     kin: Ints | None = None,
     pinned: tuple[int, ...] = (),
 ) -> Casting:
-    """`y` has the `training` rows first, then any that are given for reference only."""
-    initial, is_reference, y = np.ones(training, bool), np.ones(len(y), bool), strata(y, recipe)
+    """`target` has the `training` rows first, then any that are given for reference only."""
+    y = strata(target, recipe)
+    initial, is_reference = np.ones(training, bool), np.ones(len(y), bool)
     if recipe.sets_rows_aside(predictor):
         is_reference[:training] = held_out(y[:training], training // 3 / training, seed, kin)
         is_reference[[row for row in pinned if 0 <= row < training]] = False

@@ -1,5 +1,6 @@
 """What a run works on: a fitted predictor, its reference set and a recipe."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -7,40 +8,33 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
-from casesculpt.predictors.precedence import Precedence
 from casesculpt.predictors.scoring import Scoring
 from casesculpt.space.distance import Distance
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """X and y hold the training rows, then any rows given only for reference; `references` indexes them."""
+    """X and `target` hold the training rows, then any given only for reference; `references` indexes them."""
 
     predictor: Predictor
     recipe: Recipe
     X: Floats
-    y: Ints
+    target: Classes
     references: Ints
     reference_pool: int
 
     @classmethod
     def pose(
-        cls,
-        predictor: Predictor,
-        recipe: Recipe,
-        X: Floats,
-        y: Ints,
-        classes: Array,
-        casting: Casting,
-        seed: int,
+        cls, predictor: Predictor, recipe: Recipe, X: Floats, target: Classes, casting: Casting, seed: int
     ) -> Self:
-        if len(classes) < 2:
+        if len(classes := target.labels) < 2:
             raise InputError(
                 f"There is only one class ({classes[0]}); telling cases apart needs two or more."
             )
@@ -49,19 +43,18 @@ class Problem:
         try:
             predictor.require_size(int(casting.initial.sum()))
         except TooLarge as error:
-            limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
-            raise TooLarge(str(error), limit) from None
-        training = len(casting.initial)
+            error.limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
+            raise
+        training = slice(size := len(casting.initial))
+        ranks = np.arange(size)
         if recipe.ignores_order:
-            precedence = Precedence.by_lot(y, training, len(classes), seed)
-        else:
-            precedence = Precedence.by_position(training, len(classes))
-        distance = Distance.of(predictor.distance, X[:training])
-        cases = Cases(
-            X[:training], y[:training], len(classes), distance, casting.initial, precedence, casting.kin
-        )
-        fitted = clone(predictor).fit_cases(cases, classes)
-        return cls(fitted, recipe, X, y, casting.references, casting.reference_pool)
+            # Not the seed's own numbers: a rival that shuffles by those would undo this order.
+            ranks = np.random.RandomState([seed, 1]).permutation(size)
+            target = target.favouring_the_common(np.r_[ranks, size : len(X)])
+        distance = Distance.of(predictor.distance, X[training])
+        cases = Cases(X[training], target.take(training), distance, casting.initial, ranks, casting.kin)
+        fitted = clone(predictor).fit_cases(cases)
+        return cls(fitted, recipe, X, target, casting.references, casting.reference_pool)
 
     @property
     def cases(self) -> Cases:
@@ -70,16 +63,16 @@ class Problem:
     @cached_property
     def class_counts(self) -> Ints:
         """Reference cases of each class."""
-        return np.bincount(self.y[self.references], minlength=self.cases.n_classes)
+        return self.target.counts(self.references)
 
     @cached_property
     def scoring(self) -> Scoring:
-        recipe, y = self.recipe, self.y[self.references]
-        common = (recipe.common_share or np.inf) * len(y) / np.count_nonzero(self.class_counts)
-        weights = np.minimum(self.class_counts[y], common) ** -recipe.class_weight_power
+        recipe, target = self.recipe, self.target.take(self.references)
+        common = (recipe.common_share or np.inf) * len(target.y) / np.count_nonzero(self.class_counts)
+        weights = np.minimum(self.class_counts[target.y], common) ** -recipe.class_weight_power
         ceiling = np.inf if recipe.ceiling is None or not recipe.margin else recipe.ceiling * recipe.margin
         shape = (float(recipe.margin), float(recipe.softness * recipe.margin), float(ceiling))
-        return Scoring(y, weights / weights.sum(), shape, recipe.scaled, recipe.breaks_ties_by_gap)
+        return Scoring(target, weights / weights.sum(), shape, recipe.scaled, recipe.breaks_ties_by_gap)
 
     @cached_property
     def accuracy_weights(self) -> Floats:
@@ -107,7 +100,7 @@ class Problem:
     @cached_property
     def _needs_own_vote(self) -> Mask:
         """Rows that their class wins, but could hardly win once they and their kin are left out."""
-        cases, needs = self.cases, np.zeros(len(self.y), bool)
+        cases, needs = self.cases, np.zeros(len(self.X), bool)
         if not self.recipe.guards_accuracy:
             return needs
         classmates, left_out = np.bincount(cases.y)[cases.y], np.ones(len(cases), int)
@@ -124,17 +117,16 @@ class Problem:
         return self.predictor.state(self.X[self.references], self.own_rows(self.references))
 
     def reference_state(self, alive: Mask) -> State:
-        state = self._first_state.copy()
-        state.move_to(alive)
-        return state
+        return self._first_state.copy().at(alive)
 
     def appraiser(self, state: State) -> Appraiser:
         return self.predictor.appraiser_type(state, self.scoring)
 
-    def relabelled(self, rows: Ints, code: int) -> Self:
-        y = self.y.copy()
-        y[rows] = code
-        return replace(self, predictor=self.predictor.relabelled(y[: len(self.cases)]), y=y)
+    def relabelled(self, rows: Ints, label: str) -> Self:
+        target = replace(self.target, y=self.target.y.copy())
+        target.y[rows] = target.labels.tolist().index(label)
+        cases = replace(self.cases, target=target.take(slice(len(self.cases))))
+        return replace(self, predictor=copy(self.predictor).fit_cases(cases), target=target)
 
     @cached_property
     def suspicion(self) -> tuple[Floats, Ints]:
@@ -145,7 +137,7 @@ class Problem:
         else:
             state = self.predictor.state(cases.X, everyone)
         scores = state.scores()
-        return state.gaps(scores, replace(self.scoring, y=cases.y)), cases.precedence.winners(scores)
+        return state.gaps(scores, replace(self.scoring, target=cases.target)), cases.target.answers(scores)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_first_state"}

@@ -18,7 +18,7 @@ class Ranking:
     """
 
     def __init__(self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool) -> None:
-        y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.precedence.case_ranks
+        y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.ranks
         self._appraiser, self._y, self._alive, self._pinned = appraiser, y, alive, pinned
         self._tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
         self._everyone = self._ranks.argsort()  # The cases in the order of the leaves.

@@ -13,33 +13,43 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Workspaces save every field, so a run keeps its meaning when the default recipe changes."""
+    """Workspaces save every field, so a run keeps its meaning when the default recipe changes.
+
+    Parameters:
+        margin: The loss's λ.
+        softness: Half the width over which the hinge's corner is rounded, as a multiple of the margin.
+        ceiling: The most that one reference case can lose, as a multiple of the margin.
+        leaves_own_row_out: CB0 is its own reference set, each case scored without itself.
+        most_references: Beyond this many, the reference set is a sample, except for k-NN.
+        class_weight_power: A reference case's loss is weighted by 1 / (those of its class) to this power.
+        common_share: Classes with this share of an even split weigh alike, so that only rare ones gain.
+        accuracy_weight_power: The power for the stop rule's accuracy: 0 is plain, and 1 is balanced.
+        scaled, breaks_ties_by_gap: Gaps are on a scale that does not move with n; and settle ties.
+        keeps_classes, stop: A class's last case goes last, and no stop rule loses one; the default rule.
+        ignores_order: Ties go by lot and to the commoner class, not by the rows' order and classes' names.
+        minds_copies: Copies of a row stay on one side of every split.
+        guards_accuracy: No stop rule lets every case vote, or gives up plain accuracy for noise.
+    Example:
+        >>> from casesculpt import load, run
+        >>> run(load("iris")).problem.recipe.family
+        'recommended'
+    """
 
     margin: float
     softness: float
-    """Half the width over which the hinge's corner is rounded, as a multiple of the margin."""
     ceiling: float | None
-    """The most that one reference case can lose, as a multiple of the margin."""
     leaves_own_row_out: bool
-    """CB0 is its own reference set, each case scored without itself. Refitting sets a third aside."""
     most_references: int | None
     class_weight_power: float
-    """A reference case's loss is weighted by 1 / (reference cases of its class) to this power."""
     common_share: float | None
-    """Classes with this share of an even split, or more, weigh alike, so that only rare ones are favoured."""
     accuracy_weight_power: float
-    """The power for the stop rule's accuracy: 0 is plain, and 1 is balanced."""
     scaled: bool
     breaks_ties_by_gap: bool
     keeps_classes: bool
-    """A class's last case goes last, and no stop rule loses a class."""
     stop: str
     ignores_order: bool = False
-    """Ties go by lot and to the commoner class, rather than by the rows' order and the classes' names."""
     minds_copies: bool = False
-    """Copies of a row stay on one side of every split."""
     guards_accuracy: bool = False
-    """No stop rule lets every case vote, or gives up plain accuracy for a gain that is within noise."""
 
     @property
     def family(self) -> str:

@@ -1,51 +1,57 @@
-"""The one entry: split, encode, build the distance and compress. Every front end calls it."""
+"""The one entry: split the rows, fit the space and compress. Every front end calls it."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit, corrections_in, relabellings
+from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import Casting, Split, cast, inseparable, split_rows
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import recipe_for
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.stopping import StopChoice, require_stop
+from casesculpt.compress.stopping import Fold, Folds, StopChoice, choose, require_stop
 from casesculpt.compress.trace import Trace
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.sources import Sources
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
+from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
-from casesculpt.space.distance import Distance
-from casesculpt.space.encoding import Encoding
+from casesculpt.space.base import Placed, Space
+from casesculpt.space.fitting import Rows, fit_space
+from casesculpt.space.registry import SpaceSettings
 from casesculpt.space.views import View
 
 FEWEST_ROWS = 3
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """An immutable snapshot of a run's inputs, with its trace. Rows are named by their ids.
 
-    X and y cover every row. The trace numbers its cases by their place in `train`. Classes that
-    occur only in test rows come last in `classes`, and the model does not know them.
+    X and `target` cover every row. The trace numbers its cases by their place in `train`. Classes that
+    occur only in test rows come last in the target, and the model does not know them.
     """
 
     sources: Sources
     settings: Settings
     split: Split
-    encoding: Encoding
+    space: Space
     X: Floats
-    y: Ints
-    classes: Array
-    distance: Distance
+    target: Classes
     trace: Trace
+    folds: Folds
     edits: tuple[Edit, ...] = ()
 
     @property
@@ -67,7 +73,7 @@ class Run:
 
     @property
     def problem(self) -> Problem:
-        return self.trace.eras[0].problem
+        return self.trace.problem
 
     @cached_property
     def cases(self) -> Ints:
@@ -81,17 +87,13 @@ class Run:
     @cached_property
     def case_of(self) -> Ints:
         """For each row id, its number in the trace; −1 if it is not in CB0."""
-        places = np.full(len(self.y), -1)
+        places = np.full(len(self.X), -1)
         places[self.cases] = np.flatnonzero(self.problem.cases.initial)
         return places
 
     @property
-    def feature_names(self) -> list[str]:
-        return ["Across the view", "Up the view"] if self.settings.learn_in else self.dataset.feature_names
-
-    @property
     def choice(self) -> StopChoice:
-        return self.trace.choose(self.settings.stop)
+        return choose(self.trace, self.settings.stop, self.folds)
 
     @property
     def step(self) -> int:
@@ -103,46 +105,44 @@ class Run:
         return self.train[self.trace.alive(self.step if step is None else step)]
 
     def labels(self, step: int) -> Ints:
-        """Every row's class code at a step, changes by hand included."""
-        y = self.y.copy()
-        y[self.train] = self.trace.era(step).problem.cases.y
+        """Every row's outcome at a step, changes by hand included."""
+        y = self.target.y.copy()
+        y[self.train] = self.trace.at(step).problem.cases.y
         return y
 
     def model(self, step: int | None = None) -> Predictor:
-        """The predictor on the cases kept at a step. It takes rows encoded like `X`."""
-        step = self.step if step is None else step
-        return self.trace.era(step).problem.predictor.keeping(self.trace.alive(step))
+        """The predictor on the cases kept at a step. It takes rows in the run's space."""
+        return self.trace.at(self.step if step is None else step).model()
 
     def predict(self, other: Dataset | str | PathLike[str], step: int | None = None) -> Array:
         """Classes for every row of a data set or a file, whose columns are matched by name."""
-        if self.settings.learn_in:
-            raise InputError(
-                "A model learnt in the 2D view cannot place new rows. Turn that option off first."
-            )
-        return self.model(step).predict(self.encoding(self.dataset.read_like(other).values))
+        return self.model(step).predict(self.space.place(self.dataset.read_like(other).values))
 
     def project(self, view: View, xy: Floats | None = None) -> Projection:
-        return Projection.fit(
-            view, self.X, self.y, self.train, self.distance, self.feature_names, self.settings.seed, xy
-        )
+        placed = Placed(self.space, self.X)
+        return Projection.fit(view, placed, self.target.strata, self.train, self.settings.seed, xy)
 
-    def edited(self, *edits: Edit) -> "Run":
-        """This run with more edits, whose rows are ids. Call `finish` to go on from there."""
+    def agreement(self, projection: Projection) -> float:
+        """How often a map in this view shows what the model predicts from every case."""
+        rows = agreement_rows(self.test, self.train)
+        queries = np.vstack([projection.cases_at(projection.xy[rows]), self.X[rows]])
+        return agreement(*np.split(self.problem.predictor.state(queries).predictions(), 2))
+
+    def require_possible(self, edits: Iterable[Edit]) -> None:
         for edit in edits:
             for row in edit.rows:
-                if not 0 <= row < len(self.y):
+                if not 0 <= row < len(self.X):
                     raise InputError(f"There is no row with id {row}.")
                 if not self._allows(edit.action, row):
                     role = "a test row" if row in self.test else "not one of the cases"
                     raise InputError(f"{self.sources.label(row)} is {role}, so it cannot be edited.")
-        return self.edited_where_possible(*edits)
 
-    def edited_where_possible(self, *edits: Edit) -> "Run":
-        """The same for edits made under other settings: rows that are no longer cases are passed over."""
+    def edited(self, *edits: Edit) -> "Run":
+        """With more edits, and still to `finish`. Rows that are not cases are passed over."""
         corrections, log, last_relabelling = corrections_in(self.edits), list(self.edits), None
         for edit in edits:
             if edit.action == "relabel":
-                if str(edit.label) not in self.classes:
+                if str(edit.label) not in self.target.labels:
                     raise InputError(f"{edit.label!r} is not one of the classes.")
                 if all(self._class_of(row, corrections) == str(edit.label) for row in edit.rows):
                     continue
@@ -150,18 +150,15 @@ class Run:
             log.append(edit)
         current, done = self, len(self.edits)
         if last_relabelling is not None:
-            places = self.X if self.settings.learn_in else None
-            current, done = (
-                prepare(self.sources.corrected(corrections), self.settings, self.split, None, places),
-                0,
-            )
+            sources, done = self.sources.corrected(corrections), 0
+            current = prepare(sources, self.settings, self.split, learnt=self.space.learnt)
         trace = current.trace
         for place, edit in enumerate(log[done:], done):
             if edit.action != "relabel":
                 step, cases = edit.step, current.case_of[list(current.where_possible(edit).rows)]
                 if place < (last_relabelling or 0):  # It was made on another run, which may have been longer.
-                    step = min(step, max(trace.grow(until=step).steps - trace.finished, 0))
-                trace = trace.edited(Edit(edit.action, cases, step))
+                    step = min(step, max(grow(trace, step).steps - trace.finished, 0))
+                trace = edited(trace, Edit(edit.action, cases, step))
         return replace(current, trace=trace, edits=tuple(log))
 
     def where_possible(self, edit: Edit) -> Edit:
@@ -171,27 +168,58 @@ class Run:
     def _allows(self, action: str, row: int) -> bool:
         """Any row of the table that has a class can be relabelled. The other edits are for cases."""
         if action == "relabel":
-            return row < len(self.dataset) and self.y[row] >= 0
+            return row < len(self.dataset) and self.target.y[row] >= 0
         return self.case_of[row] >= 0
 
     def _class_of(self, row: int, corrections: dict[int, str]) -> str:
-        data = self.dataset.as_read
-        return corrections.get(row, str(data.classes[data.codes[row]]))
+        as_read = self.dataset.as_read.target
+        return corrections.get(row, as_read.word(as_read.y[row]))
 
     def finish(self) -> Self:
-        self.trace.grow()
+        grow(self.trace)
         return self
 
 
 def run(
-    dataset: Dataset,
+    dataset: Dataset | Sources,
     settings: Settings | None = None,
     edits: Iterable[Edit] = (),
     reference: Dataset | None = None,
     test: Dataset | None = None,
+    *,
+    strict: bool = True,
+    earlier: Run | None = None,
+    started: Callable[[Run], object] | None = None,
+    until: int | None = None,
 ) -> Run:
-    """Compress a data set. `reference` and `test` are other tables, whose columns are matched by name."""
-    return prepare(Sources(dataset, reference, test), settings or Settings()).edited(*edits).finish()
+    """Compress a data set.
+
+    Parameters:
+        dataset: From `load`.
+        settings: By default `Settings()`.
+        edits: Changes by hand, in order.
+        reference, test: Other tables, whose columns are matched by name.
+        strict: Whether to refuse an edit of a row that is not a case, rather than pass over it.
+        earlier: A run of the same data and settings to go on from. `edits` then follow its own.
+        started: Given the run before it deletes anything, so that another thread can watch it grow.
+        until: Stop at this step; `finish()` goes on.
+    Returns:
+        The run, with `kept()`, `step`, `predict()`, and the ids of its `cases`, `references` and `test` rows.
+    Example:
+        >>> from casesculpt import load, run
+        >>> result = run(load("iris"))
+        >>> len(result.cases), len(result.test)
+        (112, 38)
+    """
+    sources = dataset if isinstance(dataset, Sources) else Sources(dataset, reference, test)
+    result, edits = earlier or prepare(sources, settings or Settings()), tuple(edits)
+    if strict:
+        result.require_possible(edits)
+    result = result.edited(*edits)
+    if started:
+        started(result)
+    grow(result.trace, until)
+    return result
 
 
 def prepare(
@@ -199,9 +227,9 @@ def prepare(
     settings: Settings,
     split: Split | None = None,
     casting: Casting | None = None,
-    places: Floats | None = None,
+    learnt: dict[str, Array] | None = None,
 ) -> Run:
-    """A run that has not started. A saved one brings its split, casting, and any places it learnt from."""
+    """A run that has not started. A saved one brings its split, its casting and what its space had learnt."""
     dataset = sources.main
     dataset.require_features()
     dataset.require_classes()
@@ -211,49 +239,26 @@ def prepare(
     train, seen = split.train, np.concatenate([split.train, split.given])
     if len(train) < min(FEWEST_ROWS, settings.sample or FEWEST_ROWS):
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
-
-    as_paper = settings.protocol == "paper"
-    encoding = Encoding.fit(sources.values[train], dataset.categorical & (not as_paper))
-    X = encoding(sources.values)
-    if settings.weights is not None and len(settings.weights) != X.shape[1]:
-        raise InputError(f"There are {X.shape[1]} features, but {len(settings.weights)} weights.")
-    weights = None if settings.weights is None else np.array(settings.weights)
-    distance = Distance.fit(
-        X[seen if as_paper else train], settings.distance, settings.scaling, encoding.levels, weights
-    )
-    spans = np.ptp(X[seen], axis=0) * distance.scale
-    if not spans.any():
+    _log.info("%d training and %d test rows, with %s", len(train), len(split.test), settings)
+    as_read = (
+        sources.as_read.target
+    )  # So that correcting a class moves no row, in the space or between roles.
+    rows = Rows(dataset, sources.values, as_read, train, seen if settings.protocol == "paper" else None)
+    space, X = fit_space(rows, SpaceSettings.among(settings), learnt)
+    if not (np.ptp(X[seen], axis=0) * space.distance.scale).any():
         raise InputError(
             "The training rows are all alike in every feature that counts, so no case is nearer than another."
         )
-
-    is_known = np.isin(np.arange(len(sources.classes)), sources.codes[seen])
-    known_first = np.argsort(~is_known, kind="stable")
-    classes, y = sources.classes[known_first], np.append(np.argsort(known_first), -1)[sources.codes]
-    if settings.learn_in:
-        view = Projection.fit(  # By the classes as read, so that correcting one moves no mark.
-            settings.learn_in,
-            X,
-            sources.as_read.codes,
-            train,
-            distance,
-            dataset.feature_names,
-            settings.seed,
-            places,
-        )
-        X = view.xy if places is not None else view.xy / view.units
-        distance = Distance.fit(X[train])
-
-    predictor = make_predictor(settings.predictor, settings.k, distance=distance)
+    predictor = make_predictor(settings.predictor, settings.k, distance=space.distance)
     recipe = recipe_for(settings.recipe, predictor, settings.margin)
-    if casting is None:
-        kin = inseparable(sources, recipe)
-        strata = sources.as_read.codes[seen]
-        casting = cast(
-            predictor, recipe, strata, len(train), settings.seed, None if kin is None else kin[train]
-        )
-    problem = Problem.pose(
-        predictor, recipe, X[seen], y[seen], classes[: is_known.sum()], casting, settings.seed
-    )
-    edits = relabellings(dataset.corrections)
-    return Run(sources, settings, split, encoding, X, y, classes, distance, Trace(problem), edits)
+    kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
+    casting = casting or cast(predictor, recipe, as_read.take(seen), len(train), settings.seed, kin)
+    target, met = sources.target.learnt_from(seen)
+    trace = Trace(Problem.pose(predictor, recipe, X[seen], met, casting, settings.seed))
+    folds = Folds(partial(_without, sources, settings, split), as_read.strata[train], kin, settings.seed)
+    return Run(sources, settings, split, space, X, target, trace, folds, relabellings(dataset.corrections))
+
+
+def _without(sources: Sources, settings: Settings, split: Split, held: Mask) -> Fold:
+    again = prepare(sources, settings, Split(split.train[~held], split.given, split.train[held])).finish()
+    return Fold(again.trace, again.X[again.test], again.target.take(again.test))

@@ -6,15 +6,33 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.recipes import RECIPES, Recipe
 from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.space.registry import SPACES
 from casesculpt.space.views import View
 
-PROTOCOLS = ("everyday", "paper")
-SIMILARITY = ("scaling", "distance", "weights")
+SPLITS = ("whole", "paper")
+SIMILARITY = ("similarity", "scaling", "distance", "weights")
 """The settings that say how far apart two rows are."""
 
 
 @dataclass(frozen=True)
 class Settings:
+    """How to `run`.
+
+    Parameters:
+        predictor, k: The predictor's name, and its number of neighbours if it takes one.
+        recipe, margin, stop: As for `EnergyCompress`.
+        scaling, distance, similarity: How far apart two rows are.
+        weights: One for each feature; it multiplies that feature's differences.
+        test_share, seed: The share of rows held out, and the seed of every random choice.
+        sample: Use at most this many training rows, as a stratified sample.
+        learn_in: Learn from the rows' places in this view, instead of their features.
+        protocol: "paper" splits as the paper's experiments do, and ignores `test_share` and `sample`.
+    Example:
+        >>> from casesculpt import Settings, load, run
+        >>> len(run(load("iris"), Settings(predictor="coat", stop=12)).kept())
+        12
+    """
+
     predictor: str = "knn"
     k: int = 7
     recipe: str | Recipe = "recommended"
@@ -23,21 +41,21 @@ class Settings:
     scaling: str = "standard"
     distance: str = "euclidean"
     weights: tuple[float, ...] | None = None
-    """One for each feature; it multiplies that feature's differences."""
     test_share: float = 0.25
     seed: int = 0
     sample: int | None = None
-    """Use at most this many training rows, as a stratified sample."""
     learn_in: View | None = None
-    """Learn from the rows' places in this view, instead of their features."""
-    protocol: str = "everyday"
-    """"paper" splits as the paper's experiments do, and ignores `test_share` and `sample`."""
+    protocol: str = "whole"
+    similarity: str = "given"
 
     def __post_init__(self) -> None:
+        if self.protocol == "everyday":  # Programs and saved workspaces spell it so.
+            object.__setattr__(self, "protocol", "whole")
+        require_choice("similarity", self.similarity, SPACES)
         require_choice("predictor", self.predictor, PREDICTORS)
         require_choice("scaling", self.scaling, SCALINGS)
         require_choice("distance", self.distance, DISTANCES)
-        require_choice("protocol", self.protocol, PROTOCOLS)
+        require_choice("protocol", self.protocol, SPLITS)
         if not isinstance(self.recipe, Recipe):
             require_choice("recipe", self.recipe, RECIPES)
         if not isinstance(self.learn_in, View | None):

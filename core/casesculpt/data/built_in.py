@@ -9,7 +9,6 @@ import numpy as np
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES
 from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, holidays, mislabel
-from casesculpt.data.loading import table_from_arrays
 from casesculpt.errors import InputError
 from casesculpt.files.table import Table
 
@@ -37,7 +36,7 @@ def _generate(name: str, controls: dict[str, Any]) -> Table:
         return Table.from_rows(title, HOLIDAY_HEADERS, holidays(size, random), roles=roles)
     points, classes = SHAPES[name](size, controls["overlap"], random)
     classes = mislabel(classes, controls["label_noise"], random)
-    return table_from_arrays(points.round(4), np.array(list("ABC"))[classes], ["x", "y"], title)
+    return Table.from_arrays(points.round(4), np.array(list("ABC"))[classes], ["x", "y"], title)
 
 
 def _from_scikit_learn(name: str) -> Table:
@@ -48,7 +47,7 @@ def _from_scikit_learn(name: str) -> Table:
     features = [str(feature).replace("_", " ") for feature in data.feature_names]
     if name == "digits":
         features = [f"pixel {row},{column}" for row in range(1, 9) for column in range(1, 9)]
-    table = table_from_arrays(data.data, np.asarray(labels)[data.target], features, BUILT_IN[name].title)
+    table = Table.from_arrays(data.data, np.asarray(labels)[data.target], features, BUILT_IN[name].title)
     return replace(table, headers=[*features, _SCIKIT_LEARN[name]])
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from casesculpt.arrays import Ints, Mask
 
@@ -25,6 +24,8 @@ class Change(NamedTuple):
 
         Two made-up units, one gained and one lost, keep it honest when few rows changed.
         """
+        from scipy.special import stdtrit
+
         unit = np.arange(len(after)) if groups is None else np.unique(groups, return_inverse=True)[1]
         gains, sizes = np.bincount(unit, after.astype(float) - before), np.bincount(unit)
         units, typical, estimate = len(sizes), sizes.mean(), gains.sum() / sizes.sum()

@@ -1,5 +1,6 @@
 """A column's kind and role, and how its cells become values, in this table or in another like it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.files.amounts import BLANKS, Numbers
+from casesculpt.files.cells import text_at
 from casesculpt.files.labels import Labels, Spellings, identity
+from casesculpt.work import checkpoint
 
 # Hashed codes start past any real code, and stay exact in a float64.
 _FIRST_HASHED = 2**32
@@ -97,7 +100,7 @@ def as_values(codes: Ints) -> Floats:
 def first_of(name: str, cells: Array, rows: Array, first_row: int) -> str:
     """Names the first cell of a mask, for a message."""
     row = int(rows.argmax())
-    return f"“{cells[row].decode().strip()[:40]}” in column {name}, row {first_row + row + 1}"
+    return f"“{text_at(cells, row).strip()[:40]}” in column {name}, row {first_row + row + 1}"
 
 
 def infinity_in(name: str, cells: Array, numbers: Numbers, first_row: int) -> str:
@@ -117,3 +120,13 @@ def oddity_in(name: str, cells: Array, numbers: Numbers, first_row: int) -> str:
         return ""
     more = f", like {count - 1:,} more there," if count > 1 else ""
     return f"{first_of(name, cells, numbers.odd, first_row)}, is not a number and{more} counts as missing."
+
+
+def stack(features: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    """The features side by side, copied in slices that fit the cache."""
+    values = np.empty((rows, len(features)))
+    for start in range(0, rows, 4096):
+        checkpoint()
+        for place, feature in enumerate(features):
+            values[start : start + 4096, place] = feature[start : start + 4096]
+    return values

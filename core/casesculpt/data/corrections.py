@@ -9,7 +9,7 @@ from casesculpt.files.typed import TEXT
 
 def corrected_table(dataset: Dataset) -> Table:
     """A class that is a bin of numbers goes in a column of its own, and the numbers stay."""
-    table, target = dataset.table, dataset.target
+    table, target = dataset.table, dataset.target_column
     if not dataset.corrections or target is None:
         return table
     if dataset.codings[target].edges is not None:

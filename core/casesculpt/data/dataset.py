@@ -8,21 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.data.columns import Coding, Column
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.finding import locate, read_table
 from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.leaks import giveaways
-from casesculpt.errors import InputError, listed
+from casesculpt.data.matching import matched
+from casesculpt.data.schema import Schema
+from casesculpt.data.target import Classes
+from casesculpt.errors import InputError
 from casesculpt.files.amounts import is_blank
+from casesculpt.files.cells import text_at
 from casesculpt.files.labels import Merge
 from casesculpt.files.limits import MAX_CLASSES
-from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table
-from casesculpt.space.encoding import Encoding
+from casesculpt.words import listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(Schema):
     """A row's id is its position in the table.
 
     `values` holds numbers and category codes, with NaN for missing cells. `codes` index `classes`, with −1
@@ -30,16 +33,10 @@ class Dataset:
     `require_features` refuses. With `corrections`, `codes` has them and `table` does not.
     """
 
-    table: Table
-    options: ImportOptions
-    source: str | None
-    columns: list[Column]
     values: Floats
-    target: str | None
-    target_is_guess: bool
     codes: Ints
-    groups: Ints | None
-    codings: dict[str, Coding]
+    groups: Ints | None = None
+    source: str | None = None
     reading_notes: list[str] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -54,47 +51,31 @@ class Dataset:
             if array is not None:
                 array.flags.writeable = False
 
-    def __len__(self) -> int:
-        return len(self.table)
-
     def __repr__(self) -> str:
         sizes = f"{len(self)} rows, {len(self.feature_names)} features, {len(self.classes)} classes"
         return f"<Dataset {self.name!r}: {sizes}>"
-
-    @property
-    def name(self) -> str:
-        return self.table.name
-
-    @cached_property
-    def feature_names(self) -> list[str]:
-        return [column.name for column in self.columns if column.role == "feature"]
-
-    @cached_property
-    def categories(self) -> list[list[str] | None]:
-        return [self.codings[name].labels for name in self.feature_names]
-
-    @cached_property
-    def categorical(self) -> Mask:
-        return np.array([labels is not None for labels in self.categories], bool)
 
     @cached_property
     def classes(self) -> Array:
         labels = self.codings[self.class_column].labels if self.class_column else None
         return np.array(labels or [], str)
 
+    @cached_property
+    def target(self) -> Classes:
+        return Classes(self.codes, self.classes)
+
     @property
     def class_column(self) -> str | None:
-        """`target`, or the model's if this table lacks it."""
-        return self.model.class_column if self.model is not None else self.target
+        """`target_column`, or the model's if this table lacks it."""
+        return self.model.class_column if self.model is not None else self.target_column
 
     @property
     def continuous_class(self) -> bool:
-        return self.target is not None and self.codings[self.target].labels is None
+        return self.target_column is not None and self.codings[self.target_column].labels is None
 
     @property
     def class_counts(self) -> dict[str, int]:
-        counts = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
-        return dict(zip(self.classes.tolist(), counts.tolist(), strict=True))
+        return dict(zip(self.classes.tolist(), self.target.counts().tolist(), strict=True))
 
     @property
     def as_read(self) -> "Dataset":
@@ -108,16 +89,18 @@ class Dataset:
     def corrected(self, corrections: Mapping[int, str]) -> "Dataset":
         """With these classes in place of any earlier corrections."""
         data, changes = self.as_read, self.changes_among(corrections)
-        if not changes or data.target is None:
+        if not changes or data.target_column is None:
             return data
         labels, codes = list(dict.fromkeys([*data.classes.tolist(), *changes.values()])), data.codes.copy()
         codes[list(changes)] = [labels.index(label) for label in changes.values()]
-        codings = data.codings | {data.target: replace(data.codings[data.target], labels=labels)}
+        codings = data.codings | {
+            data.target_column: replace(data.codings[data.target_column], labels=labels)
+        }
         return replace(data, codes=codes, codings=codings, corrections=changes, uncorrected=data)
 
     def has_rows_of(self, other: "Dataset | None") -> bool:
         """Whether the two differ only in how the features are used, so that edits of one suit the other."""
-        if other is None or other.table is not self.table or other.target != self.target:
+        if other is None or other.table is not self.table or other.target_column != self.target_column:
             return False
         ours, theirs = self.as_read, other.as_read
         return np.array_equal(ours.classes, theirs.classes) and np.array_equal(ours.codes, theirs.codes)
@@ -163,9 +146,13 @@ class Dataset:
     def label(self, row: int) -> str:
         """The row's name or identifier, or else its number."""
         for cells in self._naming_cells:
-            if not is_blank(text := cells[row].decode()):
+            if not is_blank(text := text_at(cells, row)):
                 return text.strip()
         return f"#{self.table.first_row + row + 1}"
+
+    def preview(self, row: int) -> list[tuple[str, str]]:
+        """The row as it came: each column's name and text."""
+        return list(zip(self.table.names, self.table.row(row), strict=True))
 
     @cached_property
     def _naming_cells(self) -> list[Array]:
@@ -176,29 +163,10 @@ class Dataset:
 
     @cached_property
     def ids(self) -> Ints:
-        """The rows of `X` and `y`: those that have a class, or all if there is no class column."""
-        if self.target is None or self.continuous_class:
+        """The rows that have a class, or all if there is no class column."""
+        if self.target_column is None or self.continuous_class:
             return np.arange(len(self))
-        return np.flatnonzero(self.codes >= 0)
-
-    @cached_property
-    def X(self) -> Floats:
-        """Complete and unscaled, with a column of 0 and 1 for each category."""
-        self.require_features()
-        model = self if self.model is None else self.model
-        encoding = Encoding.fit(model.values[model.ids], self.categorical)
-        filled = encoding(self.values[self.ids])
-        parts = zip(filled.T, encoding.levels, strict=True)
-        return np.column_stack([cells[:, None] == np.arange(n) if n else cells for cells, n in parts]).astype(
-            float
-        )
-
-    @cached_property
-    def y(self) -> Array | None:
-        """The class labels as spelled, or None if there is no class column."""
-        if self.continuous_class:
-            self.require_classes()
-        return None if self.target is None else self.classes[self.codes[self.ids]]
+        return np.flatnonzero(self.target.known)
 
     def require_features(self) -> None:
         if self.problems:
@@ -213,9 +181,9 @@ class Dataset:
 
     def require_classes(self) -> None:
         choose = "class column (--target COLUMN)."
-        column = f"The class column, {self.target}{' (a guess)' if self.target_is_guess else ''},"
+        column = f"The class column, {self.target_column}{' (a guess)' if self.target_is_guess else ''},"
         present = [label for label, count in self.class_counts.items() if count]
-        if self.target is None:
+        if self.target_column is None:
             cause = "No class is chosen for" if self.options.target else "No column looks like a class in"
             raise InputError(f"{cause} {self.name}. Choose the {choose}")
         if self.continuous_class:
@@ -251,7 +219,7 @@ class Dataset:
         return {
             "name": self.name,
             "rows": len(self),
-            "target": self.target,
+            "target": self.target_column,
             "target_is_guess": self.target_is_guess,
             "class_counts": self.class_counts,
             "missing_cells": sum(column.missing for column in self.columns if column.missing < len(self)),
@@ -266,25 +234,20 @@ class Dataset:
 
     def read_like(self, other: "Dataset | Table | str | PathLike[str]") -> "Dataset":
         """Another data set, table or file, read with this one's columns, category codes and classes."""
-        from casesculpt.data.loading import locate, read_table
-        from casesculpt.data.matching import read_like
-
-        model = self.as_read
+        model, own = self.as_read, None
         if isinstance(other, Table):
-            return read_like(model, other)
-        if isinstance(other, Dataset):
-            is_alike = other.as_read is model or other.model is model
-            return other if is_alike else replace(read_like(model, other.table, other), source=other.source)
-        if not isinstance(other, str | PathLike):
+            table, source = other, None
+        elif isinstance(other, Dataset):
+            if other.as_read is model or other.model is model:
+                return other
+            table, own, source = other.table, other.options, other.source
+        elif isinstance(other, str | PathLike):
+            # The other file has its own sheets, and may have its own separator and header.
+            table, source = read_table(other, likely_encoding=self.table.encoding), locate(other)
+        else:
             raise InputError(f"Give a data set from `load`, or a file's path, not a {type(other).__name__}.")
-        # The other file has its own sheets, and may have its own separator and header.
-        return replace(
-            read_like(model, read_table(other, likely_encoding=self.table.encoding)), source=locate(other)
+        schema, values, codes, notes = matched(model, table, own)
+        first = model if model.model is None else model.model
+        return type(self)(
+            **vars(schema), values=values, codes=codes, source=source, reading_notes=notes, model=first
         )
-
-
-def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:
-    """Give each column its kind and role. What cannot be used is refused later, by `require_…`."""
-    from casesculpt.data.interpreting import build
-
-    return build(table, options or ImportOptions(), source)

@@ -14,7 +14,7 @@ _SAMPLE = 60
 
 
 def has_percentages(cells: Array) -> bool:
-    return cells.dtype != object and b"%" in cells.tobytes()
+    return cells.dtype.kind == "S" and b"%" in cells.tobytes()
 
 
 def mixed_percentages(column: Contents, first_row: int) -> str:

@@ -1,11 +1,11 @@
 """Turn a table and the user's options into a data set, saying what was decided."""
 
-from collections.abc import Sequence
+import logging
 
 import numpy as np
 
 from casesculpt.arrays import Ints
-from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in
+from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in, stack
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
@@ -18,17 +18,20 @@ from casesculpt.data.guessing import (
 )
 from casesculpt.data.identifiers import grouping, identifies_groups
 from casesculpt.data.kinship import join_groups
-from casesculpt.errors import InputError, listed
+from casesculpt.errors import InputError
 from casesculpt.files.amounts import read_numbers
 from casesculpt.files.labels import Merge
 from casesculpt.files.options import NO_CLASS, TYPES, ImportOptions
 from casesculpt.files.table import Table
+from casesculpt.words import listed
 from casesculpt.work import checkpoint
 
 _MOST_LISTED = 10
 
 
-def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
+def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:
+    """Give each column its kind and role. What cannot be used is refused later, by `require_…`."""
+    options = options or ImportOptions()
     contents = read_contents(table, options)
     chosen = {table.find(column): role for column, role in options.roles.items()}
     typed = {table.find(column) for column in options.types}
@@ -88,34 +91,13 @@ def build(table: Table, options: ImportOptions, source: str | None) -> Dataset:
         )
 
     problems = [problem for problem in problems if problem]
-    dataset = Dataset(
-        table,
-        options,
-        source,
-        columns,
-        stack(features, len(table)),
-        None if target is None else table.names[target],
-        guessed,
-        codes,
-        groups,
-        codings,
-        merges=merges,
-        problems=problems,
-    )
+    schema = table, options, columns, codings, None if target is None else table.names[target], guessed
+    dataset = Dataset(*schema, stack(features, len(table)), codes, groups, source, [], merges, problems)
     dataset.reading_notes.extend(
         filter(None, [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)])
     )
+    logging.getLogger(__name__).info("Read %r", dataset)
     return dataset
-
-
-def stack(features: Sequence[np.ndarray], rows: int) -> np.ndarray:
-    """The features side by side, copied in slices that fit the cache."""
-    values = np.empty((rows, len(features)))
-    for start in range(0, rows, 4096):
-        checkpoint()
-        for place, feature in enumerate(features):
-            values[start : start + 4096, place] = feature[start : start + 4096]
-    return values
 
 
 def _plain_kind(column: Contents) -> str:
@@ -197,14 +179,16 @@ def _note_on_na(column: Contents) -> str:
 
 def _class_notes(dataset: Dataset) -> list[str]:
     notes = []
-    if dataset.target is None:
+    if dataset.target_column is None:
         return [] if dataset.options.target else ["No column looks like a class."]
     if dataset.target_is_guess:
-        notes.append(f"The class column, {dataset.target}, is a guess.")
-    if dataset.codings[dataset.target].edges is not None:
-        notes.append(f"{dataset.target} is cut into {len(dataset.classes)} bins of about equal counts.")
+        notes.append(f"The class column, {dataset.target_column}, is a guess.")
+    if dataset.codings[dataset.target_column].edges is not None:
+        notes.append(
+            f"{dataset.target_column} is cut into {len(dataset.classes)} bins of about equal counts."
+        )
     elif dataset.options.bins:
-        notes.append(f"{dataset.target} does not hold numbers, so it is not cut into bins.")
+        notes.append(f"{dataset.target_column} does not hold numbers, so it is not cut into bins.")
     try:
         dataset.require_classes()
     except InputError as refusal:

@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats
-from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in, stack
 from casesculpt.data.contents import ODD_SHARE
-from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import has_percentages
 from casesculpt.data.guessing import REASONS
-from casesculpt.data.interpreting import stack
+from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import Numbers, is_blank, marks_fitting, read_numbers
 from casesculpt.files.cells import pack
 from casesculpt.files.labels import Spellings
+from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table, loosely, numbered
 from casesculpt.work import checkpoint
 
 
-def read_like(model: Dataset, table: Table, own: Dataset | None = None) -> Dataset:
-    """`own` is the table as it was read alone. What its options say of missing cells and decimals holds."""
+def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Schema, Floats, Ints, list[str]]:
+    """Its schema, values, class codes and notes. Its `own` options decide missing cells and decimals."""
     table = _widened(table, model)
     places = _match(model, table)
-    missing = (*model.options.missing, *table.blanks, *(own.options.missing if own is not None else ()))
-    decimal = None if own is None else own.options.decimal
+    missing = (*model.options.missing, *table.blanks, *(own.missing if own is not None else ()))
+    decimal = None if own is None else own.decimal
     columns, features, notes = [], [], list(table.notes)
     if table.has_header != model.table.has_header:
         notes.append("Only one of the two files has a header, so their columns are matched by position.")
@@ -59,23 +59,11 @@ def read_like(model: Dataset, table: Table, own: Dataset | None = None) -> Datas
                 if coding.labels is not None:
                     codes = np.nan_to_num(values, nan=-1).astype(np.int64)
         columns.append(replace(column, index=index, missing=int(np.isnan(values).sum())))
-    return Dataset(
-        table,
-        model.options,
-        None,
-        columns,
-        stack(features, len(table)),
-        target,
-        model.target_is_guess and target is not None,
-        codes,
-        None,
-        codings,
-        [note for note in notes if note],
-        model=model if model.model is None else model.model,
-    )
+    schema = Schema(table, model.options, columns, codings, target, model.target_is_guess and bool(target))
+    return schema, stack(features, len(table)), codes, [note for note in notes if note]
 
 
-def _widened(table: Table, model: Dataset) -> Table:
+def _widened(table: Table, model: Schema) -> Table:
     """A LIBSVM file has columns for its own features only. Those that only the model has are 0 in it."""
     ours, theirs = table.first_feature, model.table.first_feature
     if ours is None or theirs is None:
@@ -87,7 +75,7 @@ def _widened(table: Table, model: Dataset) -> Table:
 
 
 def _numbers(
-    model: Dataset,
+    model: Schema,
     name: str,
     table: Table,
     index: int,
@@ -119,7 +107,7 @@ def _numbers(
     return numbers.values
 
 
-def _require_still_empty(model: Dataset, name: str, table: Table, index: int) -> None:
+def _require_still_empty(model: Schema, name: str, table: Table, index: int) -> None:
     """A column that fills up late would be a feature of the whole table."""
     spellings = Spellings.of(table.cells[index])
     filled = np.array([not is_blank(text) for text in spellings.texts], bool)[spellings.codes]
@@ -131,15 +119,15 @@ def _require_still_empty(model: Dataset, name: str, table: Table, index: int) ->
         )
 
 
-def _cells_of(model: Dataset, name: str) -> Array:
+def _cells_of(model: Schema, name: str) -> Array:
     return next(model.table.cells[column.index] for column in model.columns if column.name == name)
 
 
-def _numbers_of(model: Dataset, name: str) -> Numbers:
+def _numbers_of(model: Schema, name: str) -> Numbers:
     return read_numbers(_cells_of(model, name), model.codings[name].decimal, model.options.missing)
 
 
-def _match(model: Dataset, table: Table) -> dict[str, int]:
+def _match(model: Schema, table: Table) -> dict[str, int]:
     """Where each of the model's columns is in `table`. Only the features must be there."""
     features = [column for column in model.columns if column.role == "feature"]
     if table.first_feature is not None and model.table.first_feature is not None:

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Floats, Ints
 from casesculpt.data.columns import Column
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import find_copies, join_groups
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import BLANKS
-from casesculpt.files.cells import pack
+from casesculpt.files.cells import as_text, pack
 from casesculpt.files.labels import Spellings, read_labels
 from casesculpt.files.table import Table
 from casesculpt.work import checkpoint
@@ -34,7 +35,7 @@ class Sources:
             other.require_features()
             classes = {label for label, count in other.class_counts.items() if count}
             if not classes:
-                raise InputError(f"{other.name} has no classes in a column called {self.main.target}.")
+                raise InputError(f"{other.name} has no classes in a column called {self.main.target_column}.")
             if classes.isdisjoint(self.main.classes.tolist()):
                 raise InputError(
                     f"{other.name} shares no class with {self.main.name}: one of its own is “{min(classes)}”."
@@ -69,7 +70,7 @@ class Sources:
         return join_groups(*(self._codes_in(c) for c in self.main.columns if c.role == "group"))
 
     def _codes_in(self, column: Column) -> Ints:
-        cells = np.concatenate([table.cells[column.index] for table in self.tables])
+        cells = np.concatenate([as_text(table.cells[column.index]) for table in self.tables])
         return read_labels(column.name, Spellings.of(cells), BLANKS, ".", ()).codes
 
     @cached_property
@@ -89,29 +90,24 @@ class Sources:
         return np.vstack([part.values for part in self.parts]) if len(self.parts) > 1 else self.main.values
 
     @cached_property
-    def classes(self) -> Array:
-        return np.array(list(dict.fromkeys(label for part in self.parts for label in part.classes.tolist())))
+    def target(self) -> Classes:
+        return Classes.joined([part.target for part in self.parts])
 
-    @cached_property
-    def codes(self) -> Ints:
-        code_of = {label: code for code, label in enumerate(self.classes.tolist())}
-        recoded = [
-            np.array([*map(code_of.get, part.classes.tolist()), -1])[part.codes] for part in self.parts
-        ]
-        return np.concatenate(recoded)
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
 
     def labelled(self, role: str) -> Ints:
         """The ids of the rows of "main", "reference" or "test" that have a class."""
         if (part := getattr(self, role)) is None:
             return np.empty(0, int)
-        start = {"main": 0, "reference": len(self.main), "test": len(self.codes) - len(part)}[role]
-        return start + np.flatnonzero(part.codes >= 0)
+        start = {"main": 0, "reference": len(self.main), "test": len(self) - len(part)}[role]
+        return start + np.flatnonzero(part.target.known)
 
     def locate(self, row: int) -> tuple[Dataset, int]:
         for part in self.parts:
-            if row < len(part.codes):
+            if row < len(part):
                 return part, row
-            row -= len(part.codes)
+            row -= len(part)
         raise IndexError(row)
 
     def label(self, row: int) -> str:
@@ -121,7 +117,7 @@ class Sources:
     def search(self, text: str) -> Ints:
         """The rows that hold this text in some cell, whatever its case, or the row that "#12" names."""
         if text.startswith("#") and text[1:].isdecimal():
-            return np.flatnonzero(np.arange(len(self.codes)) == int(text[1:18]) - 1)
+            return np.flatnonzero(np.arange(len(self)) == int(text[1:18]) - 1)
         found, wanted = [], text.casefold()
         for part in self.parts:
             found.append(np.zeros(len(part), bool))
@@ -142,9 +138,9 @@ class Sources:
             )
         return tables
 
-    def cells(self, row: int) -> list[str]:
+    def preview(self, row: int) -> list[tuple[str, str]]:
         part, place = self.locate(int(row))
-        return self.tables[self.parts.index(part)].row(place)
+        return list(zip(self.main.table.names, self.tables[self.parts.index(part)].row(place), strict=True))
 
 
 def companion_notes(other: Dataset) -> list[str]:

@@ -48,3 +48,14 @@ def held_out(y: Ints, share: float, seed: int, groups: Ints | None = None) -> Ma
             for label, size in own:
                 wanted[label], left[label] = wanted[label] - size, left[label] - size
     return chosen[groups]
+
+
+def fold_numbers(y: Ints, count: int, seed: int, groups: Ints | None = None) -> Ints:
+    """The fold, from 0, in which each row is held out. A group stays in one."""
+    folds = np.full(len(y), count - 1)
+    for fold in range(count - 1):
+        left = np.flatnonzero(folds == count - 1)
+        folds[left[held_out(y[left], 1 / (count - fold), seed, None if groups is None else groups[left])]] = (
+            fold
+        )
+    return folds

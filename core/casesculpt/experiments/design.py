@@ -9,6 +9,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.selectors.registry import SELECTORS
+from casesculpt.space.registry import SPACES
 
 ENERGY_COMPRESS, CONTROL = "ec", "random"
 MOST_SPLITS = 1000
@@ -67,7 +68,18 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """What is left empty takes the protocol's default. EnergyCompress always takes part."""
+    """What to `compare`. What is left empty takes the protocol's default.
+
+    Parameters:
+        protocol: "paper", "everyday" or "whole".
+        predictors, rivals: By name. EnergyCompress always takes part.
+        splits, seed: The number of splits of each data set, and the first one's seed.
+        sample: At most this many training rows. The paper's protocol has its own sizes.
+        recipe, stop, k, scaling, distance, weights, similarity: As in `Settings`.
+    Example:
+        >>> Design("everyday").splits
+        20
+    """
 
     protocol: str = "paper"
     predictors: tuple[str, ...] = ()
@@ -77,11 +89,11 @@ class Design:
     stop: str | int | float | None = None
     k: int = 7
     sample: int | None = None
-    """At most this many training rows. The paper's protocol has its own sizes."""
     seed: int = 0
     scaling: str = "standard"
     distance: str = "euclidean"
     weights: tuple[float, ...] | None = None
+    similarity: str = "given"
 
     def __post_init__(self) -> None:
         require_choice("protocol", self.protocol, PROTOCOLS)
@@ -115,11 +127,11 @@ class Design:
     def settings(self, predictor: str, split: int = 0) -> Settings:
         sample = self.sample
         if self.protocol == "everyday" and sample is None:
-            sample = _EVERYDAY_CASES_FOR_KNN if _votes(predictor) else _EVERYDAY_CASES
+            sample = _EVERYDAY_CASES_FOR_KNN if predictor in TAKE_K else _EVERYDAY_CASES
         return Settings(
             predictor=predictor, k=self.k, recipe=self.recipe, stop=self.stop, seed=self.seed + split,
-            scaling=self.scaling, distance=self.distance, weights=self.weights,
-            sample=sample, protocol="paper" if self.protocol == "paper" else "everyday",
+            scaling=self.scaling, distance=self.distance, weights=self.weights, similarity=self.similarity,
+            sample=sample, protocol="paper" if self.protocol == "paper" else "whole",
         )  # fmt: skip
 
 
@@ -138,11 +150,8 @@ def similarity_text(settings: Settings) -> str:
         "none": ", unscaled",
     }
     scaling = "" if settings.distance == "gower" else scaled[settings.scaling]
-    return f"{DISTANCES[settings.distance]} distance{scaling}{', weighted' if settings.weights else ''}"
-
-
-def _votes(predictor: str) -> bool:
-    return predictor in TAKE_K
+    given = f"{DISTANCES[settings.distance]} distance{scaling}{', weighted' if settings.weights else ''}"
+    return given if settings.similarity == "given" else SPACES[settings.similarity].label
 
 
 def selector_label(name: str) -> str:

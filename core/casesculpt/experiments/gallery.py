@@ -9,7 +9,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS
-from casesculpt.experiments.trials import predictions, selected
+from casesculpt.experiments.trials import merits, selected
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points, agreement, agreement_rows
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.picture import Field
@@ -91,8 +91,8 @@ def _prepared(sources: Sources, settings: Settings) -> Run | InputError:
 def _selection(run: Run, kept: Mask, grid: Grid) -> KeptMap:
     predictor, projection = run.problem.predictor, grid.projection
     judged, rows = run.test if len(run.test) else run.cases, agreement_rows(run.test, run.train)
-    right = int((predictions(predictor, kept, run.X[judged]) == run.y[judged]).sum())
-    on_map = predictions(predictor, kept, projection.cases_at(projection.xy[rows]))
-    agreeing = agreement(on_map, predictions(predictor, kept, run.X[rows]))
+    right = int(merits(run, predictor, kept, judged).sum())
+    queries = projection.cases_at(projection.xy[rows]), run.X[rows]
+    agreeing = agreement(*map(predictor.keeping(kept).answers, queries))
     field = Field.of(DecisionMap(predictor, grid, kept).scores(kept), predictor)
     return KeptMap(kept, right, len(judged), field, grid.presence, agreeing)

@@ -6,12 +6,13 @@ from glob import glob
 from pathlib import Path
 
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.loading import load, locate
+from casesculpt.data.finding import locate
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Design
 from casesculpt.files.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.files.writing import require_separate
+from casesculpt.loading import load
 from casesculpt.work import checkpoint
 
 Data = str | os.PathLike[str] | Dataset | Sources
@@ -36,7 +37,7 @@ def gather(
         else:
             usable.append(sources)
             if isinstance(item, str) and os.path.isabs(item) and _is_in_doubt(sources.main):
-                guesses.append(f"“{sources.main.target}” in {sources.main.name}")
+                guesses.append(f"“{sources.main.target_column}” in {sources.main.name}")
     if not usable:
         raise InputError(causes[0][1] if causes else "Choose at least one data set.")
     notes = [f"Left out {name}: {cause}" for name, cause in causes]
@@ -54,7 +55,7 @@ def require_not_an_input(path: str | os.PathLike[str], data: Iterable[Sources]) 
 
 
 def _is_in_doubt(data: Dataset) -> bool:
-    return data.target_is_guess and str(data.target).casefold() != "class"
+    return data.target_is_guess and str(data.target_column).casefold() != "class"
 
 
 def _unfolded(item: Data) -> list[Data]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
+from casesculpt import words
 from casesculpt.arrays import Floats
-from casesculpt.compress import captions
 from casesculpt.compress.runs import Run
 from casesculpt.data.sources import Sources
 from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label, similarity_text
@@ -99,11 +99,10 @@ class Results:
             lines += self.data[0].main.cautions
         for (data, predictor), failures in alike.items():
             first = failures[0]
+            advice = f" Use a sample (--sample {first.limit})." if first.limit else ""
             lines.append(
                 f"{self.names[data]} with {predictor_label(predictor)}, {len(failures)} of "
-                f"{self.design.splits} splits failed: {first.cause}"
-                + f" Use a sample (--sample {first.limit})."
-                * bool(first.limit)
+                f"{self.design.splits} splits failed: {first.cause}{advice}"
             )
         return lines
 
@@ -112,7 +111,7 @@ class Results:
 
 
 def brief(name: str) -> str:
-    return captions.brief(name, _LONGEST_NAME)
+    return words.brief(name, _LONGEST_NAME)
 
 
 def compare(
@@ -121,7 +120,19 @@ def compare(
     options: ImportOptions | None = None,
     n_jobs: int | None = None,
 ) -> Results:
-    """Run an experiment on built-in names, files, folders or data sets. It takes up any joblib back end."""
+    """Run an experiment. It takes up any joblib back end.
+
+    Parameters:
+        data, options: Built-in names, files, folders or data sets, and how to read the files.
+        design: By default the paper's.
+        n_jobs: Processes to use; by default one a core.
+    Returns:
+        The results, for `tables`.
+    Example:
+        >>> from casesculpt.experiments.design import Design
+        >>> len(compare(["iris"], Design(predictors=("knn",), splits=2)).trials)
+        2
+    """
     design = design or Design()
     usable, data_notes = gather(data, design, options)
     return Results(design, usable, list(run_grid(usable, design, n_jobs)), data_notes)

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from casesculpt.arrays import Floats
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Cell
 from casesculpt.files.writing import SUFFIXES, Destination, replacing, write_table
@@ -63,6 +66,11 @@ class Sheet:
         """The header, then each row, as people read them."""
         body = [[column.spell(row.values[column.key]) for column in self.columns] for row in self.rows]
         return [[column.title for column in self.columns], *body]
+
+    @property
+    def figures(self) -> Floats:
+        """All but the first column, for a sheet whose others are numbers."""
+        return np.array([[row.values[column.key] for column in self.columns[1:]] for row in self.rows])
 
     @property
     def _caption(self) -> str:

@@ -191,6 +191,15 @@ _MAKERS = {
 
 
 def tables(results: Results) -> dict[str, Sheet]:
+    """Each table by name. A sheet has `text()`, `markdown()` and `latex()`.
+
+    Parameters:
+        results: From `compare`.
+    Example:
+        >>> from casesculpt.experiments.results import Design, compare
+        >>> tables(compare(["iris"], Design(predictors=("knn",), splits=2)))["table4"].title
+        'Table 4: before and after EnergyCompress'
+    """
     return {name: replace(make(results), protocol=results.description) for name, make in _MAKERS.items()}
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.compress.evaluation import predicted_codes
+from casesculpt.compress.case_base import CaseBase, merits_along
 from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.data.sources import Sources
@@ -74,7 +74,7 @@ def prepared(sources: Sources, design: Design, cell: Cell) -> Run:
     gaps = np.isnan(data.values).any(axis=1)
     if design.protocol == "whole" or not gaps.any():
         return prepare(sources, settings)
-    if (complete := int((~gaps & (data.codes >= 0)).sum())) < _FEWEST_COMPLETE_ROWS:
+    if (complete := int((~gaps & (data.target.known)).sum())) < _FEWEST_COMPLETE_ROWS:
         raise InputError(
             f"Only {complete} rows have no missing cell, and this protocol uses no others. "
             "Choose the protocol with every row (--protocol whole)."
@@ -87,20 +87,12 @@ def selected(run: Run, selector: str) -> Mask:
     if selector == ENERGY_COMPRESS:
         return run.trace.alive(run.step)
     cases, size = run.problem.cases, len(run.kept()) if selector == CONTROL else None
-    rival = make_selector(selector, distance=run.distance, random_state=run.settings.seed, size=size)
+    rival = make_selector(selector, distance=run.space.distance, random_state=run.settings.seed, size=size)
     # The rivals break ties by position, so they get the cases and classes in the run's order of precedence.
-    kept, order = cases.initial.copy(), cases.precedence.case_ranks.argsort()
+    kept, order = cases.initial.copy(), cases.ranks.argsort()
     order = order[kept[order]]
-    kept[order] = rival.select(cases.X[order], cases.precedence.class_ranks[cases.y[order]])
+    kept[order] = rival.select(cases.X[order], cases.target.ranks[cases.y[order]])
     return kept
-
-
-def predictions(predictor: Predictor, kept: Mask, X: Floats) -> Ints:
-    """Class codes. With no case left, all classes tie."""
-    checkpoint()
-    if not kept.any():
-        return np.full(len(X), predictor.cases_.precedence.favoured[0])
-    return predicted_codes(predictor.keeping(kept), X)
 
 
 def attempt(sources: Sources, design: Design, cell: Cell) -> Trial | Failure:
@@ -127,9 +119,9 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
     for name in design.predictors:
         with suppress(TooLarge):
             if name not in transfer:
-                other = make_predictor(name, design.k, distance=run.distance)
+                other = make_predictor(name, design.k, distance=run.space.distance)
                 other.require_size(len(run.cases))
-                other.fit_cases(run.problem.cases, predictor.classes_)
+                other.fit_cases(run.problem.cases)
                 transfer[name] = _score(run, other, kept[ENERGY_COMPRESS]).accuracy
 
     steps = np.flatnonzero(run.trace.sizes)
@@ -138,26 +130,26 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
         steps = np.union1d(steps[spaced.astype(int)], [run.step])
     luck = np.full(len(initial), len(initial))
     luck[initial] = np.random.RandomState(run.settings.seed).permutation(len(run.cases))
+    start, sizes, test = run.trace.at(0), run.trace.sizes[steps], run.target.take(run.test)
+    orders: dict[str, Iterable[CaseBase]] = {
+        ENERGY_COMPRESS: map(run.trace.at, steps.tolist()),
+        CONTROL: (replace(start, alive=luck < size) for size in sizes),
+    }
     curves = {
-        ENERGY_COMPRESS: _curve(run, map(run.trace.alive, steps.tolist())),
-        CONTROL: _curve(run, (luck < size for size in run.trace.sizes[steps])),
+        name: SizeCurve(sizes / len(run.cases), merits_along(bases, run.X[run.test], test).mean(axis=1))
+        for name, bases in orders.items()
     }
     return Trial(
         cell, len(run.cases), len(run.test), _score(run, predictor, initial), after, curves, transfer
     )
 
 
+def merits(run: Run, predictor: Predictor, kept: Mask, rows: Ints) -> Mask:
+    """How well the predictor does for these rows with these cases."""
+    checkpoint()
+    return run.target.take(rows).merits(predictor.keeping(kept).answers(run.X[rows]))
+
+
 def _score(run: Run, predictor: Predictor, kept: Mask) -> Score:
-    truth = run.y[run.test]
-    right, rows = predictions(predictor, kept, run.X[run.test]) == truth, np.bincount(truth)
-    recall = np.bincount(truth, right)[rows > 0] / rows[rows > 0]
-    return Score(float(right.mean()), float(recall.mean()), int(kept.sum()) / len(run.cases))
-
-
-def _curve(run: Run, case_bases: Iterable[Mask]) -> SizeCurve:
-    state, truth, points = run.problem.predictor.state(run.X[run.test]), run.y[run.test], []
-    for alive in case_bases:
-        checkpoint()
-        state.move_to(alive)
-        points.append((alive.sum() / len(run.cases), (state.predictions() == truth).mean()))
-    return SizeCurve(*np.array(points).T)
+    test, right = run.target.take(run.test), merits(run, predictor, kept, run.test)
+    return Score(test.measure(right), test.balanced(right), int(kept.sum()) / len(run.cases))

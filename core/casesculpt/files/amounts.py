@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Mask
-from casesculpt.files.cells import SLICE, WORD, distinct, spread, unpack
+from casesculpt.files.cells import SLICE, WORD, as_text, distinct, holds_numbers, spread, unpack
 from casesculpt.work import checkpoint
 
 # Missing in any column, and missing only among numbers. Both are compared in lower case.
@@ -24,7 +24,7 @@ NUMERIC_BLANKS = BLANKS | {
 CURRENCY = r"[A-Z]{0,2}[$£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|Rs\.?|kr\.?"
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>{CURRENCY}|) ?(?P<late_sign>[-+]?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-?)"
     rf"(?: ?(?P<mark>%|{CURRENCY})|(?P<unit> ?(?:°[CF]?|[kmcμ]?[gml][23]?|ms|s|min|h|y|yrs?|lbs?)"
     r"| [^\W\d_]{1,7}(?:/[^\W\d_]{1,3})?))?(?(open)\))"
 )
@@ -95,6 +95,8 @@ def looks_numeric(cells: Array) -> bool:
 
 def marks_fitting(cells: Array) -> str:
     """The decimal marks that suit the column: "." or ",", both if it could be either, none if it has none."""
+    if holds_numbers(cells):
+        return "."
     if cells.dtype == object:
         marked = np.array([b"." in cell or b"," in cell for cell in cells], bool)
     else:
@@ -114,6 +116,9 @@ def marks_fitting(cells: Array) -> str:
 
 
 def read_numbers(cells: Array, decimal: str, missing: Collection[str] = ()) -> Numbers:
+    if holds_numbers(cells) and not missing:
+        return Numbers(cells, np.zeros(len(cells), bool), decimal, frozenset())
+    cells = as_text(cells)
     # Short cells repeat, and telling them apart costs far less than parsing each.
     codes, spellings = distinct(cells) if cells.dtype == f"S{WORD}" else (slice(None), cells)
     values = np.full(len(spellings), np.nan)

@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 
-from casesculpt.errors import InputError, listed
+from casesculpt.errors import InputError
 from casesculpt.files.labels import identity
 from casesculpt.files.layout import Row, reach
 from casesculpt.files.limits import require_shape
 from casesculpt.files.table import Table
 from casesculpt.files.text import counted
+from casesculpt.words import listed
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

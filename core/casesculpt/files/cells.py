@@ -1,4 +1,7 @@
-"""A column's cells as one array of UTF-8 bytes: no Python object for each cell, so large files stay quick."""
+"""A column's cells as one array of UTF-8 bytes: no Python object for each cell, so large files stay quick.
+
+A column that came as an array of numbers stays one, and is spelled only where text is asked for.
+"""
 
 from collections.abc import Sequence
 
@@ -6,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Array, Ints
+from casesculpt.files.typed import spell
 from casesculpt.work import checkpoint
 
 WORD = 8
@@ -21,13 +25,27 @@ def pack(texts: Sequence[str]) -> Array:
     return np.array(encoded, object if longest > WIDEST else f"S{max(longest, WORD)}")
 
 
+def holds_numbers(cells: Array) -> bool:
+    return cells.dtype.kind == "f"
+
+
+def as_text(cells: Array) -> Array:
+    return pack(unpack(cells)) if holds_numbers(cells) else cells
+
+
+def text_at(cells: Array, row: int) -> str:
+    return spell(float(cells[row])) if holds_numbers(cells) else cells[row].decode()
+
+
 def unpack(cells: Array) -> list[str]:
+    if holds_numbers(cells):
+        return list(map(spell, cells.tolist()))
     return [cell.decode() for cell in cells.tolist()]
 
 
 def distinct(cells: Array) -> tuple[Ints, Array]:
     """Codes and spellings in order of first appearance, with `spellings[codes] == cells`."""
-    if cells.dtype == f"S{WORD}":
+    if (cells := as_text(cells)).dtype == f"S{WORD}":
         codes, words = pd.factorize(np.ascontiguousarray(cells).view(np.uint64))
         return codes, words.view(cells.dtype)
     codes = np.empty(len(cells), np.int64)

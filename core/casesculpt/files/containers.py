@@ -13,9 +13,10 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from casesculpt.errors import InputError, listed
+from casesculpt.errors import InputError
 from casesculpt.files.options import TABLE_SUFFIXES
 from casesculpt.files.table import find_name
+from casesculpt.words import listed
 
 ZIP = b"PK\x03\x04"
 _PACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ\0": lzma.open}

@@ -1,4 +1,4 @@
-"""A table as the file had it: every cell is its original text."""
+"""A table as it came: every cell is its original text, or its number if the table came as an array."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,16 +7,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from casesculpt.arrays import Array, Ints
 from casesculpt.errors import InputError
-from casesculpt.files.cells import pack, unpack
+from casesculpt.files.cells import pack, text_at, unpack
 from casesculpt.files.limits import require_shape
-from casesculpt.files.options import ROLES, TYPES
 from casesculpt.files.typed import TEXT, value_of
 
 PANDAS_INDEX = "__index_level_"
-DECLARED_TYPES = (*TYPES, "date", "text")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +60,25 @@ class Table:
         return cls(name, numbered(width) if headers is None else list(headers), cells, **details)
 
     @classmethod
+    def from_arrays(cls, X: ArrayLike, y: ArrayLike | None, names: Sequence[str] | None, name: str) -> Self:
+        """Every column of `X` is a numeric feature, whatever it looks like, and `y` holds classes."""
+        values = np.asarray(X, np.float64)
+        if values.ndim != 2:
+            raise InputError(f"X must have rows and columns, not the shape {values.shape}.")
+        width, cells = values.shape[1], list(values.T)
+        headers = [f"x{number + 1}" for number in range(width)] if names is None else list(names)
+        if len(headers) != width:
+            raise InputError(f"There are {len(headers)} feature names for {width} columns.")
+        types, roles = dict.fromkeys(range(width), "number"), dict.fromkeys(range(width), "feature")
+        if y is not None:
+            if (labels := np.asarray(y)).shape != (len(values),):
+                raise InputError(f"y must hold one class for each of the {len(values)} rows of X.")
+            headers.append("class")
+            cells.append(pack([str(label) for label in labels.tolist()]))
+            types[width], roles[width] = "category", "class"
+        return cls(name, headers, cells, types=types, roles=roles)
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The rows of tables that have the same columns, one after another."""
         cells = [np.concatenate(pieces) for pieces in zip(*(part.cells for part in parts), strict=True)]
@@ -75,7 +93,7 @@ class Table:
         return f"<Table {self.name!r}: {len(self)} rows, {len(self.headers)} columns>"
 
     def row(self, index: int) -> list[str]:
-        return [cells[index].decode() for cells in self.cells]
+        return [text_at(cells, index) for cells in self.cells]
 
     def rows(self) -> list[list[str]]:
         return [list(row) for row in zip(*map(unpack, self.cells), strict=True)]
@@ -146,51 +164,6 @@ class Table:
             )
         return index
 
-    def to_json(self) -> dict[str, Any]:
-        indices = range(len(self.headers))
-        return {
-            "name": self.name,
-            "headers": list(self.headers),
-            "has_header": self.has_header,
-            "rows": self.rows(),
-            "types": [self.types.get(index) for index in indices],
-            "roles": [self.roles.get(index) for index in indices],
-            "separator": self.separator,
-            "notes": list(self.notes),
-            "levels": [self.levels.get(index) for index in indices],
-            "blanks": list(self.blanks),
-            "first_feature": self.first_feature,
-            "cell_types": [letters.tobytes().decode() for letters in self.cell_types],
-        }
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        from pydantic import TypeAdapter
-
-        texts = TypeAdapter(list[str]).validate_python
-        try:
-            headers = texts(data["headers"])
-            letters = [np.frombuffer(each.encode(), "S1") for each in texts(data.get("cell_types", []))]
-            if letters and [len(each) for each in letters] != [len(data["rows"])] * len(headers):
-                raise InputError("Its cells and their types do not match.")
-            return cls.from_rows(
-                texts([data["name"]])[0],
-                headers,
-                [texts(row) for row in data["rows"]],
-                has_header=bool(data["has_header"]),
-                types=_declared(data["types"], DECLARED_TYPES, len(headers)),
-                roles=_declared(data["roles"], ROLES, len(headers)),
-                separator=data["separator"] and texts([data["separator"]])[0],
-                notes=tuple(texts(data["notes"])),
-                levels={index: texts(each) for index, each in enumerate(data.get("levels", ())) if each},
-                blanks=tuple(texts(data.get("blanks", []))),
-                first_feature={None: None, 0: 0, 1: 1}[data.get("first_feature")],
-                cell_types=letters,
-            )
-        except (KeyError, TypeError, ValueError) as error:
-            cause = error if isinstance(error, InputError) else "A part is missing or has the wrong form."
-            raise InputError(f"The saved table is damaged. {cause}") from error
-
 
 def numbered(width: int) -> list[str]:
     return [f"column {number}" for number in range(1, width + 1)]
@@ -212,9 +185,3 @@ def find_name(names: Sequence[str], wanted: str | int) -> int | None:
         if not wanted.strip().isdecimal():
             return None
     return int(wanted) - 1 if 1 <= int(wanted) <= len(names) else None
-
-
-def _declared(values: list[str | None], allowed: Sequence[str], width: int) -> dict[int, str]:
-    if len(values) != width or not set(values) <= {None, *allowed}:
-        raise InputError("Its column types or roles are not valid.")
-    return {index: value for index, value in enumerate(values) if value}

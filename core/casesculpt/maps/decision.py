@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.target import Classes
 from casesculpt.maps.projection import Projection
 from casesculpt.predictors.base import Predictor, State
 from casesculpt.space.views import Rect
@@ -67,18 +68,15 @@ class DecisionMap:
 
     def scores(self, alive: Mask, without: int | None = None) -> Floats:
         """(rows, columns, classes), on the scale that does not move with n; the lowest wins."""
-        state = self.state
-        if not np.array_equal(state.alive, alive):
-            state.move_to(alive)
+        state = self.state.at(alive)
         scores = state.scores() if without is None else state.scores_without(without)
         return state.scaled(scores, True, without).reshape(*self.grid.shape, -1)
 
 
 def agreement(on_map: Ints, by_model: Ints) -> float:
     """How often the map shows the model's prediction, averaged over the predicted classes."""
-    counts = np.bincount(by_model)
-    agreeing = np.bincount(by_model[on_map == by_model], minlength=len(counts))
-    return float((agreeing[counts > 0] / counts[counts > 0]).mean())
+    shown = Classes(by_model, np.arange(by_model.max() + 1))
+    return shown.balanced(shown.merits(on_map))
 
 
 def agreement_rows(test: Ints, training: Ints) -> Ints:

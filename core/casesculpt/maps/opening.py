@@ -1,38 +1,47 @@
-"""Which view to open a run in: the one that agrees best with the model."""
+"""Which view to open in: the one that agrees best with the model."""
 
-import numpy as np
+from typing import Protocol
 
-from casesculpt.compress.runs import Run
-from casesculpt.maps.decision import agreement, agreement_rows
+from casesculpt.arrays import Floats
+from casesculpt.data.target import Classes
 from casesculpt.maps.projection import Projection
+from casesculpt.space.base import Space
 from casesculpt.space.views import View
 
 GOOD_ENOUGH = 0.9
 """Above this agreement, t-SNE is not worth its time and its distortion."""
 NOISE = 0.03
+Judged = tuple[Projection, float]
 
 
-def opening_agreement(run: Run, projection: Projection) -> float:
-    rows, predictor = agreement_rows(run.test, run.train), run.problem.predictor
-    queries = np.vstack([projection.cases_at(projection.xy[rows]), run.X[rows]])
-    return agreement(*np.split(predictor.state(queries).predictions(), 2))
+class Mappable(Protocol):
+    """A run or a replay."""
+
+    @property
+    def X(self) -> Floats: ...
+    @property
+    def space(self) -> Space: ...
+    @property
+    def target(self) -> Classes: ...
+    def project(self, view: View) -> Projection: ...
+    def agreement(self, projection: Projection) -> float: ...
 
 
-def quick_view(run: Run) -> tuple[Projection, float]:
+def quick_view(subject: Mappable) -> Judged:
     """The better linear view, and its agreement. PCA, the plainer one, wins when it is close."""
-    if run.X.shape[1] == 2 and not run.distance.levels.any():
-        return run.project(View("features")), 1.0
-    pca = run.project(View("pca"))
-    best = pca, opening_agreement(run, pca)
-    return best if best[1] >= 1 - NOISE else _better(run, best, View("lda"))
+    if subject.X.shape[1] == 2 and not subject.space.distance.levels.any():
+        return subject.project(View("features")), 1.0
+    pca = subject.project(View("pca"))
+    best = pca, subject.agreement(pca)
+    return best if best[1] >= 1 - NOISE or len(subject.target.labels) < 2 else _better(subject, best, "lda")
 
 
-def best_view(run: Run, quick: tuple[Projection, float]) -> tuple[Projection, float]:
+def best_view(subject: Mappable, quick: Judged) -> Judged:
     """`quick`, or t-SNE if that is poor and t-SNE does better. This can take seconds."""
-    return quick if quick[1] >= GOOD_ENOUGH else _better(run, quick, View("tsne"))
+    return quick if quick[1] >= GOOD_ENOUGH else _better(subject, quick, "tsne")
 
 
-def _better(run: Run, current: tuple[Projection, float], view: View) -> tuple[Projection, float]:
-    projection = run.project(view)
-    score = opening_agreement(run, projection)
+def _better(subject: Mappable, current: Judged, kind: str) -> Judged:
+    projection = subject.project(View(kind))
+    score = subject.agreement(projection)
     return (projection, score) if score > current[1] + NOISE else current

@@ -35,7 +35,7 @@ class Field(NamedTuple):
     def of(cls, scores: Floats, predictor: Predictor) -> "Field":
         behind = np.empty(scores.shape, np.float32)
         winner, lead = np.empty(scores.shape[:2], np.uint8), np.empty(scores.shape[:2], np.float32)
-        _rank(np.ascontiguousarray(scores), predictor.cases_.precedence.favoured, behind, winner, lead)
+        _rank(np.ascontiguousarray(scores), predictor.cases_.target.favoured, behind, winner, lead)
         # Energies have no natural scale, so their shading is relative to the rest of the map.
         full = 1.0 if predictor.gives_shares else float(np.percentile(lead[::3, ::3], 85)) or 1.0
         # Whole votes tie over whole areas. A small head start puts their borders between points.

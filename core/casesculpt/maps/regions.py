@@ -21,8 +21,13 @@ class Canvas:
     rect: Rect
     size: tuple[int, int]
     paint: Paint
+    scale: float = 1.0
+    """How much larger than usual text and marks are."""
     shaded: bool = True
     with_first_borders: bool = False
+
+    def px(self, length: float) -> int:
+        return round(length * self.scale)
 
 
 def build_map(

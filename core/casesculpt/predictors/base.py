@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.data.target import Classes
 from casesculpt.errors import TooLarge
-from casesculpt.predictors.precedence import Precedence
-from casesculpt.predictors.scoring import Scoring, gaps, losses, signatures
+from casesculpt.predictors.scoring import Scoring, losses, signatures
 from casesculpt.space.distance import Distance
 from casesculpt.validation import checked_cases, checked_rows
 
@@ -22,19 +22,27 @@ _PAIRS_AT_ONCE = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Rows, their class codes, and which of them are in the starting case base CB0."""
+    """Rows, their outcomes, and which of them are in the starting case base CB0."""
 
     X: Floats
-    y: Ints
-    n_classes: int
+    target: Classes
     distance: Distance
     initial: Mask
-    precedence: Precedence
+    ranks: Ints
+    """Who goes first among cases that tie: the lowest."""
     kin: Ints | None = None
     """For k-NN, a number that each case shares with the cases that are left out along with it."""
 
     def __len__(self) -> int:
-        return len(self.y)
+        return len(self.X)
+
+    @property
+    def y(self) -> Ints:
+        return self.target.y
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.target.labels)
 
 
 class State(ABC):
@@ -48,16 +56,21 @@ class State(ABC):
         self.predictor, self.cases = predictor, predictor.cases_
         self.own, self.alive = own, alive.copy()
 
-    @abstractmethod
-    def move_to(self, alive: Mask) -> None: ...
+    def move_to(self, alive: Mask) -> None:
+        """A state that keeps sums brings them up to date here."""
+        self.alive = alive.copy()
+
+    def at(self, alive: Mask) -> Self:
+        if not np.array_equal(self.alive, alive):
+            self.move_to(alive)
+        return self
 
     @abstractmethod
     def scores(self) -> Array:
         """(queries, classes); the lowest wins."""
 
     def predictions(self) -> Ints:
-        """The class code for each query."""
-        return self.cases.precedence.winners(self.scores())
+        return self.cases.target.answers(self.scores())
 
     def scores_without(self, case: int) -> Array:
         twin, alive = self.copy(), self.alive.copy()
@@ -69,9 +82,9 @@ class State(ABC):
         """(present cases, queries, classes)."""
         return np.array([self.scores_without(case) for case in np.flatnonzero(self.alive).tolist()])
 
-    @abstractmethod
     def energies(self) -> Array:
         """(queries, classes), exactly as defined."""
+        return self.scores()
 
     def copy(self) -> Self:
         """An independent state. Subclasses that change arrays in place must copy those too."""
@@ -94,7 +107,7 @@ class State(ABC):
         return scores * self.units(scores, scaled, without)[..., None]
 
     def gaps(self, scores: Array, scoring: Scoring, without: int | Ints | None = None) -> Floats:
-        return gaps(scores, scoring.y) * self.units(scores, scoring.scaled, without)
+        return scoring.target.gaps(scores) * self.units(scores, scoring.scaled, without)
 
 
 class Appraiser:
@@ -138,8 +151,8 @@ class Appraiser:
 def measure(state: State, scoring: Scoring) -> tuple[Ints, float]:
     """An appraiser's `tally` and `loss`."""
     scores = state.scores()
-    predicted = state.cases.precedence.winners(scores)
-    right = np.bincount(scoring.y[predicted == scoring.y], minlength=scores.shape[1])
+    predicted = state.cases.target.answers(scores)
+    right = scoring.target.counts(scoring.target.merits(predicted))
     tally = np.append(right, signatures(np.arange(len(predicted))) @ predicted)
     return tally, float((losses(state.gaps(scores, scoring), scoring.shape) * scoring.weights).sum())
 
@@ -162,13 +175,13 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     def max_cases(self) -> int:
         """The largest case base that can be compressed."""
 
-    @abstractmethod
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         """What a point of score is worth: as raw energy, or on a scale that does not move with n."""
+        return np.ones(sizes.shape)
 
-    @abstractmethod
     def query_cost(self) -> float:
         """Roughly the nanoseconds that a new query takes; maps choose their resolution by it."""
+        return 1000.0 + self.cases_.X.size
 
     def fewest_cases(self) -> int:
         """With fewer, every situation gets the same prediction."""
@@ -184,30 +197,24 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = checked_cases(self, X, y)
-        classes, codes = np.unique(y, return_inverse=True)
-        distance, precedence = Distance.of(self.distance, X), Precedence.by_position(len(X), len(classes))
-        cases = Cases(X, codes, len(classes), distance, np.ones(len(X), bool), precedence)
-        return self.fit_cases(cases, classes)
+        distance = Distance.of(self.distance, X)
+        return self.fit_cases(Cases(X, Classes.of(y), distance, np.ones(len(X), bool), np.arange(len(X))))
 
-    def fit_cases(self, cases: Cases, classes: Array) -> Self:
-        """Fit on encoded cases; `classes` may name some that have no case."""
+    def fit_cases(self, cases: Cases) -> Self:
+        """Fit on encoded cases; their target may name classes that have no case."""
         self._forget()
-        self.cases_, self.classes_, self.n_features_in_ = cases, classes, cases.X.shape[1]
+        self.cases_, self.classes_, self.n_features_in_ = cases, cases.target.labels, cases.X.shape[1]
         return self
 
     def keeping(self, kept: Mask) -> Self:
         """This predictor on some of its cases, with the same classes and whatever CB0 fixed."""
         twin, cases = copy.copy(self), self.cases_
         twin._forget()
-        precedence = cases.precedence._replace(case_ranks=cases.precedence.case_ranks[kept])
         kin = None if cases.kin is None else cases.kin[kept]
-        twin.cases_ = replace(
-            cases, X=cases.X[kept], y=cases.y[kept], initial=kept[kept], precedence=precedence, kin=kin
+        twin.cases_ = Cases(
+            cases.X[kept], cases.target.take(kept), cases.distance, kept[kept], cases.ranks[kept], kin
         )
         return twin
-
-    def relabelled(self, y: Ints) -> Self:
-        return copy.copy(self).fit_cases(replace(self.cases_, y=y), self.classes_)
 
     def state(self, queries: Floats, own: Ints | None = None, alive: Mask | None = None) -> State:
         own = np.full(len(queries), NO_OWN_ROW) if own is None else own
@@ -215,26 +222,35 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def energies(self, X: Any) -> Array:
         """(queries, classes)."""
-        return np.concatenate([self.state(batch).energies() for batch in self._batches(X)])
+        return np.concatenate([self.state(batch).energies() for batch in self._batches(self._checked(X))])
 
     def predict(self, X: Any) -> Array:
-        codes = [self.state(batch).predictions() for batch in self._batches(X)]
-        return self.classes_[np.concatenate(codes)]
+        answers = self.answers(self._checked(X))
+        return self.cases_.target.outcomes(answers)
+
+    def answers(self, X: Floats) -> Array:
+        """Predictions in the target's own form. With no case, every class ties."""
+        if not len(X) or not len(self.cases_):
+            return self.cases_.target.answers(np.zeros((len(X), self.cases_.n_classes)))
+        return np.concatenate([self.state(batch).predictions() for batch in self._batches(X)])
 
     def require_size(self, cases: int) -> None:
         if cases > self.max_cases:
             raise TooLarge(
                 f"{self.title} takes at most {self.max_cases:,} cases, and this case base has {cases:,}.",
                 self.max_cases,
+                knn_would_do=not self.local,
             )
 
     @property
     def title(self) -> str:
         return type(self).__name__
 
-    def _batches(self, X: Any) -> list[Floats]:
+    def _checked(self, X: Any) -> Floats:
         check_is_fitted(self)
-        X = checked_rows(self, X)
+        return checked_rows(self, X)
+
+    def _batches(self, X: Floats) -> list[Floats]:
         pairs = 0 if self.local else len(X) * len(self.cases_)
         return np.array_split(X, 1 + pairs // _PAIRS_AT_ONCE)
 

@@ -58,7 +58,7 @@ class DenseAppraiser(Appraiser):
     def _appraise(self, gone: int, place: int) -> None:
         size, scoring = self._size, self.scoring
         units = self.state.predictor.unit(self.key, size - np.arange(3), scoring.scaled)
-        favoured, own = self.state.cases.precedence.favoured, self._place[self.state.own]
+        favoured, own = self.state.cases.target.favoured, self._place[self.state.own]
         judging = (favoured, scoring.y, scoring.weights, own, units, scoring.shape)
         arguments = self._prepare(gone, place)
         # The split depends on the size alone, so that sums round alike on any number of cores.

@@ -25,9 +25,7 @@ class VoteState(State):
         k = int(predictor.n_neighbors)
         if "index" not in predictor.cache:
             cases = self.cases
-            predictor.cache["index"] = NeighbourIndex(
-                cases.X, cases.distance, cases.precedence.case_ranks, cases.kin
-            )
+            predictor.cache["index"] = NeighbourIndex(cases.X, cases.distance, cases.ranks, cases.kin)
         # One more than k: the next one takes the place of a neighbour that leaves.
         self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
         self._known: tuple[Mask, Ints] | None = None
@@ -84,9 +82,9 @@ class KNN(Predictor):
     def title(self) -> str:
         return f"k-NN with k = {self.n_neighbors}"
 
-    def fit_cases(self, cases: Cases, classes: Array) -> Self:
+    def fit_cases(self, cases: Cases) -> Self:
         self._checked_k()
-        return super().fit_cases(cases, classes)
+        return super().fit_cases(cases)
 
     def _checked_k(self) -> int:
         if not isinstance(self.n_neighbors, Integral) or not 1 <= self.n_neighbors <= MAX_NEIGHBOURS:

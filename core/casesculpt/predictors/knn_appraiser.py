@@ -41,7 +41,7 @@ class VoteAppraiser(Appraiser):
         self.tally, self._sums = np.zeros(state.cases.n_classes + 1, np.int64), np.zeros(2)
         units = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None)
         lists, order = state.lists, state.lists.order
-        ranks, favoured = state.cases.precedence.class_ranks, state.cases.precedence.favoured
+        ranks, favoured = state.cases.target.ranks, state.cases.target.favoured
         self._terms = (
             ranks[state.cases.y], favoured, order, ranks[scoring.y[order]], scoring.weights[order],
             lists.own, lists.alive,

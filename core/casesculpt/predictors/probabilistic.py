@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
@@ -41,11 +41,11 @@ class Probabilistic(RefittingPredictor):
     def title(self) -> str:
         return type(self._template()).__name__
 
-    def fit_cases(self, cases: Cases, classes: Array) -> Self:
+    def fit_cases(self, cases: Cases) -> Self:
         if not hasattr(self._template(), "predict_proba"):
             raise InputError(f"{self.title} gives no probabilities. Wrap it in CalibratedClassifierCV.")
         self._full_size = int(cases.initial.sum())
-        return super().fit_cases(cases, classes)
+        return super().fit_cases(cases)
 
     def query_cost(self) -> float:
         return 2000.0

@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.predictors.base import NO_OWN_ROW, Predictor, State
 from casesculpt.work import checkpoint
 
@@ -147,9 +147,6 @@ class RefittingPredictor(Predictor):
         fit = fits.get(key) or self.refit(members)
         self.cache["fits"] = dict([*list(fits.items())[-_FITS_REMEMBERED:], (key, fit)])
         return fit
-
-    def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
-        return np.ones(sizes.shape)
 
     def run_seconds(self, references: int) -> float:
         started, initial = time.perf_counter(), self.cases_.initial

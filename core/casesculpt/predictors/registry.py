@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from casesculpt.predictors.base import Predictor
 
 PREDICTORS = {
-    "knn": Registered("k-NN", "The k nearest cases vote.", "predictors.knn.KNN"),
+    "knn": Registered("k-NN", "The k nearest cases vote.", "predictors.knn.KNN", takes_k=True),
     "knn-shrinking": Registered(
         "k-NN, shrinking k",
         "k falls as cases go, so far fewer are needed.",
         "predictors.shrinking_knn.ShrinkingKNN",
+        takes_k=True,
     ),
     "coat": Registered(
         "CoAT", "Picks the class that adds the fewest similarity inversions.", "predictors.coat.CoAT"
@@ -45,7 +46,7 @@ PREDICTORS = {
         "Random forest", "Ten trees, regrown without each case.", "predictors.probabilistic.small_forest"
     ),
 }
-TAKE_K = ("knn", "knn-shrinking")
+TAKE_K = tuple(name for name, entry in PREDICTORS.items() if entry.takes_k)
 
 
 def make_predictor(name: str, k: int = 7, **offered: Any) -> "Predictor":

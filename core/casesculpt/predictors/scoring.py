@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.jit import inline, kernel
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.target import Classes
+from casesculpt.jit import inline
 
 LossShape = tuple[float, float, float]
 """The margin λ, the half-width over which the hinge's corner is rounded, and the loss's ceiling."""
@@ -13,29 +14,17 @@ LossShape = tuple[float, float, float]
 
 @dataclass(frozen=True, eq=False)
 class Scoring:
-    """The reference cases' classes and weights (which sum to 1), and the loss to take."""
+    """The reference cases' outcomes and weights (which sum to 1), and the loss to take."""
 
-    y: Ints
+    target: Classes
     weights: Floats
     shape: LossShape
     scaled: bool
     needs_gap_change: bool
 
-
-def gaps(scores: Array, y: Ints) -> Floats:
-    """The true class's score minus the lowest other one; `scores` is (..., queries, classes)."""
-    out = np.empty(scores.shape[:-1])
-    _gaps(np.ascontiguousarray(scores).reshape(-1, scores.shape[-1]), y.astype(np.int64), out.ravel())
-    return out
-
-
-@kernel
-def _gaps(scores: Array, y: Ints, out: Floats) -> None:
-    for row in range(len(scores)):
-        true, rival = y[row if row < len(y) else row % len(y)], np.inf
-        for r in range(scores.shape[1]):
-            rival = min(rival, np.inf if r == true else scores[row, r])
-        out[row] = scores[row, true] - rival
+    @property
+    def y(self) -> Ints:
+        return self.target.y
 
 
 def losses(gap: Floats, shape: LossShape) -> Floats:

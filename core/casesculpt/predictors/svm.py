@@ -15,7 +15,7 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import require_choice
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
@@ -47,7 +47,7 @@ class SVM(RefittingPredictor):
         self.distance = distance
         self.n_jobs = n_jobs
 
-    def fit_cases(self, cases: Cases, classes: Array) -> Self:
+    def fit_cases(self, cases: Cases) -> Self:
         require_choice("kernel", self.kernel, ("linear", "poly", "rbf"))
         vectors, y = cases.distance.vectors(cases.X)[cases.initial], cases.y[cases.initial]
         self.gamma_ = 1 / (vectors.shape[1] * vectors.var()) if vectors.var() > 0 else 1.0
@@ -56,7 +56,7 @@ class SVM(RefittingPredictor):
             machine = self._machine(vectors, y)
             for (first, second), decision in zip(machine.pairs.T, machine.decisions(vectors).T, strict=True):
                 self.slopes_[first, second] = _platt_slope(decision[y == first], decision[y == second])
-        return super().fit_cases(cases, classes)
+        return super().fit_cases(cases)
 
     def query_cost(self) -> float:
         return 1000 + len(self.cases_) * (10.0 + self.cases_.X.shape[1])

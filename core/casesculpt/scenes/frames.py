@@ -1,4 +1,4 @@
-"""What the views show at one step."""
+"""The numbers behind a scene of Compress: who is there at one step, and how each fares."""
 
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.compress import captions
-from casesculpt.compress.evaluation import Evaluation, Follower
+from casesculpt.compress.case_base import Follower
+from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import Worth
 from casesculpt.compress.ranking import NO_CASE
 from casesculpt.compress.runs import Run
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
+from casesculpt.scenes import captions
 
 UNKNOWN = -1
 _ROWS_CACHED = 2_000_000
@@ -34,7 +35,7 @@ class Frame:
     predicted: Ints
     """For reference and test rows; UNKNOWN for the rest."""
     next_row: int | None
-    outcome: Evaluation
+    evaluation: Evaluation
     agreement: float
     caption: str
 
@@ -44,7 +45,7 @@ class Frame:
 
     @property
     def lost_classes(self) -> Ints:
-        return np.flatnonzero((self.outcome.cases > 0) & (self.outcome.kept == 0))
+        return np.flatnonzero((self.evaluation.cases > 0) & (self.evaluation.kept == 0))
 
 
 class Frames:
@@ -52,14 +53,14 @@ class Frames:
 
     def __init__(self, run: Run, projection: Projection) -> None:
         self.run, self.projection = run, projection
-        self._reader = Examiner(run.trace)
+        self._examiner = Examiner(run.trace)
         self._judged = agreement_rows(run.test, run.train)
         self._asked = run.test if len(run.test) else self._judged
         on_map = projection.cases_at(projection.xy[self._judged])
-        self._follower = Follower(run, np.vstack([run.X[self._asked], on_map]))
+        self._follower = Follower(np.vstack([run.X[self._asked], on_map]))
         self._frames: OrderedDict[int, Frame] = OrderedDict()
         self._worths: dict[tuple[int, int], Worth] = {}
-        self._before = self._follower.predictions(0)[: len(run.test)]
+        self._before = self._follower.state(run.trace.at(0)).predictions()[: len(run.test)]
 
     def frame(self, step: int) -> Frame:
         if step in self._frames:
@@ -74,7 +75,7 @@ class Frames:
         return frame
 
     def worth(self, step: int, row: int) -> Worth:
-        found = self._worths.pop((step, row), None) or Worth.of(self.run, step, row, self._reader)
+        found = self._worths.pop((step, row), None) or Worth.of(self.run, step, row, self._examiner)
         self._worths = dict([*list(self._worths.items())[-3:], ((step, row), found)])
         return found
 
@@ -82,29 +83,30 @@ class Frames:
         run, trace, caption = self.run, self.run.trace, self._caption(step)
 
         def by_row(values: np.ndarray, elsewhere: float) -> np.ndarray:
-            spread = np.full(len(run.y), elsewhere, values.dtype)
+            spread = np.full(len(run.X), elsewhere, values.dtype)
             spread[run.train] = values
             return spread
 
-        alive, competence, doomed = trace.alive(step), self._reader.competence(step), trace.next_case(step)
+        base = trace.at(step)
+        alive, competence, doomed = base.alive, self._examiner.competence(step), trace.next_case(step)
         present = np.flatnonzero(alive)
         keys = np.where(present == doomed, -np.inf, competence[present].round(12))
-        asked, on_map = np.split(self._follower.predictions(step), [len(self._asked)])
-        predicted = np.full(len(run.y), UNKNOWN)
+        asked, on_map = np.split(self._follower.state(base).predictions(), [len(self._asked)])
+        predicted = np.full(len(run.X), UNKNOWN)
         predicted[run.references], predicted[run.test] = (
-            self._reader.predictions(step),
+            self._examiner.predictions(step),
             asked[: len(run.test)],
         )
         return Frame(
             step=step,
             y=run.labels(step),
             alive=by_row(alive, False),
-            pinned=by_row(trace.era(step).pinned, False),
+            pinned=by_row(base.pinned, False),
             competence=by_row(competence, np.nan),
             ranked=run.train[present[keys.argsort(kind="stable")]],
             predicted=predicted,
             next_row=None if doomed == NO_CASE else int(run.train[doomed]),
-            outcome=Evaluation.of(run, step, self._before, predicted[run.test]),
+            evaluation=Evaluation.of(run, step, self._before, predicted[run.test]),
             agreement=agreement(on_map, asked[np.searchsorted(self._asked, self._judged)]),
             caption=caption,
         )
@@ -113,7 +115,7 @@ class Frames:
         run = self.run
         if step == 0:
             return captions.opening(run)
-        for era in run.trace.eras:
-            if era.start == step and era.is_step and era.edit:
-                return captions.edit(run, era.edit)
+        for segment in run.trace.segments:
+            if segment.start == step and segment.is_step and segment.edit:
+                return captions.edit(run, segment.edit)
         return captions.deletion(run, self.worth(step - 1, int(run.train[run.trace.next_case(step - 1)])))

@@ -40,3 +40,8 @@ class Encoding:
             place = np.searchsorted(known, X[:, column]).clip(max=len(known) - 1)
             X[:, column] = np.where(known[place] == X[:, column], place, -1 - np.abs(X[:, column]))
         return X
+
+    def one_hot(self, values: Floats) -> Floats:
+        """Complete rows, with a column of 0 and 1 for each category."""
+        parts = zip(self(values).T, self.levels, strict=True)
+        return np.column_stack([x[:, None] == np.arange(n) if n else x for x, n in parts]).astype(float)

@@ -12,7 +12,15 @@ Rect = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class View:
-    """`kind` is "pca", "lda", "tsne", or "features" for the two numbered in `features`."""
+    """A way to lay the rows out in a plane.
+
+    Parameters:
+        kind, features: "pca", "lda", "tsne", or "features" for the two numbered in `features`.
+    Example:
+        >>> from casesculpt import Settings, View, load, run
+        >>> run(load("wine"), Settings(learn_in=View("lda"))).X.shape
+        (178, 2)
+    """
 
     kind: str = "pca"
     features: tuple[int, int] = (0, 1)

@@ -47,7 +47,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
     if settings.order == "file":
         places = np.argsort(rows)
     else:
-        keys_of = sort_keys(dataset.values[ids[:SAMPLE]], dataset.categorical, settings)
+        keys_of = sort_keys(dataset, dataset.values[ids[:SAMPLE]], settings)
         places = np.argsort(keys_of(dataset.values[rows], dataset.codes[rows]), kind="stable")
     rows, arrives = rows[places], places < len(ids)
     return rows[arrives], rows[~arrives], arrives.cumsum()[~arrives]
@@ -71,16 +71,18 @@ class Arrivals:
     drifting: bool
     opening: Opening
     X: Floats
-    """Every row of the data set, encoded."""
+    """Every row of the data set, in the space."""
     codes: Ints
     """Every row's class."""
 
     @classmethod
     def of(cls, dataset: Dataset, settings: StreamSettings) -> Self:
         ids, held_out, steps = arrange(dataset, settings)
-        labels, drifting = dataset.codes[ids], settings.is_drifting(dataset.name)
-        opening = Opening.of(dataset.values[ids[: settings.lookahead]], labels, dataset.categorical, settings)
-        return cls(ids, held_out, steps, drifting, opening, opening.encoding(dataset.values), dataset.codes)
+        first, drifting = ids[: settings.lookahead], settings.is_drifting(dataset.name)
+        opening = Opening.of(dataset, dataset.values[first], dataset.target.take(first), settings)
+        return cls(
+            ids, held_out, steps, drifting, opening, opening.space.place(dataset.values), dataset.codes
+        )
 
     @property
     def labels(self) -> Ints:
@@ -89,7 +91,7 @@ class Arrivals:
 
     @property
     def distance(self) -> Distance:
-        return self.opening.distance
+        return self.opening.space.distance
 
     @property
     def evaluation(self) -> Ints:

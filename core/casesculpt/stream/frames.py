@@ -9,6 +9,7 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints
 from casesculpt.stream.trace import LaneHistory, StreamTrace
 from casesculpt.stream.utility import Utility
+from casesculpt.words import count
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +142,7 @@ class StreamFrames:
         )
 
     def _about_one_lane(self, row: int, lane: Lane) -> str:
-        case, size = f"Case {self._name(row)}", _count(len(lane.members), "case")
+        case, size = f"Case {self._name(row)}", count(len(lane.members), "case")
         if hasattr(self.trace.model, "epsilon"):
             fate = "stands in as the case base" if lane.accepted else "was let go"
             return f"{case} {fate}: no case has had any gain yet, so there are no sieves."
@@ -154,27 +155,23 @@ class StreamFrames:
         return f"{case} filled the case base, so it was cut down to {size}."
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _about_sieves(case: str, lanes: tuple[Lane, ...], leader: Lane, new_leader: bool) -> str:
     live = [lane for lane in lanes if not lane.retired]
     takers, appeared = sum(lane.accepted for lane in live), sum(lane.appeared for lane in live)
     with_room = sum(lane.threshold is not None for lane in live)
     if takers:
-        text = f"{case} joined {takers:,} of {_count(len(live), 'sieve')}"
+        text = f"{case} joined {takers:,} of {count(len(live), 'sieve')}"
         if not new_leader:
             text += ", the leader among them" if leader.accepted else ", but not the leader"
     elif not with_room:
         text = f"{case} was let go: every sieve is full"
     else:
-        text = f"{case} was let go: it adds too little to the {_count(with_room, 'sieve')} with room"
+        text = f"{case} was let go: it adds too little to the {count(with_room, 'sieve')} with room"
     clauses = [text]
     if appeared:
-        clauses.append(f"its gain on its own is the largest yet, so {_count(appeared, 'sieve')} opened")
+        clauses.append(f"its gain on its own is the largest yet, so {count(appeared, 'sieve')} opened")
     if retired := len(lanes) - len(live):
-        clauses.append(f"{_count(retired, 'low sieve')} retired")
+        clauses.append(f"{count(retired, 'low sieve')} retired")
     if new_leader:
         clauses.append(f"sieve {leader.guess:.3g} now leads")
     return "; ".join(clauses) + "."

@@ -6,11 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.schema import Schema
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
+from casesculpt.space.base import Space
 from casesculpt.space.distance import Distance
-from casesculpt.space.encoding import Encoding
+from casesculpt.space.fitting import Rows, fit_space
+from casesculpt.space.registry import SpaceSettings
 from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repeated
 from casesculpt.stream.settings import StreamSettings
 from casesculpt.stream.utility import Utility
@@ -29,30 +33,32 @@ class Opening:
     """As `cases` gives them, with any repeats."""
     labels: Ints
     """The classes among the initial cases."""
-    encoding: Encoding
-    distance: Distance
-    """Between encoded rows: what retrieves and draws."""
+    space: Space
+    """Its distance is what retrieves and draws."""
     case_distance: Distance
     """Between `cases`: what the methods and the utility measure with."""
 
     @classmethod
-    def of(cls, values: Floats, labels: Ints, categorical: Mask, settings: StreamSettings) -> Self:
+    def of(cls, schema: Schema, values: Floats, target: Classes, settings: StreamSettings) -> Self:
         """From the stream's rows, or at least the first `settings.lookahead` of them."""
-        count = settings.initial_cases(len(values))
+        count, labels = settings.initial_cases(len(values)), target.y
         drawn = random_for("evaluation", settings.seed).permutation(count)
         sample: Ints = np.sort(drawn[: settings.evaluation])
-        encoding, distance = fit_scales(values[:count], categorical, settings)
-        W, classes, case_distance = encoding(values[sample]), np.unique(labels[:count]), distance
+        space, X = fit_space(
+            Rows(schema, values[:count], target, np.arange(count)), SpaceSettings.among(settings)
+        )
+        W, classes = X[sample], np.unique(labels[:count])
+        distance = case_distance = space.distance
         if settings.use_classes and (classes >= 0).sum() > 1:
             typical = Utility(distance.points(W), distance).total / len(W)
             case_distance = LabelledDistance.extending(distance, typical)
             sample = with_rare_classes_repeated(sample, labels[:count])
-            W = np.column_stack([encoding(values[sample]), labels[sample]])
-        return cls(count, np.unique(sample), W, classes, encoding, distance, case_distance)
+            W = np.column_stack([X[sample], labels[sample]])
+        return cls(count, np.unique(sample), W, classes, space, case_distance)
 
     @property
     def uses_classes(self) -> bool:
-        return self.case_distance is not self.distance
+        return self.case_distance is not self.space.distance
 
     def cases(self, X: Floats, labels: Ints) -> Floats:
         """Encoded rows as the methods take them: with their class, if that counts."""
@@ -76,12 +82,6 @@ class Opening:
                 + " A larger capacity, or more initial cases, may keep it." * self.uses_classes
             )
         return notes
-
-
-def fit_scales(values: Floats, categorical: Mask, settings: StreamSettings) -> tuple[Encoding, Distance]:
-    encoding = Encoding.fit(values, categorical)
-    kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
-    return encoding, Distance.fit(encoding(values), kind, settings.scaling, encoding.levels)
 
 
 def reading_notes(dataset: Dataset) -> list[str]:

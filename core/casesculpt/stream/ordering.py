@@ -9,10 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.schema import Schema
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
-from casesculpt.stream.opening import fit_scales, random_for
+from casesculpt.space.fitting import Rows, fit_space
+from casesculpt.space.registry import SpaceSettings
+from casesculpt.stream.opening import random_for
 from casesculpt.stream.settings import StreamSettings
 
 SAMPLE = 2000
@@ -51,11 +55,11 @@ def shuffle_keys(settings: StreamSettings) -> Keys:
     return shuffled
 
 
-def sort_keys(sample: Floats, categorical: Mask, settings: StreamSettings) -> Keys:
+def sort_keys(schema: Schema, sample: Floats, settings: StreamSettings) -> Keys:
     """For class or drift order. `sample` is the first `SAMPLE` rows of the shuffled stream."""
     random = random_for("drift", settings.seed)
     if settings.order == "drift":
-        return _along_main_axis(sample, categorical, random)
+        return _along_main_axis(schema, sample, random)
     ranks: dict[int, int] = {}
 
     def by_class(values: Floats, labels: Ints) -> Floats:
@@ -65,15 +69,16 @@ def sort_keys(sample: Floats, categorical: Mask, settings: StreamSettings) -> Ke
     return by_class
 
 
-def _along_main_axis(sample: Floats, categorical: Mask, random: np.random.Generator) -> Keys:
-    encoding, distance = fit_scales(sample, categorical, StreamSettings())
-    vectors = distance.vectors(encoding(sample))
+def _along_main_axis(schema: Schema, sample: Floats, random: np.random.Generator) -> Keys:
+    rows = np.arange(len(sample))
+    space, X = fit_space(Rows(schema, sample, Classes.of(np.zeros_like(rows)), rows), SpaceSettings())
+    vectors = space.distance.vectors(X)
     axis = randomized_svd(vectors - vectors.mean(axis=0), 1, n_iter=20, random_state=0)[2][0]
     blur = _BLUR * (vectors @ axis).std() or 1.0
 
     def along_axis(values: Floats, labels: Ints) -> Floats:
         parts = np.array_split(values, len(values) // SAMPLE + 1)  # One-hot vectors can be wide.
-        places = np.concatenate([distance.vectors(encoding(part)) @ axis for part in parts])
+        places = np.concatenate([space.distance.vectors(space.place(part)) @ axis for part in parts])
         return places + blur * random.standard_normal(len(values))
 
     return along_axis

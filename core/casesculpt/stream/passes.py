@@ -11,7 +11,9 @@ from typing import IO
 import numpy as np
 
 from casesculpt.arrays import Array, Ints
-from casesculpt.data.dataset import Dataset, interpret
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.interpreting import interpret
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table
@@ -58,7 +60,9 @@ def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSe
 def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     require_streamable(source.head, settings)
     first, batches = _peek(_ordered(source, settings), settings.lookahead)
-    opening = Opening.of(first["values"], first["label"], source.head.categorical, settings)
+    opening = Opening.of(
+        source.head, first["values"], Classes(first["label"], np.array([*source.classes])), settings
+    )
     method = METHODS[settings.method]
     model = method.make(distance=opening.case_distance, **settings.parameters(source.head.name))
     model.begin(opening.W, skip_identical=True)
@@ -69,7 +73,7 @@ def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     for batch in batches:
         if source.spool:
             checkpoint("Streaming", seen / min(source.count, settings.length or source.count))
-        model.offer(opening.cases(opening.encoding(batch["values"]), batch["label"]), batch["label"])
+        model.offer(opening.cases(opening.space.place(batch["values"]), batch["label"]), batch["label"])
         candidates = model.candidates()
         still = np.isin(positions, candidates)
         held = np.concatenate([held[still], batch[candidates[candidates >= seen] - seen]])
@@ -91,7 +95,7 @@ def _ordered(source: "_Source", settings: StreamSettings) -> Batches:
     if settings.order == "shuffled":
         return shuffled
     sample, shuffled = _peek(shuffled, SAMPLE)
-    again = sort_keys(sample["values"][:SAMPLE], source.head.categorical, settings)
+    again = sort_keys(source.head, sample["values"][:SAMPLE], settings)
     return sorted_on_disk(_keyed(shuffled, again), size)
 
 

@@ -10,13 +10,22 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import Registered
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
-from casesculpt.space.distance import Distance
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.territory import Territory
+from casesculpt.space.base import Space
+from casesculpt.space.fitting import Rows, fit_space
+from casesculpt.space.registry import SpaceSettings
+from casesculpt.space.views import View
 from casesculpt.stream.arrivals import Arrivals
 from casesculpt.stream.frames import StreamFrame, StreamFrames
+from casesculpt.stream.ordering import shuffle_keys
 from casesculpt.stream.registry import METHODS, REFERENCE
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
 from casesculpt.stream.trace import StreamTrace, record, record_offline
+
+_MOST_SHAPING, _MOST_JUDGED = 4000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +59,27 @@ class Replay:
 
     @property
     def X(self) -> Floats:
-        """Every row of the data set, encoded for `distance`."""
+        """Every row of the data set, in the `space`."""
         return self.arrivals.X
 
     @property
-    def distance(self) -> Distance:
-        return self.arrivals.distance
+    def space(self) -> Space:
+        return self.arrivals.opening.space
+
+    @property
+    def target(self) -> Classes:
+        return self.dataset.target
+
+    def project(self, view: View) -> Projection:
+        layout = _lay_out(self.dataset, view, SpaceSettings.among(self.settings))
+        return replace(layout, X=self.X, distance=self.space.distance)
+
+    def territory(self, projection: Projection) -> Territory:
+        return Territory(projection, self.target, _map_rows(self.dataset, self.settings.seed)[1])
+
+    def agreement(self, projection: Projection) -> float:
+        """How often a map in this view shows what the final case base retrieves."""
+        return self.territory(projection).agreement(self.kept) or 0.0
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -103,7 +127,18 @@ class Replay:
 
 
 def replay(dataset: Dataset, settings: StreamSettings | None = None) -> Replay:
-    """Run the CBR cycle for the method and its rivals. A run that the settings leave as it was is reused."""
+    """Run the CBR cycle for the method and its rivals. A run that the settings leave as it was is reused.
+
+    Parameters:
+        dataset: From `load`.
+        settings: By default `StreamSettings()`.
+    Returns:
+        The replay, with the `kept` rows, `notes`, each method's trace in `traces`, and `frame(step)`.
+    Example:
+        >>> from casesculpt import StreamSettings, load, replay
+        >>> replay(load("iris"), StreamSettings(length=100)).length
+        100
+    """
     settings = settings or StreamSettings()
     require_replayable(len(dataset), settings)
     of_methods = ("method", "rivals", "capacity", "epsilon", "window", "radius")
@@ -133,3 +168,19 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
         return trace
 
     return arrivals, run
+
+
+@lru_cache(2)
+def _map_rows(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
+    """The rows that shape a view, and others to judge it by. No order, length or method changes them."""
+    rows = np.argsort(shuffle_keys(StreamSettings(seed=seed))(dataset.values, dataset.codes), kind="stable")
+    apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
+    shaping = np.sort(rows[:apart][:_MOST_SHAPING])
+    return shaping, rows[apart:] if apart < len(rows) else shaping
+
+
+@lru_cache(6)
+def _lay_out(dataset: Dataset, view: View, settings: SpaceSettings) -> Projection:
+    shaping = _map_rows(dataset, settings.seed)[0]
+    placed = fit_space(Rows(dataset, dataset.values, dataset.target, shaping), settings)
+    return Projection.fit(view, placed, dataset.target.strata, shaping, settings.seed)

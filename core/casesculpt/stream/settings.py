@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
+from casesculpt.space.registry import SPACES
 from casesculpt.stream.registry import METHODS
 
 ORDERS = {"shuffled": "Shuffled", "file": "As in the file", "class": "Class by class", "drift": "Drifting"}
@@ -19,38 +20,49 @@ _WINDOW_UNDER_DRIFT = 200
 
 @dataclass(frozen=True)
 class StreamSettings:
-    """None always means "decide from the data"."""
+    """How to `replay`. None always means "decide from the data".
+
+    Parameters:
+        method, rivals, capacity, epsilon: The methods' names, the most cases kept, the sieves' spacing.
+        initial: The first cases, which give the scales and the evaluation set: see `initial_cases`.
+        evaluation: The most initial cases in the evaluation set.
+        held_out: Rows that never arrive and only measure competence. None: a sixth, up to a limit.
+        length: The most cases that arrive, the initial ones included.
+        seed, order: The order of arrival.
+        drifts: Whether the cases change with time. None: in drifting order, and `drift` in file order.
+        window: Swap judges by this many latest cases; 0 is the evaluation set. None: 200 under drift, else 0.
+        distance, scaling, similarity: No distance is Gower with categories, and otherwise Euclidean.
+        use_classes: Whether a case serves its own class better than others.
+        radius: How near a case must be to solve another, for the footprint methods.
+    Example:
+        >>> from casesculpt import StreamSettings
+        >>> StreamSettings(method="swap", rivals=("sieve",)).methods
+        ('swap', 'sieve')
+    """
 
     method: str = "sieve"
     rivals: tuple[str, ...] = ("cnn-fp", "rc-fp")
     capacity: int = 50
     epsilon: float = 0.1
     initial: int | None = None
-    """The first cases, which give the scales and the evaluation set: see `initial_cases`."""
     evaluation: int = 1000
-    """The most initial cases in the evaluation set."""
     held_out: int | None = None
-    """Rows that never arrive and only measure competence. None: a sixth of the table, up to a limit."""
     length: int | None = None
-    """The most cases that arrive, the initial ones included."""
     seed: int = 0
     order: str = "shuffled"
     drifts: bool | None = None
-    """Whether the cases change with time. None: in drifting order, and the `drift` set in file order."""
     window: int | None = None
-    """Swap judges by this many latest cases; 0 is the evaluation set. None: 200 under drift, else 0."""
     distance: str | None = None
-    """None: Gower if the initial cases differ in a category, otherwise Euclidean."""
     scaling: str = "standard"
     use_classes: bool = True
-    """Whether a case serves its own class better than others, when the initial cases hold several."""
     radius: float | None = None
-    """How near a case must be to solve another, for the footprint methods."""
+    similarity: str = "given"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rivals", tuple(self.rivals))  # JSON gives a list.
         for name in self.methods:
             require_choice("method", name, METHODS)
+        require_choice("similarity", self.similarity, SPACES)
         require_choice("order", self.order, ORDERS)
         require_choice("scaling", self.scaling, SCALINGS)
         if self.distance is not None:

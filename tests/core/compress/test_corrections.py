@@ -7,9 +7,9 @@ import pytest
 
 from casesculpt import Edit, Settings, View, load, open_workspace, run
 from casesculpt.compress import exports
-from casesculpt.compress.evaluation import summary
-from casesculpt.data.loading import from_arrays
+from casesculpt.compress.reports import summary
 from casesculpt.files.writing import write_table
+from casesculpt.loading import from_arrays
 from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
 from tests.core.data.samples import sheet_of
@@ -68,7 +68,7 @@ def test_a_correction_of_what_is_now_a_test_row_holds_and_is_told(tmp_path):
     opened, names = open_workspace(tmp_path / "w.casesculpt").run, {}
     exec(exports.script(result), names)
     for each in (opened, names["result"], run(result.dataset, replace(result.settings, test_share=0))):
-        assert each.classes[each.y[first.test[0]]] == "virginica"
+        assert each.target.labels[each.target.y[first.test[0]]] == "virginica"
 
 
 def test_a_class_that_is_corrected_away_is_never_predicted():
@@ -80,11 +80,11 @@ def test_a_class_that_is_corrected_away_is_never_predicted():
 
 def test_a_bin_goes_in_a_column_of_its_own(tmp_path):
     first = run(load("iris", target=1, bins=3), Settings(test_share=0))
-    result = first.edited(Edit("relabel", [0], 0, first.classes[2])).finish()
+    result = first.edited(Edit("relabel", [0], 0, first.target.labels[2])).finish()
     exports.write_kept(result, tmp_path / "kept.csv", 0)
     table = load(tmp_path / "kept.csv").table
     assert table.select(range(5)).rows() == first.dataset.table.rows()
-    assert table.column(5) == [first.classes[2], *first.dataset.y[1:]]
+    assert table.column(5) == [first.target.labels[2], *first.dataset.y[1:]]
 
 
 def test_a_corrected_cell_has_its_columns_type_even_after_saving(tmp_path):
@@ -104,4 +104,4 @@ def test_corrections_that_format_1_tied_to_steps_are_all_exported(tmp_path):
     exports.write_cases(opened, tmp_path / "cases.csv", 0, opened.project(View()).xy)
     assert (load(tmp_path / "cases.csv", "class used").y != opened.dataset.y).sum() == 3
     again = opened.edited(Edit("relabel", opened.cases[5:6], 0, "virginica")).finish()
-    assert (again.labels(0) != opened.y).sum() == 4
+    assert (again.labels(0) != opened.target.y).sum() == 4

@@ -10,10 +10,13 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
 from casesculpt import KNN, SVM, AnalogicalProportions, CoAT, CtCoAT, EnergyCompress, Probabilistic
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import RECOMMENDED
 from casesculpt.compress.trace import Trace
+from casesculpt.data.target import Classes
 from tests.core import literal
 
 PREDICTORS = {
@@ -31,7 +34,7 @@ PREDICTORS = {
 
 
 def twin_of(model, energies, X, y, training):
-    problem = model.trace_.eras[0].problem
+    problem = model.trace_.problem
     rows = model.trace_.reference_rows
     leaves_out = model.recipe == "recommended" and not problem.predictor.refits
     own = np.where((rows < training) & leaves_out, rows, -1)
@@ -51,8 +54,10 @@ def assert_run_is_literal(model, twin, exact_ties=True):
     members = list(np.flatnonzero(trace.alive(0)))
     for step, deleted in enumerate(trace.order):
         competence, gap_change = twin.appraise(members)
-        np.testing.assert_allclose(trace.competence(step)[members], list(competence.values()), atol=1e-9)
-        assert np.isnan(np.delete(trace.competence(step), members)).all()
+        np.testing.assert_allclose(
+            Examiner(trace).competence(step)[members], list(competence.values()), atol=1e-9
+        )
+        assert np.isnan(np.delete(Examiner(trace).competence(step), members)).all()
         assert deleted == twin.next_case(members, competence, gap_change), f"step {step}"
         assert trace.loss[step] == pytest.approx(twin.weights @ twin.losses(twin.gaps(members)), abs=1e-9)
         if exact_ties:
@@ -61,7 +66,9 @@ def assert_run_is_literal(model, twin, exact_ties=True):
                 (twin.predictions(members) == twin.y_ref).mean()
             )
         case = members[step % len(members)]
-        np.testing.assert_allclose(trace.influence(step, case), twin.influence(members, case), atol=1e-9)
+        np.testing.assert_allclose(
+            Examiner(trace).consequences(step, case).influence, twin.influence(members, case), atol=1e-9
+        )
         members.remove(deleted)
     assert members == []
 
@@ -91,8 +98,8 @@ class RunWithoutKin(literal.LiteralRun):
 def test_a_run_without_kin_is_literal(k, seed):
     X, y = literal.awkward_table(seed, 20)
     kin, predictor = np.random.default_rng(seed).integers(0, 2 + seed, 20), KNN(k)
-    casting = cast(predictor, RECOMMENDED, y, 20, 0, kin)
-    trace = Trace(Problem.pose(predictor, RECOMMENDED, X, y, np.unique(y), casting, 0)).grow()
+    casting = cast(predictor, RECOMMENDED, Classes.of(y), 20, 0, kin)
+    trace = grow(Trace(Problem.pose(predictor, RECOMMENDED, X, Classes.of(y), casting, 0)))
     assert_run_is_literal(SimpleNamespace(trace_=trace), RunWithoutKin(k, RECOMMENDED, X, y, kin))
 
 
@@ -126,10 +133,10 @@ def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed):
     """Threads, tiles and the bounds that skip work come into play only at this size."""
     X, y = literal.awkward_table(seed, rows, classes=5, width=3)
     trace = EnergyCompress(predictor, recipe).fit(X, y).trace_
-    problem = trace.eras[0].problem
+    problem = trace.problem
     twin = literal.LiteralRun(None, problem.recipe, X, y, X, y, ())
     for step in (rows - 30, 0, rows // 2, rows - 8):
-        alive, competence = trace.alive(step), trace.competence(step)
+        alive, competence = trace.alive(step), Examiner(trace).competence(step)
         fresh = problem.appraiser(problem.predictor.state(X, problem.own_rows(np.arange(rows)), alive))
         np.testing.assert_allclose(competence, fresh.competence(alive), atol=1e-8)
         assert trace.loss[step] == pytest.approx(fresh.loss)
@@ -149,7 +156,7 @@ def test_energies_and_suspicion_are_literal(name, seed):
     expected = [energies(X, y, t, classes)[0] for t in [*queries, X[0]]]
     np.testing.assert_allclose(predictor.fit(X, y).energies([*queries, X[0]]), expected, atol=1e-9)
     model = EnergyCompress(predictor, "paper").fit(X, y)
-    twin = literal.LiteralRun(energies, model.trace_.eras[0].problem.recipe, X, y, X, y, range(14))
+    twin = literal.LiteralRun(energies, model.trace_.problem.recipe, X, y, X, y, range(14))
     np.testing.assert_allclose(model.suspicion_, twin.gaps(range(14)), atol=1e-9)
 
 
@@ -192,7 +199,7 @@ def test_svm_shortcuts_equal_refitting(kernel, recipe):
     for step in range(0, trace.steps, 4):
         members = list(np.flatnonzero(trace.alive(step)))
         expected = list(twin.appraise(members)[0].values())
-        np.testing.assert_allclose(trace.competence(step)[members], expected, atol=1e-3)
+        np.testing.assert_allclose(Examiner(trace).competence(step)[members], expected, atol=1e-3)
 
 
 def test_coat_matches_the_authors_values(shared):

@@ -21,9 +21,9 @@ from casesculpt import (
 )
 from casesculpt.compress.evaluation import Evaluation
 from casesculpt.data.change import Change
-from casesculpt.data.loading import from_arrays
 from casesculpt.experiments.design import Design
 from casesculpt.experiments.results import compare
+from casesculpt.loading import from_arrays
 from tests.conftest import FAULTS
 from tests.core import literal
 from tests.core.data.samples import read

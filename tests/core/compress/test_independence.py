@@ -16,7 +16,9 @@ from casesculpt import (
     replay,
     run,
 )
-from casesculpt.compress.evaluation import Evaluation, summary
+from casesculpt.compress.evaluation import Evaluation
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.reports import summary
 from casesculpt.compress.runs import prepare
 from casesculpt.data.kinship import find_copies
 from casesculpt.data.sources import Sources
@@ -64,7 +66,7 @@ def test_a_saved_run_still_leaves_groups_out(tmp_path):
     save_workspace(Workspace(result.sources, result), tmp_path / "a.casesculpt")
     reopened = open_workspace(tmp_path / "a.casesculpt").run
     assert result.trace.plain_accuracy[0] < 0.75
-    np.testing.assert_allclose(reopened.trace.competence(5), result.trace.competence(5))
+    np.testing.assert_allclose(Examiner(reopened.trace).competence(5), Examiner(result.trace).competence(5))
 
 
 @pytest.mark.parametrize("name", ["copies.csv", "grouped_noise.csv"])

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casesculpt import KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import Verdict, Worth, history, suspects
-from casesculpt.data.loading import from_arrays
+from casesculpt.loading import from_arrays
 from casesculpt.scenes.frames import Frames
 from tests.core import literal
 from tests.core.compress.test_definitions import PREDICTORS
@@ -30,7 +31,7 @@ def twin_at(result, step):
     twin = literal.LiteralRun(
         energies, result.problem.recipe, X, y, X, y, result.problem.own_rows(np.arange(len(y)))
     )
-    twin.classes = len(result.classes)
+    twin.classes = len(result.target.labels)
     return twin
 
 
@@ -39,7 +40,7 @@ def random_edits(result, rng, count):
         action = str(rng.choice(["delete", "restore", "pin", "unpin", "relabel"]))
         rows, step = rng.choice(result.cases, rng.integers(1, 3), replace=False), rng.integers(0, 8)
         result = result.edited(
-            Edit(action, rows, step, str(rng.choice(result.classes)) if action == "relabel" else None)
+            Edit(action, rows, step, str(rng.choice(result.target.labels)) if action == "relabel" else None)
         ).finish()
     return result
 
@@ -49,14 +50,16 @@ def random_edits(result, rng, count):
 def test_a_run_goes_on_literally_after_edits(predictor, seed):
     result = random_edits(small_run(predictor), np.random.default_rng(seed), 3)
     trace = result.trace
-    for step in range(trace.eras[-1].start, trace.steps, 3):
+    for step in range(trace.segments[-1].start, trace.steps, 3):
         members, twin = list(np.flatnonzero(trace.alive(step))), twin_at(result, step)
         competence, gap_change = twin.appraise(members)
-        np.testing.assert_allclose(trace.competence(step)[members], list(competence.values()), atol=1e-9)
-        assert trace.next_case(step) == twin.next_case(
-            members, competence, gap_change, np.flatnonzero(trace.eras[-1].pinned)
+        np.testing.assert_allclose(
+            Examiner(trace).competence(step)[members], list(competence.values()), atol=1e-9
         )
-    assert (trace.alive(trace.steps) == trace.eras[-1].pinned).all()
+        assert trace.next_case(step) == twin.next_case(
+            members, competence, gap_change, np.flatnonzero(trace.segments[-1].base.pinned)
+        )
+    assert (trace.alive(trace.steps) == trace.segments[-1].base.pinned).all()
     assert trace.sizes.tolist() == [trace.alive(step).sum() for step in range(trace.steps + 1)]
     assert (
         run(result.dataset.as_read, result.settings, result.edits).trace.order.tolist()
@@ -73,7 +76,7 @@ def test_each_edit_does_what_it_says():
     assert deleted.trace.order[:6].tolist() == [*first.trace.order[:5], first.case_of[dear]]
     assert doomed in first.edited(Edit("restore", [doomed], 9)).finish().kept()
     relabelled = first.edited(Edit("relabel", [doomed], 40, "setosa")).finish()
-    assert first.y[doomed] != 0 and [relabelled.labels(step)[doomed] for step in (0, 50)] == [0, 0]
+    assert first.target.y[doomed] != 0 and [relabelled.labels(step)[doomed] for step in (0, 50)] == [0, 0]
     assert suspects(relabelled)[0][0] == doomed
 
 
@@ -88,7 +91,7 @@ def test_an_earlier_edit_keeps_the_later_ones():
 def test_test_rows_and_the_last_case_are_safe_from_edits():
     first = run(load("iris"))
     with pytest.raises(InputError, match="is a test row"):
-        first.edited(Edit("restore", first.test[:1]))
+        run(first.dataset, edits=[Edit("restore", first.test[:1])])
     with pytest.raises(InputError, match="at least one must stay"):
         first.edited(Edit("delete", first.cases))
     with pytest.raises(InputError, match="not one of the classes"):
@@ -109,9 +112,9 @@ def test_stepping_back_gives_the_frames_of_stepping_forward(predictor):
     for step in reversed(steps):
         again = backward.frame(step)
         for field in fields(again):
-            if field.name != "outcome":
+            if field.name != "evaluation":
                 np.testing.assert_array_equal(getattr(again, field.name), getattr(seen[step], field.name))
-        assert again.outcome.headline == seen[step].outcome.headline
+        assert again.evaluation.headline == seen[step].evaluation.headline
 
 
 @pytest.mark.parametrize("recipe", ["paper", "recommended"])
@@ -122,10 +125,12 @@ def test_the_inspector_equals_refitting(predictor, recipe):
     for case in members[::3]:
         worth = Worth.of(result, step, result.train[case])
         np.testing.assert_allclose(worth.influence, twin.influence(members, case), atol=1e-9)
-        assert worth.competence == pytest.approx(result.trace.competence(step)[case], abs=1e-9)
+        assert worth.competence == pytest.approx(Examiner(result.trace).competence(step)[case], abs=1e-9)
         assert worth.without_it.tolist() == twin.predictions([u for u in members if u != case]).tolist()
         steps, values = history(result.trace, case)
-        np.testing.assert_allclose(values, [result.trace.competence(s)[case] for s in steps], atol=1e-9)
+        np.testing.assert_allclose(
+            values, [Examiner(result.trace).competence(s)[case] for s in steps], atol=1e-9
+        )
 
     row, in_order = result.test[0], twin.in_order(members)
     verdict, X, y = Verdict.at(result, step, result.X[row], row), twin.X, twin.y
@@ -133,7 +138,7 @@ def test_the_inspector_equals_refitting(predictor, recipe):
     def gap(cases):
         cases = twin.in_order(cases)
         scaled = twin.energies(X[cases], y[cases], result.X[row], twin.classes)[1]
-        return scaled[result.y[row]] - np.delete(scaled, result.y[row]).min()
+        return scaled[result.target.y[row]] - np.delete(scaled, result.target.y[row]).min()
 
     np.testing.assert_allclose(
         verdict.energies, twin.energies(X[in_order], y[in_order], result.X[row], twin.classes)[0], atol=1e-9
@@ -149,7 +154,7 @@ def test_captions_tell_the_three_kinds_apart():
     for step in range(1, result.trace.steps):
         caption, influence = (
             frames.frame(step).caption,
-            result.trace.influence(step - 1, result.trace.order[step - 1]),
+            Examiner(result.trace).consequences(step - 1, result.trace.order[step - 1]).influence,
         )
         net = influence @ result.trace.weights()
         expected = (

@@ -24,13 +24,15 @@ from casesculpt import (
     run,
     work,
 )
-from casesculpt.compress.evaluation import Evaluation, notes_on
+from casesculpt.compress.evaluation import Evaluation
+from casesculpt.compress.examining import Examiner
+from casesculpt.compress.reports import notes_on
 from casesculpt.compress.runs import Split, prepare
-from casesculpt.data.dataset import interpret
-from casesculpt.data.loading import from_arrays, table_from_text
 from casesculpt.data.sources import Sources
 from casesculpt.data.split import held_out, stratified
 from casesculpt.errors import TooLarge
+from casesculpt.files.reading import table_from_text
+from casesculpt.loading import from_arrays, loaded
 from tests.core import literal
 from tests.core.compress.test_definitions import assert_run_is_literal, twin_of
 
@@ -38,7 +40,7 @@ from tests.core.compress.test_definitions import assert_run_is_literal, twin_of
 def table(text, **options):
     from casesculpt.files.options import ImportOptions
 
-    return interpret(table_from_text(text), ImportOptions(**options))
+    return loaded(table_from_text(text), ImportOptions(**options))
 
 
 @pytest.mark.parametrize("predictor", ["knn", "coat", "ctcoat"])
@@ -61,7 +63,7 @@ def test_a_class_or_category_seen_only_in_test_rows_changes_nothing():
     settings = Settings(predictor="coat", test_share=0)
     with_test = run(data, settings, test=odd)
     assert with_test.trace.order.tolist() == run(data, settings).trace.order.tolist()
-    assert Evaluation.at(with_test).by_class().tolist() == [0, 1, 1]
+    assert Evaluation.at(with_test).test.counts().tolist() == [0, 1, 1]
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.floats(0, 0.95), st.integers(0, 99))
@@ -113,7 +115,6 @@ def test_the_fitted_model_keeps_a_class_that_ran_out():
 
 
 def test_the_next_change_is_the_next_step_with_other_predictions():
-    from casesculpt.compress.examining import Examiner
 
     for predictor in (KNN(3), CoAT(), CtCoAT()):
         trace = EnergyCompress(predictor).fit(*literal.awkward_table(1, 50)).trace_
@@ -262,13 +263,13 @@ def test_shrinking_k_says_which_k_the_kept_rows_need():
     result = run(load("iris"), Settings(predictor="knn-shrinking"))
     assert notes_on(result) == ["At the chosen step k is 1. Use that k with the kept rows."]
     plain = replace(result.problem.cases, initial=result.trace.alive(result.step))
-    assert (
-        KNN(1).fit_cases(plain, result.classes).predict(result.X) == result.model().predict(result.X)
-    ).all()
+    assert (KNN(1).fit_cases(plain).predict(result.X) == result.model().predict(result.X)).all()
     for step in range(result.trace.steps):
         case = result.trace.order[step]
-        assert result.trace.influence(step, case) @ result.trace.weights() == pytest.approx(
-            result.trace.competence(step)[case], abs=1e-12
+        assert Examiner(result.trace).consequences(
+            step, case
+        ).influence @ result.trace.weights() == pytest.approx(
+            Examiner(result.trace).competence(step)[case], abs=1e-12
         )
 
 

@@ -7,9 +7,9 @@ import zipfile
 import numpy as np
 from python_calamine import CalamineWorkbook
 
-from casesculpt.data.dataset import interpret
-from casesculpt.data.loading import table_from_text
 from casesculpt.files.options import ImportOptions
+from casesculpt.files.reading import table_from_text
+from casesculpt.loading import loaded
 
 HEADERS = ["length", "weight", "colour", "class"]
 
@@ -35,7 +35,7 @@ def as_text(rows, separator=",", **style):
 
 def read(text, **choices):
     options = ImportOptions(**choices)
-    return interpret(table_from_text(text, "sample", options), options)
+    return loaded(table_from_text(text, "sample", options), options)
 
 
 def of_columns(options=None, **columns):

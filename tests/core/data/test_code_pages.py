@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casesculpt import InputError, load
-from casesculpt.data import loading
+from casesculpt.files import reading as loading
 from casesculpt.files.text import Text
 from tests.core.data.samples import read
 

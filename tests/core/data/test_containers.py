@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 from casesculpt import InputError, load
-from casesculpt.data.loading import read_chunks, sheet_names
+from casesculpt.data.finding import read_chunks
 from casesculpt.files import limits
+from casesculpt.files.reading import sheet_names
 from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, read, sample_rows
 
 ROWS = sample_rows()

@@ -1,5 +1,8 @@
 import io
 import json
+import tracemalloc
+from dataclasses import replace
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -7,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import InputError
-from casesculpt.data.dataset import interpret
-from casesculpt.data.loading import from_arrays, read_chunks, table_from_text
+from casesculpt.data.finding import read_chunks
 from casesculpt.files.amounts import parse_either, read_numbers
+from casesculpt.files.archive import Archive, reading_archive, write_archive
 from casesculpt.files.cells import distinct, pack, unpack
 from casesculpt.files.options import ImportOptions
-from casesculpt.files.table import Table
+from casesculpt.files.reading import table_from_text
+from casesculpt.loading import from_arrays, loaded
 from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, of_columns, read, sample_rows
 
 N = 120
@@ -205,7 +209,7 @@ def test_roles_and_types_can_be_chosen():
     assert beside(X).label(3) == "#4"
     assert beside(range(N), "id", roles={"id": "feature"}).feature_names == ["id", "x2"]
     assert beside(cycle(1, 2, 10), types={1: "category"}).categories[0] == ["1", "2", "10"]
-    assert beside(cycle("p", "q"), roles={"v": "class"}).target == "v"
+    assert beside(cycle("p", "q"), roles={"v": "class"}).target_column == "v"
     with pytest.raises(InputError, match=r"no column 'w'.*v, x2, class"):
         beside(X, target="w")
 
@@ -232,8 +236,8 @@ def test_groups():
 )
 def test_the_class_is_guessed(columns, guess):
     dataset = of_columns(**columns)
-    assert (dataset.target, dataset.target_is_guess) == (guess, guess is not None)
-    assert of_columns({"target": "none"}, **columns).target is None
+    assert (dataset.target_column, dataset.target_is_guess) == (guess, guess is not None)
+    assert of_columns({"target": "none"}, **columns).target_column is None
 
 
 @pytest.mark.parametrize(
@@ -272,25 +276,59 @@ def test_from_arrays_keeps_every_column_exactly():
     np.testing.assert_array_equal(dataset.X, points)
     assert dataset.classes.tolist() == [str(number) for number in range(12)]
     assert len(from_arrays(np.empty((0, 2)), [])) == 0
-    assert from_arrays(points, None).target is None
+    assert from_arrays(points, None).target_column is None
 
 
-def test_a_table_and_its_options_survive_json():
+def test_arrays_stay_arrays_and_out_of_reach_of_later_changes():
+    points = RANDOM.normal(size=(2000, 50))
+    tracemalloc.start()
+    dataset = from_arrays(points, np.arange(2000) % 2)
+    held, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 1.2 * points.nbytes and most < 1.6 * points.nbytes
+    first, points[:] = points[0].tolist(), 0
+    assert [float(text) for _, text in dataset.preview(0)[:-1]] == first == dataset.values[0].tolist()
+
+
+def test_a_column_of_an_array_can_be_read_as_anything_that_its_text_can():
+    table = from_arrays([[1, 0.5], [2, np.nan], [1, -1], [2, 7]], list("abab")).table
+    as_text = replace(table, cells=[pack(table.column(index)) for index in range(3)])
+    for options in ({}, {"types": {"x1": "category"}}, {"missing": ("-1",)}, {"target": "x1"}):
+        assert_same_meaning(*(loaded(each, ImportOptions(**options)) for each in (table, as_text)))
+
+
+def test_a_table_and_its_options_survive_saving(tmp_path):
     for dataset in (
         read(CLEAN, types={"weight": "category"}),
         from_arrays(RANDOM.normal(size=(9, 2)), CLASSES[:9]),
+        from_arrays(RANDOM.normal(size=(9, 2)), None),
     ):
-        table, options = json.loads(json.dumps([dataset.table.to_json(), dataset.options.to_json()]))
-        assert ImportOptions.from_json(options) == dataset.options
-        assert_same_meaning(interpret(Table.from_json(table), dataset.options), dataset)
+        write_archive(Archive(dataset.options.to_json(), {"main": dataset.table}, {}), tmp_path / "saved")
+        with reading_archive(tmp_path / "saved") as (facts, tables, arrays):
+            pass
+        options = {name: value for name, value in facts.items() if name not in ("format", "tables")}
+        assert ImportOptions.from_json(options) == dataset.options and not arrays
+        assert [cells.dtype for cells in tables["main"].cells] == [
+            cells.dtype for cells in dataset.table.cells
+        ]
+        assert_same_meaning(loaded(tables["main"], dataset.options), dataset)
 
 
 @pytest.mark.parametrize(
-    "damage", [{"rows": [["1"]]}, {"rows": [[1, 2, 3, 4]]}, {"types": ["?"] * 4}, {"headers": 3}]
-)
-def test_a_damaged_saved_table_is_refused(damage):
-    with pytest.raises(InputError, match="damaged"):
-        Table.from_json(read(CLEAN).table.to_json() | damage)
+    ("row", "head"),
+    [(["1"], {}), ([1, 2, 3, 4], {}), (list("1234"), {"types": ["?"] * 4}), (list("1234"), {"headers": 3}),
+     (list("123"), {"number_columns": [0]}), (list("1234"), {"cell_types": ["ss"] * 4})],
+)  # fmt: skip
+def test_a_damaged_saved_table_is_refused(row, head, tmp_path):
+    write_archive(Archive({}, {"main": read(CLEAN).table}, {}), path := tmp_path / "saved")
+    with ZipFile(path) as archive:
+        index = json.loads(archive.read("workspace.json"))
+    index["tables"]["main"] |= head
+    with ZipFile(path, "w") as archive:
+        archive.writestr("workspace.json", json.dumps(index))
+        archive.writestr("main.jsonl", json.dumps(row))
+    with pytest.raises(InputError, match="damaged"), reading_archive(path):
+        pass
 
 
 def test_another_file_is_read_with_the_same_codes(tmp_path):
@@ -299,7 +337,7 @@ def test_another_file_is_read_with_the_same_codes(tmp_path):
     second = first.read_like(tmp_path / "b.csv")
     np.testing.assert_array_equal(second.values, [[1.5, 5, 2], [2, np.nan, 3]])
     assert second.y.tolist() == ["dog", "yak"]
-    assert second.classes.tolist() == [*first.classes, "yak"]
+    assert second.target.labels.tolist() == [*first.target.labels, "yak"]
     assert second.X.shape[1] == first.X.shape[1]
     assert_same_meaning(first.read_like(first.table), first)
 
@@ -319,7 +357,7 @@ def test_percentages_in_one_file_and_shares_in_the_other_are_not_compared(texts)
 def test_another_file_may_lack_the_class_or_the_header():
     first = read(CLEAN)
     second = first.read_like(table_from_text("1.5,200,red\n2.5,300,green\n"))
-    assert (second.target, second.codes.tolist()) == (None, [-1, -1])
+    assert (second.target_column, second.codes.tolist()) == (None, [-1, -1])
     assert second.values.tolist() == [[1.5, 200, 2], [2.5, 300, 1]]
     with pytest.raises(InputError, match=r"lacks.*weight"):
         first.read_like(table_from_text("length,colour\n1,red\n2,red\n"))
@@ -328,7 +366,7 @@ def test_another_file_may_lack_the_class_or_the_header():
 def test_a_late_category_has_one_code_in_every_chunk():
     late = [["1", "2", colour, "cat"] for colour in ["pink", "grey"] * 10 + ["grey", "Pink"] * 10]
     first, *rest = read_chunks(io.BytesIO((CLEAN + as_text(late) + "x,2,red,cat\n").encode()), rows=20)
-    model = interpret(first)
+    model = loaded(first)
     second, third = (model.read_like(chunk) for chunk in rest[1:3])
     assert second.values[:2, 2].tolist() == third.values[1::-1, 2].tolist()
     assert second.values[0, 2] != second.values[1, 2] > 2
@@ -339,8 +377,8 @@ def test_a_late_category_has_one_code_in_every_chunk():
 
 def test_a_first_chunk_keeps_columns_that_vary_later():
     rows = [[row % 7, row // 30, "ab"[row // 30]] for row in range(60)]
-    dataset = interpret(next(read_chunks(io.BytesIO(as_text([["p", "q", "r"], *rows]).encode()), rows=20)))
-    assert (dataset.feature_names, dataset.target) == (["p", "q"], "r")
+    dataset = loaded(next(read_chunks(io.BytesIO(as_text([["p", "q", "r"], *rows]).encode()), rows=20)))
+    assert (dataset.feature_names, dataset.target_column) == (["p", "q"], "r")
 
 
 def test_a_full_stop_after_the_other_files_labels_makes_no_new_class():

@@ -9,13 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casesculpt import InputError, load
-from casesculpt.data import loading
-from casesculpt.data.loading import read_chunks, table_from_text
+from casesculpt.data.finding import read_chunks
 from casesculpt.files import limits, text
+from casesculpt.files import reading as loading
 from casesculpt.files.cells import unpack
 from casesculpt.files.dialects import Dialect
 from casesculpt.files.layout import is_filler
 from casesculpt.files.options import ImportOptions
+from casesculpt.files.reading import table_from_text
 from casesculpt.files.splitting import split_regular
 from casesculpt.work import Cancelled, watching
 from tests.core.data.samples import HEADERS, as_text, assert_same_meaning, read, sample_rows

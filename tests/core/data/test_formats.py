@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import InputError, load
-from casesculpt.data.loading import sheet_names, table_from_text
+from casesculpt.files.reading import sheet_names, table_from_text
 from tests.core.data.samples import (
     HEADERS,
     as_text,
@@ -61,7 +61,7 @@ def test_declared_formats_read_like_csv(content):
 
 def test_a_declared_class_is_no_guess_and_declared_types_hold():
     dataset = read("a\tb\tc\tnote\nd\td\tc\ts\nclass\t\t\tmeta\nx\t1\t2\tone\ny\t2\t3\ttwo\nx\t1\t5\tthree\n")
-    assert (dataset.target, dataset.target_is_guess) == ("a", False)
+    assert (dataset.target_column, dataset.target_is_guess) == ("a", False)
     assert dataset.categories == [["1", "2"], None]
     assert dataset.label(1) == "two"
 

@@ -5,8 +5,8 @@ import pytest
 import xlsxwriter
 
 from casesculpt import InputError, load
-from casesculpt.data import loading
-from casesculpt.data.loading import read_chunks
+from casesculpt.data.finding import read_chunks
+from casesculpt.files import reading as loading
 from casesculpt.files.writing import write_table
 from tests.conftest import FAULTS
 from tests.core.data.samples import (
@@ -59,7 +59,7 @@ READINGS = {
 @pytest.mark.parametrize("name", READINGS)
 def test_a_file_reads_as_its_maker_meant(name):
     data = load(FAULTS / name)
-    assert (len(data), data.target, data.class_counts, data.feature_names) == READINGS[name]
+    assert (len(data), data.target_column, data.class_counts, data.feature_names) == READINGS[name]
     assert not np.isnan(data.values).any()
     assert next(read_chunks(FAULTS / name)).rows() == data.table.rows()
 
@@ -91,8 +91,8 @@ def test_another_file_may_tick_the_same_box_in_another_way():
 
 def test_a_last_tick_box_is_the_class_unless_it_ends_a_list():
     columns = {"x": np.sin(range(24)), "smoker": ["yes", "no"] * 12}
-    assert of_columns(**columns, left=["x", "", ""] * 8).target == "left"
-    assert of_columns(**columns, bus=["x", "", ""] * 8, train=["", "x", ""] * 8).target == "smoker"
+    assert of_columns(**columns, left=["x", "", ""] * 8).target_column == "left"
+    assert of_columns(**columns, bus=["x", "", ""] * 8, train=["", "x", ""] * 8).target_column == "smoker"
 
 
 def test_merged_sites_fill_their_rows():

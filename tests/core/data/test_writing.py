@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casesculpt import InputError, load
-from casesculpt.data.loading import read_table, table_from_text
+from casesculpt.data.finding import read_table
 from casesculpt.files.formulas import guard, unguard
+from casesculpt.files.reading import table_from_text
 from casesculpt.files.table import Table
 from casesculpt.files.writing import replacing, require_separate, write_rows, write_table
 from tests.conftest import FAULTS

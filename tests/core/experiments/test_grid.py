@@ -11,13 +11,13 @@ from scipy.stats import ttest_rel
 
 from casesculpt import CNNR, KNN, Cancelled, CoAT, InputError, Settings, load, run
 from casesculpt.compress.evaluation import Evaluation, accuracy_on_test_rows
-from casesculpt.data.loading import from_arrays
 from casesculpt.data.sources import Sources
 from casesculpt.experiments import grid, trials
 from casesculpt.experiments.design import FIGURE_ONE, Cell, Design
 from casesculpt.experiments.gallery import gallery
 from casesculpt.experiments.results import Results, band, compare, paired_p
 from casesculpt.experiments.tables import summary
+from casesculpt.loading import from_arrays
 from casesculpt.work import watching
 
 SMALL = Design(predictors=("knn", "coat"), splits=3, seed=5)
@@ -31,7 +31,7 @@ def results():
 def test_a_cell_is_the_run_that_compress_would_make(results):
     trial = results.of("knn", 1)[2]
     made = run(load("glass"), Settings(recipe="paper", protocol="paper", seed=7))
-    outcome, X, y = Evaluation.at(made), made.X, made.y
+    outcome, X, y = Evaluation.at(made), made.X, made.target.y
     assert (trial.cases, trial.test_rows) == (50, 42)
     assert trial.before.accuracy == outcome.before.mean()
     assert trial.after["ec"] == pytest.approx(
@@ -40,16 +40,18 @@ def test_a_cell_is_the_run_that_compress_would_make(results):
     assert trial.curves["ec"].accuracy.tolist() == accuracy_on_test_rows(made)[1][:-1].tolist()
     assert np.array_equal(results.run(trial.cell).finish().kept(), made.kept())
 
-    rival = CNNR(made.distance, random_state=7).fit_resample(X[made.cases], y[made.cases])
-    assert trial.after["cnnr"].accuracy == KNN(7, made.distance).fit(*rival).score(X[made.test], y[made.test])
+    rival = CNNR(made.space.distance, random_state=7).fit_resample(X[made.cases], y[made.cases])
+    assert trial.after["cnnr"].accuracy == KNN(7, made.space.distance).fit(*rival).score(
+        X[made.test], y[made.test]
+    )
     assert trial.after["random"].kept == trial.after["ec"].kept
 
 
 def test_the_matrix_predicts_with_the_cases_kept_for_another_predictor(results):
     trial = results.of("knn", 0)[0]
     made = results.run(trial.cell).finish()
-    other = CoAT(distance=made.distance).fit(made.X[made.kept()], made.y[made.kept()])
-    assert trial.transfer["coat"] == other.score(made.X[made.test], made.y[made.test])
+    other = CoAT(distance=made.space.distance).fit(made.X[made.kept()], made.target.y[made.kept()])
+    assert trial.transfer["coat"] == other.score(made.X[made.test], made.target.y[made.test])
     assert trial.transfer["knn"] == trial.after["ec"].accuracy
 
 

@@ -5,6 +5,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 from casesculpt import Settings, View, load, run
+from casesculpt.compress.examining import Examiner
 from casesculpt.compress.runs import prepare
 from casesculpt.data.sources import Sources
 from casesculpt.maps import opening
@@ -12,6 +13,7 @@ from casesculpt.maps.decision import DecisionMap, Grid, agreement
 from casesculpt.maps.picture import Field, Paint, draw
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas, Regions
+from casesculpt.space.base import Placed
 
 PAINT = Paint(np.eye(3)[np.arange(256) % 3] * 255, np.full(3, 255.0), np.zeros(3), 0.2, 0.5)
 
@@ -22,9 +24,9 @@ def prepared(name, **settings):
 
 def test_pca_pixels_lie_on_the_principal_plane():
     result = prepared("wine")
-    projection, vectors = result.project(View()), result.distance.vectors(result.X)
+    projection, vectors = result.project(View()), result.space.distance.vectors(result.X)
     pca = PCA(2).fit(vectors[result.train])
-    on_plane = result.distance.vectors(projection.cases_at(projection.xy))
+    on_plane = result.space.distance.vectors(projection.cases_at(projection.xy))
     np.testing.assert_allclose(on_plane, pca.inverse_transform(pca.transform(vectors)), atol=1e-8)
 
 
@@ -39,10 +41,10 @@ def test_two_features_make_an_exact_map(kind):
 @pytest.mark.parametrize("kind", ["pca", "lda", "tsne"])
 def test_test_rows_shape_no_view(kind):
     result = prepared("iris")
-    X, y = result.X.copy(), result.y.copy()
+    X, y = result.X.copy(), result.target.y.copy()
     X[result.test], y[result.test] = 99, 0
     other, first = (
-        Projection.fit(View(kind), X, y, result.train, result.distance, "abcd"),
+        Projection.fit(View(kind), Placed(result.space, X), y, result.train),
         result.project(View(kind)),
     )
     np.testing.assert_allclose(other.xy[result.train], first.xy[result.train], atol=1e-9)
@@ -53,8 +55,8 @@ def test_pixels_of_categorical_data_hold_real_categories():
     result = prepare(Sources(load("zoo", types={"legs": "category", "hair": "category"})), Settings())
     projection = result.project(View())
     cases = projection.cases_at(Grid(projection, projection.bounds, (9, 9)).points)
-    assert result.distance.levels.any()
-    for column in np.flatnonzero(result.distance.levels):
+    assert result.space.distance.levels.any()
+    for column in np.flatnonzero(result.space.distance.levels):
         assert set(cases[:, column]) <= set(result.X[result.train, column])
 
 
@@ -68,11 +70,11 @@ def test_maps_and_territory_equal_refitted_models(predictor):
         alive, case = result.trace.alive(step), result.trace.order[-5]
         without = alive & (np.arange(len(alive)) != case)
         for mask, left_out in ((alive, None), (without, case)):
-            shown = result.classes[Field.of(decisions.scores(alive, left_out), model).winner.ravel()]
+            shown = result.target.labels[Field.of(decisions.scores(alive, left_out), model).winner.ravel()]
             assert (shown == model.keeping(mask).predict(cases)).all()
 
     canvas, regions = Canvas(projection.bounds, (200, 150), PAINT), Regions(projection)
-    case = np.nanargmax(result.trace.competence(step))
+    case = np.nanargmax(Examiner(result.trace).competence(step))
     without = alive & (np.arange(len(alive)) != case)
     plain, hatched = (regions.picture(model, alive, canvas, True, held)[0] for held in (None, case))
     coarse = regions._coarse
@@ -92,7 +94,7 @@ def test_the_picture_shows_the_model_the_right_way_up():
     field = Field.of(DecisionMap(model, grid, model.cases_.initial).scores(model.cases_.initial), model)
     picture = draw(field, grid.presence, (400, 300), PAINT)
     columns, rows = ((projection.xy - (left, bottom + height)) * (400 / width, -300 / height)).astype(int).T
-    assert (result.classes[picture.winner[rows, columns]] == model.predict(result.X)).mean() > 0.98
+    assert (result.target.labels[picture.winner[rows, columns]] == model.predict(result.X)).mean() > 0.98
     assert (picture.pixels[rows, columns, 2::-1].argmax(axis=1) == picture.winner[rows, columns]).all()
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from casesculpt import SieveStreaming, StreamSettings, load, replay
 from casesculpt.choices import DISTANCES
-from casesculpt.data.loading import from_arrays
+from casesculpt.loading import from_arrays
 from casesculpt.space.distance import Distance
 from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repeated
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from casesculpt import InputError, StreamSettings, load, replay
-from casesculpt.data.loading import read_chunks
+from casesculpt.data.finding import read_chunks
 from casesculpt.files.options import ImportOptions
 from casesculpt.stream.disk import sorted_on_disk
 from casesculpt.stream.passes import one_pass

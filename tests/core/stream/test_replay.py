@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from casesculpt import InputError, StreamSettings, load, replay
-from casesculpt.data.loading import from_arrays
+from casesculpt.loading import from_arrays
 from casesculpt.stream.registry import MEASURES, METHODS
 from tests.core.stream import literal
 
@@ -48,7 +48,7 @@ def test_frames_and_charts_follow_the_literal_cycle(method, window, seed, use_cl
         frame = run.frame(step)
         assert frame.members.tolist() == base
         if step > 1:
-            away = run.distance(run.X[[frame.arriving]], run.X[bases[step - 1]])[0]
+            away = run.space.distance(run.X[[frame.arriving]], run.X[bases[step - 1]])[0]
             assert (frame.retrieved, frame.retrieval_distance) == (bases[step - 1][away.argmin()], away.min())
             known = cases[frame.arriving].tolist() in cases[bases[step - 1]].tolist()
             assert frame.offered == (not known) == ("identical" not in frame.sentence)
@@ -102,7 +102,7 @@ def test_held_out_rows_never_arrive_and_later_rows_never_set_the_scales(order):
     assert run.arrival(run.arrivals.held_out[0]) is None
     assert len(run.arrivals.evaluation) == 20
     assert set(run.arrivals.evaluation) <= set(run.ids[:30])
-    assert run.distance.scale == pytest.approx(1 / run.X[run.ids[:30]].std(axis=0))
+    assert run.space.distance.scale == pytest.approx(1 / run.X[run.ids[:30]].std(axis=0))
     if order in ("file", "class"):
         assert np.count_nonzero(np.diff(run.arrivals.labels)) == 2
         assert "hold one class" in run.notes[0]
@@ -110,7 +110,7 @@ def test_held_out_rows_never_arrive_and_later_rows_never_set_the_scales(order):
 
 def test_shorter_streams_are_prefixes_with_the_same_held_out_rows():
     short, long = (replay(load("holidays"), StreamSettings(length=length)) for length in (100, 200))
-    assert short.distance.kind == "gower"
+    assert short.space.distance.kind == "gower"
     assert short.ids.tolist() == long.ids[:100].tolist()
     assert short.arrivals.held_out.tolist() == long.arrivals.held_out.tolist()
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from casesculpt import StreamSettings, load, replay
-from casesculpt.data.loading import from_arrays
+from casesculpt.loading import from_arrays
+from casesculpt.maps.opening import quick_view
 from casesculpt.maps.picture import Paint
 from casesculpt.maps.regions import Canvas
-from casesculpt.scenes.territory import Territory, quick_territory
 from casesculpt.space.views import View
 from casesculpt.stream.ordering import shuffle_keys
 
@@ -22,12 +22,12 @@ def colours(territory, members, points):
 
 
 def retrieved(run, members, X):
-    return members[run.distance(X, run.X[members]).argmin(axis=1)]
+    return members[run.space.distance(X, run.X[members]).argmin(axis=1)]
 
 
 def test_an_exact_map_shows_the_class_of_the_nearest_kept_case():
     run = replay(load("moons"), StreamSettings(capacity=12, rivals=()))
-    territory = quick_territory(run)
+    territory = run.territory(quick_view(run)[0])
     assert territory.projection.is_exact
     assert territory.agreement(run.kept) == 1
     expected = run.dataset.codes[retrieved(run, run.kept, run.X)]
@@ -36,7 +36,7 @@ def test_an_exact_map_shows_the_class_of_the_nearest_kept_case():
 
 def test_without_classes_a_case_keeps_its_colour_as_others_arrive():
     run = replay(from_arrays(load("moons").X, None), StreamSettings(capacity=12, rivals=()))
-    territory, some = quick_territory(run), run.kept[4:9]
+    territory, some = run.territory(quick_view(run)[0]), run.kept[4:9]
     assert not territory.by_class
     own = colours(territory, some, run.X[some])
     assert len(set(own)) > 1
@@ -45,7 +45,7 @@ def test_without_classes_a_case_keeps_its_colour_as_others_arrive():
 
 def test_agreement_is_judged_on_rows_that_did_not_shape_the_view():
     run = replay(from_arrays(load("wine").X, None), StreamSettings(capacity=15, rivals=()))
-    territory = Territory(run, View("pca"))
+    territory = run.territory(run.project(View("pca")))
     rows, projection = territory.judged, territory.projection
     assert not np.isin(rows, projection.training).any()
     on_map = retrieved(run, run.kept, projection.cases_at(projection.xy[rows]))
@@ -54,7 +54,7 @@ def test_agreement_is_judged_on_rows_that_did_not_shape_the_view():
 
 def test_with_categories_the_agreement_is_that_of_the_picture():
     run = replay(load("holidays", target="Transport", size=900), StreamSettings(capacity=15, rivals=()))
-    territory = Territory(run, View("pca"))
+    territory = run.territory(run.project(View("pca")))
     rows = territory.judged
     assert not territory.projection.is_plane
     really = run.dataset.codes[retrieved(run, run.kept, run.X[rows])]
@@ -66,7 +66,7 @@ def test_with_categories_the_agreement_is_that_of_the_picture():
 def test_the_rows_stay_put_when_the_stream_changes():
     iris = load("iris")
     first, second = (
-        Territory(replay(iris, settings), View("pca")).projection.xy
+        replay(iris, settings).project(View("pca")).xy
         for settings in (StreamSettings(), StreamSettings(order="class", length=60, method="swap"))
     )
     assert np.array_equal(first, second)

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt, Signal
 
 from casesculpt.arrays import Floats
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
+from casesculpt.scenes.shapes import Layer, Marks
 from casesculpt.selectors.registry import SELECTORS
-from casesculpt_app.widgets.map_view import Layer, MapView
-from casesculpt_app.widgets.marks import Marks, letters_for
+from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.marks import letters_for
 from casesculpt_app.widgets.theme import appearance, faded, px, theme
 
 if TYPE_CHECKING:

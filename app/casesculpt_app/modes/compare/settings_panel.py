@@ -18,7 +18,7 @@ from casesculpt_app.widgets import paths
 from casesculpt_app.widgets.controls import (
     Amount,
     Choice,
-    Fold,
+    Foldout,
     button,
     check,
     column,
@@ -30,6 +30,7 @@ from casesculpt_app.widgets.controls import (
     tip,
 )
 from casesculpt_app.widgets.data_picker import DataPicker
+from casesculpt_app.widgets.pickers import registry_choice
 
 _FILES, _FOLDER = "choose files", "choose a folder"
 _FIGURE_ONE = (
@@ -85,13 +86,6 @@ class CompareControls(QFrame):
         def described(entries: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
             return {name: (entry.label, entry.summary) for name, entry in entries.items()}
 
-        def choice(title: str, entries: Mapping[str, Any], chosen: Callable[[Any], None]) -> Choice:
-            made = Choice(title, {}, chosen)
-            made.set_options(
-                *({name: pair[side] for name, pair in described(entries).items()} for side in (0, 1))
-            )
-            return made
-
         self.across = Choice("Compare", ACROSS, setter("across"))
         self.data = Choice("Run on", {}, self._choose_data)
         sets = {name: (entry.title, entry.credit) for name, entry in BUILT_IN.items() if entry.has_classes}
@@ -101,12 +95,12 @@ class CompareControls(QFrame):
         holder.setDefaultWidget(panel(column(self.sets), margins=(8, 6)))
         menu.addAction(holder)
         self.sets_button.setMenu(menu)
-        self.protocol = choice(
+        self.protocol = registry_choice(
             "Protocol",
             PROTOCOLS,
             lambda name: comparison.redesign(protocol=name, splits=0, recipe="", stop=None, sample=None),
         )
-        self.predictor = choice("Predictor", PREDICTORS, setter("predictor"))
+        self.predictor = registry_choice("Predictor", PREDICTORS, setter("predictor"))
         self.predictors = Ticks(described(PREDICTORS), designer("predictors"))
         self.rivals = Ticks(described(SELECTORS), designer("rivals"), 2, may_be_empty=True)
         views = {name: title for name, title in VIEWS.items() if name != "features"}
@@ -129,7 +123,7 @@ class CompareControls(QFrame):
             }.items()
         }  # fmt: skip
         rare = column(fields["stop"], row(fields["k"], fields["seed"]), fields["sample"])
-        self.more = Fold("More settings", rare)
+        self.more = Foldout("More settings", rare)
         order = ("protocol", "predictor", "predictors", "rivals", "projection", "recipe", "splits")
         self.setLayout(column(
             fields["across"], fields["data"], self.sets_button, self.picker, self._about,

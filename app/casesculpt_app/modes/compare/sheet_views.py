@@ -95,10 +95,6 @@ class SheetTable(RowTable):
             self.opened.emit(row.cell)
 
 
-def _figures(sheet: "Sheet") -> Floats:
-    return np.array([[row.values[column.key] for column in sheet.columns[1:]] for row in sheet.rows])
-
-
 class Matrix(Painted):
     """`values[i, j]` is the accuracy when `names[i]` selects and `names[j]` predicts."""
 
@@ -113,7 +109,7 @@ class Matrix(Painted):
 
     def show_sheets(self, accuracies: "Sheet", tests: "Sheet") -> None:
         self._sheet, self.names = accuracies, [column.title for column in accuracies.columns[1:]]
-        self.values, self._p = _figures(accuracies), _figures(tests)
+        self.values, self._p = accuracies.figures, tests.figures
         self.update()
 
     def forget(self) -> None:

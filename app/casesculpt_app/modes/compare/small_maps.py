@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import ENERGY_COMPRESS, predictor_label, selector_label
+from casesculpt.scenes.shapes import mark_size
 from casesculpt_app.widgets.map_view import region_paint
-from casesculpt_app.widgets.marks import draw_marks, mark_size
+from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, font, px, theme
 
@@ -147,14 +148,16 @@ class SmallMaps(Painted):
         kept, gone = run.train[chosen.kept], run.train[run.problem.cases.initial & ~chosen.kept]
         # Marks are as dense here as so many more would be on a full-sized map.
         crowding = max(1.0, 500_000 * appearance().scale ** 2 / (area.width() * area.height()))
-        small, large = (mark_size(round(count * crowding)) for count in (len(run.cases), len(kept)))
+        small, large = (
+            mark_size(round(count * crowding), appearance().scale) for count in (len(run.cases), len(kept))
+        )
         painter.save()
         painter.setClipRect(area)
         for rows, style, diameter in (
             (gone[gone % self.stride == 0], "ghost", max(2.5, 0.62 * small)),
             (kept[kept % self.stride == 0], "kept", min(large, 1.35 * small)),
         ):
-            draw_marks(painter, places[rows], style, run.y[rows], np.full(len(rows), diameter))
+            draw_marks(painter, places[rows], style, run.target.y[rows], np.full(len(rows), diameter))
         painter.restore()
 
     def describe(self, position: QPointF) -> str:

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
 from casesculpt.experiments.design import PROTOCOLS, predictor_label, similarity_text
+from casesculpt.scenes.shapes import LOW_AGREEMENT, LegendEntry
 from casesculpt_app.modes.compare.curve import CurvePlot, mark_of
 from casesculpt_app.modes.compare.sheet_views import Matrix, SheetTable
 from casesculpt_app.modes.compare.small_maps import SmallMaps
 from casesculpt_app.state.comparison import Choices, Report, Task
 from casesculpt_app.widgets.controls import Line, column, label, panel, row, tip
-from casesculpt_app.widgets.legend import Legend, LegendEntry
-from casesculpt_app.widgets.map_view import LOW_AGREEMENT
+from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.notices import without_options
 from casesculpt_app.widgets.theme import appearance, px
@@ -111,7 +111,8 @@ class MapsView(_View):
             self.protocol.setText(" · ".join([*how, similarity_text(run.settings)]), _FROM_COMPRESS)
         self.subline.setText(f"accuracy on {judged}")
         classes = [
-            LegendEntry("kept", code, str(name), hint=str(name)) for code, name in enumerate(run.classes)
+            LegendEntry("kept", code, str(name), hint=str(name))
+            for code, name in enumerate(run.target.labels)
         ]
         self.classes.show_entries([*classes, LegendEntry("ghost", -1, "deleted")])
         thinned = f" One case in {self.maps.stride} is drawn." * (self.maps.stride > 1)
@@ -122,7 +123,7 @@ class MapsView(_View):
 
 
 def _agreement(gallery: "Gallery") -> str:
-    axes = "Across: {}; up: {}".format(*gallery.projection.axes)
+    axes = "Across: {}; up: {}".format(*(axis.name for axis in gallery.projection.axes))
     shares = [panel.selection.agreement for panel in gallery.panels if panel.selection]
     if gallery.projection.is_exact or not shares:
         return f"{axes}." + " The maps are exact." * bool(shares)

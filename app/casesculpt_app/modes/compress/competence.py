@@ -1,12 +1,17 @@
 """The competence bars: every kept case, from the next to go to the most useful."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QFrame
 
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import Shot, Viewing
-from casesculpt_app.widgets.bars import BarList, Bars, Profile
-from casesculpt_app.widgets.controls import Line, column, label, number, row
+from casesculpt.scenes.selection import Selection
+from casesculpt_app.state.compress_viewing import CompressViewing
+from casesculpt_app.widgets.bars import BarList, Profile
+from casesculpt_app.widgets.controls import Line, column, label, row
 from casesculpt_app.widgets.painted import RIGHT
+
+if TYPE_CHECKING:
+    from casesculpt.scenes.compress import CompressScene
 
 _MEANING = (
     "How much a case helps the reference cases: the mean of its influences, loss without it − loss with it. "
@@ -15,7 +20,7 @@ _MEANING = (
 
 
 class CompetencePanel(QFrame):
-    def __init__(self, viewing: Viewing) -> None:
+    def __init__(self, viewing: CompressViewing) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._viewing = viewing
@@ -36,30 +41,25 @@ class CompetencePanel(QFrame):
         layout.setContentsMargins(10, 8, 6, 6)
         self.setLayout(layout)
 
-    def show_shot(self, shot: Shot | None) -> None:
-        if shot is None:
+    def show_scene(self, scene: "CompressScene | None") -> None:
+        if scene is None:
             self._shown = self._followed = None
             self.list.scroller.setValue(0)
             self.list.show_bars(None)
             self.profile.show_bars(None)
             return
-        frame, name = shot.frame, shot.run.sources.label
-        if frame is not self._shown:
-
-            def describe(case: int) -> str:
-                return f"{shot.name(case)}\nCompetence {number(frame.competence[case])}"
-
-            bars = Bars(frame.ranked, frame.competence[frame.ranked], frame.y, name, describe)
+        if (frame := scene.frame) is not self._shown:
+            bars = scene.bars()
             self.list.show_bars(
                 bars, "No case is left.", self._viewing.playback.blend_seconds if self._shown else 0
             )
             self.profile.show_bars(bars)
             self._shown = frame
         doomed = frozenset(() if frame.next_row is None else [frame.next_row])
-        if shot.focus.rows:
-            self.list.show_selection(shot.focus.rows, doomed)
+        if scene.focus.rows:
+            self.list.show_selection(scene.focus.rows, doomed)
         else:
-            if self._followed is not shot.run.trace:
+            if self._followed is not scene.run.trace:
                 self.list.scroller.setValue(0)
             self.list.show_selection(doomed, doomed, reveal=False)
-        self._followed = None if shot.focus.rows else shot.run.trace
+        self._followed = None if scene.focus.rows else scene.run.trace

@@ -1,6 +1,6 @@
 """The drawer's confusion matrix. Many classes scroll under their names, so every count stays legible."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
@@ -8,13 +8,16 @@ from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QStyledItemDelegate, QTableView
 
 from casesculpt.arrays import Ints
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt.scenes.selection import Selection
+from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Choice, Line, column, having, tip
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.painted import CENTRE, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
+
+if TYPE_CHECKING:
+    from casesculpt.scenes.compress import CompressScene
 
 _Role = Qt.ItemDataRole
 _MOST_CLASSES_AT_A_GLANCE, _LISTED_MISTAKES = 6, 5
@@ -61,7 +64,7 @@ class _Cells(QStyledItemDelegate):
 
 
 class Confusion(QFrame):
-    def __init__(self, viewing: Viewing) -> None:
+    def __init__(self, viewing: CompressViewing) -> None:
         super().__init__()
         self._viewing, self._model, self.worker, self.note = (
             viewing,
@@ -69,7 +72,7 @@ class Confusion(QFrame):
             Worker(self),
             Line("muted"),
         )
-        self._shot: Shot | None = None
+        self._scene: CompressScene | None = None
         self.judged = Choice(
             "Rows to count", {"test": "Test rows", "references": "Reference cases"}, lambda _: self._recount()
         )
@@ -92,12 +95,12 @@ class Confusion(QFrame):
     def counts(self) -> Ints:
         return self._model.counts
 
-    def show_shot(self, shot: Shot) -> None:
-        self._shot = shot
+    def show_scene(self, scene: "CompressScene") -> None:
+        self._scene = scene
         self._recount()
 
     def clear(self) -> None:
-        self._shot = None
+        self._scene = None
         self._show([], np.empty((0, 0), int), "")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -107,14 +110,14 @@ class Confusion(QFrame):
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         self._select(self.table.currentIndex()) if is_enter else event.ignore()
 
-    def _rows(self, shot: Shot) -> Ints:
-        return shot.run.test if self.judged.currentIndex() == 0 else shot.run.references
+    def _rows(self, scene: "CompressScene") -> Ints:
+        return scene.run.test if self.judged.currentIndex() == 0 else scene.run.references
 
     def _recount(self) -> None:
-        if (shot := self._shot) is None:
+        if (scene := self._scene) is None:
             return
-        rows, names = self._rows(shot), [str(name) for name in shot.run.classes]
-        cells = shot.frame.y[rows] * len(names) + shot.frame.predicted[rows]
+        rows, names = self._rows(scene), [str(name) for name in scene.run.target.labels]
+        cells = scene.frame.y[rows] * len(names) + scene.frame.predicted[rows]
         counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
         if len(rows):
             self._show(names, counts, _note(names, counts))
@@ -146,8 +149,8 @@ class Confusion(QFrame):
         down.setDefaultSectionSize(max(px(16), min((self.height() - px(42)) // count, px(34))))
 
     def _select(self, index: QModelIndex) -> None:
-        if self._shot and index.isValid():
-            rows, frame = self._rows(self._shot), self._shot.frame
+        if self._scene and index.isValid():
+            rows, frame = self._rows(self._scene), self._scene.frame
             in_cell = (frame.y[rows] == index.row()) & (frame.predicted[rows] == index.column())
             self._viewing.select(Selection.of(rows[in_cell]))
 

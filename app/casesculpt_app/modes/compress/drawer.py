@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton
 from casesculpt_app.modes.compress.confusion import Confusion
 from casesculpt_app.modes.compress.heat_map import HeatMap
 from casesculpt_app.modes.compress.tables import CasesTable, ClassesTable, SuspectsTable
-from casesculpt_app.state.viewing import Viewing
+from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.widgets.controls import STRETCH, column, having, row, tip
 from casesculpt_app.widgets.theme import px
 
@@ -27,10 +27,10 @@ class Drawer(QFrame):
 
     toggled = Signal(bool)
 
-    def __init__(self, viewing: Viewing) -> None:
+    def __init__(self, mode: Compressing) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._viewing, self.current, self._last = viewing, "", "Table"
+        self._mode, self._viewing, self.current, self._last = mode, mode.viewing, "", "Table"
         self.pages: dict[str, Any] = {}
         self._extras: dict[str, Any] = {}
         self.tabs = {
@@ -45,7 +45,7 @@ class Drawer(QFrame):
         }
         for title, tab in self.tabs.items():
             tab.clicked.connect(
-                lambda _=False, title=title: self.open("" if title == self.current else title)
+                lambda _=False, title=title: mode.set_panels("" if title == self.current else title)
             )
         self._stack, self._header = QStackedWidget(), row(*self.tabs.values(), STRETCH, gap=2)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -54,14 +54,16 @@ class Drawer(QFrame):
         self.setLayout(layout)
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._follow)
-        viewing.playback.changed.connect(self.refresh)
-        self.open("")
+        mode.viewing.playback.changed.connect(self.refresh)
+        mode.panels_changed.connect(self._open)
+        self._open()
 
     @property
     def is_settled(self) -> bool:
         return not self.current or not (self._soon.isActive() or self.pages[self.current].worker.busy)
 
-    def open(self, title: str) -> None:
+    def _open(self) -> None:
+        title = self._mode.drawer if self._mode.drawer in _TABS else ""
         was_open, self.current, self._last = bool(self.current), title, title or self._last
         if title and title not in self.pages:
             page = self.pages[title] = _TABS[title][0](self._viewing)
@@ -85,7 +87,7 @@ class Drawer(QFrame):
             self.toggled.emit(bool(title))
 
     def toggle(self) -> None:
-        self.open("" if self.current else self._last)
+        self._mode.set_panels("" if self.current else self._last)
 
     def refresh(self) -> None:
         """Tables cannot be read at playing speed, so they follow more slowly."""
@@ -97,5 +99,5 @@ class Drawer(QFrame):
             page.clear()
 
     def _follow(self) -> None:
-        if self.current and self._viewing.shot:
-            self.pages[self.current].show_shot(self._viewing.shot)
+        if self.current and self._viewing.scene:
+            self.pages[self.current].show_scene(self._viewing.scene)

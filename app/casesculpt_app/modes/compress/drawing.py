@@ -1,58 +1,35 @@
 """Draw: brush, place, drag and erase cases, while the regions and the bars follow."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from casesculpt.arrays import Floats
-from casesculpt.space.views import View
-from casesculpt_app.modes.compress.map_card import CompressMap
-from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.library import Library
-from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS, DrawnCases, Sketch
-from casesculpt_app.state.viewing import Viewing
+from casesculpt.scenes.shapes import Marks, mark_size
+from casesculpt_app.state.compress_viewing import CompressViewing
+from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS
+from casesculpt_app.state.sketching import AXES, Sketching
 from casesculpt_app.widgets.controls import Choice, Tool, button, row
-from casesculpt_app.widgets.marks import Marks, mark_icon, mark_size
-from casesculpt_app.widgets.theme import px
+from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.marks import mark_icon
+from casesculpt_app.widgets.theme import appearance, px
 
 _TOOLS = {
     "place": ("map-marker-plus-outline", "Place", "Click to place a case; drag a case to move it"),
     "brush": ("spray", "Brush", "Drag to spray cases"),
     "erase": ("eraser", "Erase", "Drag over cases to erase them"),
 }
-_BLANK = (0.0, 0.0, 10.0, 6.0)
 _BRUSH_PIXELS = 16
-_HEADROOM = 1.14  # The tool bar must not cover the topmost cases.
-_WORTH_WAITING = 0.5
 _MOVE_MS = 12
-_AXES = ("x", "y")
-# Every drawn case is in the case base, at the distances that the eye sees.
-_SETTINGS: dict[str, Any] = {
-    "test_share": 0.0,
-    "scaling": "none",
-    "weights": None,
-    "sample": None,
-    "learn_in": None,
-    "protocol": "everyday",
-}
 
 
 class Drawing(QFrame):
     """The tool bar, and the map's gesture while it is in sight."""
 
-    changed = Signal()
-
-    def __init__(
-        self, library: Library, compression: Compression, viewing: Viewing, stage: CompressMap
-    ) -> None:
+    def __init__(self, sketch: Sketching, viewing: CompressViewing, view: MapView) -> None:
         super().__init__()
         self.setProperty("role", "tools")
-        self._library, self._compression, self._viewing, self._stage = library, compression, viewing, stage
-        self._map, self.sketch = stage.map, Sketch(self)
-        self._sent: DrawnCases | None = None
+        self.sketch, self._viewing, self._map = sketch, viewing, view
         self._held: int | None = None
         self._listed = NO_POINTS.labels
         # A mouse reports far more often than the screen shows, and each move is a whole new data set.
@@ -72,7 +49,7 @@ class Drawing(QFrame):
         self.tools["place"].setChecked(True)
         self.brush = Choice("Class to draw", {}, lambda _: None)
         self.brush.setMinimumContentsLength(8)
-        self.done = button("Done", self.finish, role="primary")
+        self.done = button("Done", sketch.finish, role="primary")
         layout = row(
             *self.tools.values(),
             self.brush,
@@ -85,49 +62,8 @@ class Drawing(QFrame):
         self._map.float_over(self, right=False)
         self.hide()
         self.sketch.changed.connect(self._follow_sketch)
-        viewing.shot_changed.connect(self._follow_shot)
-        compression.refused.connect(self._send)
-
-    @property
-    def active(self) -> bool:
-        return self._stage.is_drawing
-
-    @property
-    def is_unsaved(self) -> bool:
-        return self.sketch.points is not self.sketch.saved
-
-    def start(self, blank: bool) -> None:
-        """From a blank plane, or from the rows where the map shows them now."""
-        shot, points, bounds = self._viewing.shot, NO_POINTS, _BLANK
-        if not blank and shot:
-            run, projection = shot.run, shot.projection
-            rows = np.sort(np.concatenate([run.train, run.test]))
-            rows = rows[:: -(-len(rows) // MOST_POINTS)]
-            points = DrawnCases(
-                projection.xy[rows] / projection.units, run.classes[run.y[rows]].astype(object)
-            )
-            left, bottom, width, height = np.array(projection.bounds) / np.tile(projection.units, 2)
-            bounds = (left, bottom, width, height * _HEADROOM)
-        was_unsaved = self.is_unsaved and not blank
-        self.sketch.points, self.sketch.past, self.sketch.future, self._sent = points, [], [], None
-        self.sketch.saved = NO_POINTS if was_unsaved else points
-        self.brush.set_options({})  # The last drawing's class may be new to this one.
-        self._set_active(True)
-        self._map.set_plane(bounds, np.ones(2), _AXES)
-        self._follow_sketch()
-
-    def finish(self) -> None:
-        if self.active:
-            self._set_active(False)
-            self._send(now=True)
-            self._viewing.refresh()
-            if self._compression.sources is None:
-                self._stage.blank("Nothing was drawn. Choose some data.")
-
-    def abandon(self) -> None:
-        """Other data has taken the sketch's place."""
-        self.sketch.saved = self._sent = self.sketch.points
-        self._set_active(False)
+        sketch.toggled.connect(self._follow_toggle)
+        viewing.scene_changed.connect(lambda: self._show_marks() if sketch.active and viewing.scene else None)
 
     def press(self, point: Floats) -> None:
         self.sketch.begin_stroke()
@@ -141,7 +77,7 @@ class Drawing(QFrame):
             self._dab(point)
 
     def drag(self, point: Floats) -> None:
-        self._viewing.playback.dragging = True
+        self.sketch.set_dragging(True)
         if self._held is not None:
             self._last = point
             if not self._move_soon.isActive():
@@ -153,18 +89,13 @@ class Drawing(QFrame):
         if self._move_soon.isActive():
             self._move_held()
         self._held = None
-        self._end_drag()
+        self.sketch.set_dragging(False)
         self.sketch.end_stroke()
-        self.changed.emit()
 
     def _move_held(self) -> None:
         self._move_soon.stop()
         if self._held is not None and self._held < len(self.sketch.points.xy):  # An undo may have taken it.
             self.sketch.move(self._held, self._last)
-
-    def _end_drag(self) -> None:
-        self._viewing.playback.dragging = False
-        self._compression.go_past_the_start()
 
     def _dab(self, point: Floats) -> None:
         self._last = point
@@ -185,19 +116,19 @@ class Drawing(QFrame):
         self.sketch.erase(np.ones(len(self.sketch.points.xy), bool))
         self.sketch.end_stroke()
 
-    def _set_active(self, active: bool) -> None:
-        self._stage.is_drawing, self._map.gesture, self._held = active, self if active else None, None
-        self._end_drag()
+    def _follow_toggle(self) -> None:
+        active = self.sketch.active
+        self._map.gesture, self._held = self if active else None, None
         self._map.viewport().setCursor(Qt.CursorShape.CrossCursor if active else Qt.CursorShape.ArrowCursor)
         self.setVisible(active)
-        self.changed.emit()
+        if active:
+            self.brush.set_options({})  # The last drawing's class may be new to this one.
+            self._map.set_plane(self.sketch.bounds, np.ones(2), AXES)
 
     def _follow_sketch(self) -> None:
         if self.sketch.points.labels is not self._listed or not self.brush.values:
             self._list_brushes()
         self._show_marks()
-        self._send()
-        self.changed.emit()
 
     def _list_brushes(self) -> None:
         self._listed = self.sketch.points.labels
@@ -210,18 +141,16 @@ class Drawing(QFrame):
         for index, name in enumerate(brushes):
             self.brush.setItemIcon(index, mark_icon(self.sketch.code(name)))
 
-    def _follow_shot(self) -> None:
-        if self.active and self._viewing.shot:
-            self._show_marks()
-            QTimer.singleShot(0, self, self._send)  # The other views have yet to see this shot.
-
     def _show_marks(self) -> None:
-        (xy, labels), shot = self.sketch.points, self._viewing.shot
+        (xy, labels), scene = self.sketch.points, self._viewing.scene
         code_of = {name: self.sketch.code(name) for name in self.sketch.classes}
-        codes, size = np.array([code_of[name] for name in labels], int), mark_size(len(xy))
+        codes, size = (
+            np.array([code_of[name] for name in labels], int),
+            mark_size(len(xy), appearance().scale),
+        )
         alive = (
-            shot.frame.alive
-            if shot and len(shot.frame.alive) == len(xy) and shot.frame.step
+            scene.frame.alive
+            if scene and len(scene.frame.alive) == len(xy) and scene.step
             else np.ones(len(xy), bool)
         )
         self._map.show_layers(
@@ -230,28 +159,3 @@ class Drawing(QFrame):
                 Marks(xy[alive], "kept", size, codes[alive]),
             ]
         )
-
-    def _send(self, *_: object, now: bool = False) -> None:
-        """One version of the sketch is computed at a time; cancelling each for the next would show none."""
-        from casesculpt.data.loading import from_arrays
-        from casesculpt.data.sources import Sources
-
-        points, viewing, compression = self.sketch.points, self._viewing, self._compression
-        workers = (compression.worker, viewing.projecting, viewing.shooting)
-        is_near = viewing.shot is None and any(
-            worker.busy and worker.elapsed < _WORTH_WAITING for worker in workers
-        )
-        if points is self._sent or not (now or (self.active and not (is_near and self._sent))):
-            return
-        self._sent = points
-        viewing.forget(View("features"))
-        if len(points.xy):
-            sources = Sources(from_arrays(points.xy.round(5), points.labels.astype(str), _AXES, "Drawing"))
-            compression.use(
-                sources, replace(compression.settings, **_SETTINGS), self._viewing.playback.dragging
-            )
-            self._library.adopt(sources)
-        else:
-            compression.clear()
-            self._library.clear()
-            self._stage.blank("Click or brush to draw cases of two classes.")

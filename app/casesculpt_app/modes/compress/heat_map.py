@@ -1,17 +1,22 @@
 """The drawer's influence heat map."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt.scenes.selection import Selection
+from casesculpt.words import number
+from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import number
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
+
+if TYPE_CHECKING:
+    from casesculpt.scenes.compress import CompressScene
 
 _MOST_HEAT_ROWS, _MOST_HEAT_COLUMNS = 200, 1000
 _SMALLEST_CELL = 3
@@ -20,10 +25,10 @@ _SMALLEST_CELL = 3
 class HeatMap(Painted):
     """Kept cases by reference cases, under a one-line note."""
 
-    def __init__(self, viewing: Viewing) -> None:
+    def __init__(self, viewing: CompressViewing) -> None:
         super().__init__("Influence heat map")
         self._viewing, self.worker, self.note = viewing, Worker(self), ""
-        self._shot: Shot | None = None
+        self._scene: CompressScene | None = None
         self.shape = (0, 0)
         self.values: Floats = np.empty((0, 0))
         self.rows = self.columns = np.empty(0, int)
@@ -33,7 +38,7 @@ class HeatMap(Painted):
 
     def clear(self) -> None:
         self.worker.cancel()
-        self._shot, self.shape, self.note = None, (0, 0), ""
+        self._scene, self.shape, self.note = None, (0, 0), ""
         self.update()
 
     def cell_rect(self, row: int, column: int) -> QRectF:
@@ -47,12 +52,12 @@ class HeatMap(Painted):
         column = int((position.x() - area.left()) / area.width() * self.shape[1] // 1)
         return (row, column) if 0 <= row < self.shape[0] and 0 <= column < self.shape[1] else None
 
-    def show_shot(self, shot: Shot) -> None:
+    def show_scene(self, scene: "CompressScene") -> None:
         from casesculpt.compress.inspection import influence_matrix
 
-        playing, frame, run = self._viewing.playback.playing, shot.frame, shot.run
-        if self._shot and self._shot.frame is frame:
-            self._shot = shot
+        playing, frame, run = self._viewing.playback.playing, scene.frame, scene.run
+        if self._scene and self._scene.frame is frame:
+            self._scene = scene
             self.update()
             return
         if playing and self.worker.busy:
@@ -68,7 +73,7 @@ class HeatMap(Painted):
         )
 
         def done(values: Floats) -> None:
-            self._shot, self.values, self.shape = shot, values, values.shape
+            self._scene, self.values, self.shape = scene, values, values.shape
             self.rows, self.columns = rows, run.references[places]
             some = "a sample of the " * (len(rows) < len(frame.ranked) or len(places) < len(run.references))
             self.note = (
@@ -76,8 +81,8 @@ class HeatMap(Painted):
                 "Violet helps, red harms."
             )
             self.update()
-            if self._viewing.shot and self.isVisible():
-                self.show_shot(self._viewing.shot)
+            if self._viewing.scene and self.isVisible():
+                self.show_scene(self._viewing.scene)
 
         if not playing:
             self.shape, self.note = (0, 0), "Working out influences…"
@@ -86,9 +91,9 @@ class HeatMap(Painted):
 
     def draw(self, painter: QPainter) -> None:
         write(painter, QRectF(0, 0, self.width(), px(17)), self.note, theme().muted)
-        if not (self._shot and all(self.shape)):
+        if not (self._scene and all(self.shape)):
             return
-        area, t, y = self.area(), theme(), self._shot.frame.y
+        area, t, y = self.area(), theme(), self._scene.frame.y
         values = _pooled(
             self.values, int(area.height()) // _SMALLEST_CELL, int(area.width()) // _SMALLEST_CELL
         )
@@ -123,15 +128,15 @@ class HeatMap(Painted):
                 room = round(max(strip.width(), strip.height()))
                 stamp(painter, strip.center(), "kept", int(code), min(px(9), max(room, 3)))
         painter.setPen(QPen(QColor(t.accent), 1.5))
-        for place in np.flatnonzero(self.rows == (self._shot.focus.row if self._shot.focus.rows else -1)):
+        for place in np.flatnonzero(self.rows == (self._scene.focus.row if self._scene.focus.rows else -1)):
             painter.drawRect(
                 self.cell_rect(int(place), 0).united(self.cell_rect(int(place), self.shape[1] - 1))
             )
 
     def describe(self, position: QPointF) -> str:
-        if self._shot is None or (cell := self.cell_at(position)) is None:
+        if self._scene is None or (cell := self.cell_at(position)) is None:
             return ""
-        name = self._shot.run.sources.label
+        name = self._scene.run.sources.label
         case, reference = name(self.rows[cell[0]]), name(self.columns[cell[1]])
         return f"Influence of {case} on {reference}: {number(self.values[cell])}"
 

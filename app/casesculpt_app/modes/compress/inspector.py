@@ -1,6 +1,7 @@
 """Ask any case why: its worth to the reference cases, or the reasons for its own prediction."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,30 +9,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.selection import Selection
+from casesculpt.scenes.shapes import Bars
+from casesculpt.words import number
 from casesculpt_app.modes.compress.what_if import WhatIf
-from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.bars import BarList, Bars, Pager, Profile
-from casesculpt_app.widgets.controls import (
-    STRETCH,
-    Line,
-    Tool,
-    column,
-    having,
-    label,
-    number,
-    panel,
-    row,
-    scrolling,
-)
+from casesculpt_app.widgets.bars import BarList, Pager, Profile
+from casesculpt_app.widgets.controls import STRETCH, Line, Tool, column, having, label, panel, row, scrolling
 from casesculpt_app.widgets.facts import Facts
 from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
 from casesculpt_app.widgets.title import Title
 
 if TYPE_CHECKING:
     from casesculpt.compress.inspection import Worth
+    from casesculpt.scenes.compress import CompressScene
 
 _INFLUENCE = (
     "Influence on a reference case: its loss without this case − its loss with it. Positive helps. "
@@ -44,10 +36,10 @@ _MOST_ENERGIES = 5
 
 
 class Inspector(QFrame):
-    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+    def __init__(self, mode: Compressing) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._compression, self._viewing = compression, viewing
+        self._viewing = viewing = mode.viewing
         self._history_of: tuple[object, ...] = ()
         self._listed: tuple[object, ...] = ()
         self.history_worker, self._shows_verdict = Worker(self), False
@@ -68,7 +60,7 @@ class Inspector(QFrame):
         self.question.currentChanged.connect(
             lambda index: viewing.select(viewing.selection, asks_why=index == 1)
         )
-        self.what_if = WhatIf(compression, viewing)
+        self.what_if = WhatIf(mode)
         self.energies, self.cells = Facts("Energy of each class"), Facts("Original row")
         self.bars_title, self.weights = Line("field"), label(role="muted", wrap=True)
         self.profile, self.bars = Profile("All influences", 34), BarList("Influences", "flip", scrolls=False)
@@ -112,35 +104,34 @@ class Inspector(QFrame):
             policy.setRetainSizeWhenHidden(True)
             part.setSizePolicy(policy)
         viewing.playback.changed.connect(self._ask_history)
-        self.show_shot(None)
+        self.show_scene(None)
 
-    def show_shot(self, shot: Shot | None) -> None:
-        focus = shot.focus if shot else None
+    def show_scene(self, scene: "CompressScene | None") -> None:
+        focus = scene.focus if scene else None
         self._shows_verdict = bool(focus and focus.verdict)
         self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
         self.question.setVisible(bool(focus and focus.worth))
         self.question.blockSignals(True)
         self.question.setCurrentIndex(self._shows_verdict)
         self.question.blockSignals(False)
-        self.body.setVisible(shot is not None)
+        self.body.setVisible(scene is not None)
         self._energies_part.setVisible(self._shows_verdict)
         self._bars_part.setVisible(bool(focus and (focus.worth or focus.verdict)))
         self._cells_part.setVisible(bool(focus and focus.row is not None))
-        self.what_if.show_shot(shot)
+        self.what_if.show_scene(scene)
         self._ask_history()
-        if shot is None or focus is None:
+        if scene is None or focus is None:
             self._head("", "", "")
             return
-        self.history.show_step(shot.frame.step)
+        self.history.show_step(scene.step)
         if focus.row is not None:
-            table = shot.run.dataset.table
-            self.cells.show_facts(list(zip(table.names, shot.run.sources.cells(focus.row), strict=True)))
+            self.cells.show_facts(scene.run.sources.preview(focus.row))
         if focus.verdict:
-            self._show_verdict(shot)
+            self._show_verdict(scene)
         elif focus.worth:
-            self._show_worth(shot, focus.worth)
+            self._show_worth(scene, focus.worth)
         elif focus.rows:
-            self._show_group(shot)
+            self._show_group(scene)
         else:
             self._head("Nothing goes next", "", "Click a case, or any spot on the map, to ask about it.")
 
@@ -150,8 +141,8 @@ class Inspector(QFrame):
         self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
         self.sentence.setText(sentence)
 
-    def _title(self, shot: Shot, case: int) -> str:
-        frame, run = shot.frame, shot.run
+    def _title(self, scene: "CompressScene", case: int) -> str:
+        frame, run = scene.frame, scene.run
         if run.case_of[case] < 0:
             status = (
                 "test row"
@@ -161,39 +152,40 @@ class Inspector(QFrame):
                 else "not in use"
             )
         else:
-            status = _fate(shot, case)
-        name = str(run.classes[frame.y[case]]) if frame.y[case] >= 0 else "no class"
+            status = _fate(scene, case)
+        name = run.target.word(frame.y[case]) or "no class"
         return f"{run.sources.label(case)} · {'class ' * (len(name) <= 2)}{name} · {status}"
 
-    def _show_worth(self, shot: Shot, worth: "Worth") -> None:
-        from casesculpt.compress import captions
+    def _show_worth(self, scene: "CompressScene", worth: "Worth") -> None:
+        from casesculpt.scenes import captions
 
-        run, frame = shot.run, shot.frame
+        run, frame = scene.run, scene.frame
         if frame.alive[worth.row]:
             rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
             facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", captions.worth(worth)
         else:
             facts, sentence = "just before it went", captions.worth(worth)
-        self._head(self._title(shot, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence)
+        self._head(
+            self._title(scene, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence
+        )
         places = np.flatnonzero(worth.sway)
         places = places[np.argsort(worth.sway[places] * (-1 if worth.competence > 0 else 1), kind="stable")]
 
         def describe(reference: int) -> str:
             at = int(np.flatnonzero(run.references == reference)[0])
-            flip = f"\nWithout it: {run.classes[worth.with_it[at]]} → {run.classes[worth.without_it[at]]}" * (
-                at in worth.flips
-            )
+            ours, theirs = map(run.target.word, (worth.with_it[at], worth.without_it[at]))
+            flip = f"\nWithout it: {ours} → {theirs}" if at in worth.flips else ""
             return f"Influence {number(worth.influence[at])} × weight {worth.weights[at]:.3g}{flip}"
 
         self.bars_title.setText(
             f"Influence on {len(places):,} of {len(worth.sway):,} reference cases", _INFLUENCE
         )
         self._show_bars(
-            shot, run.references[places], worth.influence[places], describe, run.references[worth.flips]
+            scene, run.references[places], worth.influence[places], describe, run.references[worth.flips]
         )
         classes, first = np.unique(worth.truth, return_index=True)
         weights = [
-            f"{run.classes[code]}: {weight:.3g}"
+            f"{run.target.word(code)}: {weight:.3g}"
             for code, weight in zip(classes[:4], worth.weights[first], strict=False)
         ]
         same = np.ptp(worth.weights) == 0
@@ -207,26 +199,26 @@ class Inspector(QFrame):
             + (f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else "")
         )
 
-    def _show_verdict(self, shot: Shot) -> None:
-        from casesculpt.compress import captions
+    def _show_verdict(self, scene: "CompressScene") -> None:
+        from casesculpt.scenes import captions
 
-        run, verdict, case = shot.run, shot.focus.verdict, shot.focus.row
+        run, verdict, case = scene.run, scene.focus.verdict, scene.focus.row
         assert verdict is not None
-        truth = None if case is None or shot.frame.y[case] < 0 else int(shot.frame.y[case])
+        truth = None if case is None or scene.frame.y[case] < 0 else int(scene.frame.y[case])
         scored_alone = (
-            case is not None and shot.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
+            case is not None and scene.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
         )
         kin = run.problem.cases.kin
         has_kin = scored_alone and kin is not None and (kin == kin[run.case_of[case]]).sum() > 1
         left_out = "its group or copies" if has_kin else "its own row"
-        facts = f"Scored without {left_out}" if scored_alone else f"At step {shot.frame.step:,}"
+        facts = f"Scored without {left_out}" if scored_alone else f"At step {scene.step:,}"
         self._head(
-            "This spot" if case is None else self._title(shot, case),
+            "This spot" if case is None else self._title(scene, case),
             facts,
             captions.verdict(run, verdict, truth),
         )
-        lowest = np.lexsort((run.problem.cases.precedence.class_ranks, verdict.energies))[:_MOST_ENERGIES]
-        facts_by_class = zip(map(str, run.classes[lowest]), _alike(verdict.energies[lowest]), strict=True)
+        lowest = np.lexsort((run.problem.cases.target.ranks, verdict.energies))[:_MOST_ENERGIES]
+        facts_by_class = zip(map(run.target.word, lowest), _alike(verdict.energies[lowest]), strict=True)
         self.energies.show_facts(list(facts_by_class), lowest.tolist())
         places = np.flatnonzero(verdict.push)
         places = places[
@@ -234,17 +226,17 @@ class Inspector(QFrame):
                 verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
             )
         ]
-        toward = captions.brief(run.classes[verdict.toward], 14)
+        toward = captions.brief(run.target.word(verdict.toward), 14)
         self.bars_title.setText(f"Pushes toward {toward} (+) and away (−)", _PUSH)
-        self._show_bars(shot, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
+        self._show_bars(scene, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
         decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
         self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
 
     def _show_bars(
-        self, shot: Shot, rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
+        self, scene: "CompressScene", rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
     ) -> None:
-        name, y = shot.run.sources.label, shot.frame.y
-        bars = Bars(rows, values, y, name, lambda at: f"{shot.name(at)}\n{describe(at)}")
+        name, y = scene.run.sources.label, scene.frame.y
+        bars = Bars(rows, values, y, name, lambda at: f"{scene.name(at)}\n{describe(at)}")
         playing = self._viewing.playback.playing
         self.profile.show_bars(bars)
         self._overview.setVisible(playing or len(rows) > _LISTED_ROWS)
@@ -253,17 +245,17 @@ class Inspector(QFrame):
         )
         self.bars.show_bars(bars)
         self.pager.setVisible(not playing)
-        if self._listed != (listed := (shot.focus.row, shot.focus.spot, self._shows_verdict)):
+        if self._listed != (listed := (scene.focus.row, scene.focus.spot, self._shows_verdict)):
             self._listed = listed
             self.bars.scroller.setValue(0)
         self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
 
-    def _show_group(self, shot: Shot) -> None:
-        rows, run = np.array(sorted(shot.focus.rows)), shot.run
-        kept, cases = int(shot.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
-        counts = np.bincount(shot.frame.y[rows][shot.frame.y[rows] >= 0])
+    def _show_group(self, scene: "CompressScene") -> None:
+        rows, run = np.array(sorted(scene.focus.rows)), scene.run
+        kept, cases = int(scene.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
+        counts = replace(run.target, y=scene.frame.y).counts(rows)
         sentence = ", ".join(
-            f"{counts[code]:,} of class {run.classes[code]}" for code in np.flatnonzero(counts)
+            f"{counts[code]:,} of class {run.target.word(code)}" for code in np.flatnonzero(counts)
         )
         sentence += "." * bool(sentence)
         if cases < len(rows):
@@ -273,22 +265,22 @@ class Inspector(QFrame):
         self._head(f"{len(rows):,} rows selected", f"{kept:,} kept · {cases - kept:,} deleted", sentence)
 
     def _ask_history(self) -> None:
-        shot, playback = self._viewing.shot, self._viewing.playback
-        worth = shot.focus.worth if shot and not self._shows_verdict else None
+        scene, playback = self._viewing.scene, self._viewing.playback
+        worth = scene.focus.worth if scene and not self._shows_verdict else None
         wanted = (
-            shot is not None
+            scene is not None
             and worth is not None
             and not playback.growing
-            and bool(shot.focus.rows or not playback.playing)
+            and bool(scene.focus.rows or not playback.playing)
         )
-        key = (shot.run.trace, shot.run.trace.steps, worth.row) if wanted and shot and worth else ()
+        key = (scene.run.trace, scene.run.trace.steps, worth.row) if wanted and scene and worth else ()
         self._history_part.setVisible(wanted)
         if key == self._history_of:
             return
         self._history_of = key
         self.history.show_track(None)
         self.history_worker.cancel()
-        if shot and worth and wanted:
+        if scene and worth and wanted:
             from casesculpt.compress.inspection import history
 
             def show(found: tuple[Ints, Floats]) -> None:
@@ -296,11 +288,13 @@ class Inspector(QFrame):
                     Track(playback.last, [Curve("Competence", *found)], "{:+.1g}", band=(0, 0))
                 )
 
-            self.history_worker.start(lambda: history(shot.run.trace, int(shot.run.case_of[worth.row])), show)
+            self.history_worker.start(
+                lambda: history(scene.run.trace, int(scene.run.case_of[worth.row])), show
+            )
 
 
-def _fate(shot: Shot, case: int) -> str:
-    frame, step = shot.frame, shot.focus.gone_at
+def _fate(scene: "CompressScene", case: int) -> str:
+    frame, step = scene.frame, scene.focus.gone_at
     if not frame.alive[case]:
         return f"went at step {step:,}"
     if case == frame.next_row:

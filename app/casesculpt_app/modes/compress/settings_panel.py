@@ -6,16 +6,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
-from casesculpt.choices import DISTANCES, SCALINGS, STOP_RULES, VIEWS
+from casesculpt.choices import DISTANCES, SCALINGS, STOP_RULES
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.space.views import View
+from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import (
     Amount,
     Choice,
-    Fold,
+    Foldout,
     Line,
     Slider,
     check,
@@ -26,6 +26,7 @@ from casesculpt_app.widgets.controls import (
     row,
     sample_box,
 )
+from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
 
 _MOST_WEIGHTS = 100
 _HINTS = {
@@ -45,25 +46,21 @@ _HINTS = {
 
 
 class CompressControls(QFrame):
-    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+    def __init__(self, compression: Compression, viewing: CompressViewing) -> None:
         super().__init__()
         self._compression, self._viewing = compression, viewing
 
         def setter(name: str) -> Callable[[object], None]:
             return lambda value: compression.set(**{name: value})
 
-        self.predictor = Choice(
-            "Predictor", {}, lambda name: compression.set(predictor=name, margin=None, recipe=self._recipe())
+        self.predictor = registry_choice(
+            "Predictor",
+            PREDICTORS,
+            lambda name: compression.set(predictor=name, margin=None, recipe=self._recipe()),
         )
-        self.predictor.set_options(
-            *(
-                {name: getattr(entry, part) for name, entry in PREDICTORS.items()}
-                for part in ("label", "summary")
-            )
-        )
+        self.similarity, self._similarity_field = similarity_field(setter("similarity"))
         self.k = Amount("Neighbours", 1, 100, setter("k"))
-        self.view = Choice("View", VIEWS, lambda kind: self._set_view(kind=kind))
-        self.axes = [Choice(title, {}, lambda _: self._set_view()) for title in ("Across", "Up")]
+        self.view = ViewPicker(_HINTS["view"], viewing.set_view)
         self.recipe = Choice(
             "Recipe",
             {name: name.title() for name in RECIPES},
@@ -88,24 +85,17 @@ class CompressControls(QFrame):
         self.weights: list[Slider] = []
         self._weight_names: list[str] = []
         self._weights_box = column(panel(column()))
-        self.weights_fold = Fold("Feature weights", self._weights_box)
+        self.weights_fold = Foldout("Feature weights", self._weights_box)
         self.weights_fold.toggle.toggled.connect(self._follow)
         self.notes = label(role="muted", wrap=True)
 
         self._k_field = field("k", self.k, "How many of the nearest cases vote.")
         self._k_field.setFixedWidth(self.k.fontMetrics().horizontalAdvance("100") + 44)
-        self._axes_field = panel(column(*(field(box.accessibleName(), box) for box in self.axes)))
         self._size_field = field("Cases to keep", self.target_size)
-        self.more = Fold("More settings", self._rare_settings())
+        self.more = Foldout("More settings", self._rare_settings())
         predictor = field("Predictor", self.predictor)
         self.setLayout(
-            column(
-                row(predictor, self._k_field, grow=predictor),
-                field("View", self.view, _HINTS["view"]),
-                self._axes_field,
-                self.more,
-                self.notes,
-            )
+            column(row(predictor, self._k_field, grow=predictor), *self.view.parts, self.more, self.notes)
         )
         for signal in (compression.changed, compression.started, viewing.changed):
             signal.connect(self._follow)
@@ -126,6 +116,7 @@ class CompressControls(QFrame):
             ),
             field("Scaling", self.scaling, _HINTS["scaling"]),
             field("Distance", self.distance, _HINTS["distance"]),
+            self._similarity_field,
             self.learn,
             self.weights_fold,
         )
@@ -146,11 +137,6 @@ class CompressControls(QFrame):
             return view
         numbers_first = [*sources.main.categorical.argsort(kind="stable").tolist(), 0, 0]
         return replace(view, features=(numbers_first[0], numbers_first[1]))
-
-    def _set_view(self, kind: str = "") -> None:
-        across, up = (max(box.currentIndex(), 0) for box in self.axes)
-        kind = kind or self._view_in_use().kind
-        self._viewing.set_view(View(kind, (across, up)) if kind == "features" else View(kind))
 
     def _set_learning(self, learns: bool) -> None:
         view = self._view_in_use()
@@ -173,7 +159,7 @@ class CompressControls(QFrame):
         for control, value in (
             (self.predictor, settings.predictor),
             (self.k, settings.k),
-            (self.view, view.kind),
+            (self.similarity, settings.similarity),
             (self.recipe, self._recipe()),
             (self.stop, stop if isinstance(stop, str) else "size"),
             (self.test_share, 100 * settings.test_share),
@@ -189,16 +175,13 @@ class CompressControls(QFrame):
             self.target_size.show_value(
                 stop if isinstance(stop, int) or not run else round(stop * len(run.cases))
             )
-        for box, feature in zip(self.axes, view.features, strict=True):
-            box.set_options(dict(enumerate(names)))
-            box.show_value(min(feature, len(names) - 1))
+        self.view.show_view(view, names)
         self.learn.setChecked(settings.learn_in is not None)
         self.scaling.setEnabled(settings.distance != "gower")
         self.test_share.setEnabled(
             settings.protocol != "paper" and not (sources and sources.test is not None)
         )
         self._k_field.setVisible(settings.predictor in TAKE_K)
-        self._axes_field.setVisible(view.kind == "features" and len(names) > 2)
         self._size_field.setVisible(not isinstance(stop, str))
         if self.weights_fold.toggle.isChecked():
             self._show_weights(names, settings.weights)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.viewing import Viewing
+from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import check
 from casesculpt_app.widgets.scrubber import Curve, Track
@@ -14,32 +13,29 @@ from casesculpt_app.widgets.timeline import Timeline
 
 if TYPE_CHECKING:
     from casesculpt.compress.runs import Run
+    from casesculpt.compress.trace import Measures
 
 _TEST_POINTS = 400
 
 
 class CompressTimeline(Timeline):
-    def __init__(self, compression: Compression, viewing: Viewing) -> None:
-        super().__init__(
-            viewing.playback,
-            "Skip to the next step that changes a prediction",
-            self._next_change,
-            self._chosen,
-        )
-        self._compression, self.worker = compression, Worker(self)
+    def __init__(self, mode: Compressing) -> None:
+        skip = "Skip to the next step that changes a prediction"
+        super().__init__(mode.viewing.playback, skip, self._next_change, mode.final_step)
+        self._mode, self._compression, self.worker = mode, mode.compression, Worker(self)
         self._test_curve: tuple[object, Curve | None] = (None, None)
         self.test_curve = check(
             "Test curve",
-            lambda _: self.follow_run(),
+            lambda shown: mode.set_panels(test_curve=shown),
             "Show the test rows' accuracy at every step. Picking a step by it spoils it as a test.",
         )
         self.extras.addWidget(self.test_curve)
-        compression.grown.connect(self.follow_run)
-        compression.started.connect(self.follow_run)
+        for changed in (mode.compression.grown, mode.compression.started, mode.panels_changed):
+            changed.connect(self.follow_run)
 
     def follow_run(self) -> None:
-        run = self._compression.run
-        if run is None:
+        self.test_curve.setChecked(self._mode.test_curve)
+        if (run := self._compression.run) is None:
             self.worker.cancel()
             self._test_curve = (None, None)
             self.scrubber.show_track(None)
@@ -48,9 +44,9 @@ class CompressTimeline(Timeline):
         by_loss = (run.settings.stop or recipe.stop) == "loss"
         name = "Reference loss" if by_loss else recipe.accuracy_name
 
-        def curve(title: str, measures: Floats, colour: str = "accent", line: str = "solid") -> Curve:
-            accuracy, loss = measures.T[:2]
-            return Curve(title, np.arange(len(measures)), loss if by_loss else accuracy, colour, line)
+        def curve(title: str, measures: "Measures", colour: str = "accent", line: str = "solid") -> Curve:
+            values = measures.loss if by_loss else measures.accuracy
+            return Curve(title, np.arange(len(values)), values, colour, line)
 
         curves = [curve(name, trace.measures)]
         if (earlier := self._compression.before_edit) is not None:
@@ -69,7 +65,7 @@ class CompressTimeline(Timeline):
                 if choice and choice.band and choice.band[0] < choice.band[1]
                 else "",
                 chosen=choice.step if choice else None,
-                ticks=[era.start for era in trace.eras[1:]],
+                ticks=[segment.start for segment in trace.segments[1:]],
                 focus_steps=choice.step if choice else None,
             )
         )
@@ -89,7 +85,3 @@ class CompressTimeline(Timeline):
     def _next_change(self) -> int:
         run = self._compression.run
         return run.trace.next_change(self._playback.step) if run else 0
-
-    def _chosen(self) -> int:
-        run = self._compression.run
-        return run.step if run else 0

@@ -1,14 +1,16 @@
 """The buttons that edit a run by hand."""
 
-import numpy as np
+from functools import partial
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
-from casesculpt.compress.edits import Edit
-from casesculpt_app.state.compression import Compression
-from casesculpt_app.state.selection import Selection
-from casesculpt_app.state.viewing import Shot, Viewing
+from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.widgets.controls import Tool, literal, row
 from casesculpt_app.widgets.marks import mark_icon
+
+if TYPE_CHECKING:
+    from casesculpt.scenes.compress import CompressScene
 
 _ACTIONS = {
     "delete": ("delete-outline", "Delete now", "Delete now; the run goes on from here (Del)"),
@@ -19,11 +21,11 @@ _ACTIONS = {
 
 
 class WhatIf(QFrame):
-    def __init__(self, compression: Compression, viewing: Viewing) -> None:
+    def __init__(self, mode: Compressing) -> None:
         super().__init__()
-        self._compression, self._viewing = compression, viewing
+        self._mode = mode
         self.buttons = {
-            action: Tool(picture, title, lambda action=action: self.apply(action), hint)  # type: ignore[misc]
+            action: Tool(picture, title, partial(mode.edit_focus, action), hint)
             for action, (picture, title, hint) in _ACTIONS.items()
         }
         self.buttons["relabel"] = relabel = Tool("tag-outline", "Change class")
@@ -33,36 +35,14 @@ class WhatIf(QFrame):
         relabel.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(row(*self.buttons.values(), gap=0))
 
-    def show_shot(self, shot: Shot | None) -> None:
+    def show_scene(self, scene: "CompressScene | None") -> None:
         for action, button in self.buttons.items():
-            button.setVisible(bool(shot and _rows_for(shot, action)))
-
-    def apply(self, action: str, label: str | None = None) -> bool:
-        """Edit the cases in focus; False if the action suits none of them."""
-        shot = self._viewing.shot
-        rows = _rows_for(shot, action) if shot else []
-        if shot and action == "relabel":
-            data = shot.run.corrected
-            rows = [row for row in rows if data.classes[data.codes[row]] != label]
-        if shot and rows:
-            self._viewing.select(Selection.of(shot.focus.rows or rows))
-            self._compression.edit(Edit(action, rows, shot.frame.step, label))
-        return bool(rows)
+            button.setVisible(bool(scene and scene.editable(action)))
 
     def _list_classes(self) -> None:
         self.classes_menu.clear()
-        if shot := self._viewing.shot:
-            for code, name in enumerate(shot.run.classes.tolist()):
+        if scene := self._mode.viewing.scene:
+            for code, name in enumerate(scene.run.target.labels.tolist()):
                 self.classes_menu.addAction(
-                    mark_icon(code), literal(name), lambda name=name: self.apply("relabel", name)
+                    mark_icon(code), literal(name), partial(self._mode.edit_focus, "relabel", name)
                 )
-
-
-def _rows_for(shot: Shot, action: str) -> list[int]:
-    """Test and reference rows are never among them."""
-    focus, frame = shot.focus, shot.frame
-    rows = np.array(sorted(focus.rows) if focus.row is None else [focus.row], int)
-    rows = rows[shot.run.case_of[rows] >= 0]
-    alive, pinned = frame.alive[rows], frame.pinned[rows]
-    suits = {"delete": alive, "restore": ~alive, "pin": alive & ~pinned, "unpin": pinned}
-    return rows[suits.get(action, slice(None))].tolist()

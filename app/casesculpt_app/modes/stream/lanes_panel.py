@@ -1,22 +1,26 @@
 """The method at work: its sieves, or its one set, and what the lane on show made of the arriving case."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.stream.registry import METHODS
 from casesculpt_app.modes.stream.sieves import Headings, Sieves
 from casesculpt_app.modes.stream.slots import Slots
-from casesculpt_app.modes.stream.wording import standing, verdict
-from casesculpt_app.state.streaming import Shot, Streaming
+from casesculpt_app.state.streaming import StreamViewing
 from casesculpt_app.widgets.controls import Line, column, label, panel, row, scrolling
 from casesculpt_app.widgets.painted import RIGHT
 
+if TYPE_CHECKING:
+    from casesculpt.scenes.stream import StreamScene
+
 
 class LanesPanel(QFrame):
-    def __init__(self, streaming: Streaming) -> None:
+    def __init__(self, viewing: StreamViewing) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._streaming = streaming
+        self._viewing = viewing
         self.title, self.hint = label(" ", "title"), Line("muted", RIGHT)
         self.hint.setProperty("floating", True)  # Left out of figures.
         self.sieves, self.slots = Sieves(), Slots()
@@ -35,32 +39,32 @@ class LanesPanel(QFrame):
         self._reveal_soon = QTimer(self, singleShot=True, interval=0)
         self._reveal_soon.timeout.connect(self._reveal)
         self._scroll.verticalScrollBar().rangeChanged.connect(lambda: self._reveal_soon.start())
-        self.sieves.chosen.connect(lambda lane: streaming.show_lane(None if lane == streaming.lane else lane))
-        self.slots.chosen.connect(streaming.select)
-        self.show_shot(None)
+        self.sieves.chosen.connect(lambda lane: viewing.show_lane(None if lane == viewing.lane else lane))
+        self.slots.chosen.connect(viewing.select)
+        self.show_scene(None)
 
-    def show_shot(self, shot: Shot | None) -> None:
-        has_sieves = shot is not None and shot.frame.leader.guess is not None
+    def show_scene(self, scene: "StreamScene | None") -> None:
+        has_sieves = scene is not None and scene.frame.leader.guess is not None
         self._many.setVisible(has_sieves)
         self._one.setVisible(not has_sieves)
-        self.standing.setText(standing(shot, shot.frame.shown) if shot else "")
-        self.verdict.setText(verdict(shot, shot.frame.shown) if shot else "")
-        if shot is None or not has_sieves:
-            self.title.setText("Case base" if shot else " ")
-            self.hint.setText("oldest first" if shot and len(shot.frame.members) else "")
-            self.about.setText(METHODS[shot.replay.settings.method].summary if shot else "")
-            self.slots.show_shot(shot)
+        self.standing.setText(scene.standing(scene.frame.shown) if scene else "")
+        self.verdict.setText(scene.verdict(scene.frame.shown) if scene else "")
+        if scene is None or not has_sieves:
+            self.title.setText("Case base" if scene else " ")
+            self.hint.setText("oldest first" if scene and len(scene.frame.members) else "")
+            self.about.setText(METHODS[scene.replay.settings.method].summary if scene else "")
+            self.slots.show_scene(scene)
             return
-        live = sum(not lane.retired for lane in shot.frame.lanes)
+        live = sum(not lane.retired for lane in scene.frame.lanes)
         self.title.setText(f"{live:,} sieve{'s' * (live != 1)}")
-        hint = "click it again to follow the leader" if shot.picked else "click one to see it on the map"
+        hint = "click it again to follow the leader" if scene.picked else "click one to see it on the map"
         self.hint.setText(hint)
-        self.sieves.show_shot(shot, self._streaming.playback.blend_seconds)
-        if self._in_sight != (shot.replay, shot.frame.shown.id):
-            self._in_sight = shot.replay, shot.frame.shown.id
+        self.sieves.show_scene(scene, self._viewing.playback.blend_seconds)
+        if self._in_sight != (scene.replay, scene.frame.shown.id):
+            self._in_sight = scene.replay, scene.frame.shown.id
             self._reveal_soon.start()
 
     def _reveal(self) -> None:
         """Once the layout has made room for the lanes."""
-        if shot := self.sieves.shot:
-            self._scroll.ensureVisible(0, round(self.sieves.centre_of(shot.frame.shown.id).y()), 0, 120)
+        if scene := self.sieves.scene:
+            self._scroll.ensureVisible(0, round(self.sieves.centre_of(scene.frame.shown.id).y()), 0, 120)

@@ -13,16 +13,16 @@ from casesculpt_app.state.streaming import Streaming
 from casesculpt_app.widgets.controls import (
     Amount,
     Choice,
-    Fold,
+    Foldout,
     Tool,
     check,
     column,
     field,
     label,
-    panel,
     row,
     tip,
 )
+from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
 
 _HINTS = {
     "capacity": "k: the most cases that the case base may hold.",
@@ -50,11 +50,8 @@ class StreamControls(QFrame):
         def setter(name: str) -> Callable[[object], None]:
             return lambda value: streaming.set(**{name: value})
 
-        self.method = Choice("Method", {}, setter("method"))
-        self.method.set_options(
-            {name: method.label for name, method in METHODS.items()},
-            {name: method.summary for name, method in METHODS.items()},
-        )
+        self.method = registry_choice("Method", METHODS, setter("method"))
+        self.similarity, similarity = similarity_field(setter("similarity"))
         self.capacity = Amount("Capacity", 1, LONGEST_REPLAY, setter("capacity"))
         self.epsilon = Amount("ε", 0.001, 0.999, setter("epsilon"), decimals=3, step=0.05)
         self.order = Choice("Order", ORDERS, setter("order"))
@@ -79,8 +76,8 @@ class StreamControls(QFrame):
         self.sliding = Amount("Swap's window", 0, MOST_EVALUATION_CASES, setter("window"), step=50)
         self.distance = Choice("Distance", {None: "Automatic", **DISTANCES}, setter("distance"))
         self.scaling = Choice("Scaling", SCALINGS, setter("scaling"))
-        self.view = Choice("View", VIEWS, lambda _: self._set_view())
-        self.axes = [Choice(title, {}, lambda _: self._set_view()) for title in ("Across", "Up")]
+        hint = "How the rows are laid out. The methods work on all the features."
+        self.view = ViewPicker(hint, streaming.viewing.set_view)
         self.summary = label(role="muted", wrap=True)
 
         self._controls: dict[str, Amount | Choice] = {
@@ -90,11 +87,9 @@ class StreamControls(QFrame):
             name: field(control.accessibleName(), control, _HINTS.get(name, ""))
             for name, control in self._controls.items()
         }
-        self._axes_field = panel(column(*(field(box.accessibleName(), box) for box in self.axes)))
-        view = field("View", self.view, "How the rows are laid out. The methods work on all the features.")
-        self.more = Fold("More settings", column(
+        self.more = Foldout("More settings", column(
             row(fields["initial"], fields["evaluation"]), fields["held_out"], fields["window"],
-            self.use_classes, view, self._axes_field, fields["distance"], fields["scaling"],
+            self.use_classes, *self.view.parts, fields["distance"], fields["scaling"], similarity,
         ))  # fmt: skip
         self.setLayout(column(
             fields["method"], row(fields["capacity"], fields["epsilon"]), fields["order"],
@@ -103,28 +98,23 @@ class StreamControls(QFrame):
         streaming.changed.connect(self._follow)
         self._follow()
 
-    def _set_view(self) -> None:
-        across, up = (max(box.currentIndex(), 0) for box in self.axes)
-        self._streaming.set_view(View(self.view.values[self.view.currentIndex()], (across, up)))
-
     def _follow(self) -> None:
         streaming = self._streaming
-        settings, dataset, territory = streaming.settings, streaming.dataset, streaming.territory
+        settings, dataset, viewing = streaming.settings, streaming.dataset, streaming.viewing
         names, has_classes = (dataset.feature_names, len(dataset.classes)) if dataset else ([], 0)
-        view = streaming.view or (territory.projection.view if territory else View())
+        view = viewing.view or (
+            viewing.projection.view if viewing.projection and streaming.replay else View()
+        )
         self.order.set_options({key: name for key, name in ORDERS.items() if has_classes or key != "class"})
-        self.view.set_options({key: name for key, name in VIEWS.items() if has_classes or key != "lda"})
-        self.view.show_value(view.kind)
+        self.view.kind.set_options({key: name for key, name in VIEWS.items() if has_classes or key != "lda"})
+        self.view.show_view(view, names)
+        self.similarity.show_value(settings.similarity)
         values: dict[str, Any] = vars(settings) | settings.parameters(dataset.name if dataset else "")
         for name, control in self._controls.items():
             is_unset = isinstance(control, Amount) and values[name] is None
             control.show_value(-1 if is_unset else values[name])  # A box stops at its lowest, which says so.
         self.use_classes.setChecked(settings.use_classes)
         self.use_classes.setVisible(has_classes > 1)
-        for box, feature in zip(self.axes, view.features, strict=True):
-            box.set_options(dict(enumerate(names)))
-            box.show_value(min(feature, len(names) - 1))
-        self._axes_field.setVisible(view.kind == "features" and len(names) > 2)
         self.epsilon.setEnabled(any(name.startswith("sieve") for name in settings.methods))
         self._fields["window"].setVisible("swap" in settings.methods)
         self._fields["method"].setToolTip(tip(METHODS[settings.method].summary))
@@ -140,7 +130,7 @@ class StreamControls(QFrame):
         text = (
             f"Utility is measured on {sample}the first {arrivals.opening.count:,} "
             f"cases, and competence on {len(arrivals.held_out):,} held out, "
-            f"by {DISTANCES[replay.distance.kind]} distance."
+            f"by {DISTANCES[replay.space.distance.kind]} distance."
         )
         return "\n\n".join([text, *reading_notes(replay.dataset)[:_MOST_NOTES]])
 

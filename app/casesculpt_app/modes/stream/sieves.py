@@ -12,14 +12,14 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
-from casesculpt_app.modes.stream.wording import amount, guess_symbol, standing, verdict
-from casesculpt_app.state.streaming import Shot
+from casesculpt.words import amount
 from casesculpt_app.widgets.marks import star
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, LEFT, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
 if TYPE_CHECKING:
+    from casesculpt.scenes.stream import StreamScene
     from casesculpt.stream.frames import Lane
 
 _THINNEST, _COMFORTABLE, _THICKEST, _SMALLEST_TEXT = 4, 15, 26, 11
@@ -50,13 +50,13 @@ def _box(column: tuple[float, float], top: float, height: float) -> QRectF:
     return QRectF(column[0], top, column[1], height)
 
 
-def _stands_out(shot: Shot, lane: "Lane") -> bool:
-    return lane.accepted or lane is shot.frame.shown or lane is shot.frame.leader
+def _stands_out(scene: "StreamScene", lane: "Lane") -> bool:
+    return lane.accepted or lane is scene.frame.shown or lane is scene.frame.leader
 
 
-def _decades(shot: Shot) -> int:
+def _decades(scene: "StreamScene") -> int:
     """Gains share one logarithmic axis, which ends at 1."""
-    return math.ceil(math.log10(50 * shot.replay.settings.capacity))
+    return math.ceil(math.log10(50 * scene.replay.settings.capacity))
 
 
 class Sieves(Painted):
@@ -64,7 +64,7 @@ class Sieves(Painted):
 
     def __init__(self) -> None:
         super().__init__("Sieves")
-        self.shot: Shot | None = None
+        self.scene: StreamScene | None = None
         self.rows: list[Lane] = []
         self._room = 1
         self._repeats: list[bool] = []
@@ -73,13 +73,13 @@ class Sieves(Painted):
         self._motion.advanced.connect(self.update)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def show_shot(self, shot: Shot, seconds: float) -> None:
-        rows, same_run = list(shot.frame.lanes[::-1]), self.shot and self.shot.replay is shot.replay
+    def show_scene(self, scene: "StreamScene", seconds: float) -> None:
+        rows, same_run = list(scene.frame.lanes[::-1]), self.scene and self.scene.replay is scene.replay
         live = sum(not lane.retired for lane in rows)
         # Room for the most lanes so far and one that retires, so that they keep their thickness.
         self._room = max(live + 1, self._room if same_run else 0)
         repeats = [False] + [
-            lane.full and above.full and lane.utility == above.utility and not _stands_out(shot, lane)
+            lane.full and above.full and lane.utility == above.utility and not _stands_out(scene, lane)
             for above, lane in pairwise(rows)
         ]
         if not same_run or repeats != self._repeats or rows[0].id != self.rows[0].id:
@@ -87,7 +87,7 @@ class Sieves(Painted):
                 zip((lane.id for lane in self.rows), pairwise(self._edges()), strict=False)
             )
             self._motion.start(seconds if same_run else 0)
-        self.shot, self.rows, self._repeats = shot, rows, repeats
+        self.scene, self.rows, self._repeats = scene, rows, repeats
         self.setMinimumHeight(_THINNEST * self._room)
         self.update()
 
@@ -112,24 +112,24 @@ class Sieves(Painted):
             self.chosen.emit(lane.id)
 
     def describe(self, position: QPointF) -> str:
-        lane, shot = self._lane_at(position), self.shot
-        if lane is None or shot is None:
+        lane, scene = self._lane_at(position), self.scene
+        if lane is None or scene is None:
             return ""
         asks = "" if lane.next_threshold is None else f"\nIts threshold is now {amount(lane.next_threshold)}."
-        return f"{standing(shot, lane)}\n{verdict(shot, lane)}{asks}"
+        return f"{scene.standing(lane)}\n{scene.verdict(lane)}{asks}"
 
     def draw(self, painter: QPainter) -> None:
-        if (shot := self.shot) is None:
+        if (scene := self.scene) is None:
             return
         columns, pitch, progress = Columns.across(self.width()), self.pitch, self._motion.value
         # Rather than shrink, the numbers skip lanes.
         size = min(max(pitch - 3, px(_SMALLEST_TEXT)), px(12))
-        stride, shown = math.ceil((size + 2) / pitch), self.rows.index(shot.frame.shown)
+        stride, shown = math.ceil((size + 2) / pitch), self.rows.index(scene.frame.shown)
         fonts = [font(size / appearance().scale, bold) for bold in (False, True)]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         (left, width), edges, seen = columns.gain, self._edges(), self.in_sight(painter)
-        for decade in range(_decades(shot) + 1):
-            x = round(left + width * decade / _decades(shot))
+        for decade in range(_decades(scene) + 1):
+            x = round(left + width * decade / _decades(scene))
             painter.fillRect(QRectF(x, 0, 1, edges[-1]), faded(theme().line, 0.7))
         numbered, slivers = [], self.slivers
         for place, (lane, goal) in enumerate(zip(self.rows, pairwise(edges), strict=True)):
@@ -139,14 +139,14 @@ class Sieves(Painted):
                 opacity = 0.4 if lane.retired else progress if start is None else 1
                 painter.setOpacity(opacity)
                 band = QRectF(0, round(top), self.width(), round(bottom) - round(top))
-                self._draw_bars(painter, shot, lane, band, columns)
-                self._draw_signs(painter, shot, lane, band, columns, with_refusals=pitch >= 12)
+                self._draw_bars(painter, scene, lane, band, columns)
+                self._draw_signs(painter, scene, lane, band, columns, with_refusals=pitch >= 12)
                 if not slivers[place] and (place - shown) % stride == 0 and top + bottom >= size - 3:
                     numbered.append((lane, band, opacity))
         for lane, band, opacity in numbered:
             painter.setOpacity(opacity)
-            painter.setFont(fonts[lane is shot.frame.shown])
-            self._draw_numbers(painter, shot, lane, band, columns)
+            painter.setFont(fonts[lane is scene.frame.shown])
+            self._draw_numbers(painter, scene, lane, band, columns)
         painter.setOpacity(progress)
         painter.setFont(fonts[False])
         for is_sliver, run in groupby(range(len(self.rows)), slivers.__getitem__):
@@ -161,10 +161,12 @@ class Sieves(Painted):
         pitch = self.pitch
         return list(accumulate((_THINNEST if sliver else pitch for sliver in self.slivers), initial=0.0))
 
-    def _draw_bars(self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns) -> None:
-        t, capacity, leads = theme(), shot.replay.settings.capacity, lane is shot.frame.leader
-        if lane is shot.frame.shown or leads:
-            painter.fillRect(band, faded(t.accent, 0.17 if lane is shot.frame.shown else 0.07))
+    def _draw_bars(
+        self, painter: QPainter, scene: "StreamScene", lane: "Lane", band: QRectF, columns: Columns
+    ) -> None:
+        t, capacity, leads = theme(), scene.replay.settings.capacity, lane is scene.frame.leader
+        if lane is scene.frame.shown or leads:
+            painter.fillRect(band, faded(t.accent, 0.17 if lane is scene.frame.shown else 0.07))
         inset = 1 if band.height() < 11 else round(band.height() / 6)
         top, height = band.top() + inset, max(band.height() - 2 * inset, 2)
         colour, taken = QColor(t.accent) if leads else faded(t.muted, 0.45), QColor(t.help)
@@ -174,8 +176,8 @@ class Sieves(Painted):
         painter.fillRect(QRectF(left, top, width, height), faded(t.muted, 0.12))
         painter.fillRect(QRectF(left, top, slot * count, height), colour)
         marked = [(count - 1, taken)] if lane.accepted else []
-        if shot.case is not None:
-            marked += [(int(place), QColor(t.ink)) for place in (lane.members == shot.case).nonzero()[0]]
+        if scene.case is not None:
+            marked += [(int(place), QColor(t.ink)) for place in (lane.members == scene.case).nonzero()[0]]
         for place, ink in marked:
             painter.fillRect(QRectF(left + slot * place, top, max(slot, 3), height), ink)
         if slot >= 3.5 and height > 2:
@@ -183,9 +185,9 @@ class Sieves(Painted):
             edges = [round(left + slot * place) for place in range(1, capacity)]
             painter.drawLines([QLineF(x, top, x, top + height - 1) for x in edges])
 
-        if lane.retired or not shot.frame.offered:
+        if lane.retired or not scene.frame.offered:
             return
-        (left, width), decades = columns.gain, _decades(shot)
+        (left, width), decades = columns.gain, _decades(scene)
 
         def along(gain: float) -> float:
             return width * min(max(1 + math.log10(gain) / decades, 0.02), 1) if gain > 0 else 0
@@ -198,10 +200,10 @@ class Sieves(Painted):
             )
 
     def _draw_numbers(
-        self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns
+        self, painter: QPainter, scene: "StreamScene", lane: "Lane", band: QRectF, columns: Columns
     ) -> None:
         t, top, height = theme(), band.top(), band.height()
-        ink = t.ink if lane is shot.frame.shown or lane.accepted else t.muted
+        ink = t.ink if lane is scene.frame.shown or lane.accepted else t.muted
         guess = f"{lane.guess:#.3g}" if (lane.guess or 0) >= 0.01 else amount(lane.guess or 0)
         write(painter, _box(columns.guess, top, height), guess.rstrip("."), ink, RIGHT)
         write(
@@ -216,12 +218,18 @@ class Sieves(Painted):
             write(painter, _box(columns.threshold, top, height).adjusted(-px(12), 0, 0, 0), asked, ink, RIGHT)
 
     def _draw_signs(
-        self, painter: QPainter, shot: Shot, lane: "Lane", band: QRectF, columns: Columns, with_refusals: bool
+        self,
+        painter: QPainter,
+        scene: "StreamScene",
+        lane: "Lane",
+        band: QRectF,
+        columns: Columns,
+        with_refusals: bool,
     ) -> None:
         t, y, arm = theme(), band.center().y(), min(band.height() * 0.36, px(4.5))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x = float(px(7))
-        if lane is shot.frame.leader:
+        if lane is scene.frame.leader:
             star(painter, QPointF(x, max(y, px(5))), px(9))
         elif lane.appeared:
             painter.setPen(QPen(QColor(t.accent), 1.3))
@@ -232,7 +240,7 @@ class Sieves(Painted):
             painter.drawPolyline(
                 [QPointF(x - arm, y), QPointF(x - arm / 3, y + arm * 0.7), QPointF(x + arm, y - arm)]
             )
-        elif lane.threshold is not None and shot.frame.offered and not lane.retired and with_refusals:
+        elif lane.threshold is not None and scene.frame.offered and not lane.retired and with_refusals:
             arm *= 0.65
             painter.setPen(QPen(faded(t.muted, 0.7), 1))
             painter.drawLines([QLineF(x - arm, y - side, x + arm, y + side) for side in (arm, -arm)])
@@ -255,12 +263,12 @@ class Headings(Painted):
         return QSize(px(200), px(26))
 
     def draw(self, painter: QPainter) -> None:
-        if (shot := self._sieves.shot) is None:
+        if (scene := self._sieves.scene) is None:
             return
         columns, muted, line = Columns.across(self._sieves.width()), theme().muted, px(13)
-        (left, width), decades = columns.gain, _decades(shot)
+        (left, width), decades = columns.gain, _decades(scene)
         painter.setFont(font(10.5, bold=True))
-        write(painter, QRectF(0, 0, sum(columns.guess), line), f"Guess {guess_symbol(shot)}", muted, RIGHT)
+        write(painter, QRectF(0, 0, sum(columns.guess), line), f"Guess {scene.guess_symbol()}", muted, RIGHT)
         write(painter, _box(columns.slots, 0, line), "Slots", muted)
         write(painter, _box(columns.utility, 0, line).adjusted(0, 0, 4, 0), "Utility", muted)
         write(painter, _box(columns.gain, 0, line), "Gain", muted)
@@ -272,15 +280,15 @@ class Headings(Painted):
         painter.fillRect(QRectF(round(x), 2, 2, line - 3), QColor(theme().ink))
         painter.setFont(font(9.5))
         write(
-            painter, _box(columns.slots, line, line), f"{shot.replay.settings.capacity:,} each", muted, LEFT
+            painter, _box(columns.slots, line, line), f"{scene.replay.settings.capacity:,} each", muted, LEFT
         )
         for power in range(0, decades, math.ceil(px(32) * decades / max(width, 1))):
             box = QRectF(left + width * (1 - power / decades) - px(25), line, px(50), line)
             write(painter, box, amount(10.0**-power), muted, CENTRE)
 
     def describe(self, position: QPointF) -> str:
-        columns, shot = Columns.across(self._sieves.width()), self._sieves.shot
-        fixed = shot is not None and guess_symbol(shot) == "τ"
+        columns, scene = Columns.across(self._sieves.width()), self._sieves.scene
+        fixed = scene is not None and scene.guess_symbol() == "τ"
         if position.x() < columns.slots[0]:
             meaning = "Each sieve's fixed threshold." if fixed else "Each sieve's guess at the best utility."
             return f"{meaning} ★ marks the leader, and + a sieve that has just opened."

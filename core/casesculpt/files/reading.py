@@ -1,24 +1,17 @@
-"""The one way in: files, pasted text, streams, arrays and built-in sets."""
+"""From a file, pasted text or a stream to a table, whatever its format."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import fields, replace
-from difflib import get_close_matches
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from casesculpt.data.catalogue import BUILT_IN, find_built_in
-from casesculpt.data.dataset import Dataset, interpret
 from casesculpt.errors import InputError, cause_of
 from casesculpt.files.arff import is_arff, read_arff
-from casesculpt.files.cells import pack
 from casesculpt.files.containers import (
     ZIP,
     archived,
@@ -29,7 +22,7 @@ from casesculpt.files.containers import (
 from casesculpt.files.delimited import read_delimited
 from casesculpt.files.libsvm import is_libsvm, read_libsvm
 from casesculpt.files.limits import require_bytes, require_shape
-from casesculpt.files.options import NO_CLASS, ImportOptions
+from casesculpt.files.options import ImportOptions
 from casesculpt.files.orange import orange_dialect, read_orange
 from casesculpt.files.recognising import is_workspace
 from casesculpt.files.table import Table
@@ -38,61 +31,11 @@ from casesculpt.files.trimming import LONGEST_FOOTER, without_footer, without_pa
 from casesculpt.files.workbooks import is_workbook, list_sheets, read_workbook
 from casesculpt.work import checkpoint
 
-Source = str | os.PathLike[str]
-
 _HELD_BACK = 2 * LONGEST_FOOTER  # So that a footer is always in the last chunk, under some rows of data.
 _DEEPEST_PACKING = 3
 
 
-def load(
-    source: Source, target: str | int | None = None, options: ImportOptions | None = None, **choices: Any
-) -> Dataset:
-    """Read a file or a built-in set.
-
-    `choices` are fields of `ImportOptions` or, for a generated set, its controls (`size`, `seed`, …).
-    """
-    known = {field.name for field in fields(ImportOptions)}
-    controls = {name: choices.pop(name) for name in list(choices) if name not in known}
-    options = replace(options or ImportOptions(), **choices)
-    if target is not None:
-        options = replace(options, target=target)
-    place = locate(source)
-    return interpret(_read(place, options, controls), options, place)
-
-
-def locate(source: Source) -> str:
-    """A file's absolute path, or else the name of a built-in set."""
-    path = Path(os.path.expanduser(source))
-    if not os.path.exists(path) or os.path.isdir(path):
-        if name := find_built_in(str(source)):
-            return name
-        if os.path.isdir(path):
-            raise InputError(f"{source} is a folder, not a file.")
-        close = get_close_matches(str(source).lower(), BUILT_IN, 1)
-        hint = f"Did you mean {close[0]}?" if close else f"The built-in sets are: {', '.join(BUILT_IN)}."
-        bare = not path.suffix and len(path.parts) < 2
-        raise InputError(
-            f"There is no file {source}" + (f", and no built-in set of that name. {hint}" if bare else ".")
-        )
-    return os.path.abspath(path)
-
-
-def read_table(
-    path: Source, options: ImportOptions | None = None, likely_encoding: str | None = None
-) -> Table:
-    return _read(locate(path), options or ImportOptions(), {}, likely_encoding)
-
-
-def _read(
-    place: str, options: ImportOptions, controls: dict[str, Any], likely_encoding: str | None = None
-) -> Table:
-    allowed = BUILT_IN[place].controls if place in BUILT_IN else {}
-    if unknown := [name for name in controls if name not in allowed]:
-        raise InputError(f"{Path(place).name} has no option {unknown[0]!r}.")
-    if place in BUILT_IN:
-        from casesculpt.data.built_in import built_in_table
-
-        return built_in_table(place, controls)
+def read_file(place: str, options: ImportOptions, likely_encoding: str | None = None) -> Table:
     if is_workspace(place):
         raise InputError(
             f"{Path(place).name} is a workspace, not a table. Open it in the window, or render it."
@@ -106,11 +49,8 @@ def table_from_text(text: str, name: str = "Pasted table", options: ImportOption
     return _read_whole(name, BytesIO(raw), len(raw), replace(options or ImportOptions(), encoding="utf-8"))
 
 
-def sheet_names(path: Source) -> list[str]:
+def sheet_names(place: str) -> list[str]:
     """A workbook's sheets, or an archive's tables."""
-    place = locate(path)
-    if place in BUILT_IN:
-        return []
     with _opened(place) as stream:
         if not is_workbook(start := stream.read(8)):
             return []
@@ -119,52 +59,13 @@ def sheet_names(path: Source) -> list[str]:
         return (raw.startswith(ZIP) and archived_tables(name, raw)) or list_sheets(name, raw)
 
 
-def from_arrays(
-    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None = None, name: str = "Data"
-) -> Dataset:
-    """Every column of `X` is a numeric feature, whatever it looks like, and `y` holds classes."""
-    return interpret(
-        table_from_arrays(X, y, feature_names, name), ImportOptions(NO_CLASS if y is None else None)
-    )
-
-
-def table_from_arrays(
-    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None, name: str
-) -> Table:
-    values = np.asarray(X, np.float64)
-    if values.ndim != 2:
-        raise InputError(f"X must have rows and columns, not the shape {values.shape}.")
-    width = values.shape[1]
-    headers = [f"x{number + 1}" for number in range(width)] if feature_names is None else list(feature_names)
-    if len(headers) != width:
-        raise InputError(f"There are {len(headers)} feature names for {width} columns.")
-    cells = [pack([repr(value).removesuffix(".0") for value in column]) for column in values.T.tolist()]
-    types, roles = dict.fromkeys(range(width), "number"), dict.fromkeys(range(width), "feature")
-    if y is not None:
-        labels = np.asarray(y)
-        if labels.shape != (len(values),):
-            raise InputError(f"y must hold one class for each of the {len(values)} rows of X.")
-        headers.append("class")
-        cells.append(pack([str(label) for label in labels.tolist()]))
-        types[width], roles[width] = "category", "class"
-    return Table(name, headers, cells, types=types, roles=roles)
-
-
-def read_chunks(
-    source: Source | BinaryIO, options: ImportOptions | None = None, rows: int = 20_000
-) -> Iterator[Table]:
+def chunks_of(source: str | BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
     """Delimited text in tables of `rows` rows, in bounded memory. Any other format is one chunk."""
-    options = options or ImportOptions()
-    if not isinstance(source, str | os.PathLike):
-        title = str(getattr(source, "name", "<stdin>"))
+    title = source if isinstance(source, str) else str(getattr(source, "name", "<stdin>"))
+    with _opened(source) if isinstance(source, str) else nullcontext(source) as stream:
         yield from _chunks(
-            "standard input" if title in ("<stdin>", "0") else Path(title).name, source, options, rows
+            "standard input" if title in ("<stdin>", "0") else Path(title).name, stream, options, rows
         )
-    elif (place := locate(source)) in BUILT_IN:
-        yield replace(read_table(place), streamed=True)
-    else:
-        with _opened(place) as stream:
-            yield from _chunks(Path(place).name, stream, options, rows)
 
 
 def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:

@@ -3,19 +3,11 @@
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.inspection import Verdict, Worth
 from casesculpt.compress.runs import Run
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def brief(text: object, most: int = 24) -> str:
-    """A name short enough to leave room for the sentence round it."""
-    return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
+from casesculpt.words import brief, count
 
 
 def name(run: Run, step: int, row: int) -> str:
-    return f"{brief(run.sources.label(row))} ({brief(run.classes[run.labels(step)[row]])})"
+    return f"{brief(run.sources.label(row))} ({brief(run.target.word(run.labels(step)[row]))})"
 
 
 def opening(run: Run) -> str:
@@ -61,12 +53,12 @@ def _balance(verb: str, number: int, other_verb: str, other_number: int) -> str:
 
 
 def verdict(run: Run, found: Verdict, truth: int | None) -> str:
-    predicted = run.classes[found.predicted]
+    predicted = run.target.word(found.predicted)
     if truth is None:
         return f"A case here would be called {predicted}."
     if truth == found.predicted:
         return f"Rightly called {predicted}."
-    return f"Wrongly called {predicted}: it is {run.classes[truth]}."
+    return f"Wrongly called {predicted}: it is {run.target.word(truth)}."
 
 
 def _some(number: int) -> str:

@@ -1,22 +1,31 @@
-"""A shot as marks and lines for the map, and the key that explains them."""
+"""A step of Compress as marks and lines for the map, and the key that explains them."""
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt_app.state.viewing import Shot
-from casesculpt_app.widgets.legend import LegendEntry
-from casesculpt_app.widgets.map_view import Layer, Lines, Tag
-from casesculpt_app.widgets.marks import Marks, mark_size
-from casesculpt_app.widgets.theme import px
+from casesculpt.compress.runs import Run
+from casesculpt.maps.regions import Canvas
+from casesculpt.scenes.focus import Focus
+from casesculpt.scenes.frames import Frame
+from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Tag, mark_size
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
-_MOST_ANIMATED = _MOST_RINGED = 30
+_MOST_RINGED = 30
 _MOST_FAINT_MARKS, _MOST_CROSSES = 4000, 2000
+_KEY_OF_A_SELECTED_CASE = (
+    LegendEntry("flip", -1, "would flip", hint="Predicted differently if the selected case goes."),
+    LegendEntry(
+        "stripes",
+        -1,
+        "its territory",
+        hint="Changes class, to the stripes' colour, if the selected case goes.",
+    ),
+)
 
 
-def plotted_rows(shot: Shot, layers: frozenset[str]) -> dict[str, Ints]:
+def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, Ints]:
     """The rows in sight, by the style of their mark."""
-    run, alive = shot.run, shot.frame.alive
+    alive = frame.alive
     groups = {
         "ghost": run.cases[~alive[run.cases]] if "ghosts" in layers else run.cases[:0],
         "reference": run.references[run.case_of[run.references] < 0][: None if "reference" in layers else 0],
@@ -29,13 +38,13 @@ def plotted_rows(shot: Shot, layers: frozenset[str]) -> dict[str, Ints]:
     }
 
 
-def map_layers(
-    shot: Shot, previous: Shot | None, layers: frozenset[str]
+def map_marks(
+    run: Run, frame: Frame, focus: Focus, layers: frozenset[str], xy: Floats, canvas: Canvas, left: Ints
 ) -> tuple[list[Layer], list[LegendEntry]]:
-    frame, focus, xy, y = shot.frame, shot.focus, shot.projection.xy, shot.frame.y
-    groups, small = plotted_rows(shot, layers), mark_size(len(shot.run.train))
-    kept = groups["kept"]
-    size = min(mark_size(len(kept)), max(1.6 * small, px(7)))
+    """The rows that have just `left` vanish."""
+    y, px, groups = frame.y, canvas.px, plotted_rows(run, frame, layers)
+    kept, small = groups["kept"], mark_size(len(run.train), canvas.scale)
+    size = min(mark_size(len(kept), canvas.scale), max(1.6 * small, px(7)))
     drawn: list[Layer] = []
     chosen = np.array(sorted(focus.rows), int)
     if len(chosen) > _MOST_RINGED:  # So many rings would hide the marks; a glow lies under them.
@@ -50,7 +59,7 @@ def map_layers(
         if len(groups[style]) or (style == "ghost" and "ghosts" in layers):
             key.append(LegendEntry(style, -1, name))
     if "influence" in layers:
-        drawn += _lines(shot)
+        drawn += _lines(run, focus, xy)
         if focus.verdict:
             key += [LegendEntry("help", -1, "pushes toward"), LegendEntry("harm", -1, "pushes away")]
         else:
@@ -64,10 +73,8 @@ def map_layers(
             y[kept],
         )
     )
-    if previous is not None:
-        left = np.flatnonzero(previous.frame.alive & ~frame.alive)
-        if len(left) <= _MOST_ANIMATED:
-            drawn.append(Marks(xy[left], "kept", size, y[left], "vanish"))
+    if len(left) <= MOST_ANIMATED:
+        drawn.append(Marks(xy[left], "kept", size, y[left], "vanish"))
     if "wrong" in layers:
         shown = np.concatenate(list(groups.values()))
         wrong = shown[frame.wrong[shown]]
@@ -85,7 +92,7 @@ def map_layers(
         drawn.append(Marks(xy[[frame.next_row]], "next", px(22), motion="appear"))
     key.insert(1, LegendEntry("next", -1, "next to go", hint="The least competent case."))
     if focus.rows:
-        hidden = chosen[np.isin(chosen, shot.run.test)]
+        hidden = chosen[np.isin(chosen, run.test)]
         drawn += [
             Marks(xy[hidden], "test", 0.7 * small, y[hidden]),
             Marks(
@@ -95,22 +102,12 @@ def map_layers(
             ),
         ]
         if focus.worth and focus.worth.step == frame.step:
-            drawn.append(Marks(xy[shot.run.references[focus.worth.flips]], "flip", size + px(7)))
-            key.append(
-                LegendEntry("flip", -1, "would flip", hint="Predicted differently if the selected case goes.")
-            )
-            key.append(
-                LegendEntry(
-                    "stripes",
-                    -1,
-                    "its territory",
-                    hint="Changes class, to the stripes' colour, if the selected case goes.",
-                )
-            )
+            drawn.append(Marks(xy[run.references[focus.worth.flips]], "flip", size + px(7)))
+            key += _KEY_OF_A_SELECTED_CASE
     if focus.spot is not None:
         drawn.append(Marks(np.array([focus.spot]), "selected", px(12)))
     if focus.row is not None:
-        drawn.append(Tag(xy[focus.row], shot.run.sources.label(focus.row)))
+        drawn.append(Tag(xy[focus.row], run.sources.label(focus.row)))
     return drawn, key
 
 
@@ -119,12 +116,11 @@ def _by_competence(competence: Floats) -> Floats:
     return 0.55 + np.round(ranks * 5) / 5
 
 
-def _lines(shot: Shot) -> list[Layer]:
-    focus, xy = shot.focus, shot.projection.xy
+def _lines(run: Run, focus: Focus, xy: Floats) -> list[Layer]:
     if focus.verdict:
         rows, values = focus.verdict.rows, focus.verdict.push
     elif focus.worth:
-        rows, values = shot.run.references, focus.worth.sway
+        rows, values = run.references, focus.worth.sway
     else:
         return []
     start = np.array(focus.spot) if focus.row is None else xy[focus.row]

@@ -1,39 +1,35 @@
 """Choosing a view to export, and its shape and size, with a preview."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QDialog, QLabel
+from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from casesculpt.errors import InputError
 from casesculpt_app.figures.films import BeforeAndAfter
 from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
+from casesculpt_app.modes.page import Page
 from casesculpt_app.widgets.controls import STRETCH, Amount, Choice, button, column, field, having, label, row
 from casesculpt_app.widgets.theme import px
 
-if TYPE_CHECKING:
-    from casesculpt_app.shell.window import Window
-
-PAIR, WHOLE = "Before and after", "Window"
+PAIR = "Before and after"
 _KINDS = "PNG picture (*.png);;SVG drawing (*.svg);;PDF document (*.pdf)"
 _SHAPES = {None: "As on screen", (16, 9): "16:9, for slides", (4, 3): "4:3", (1, 1): "Square"}
 
 
 class FigureDialog(QDialog):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, page: Page, views: dict[str, QWidget], copy: Callable[[Still, QSize], None]) -> None:
+        super().__init__(page.window())
         having(self, windowTitle="Export a figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window = window
+        self._page, self._views, self._to_clipboard = page, views, copy
         self.still: Still | None = None
         self._shaping: Shaping | None = None
         self._pair: BeforeAndAfter | None = None
-        page = window.page
-        page.pause()
-        self._views = {**page.figures(), WHOLE: window.body}
+        page.mode.pause()
         if page.playback:
             self._views[PAIR] = next(iter(self._views.values()))
         self.view = Choice("View", {title: title for title in self._views}, lambda _: self._draw())
@@ -55,7 +51,7 @@ class FigureDialog(QDialog):
         layout.setContentsMargins(14, 12, 14, 12)
         self.setLayout(layout)
         self._waiting = QTimer(self, interval=10)
-        self._waiting.timeout.connect(lambda: self._take() if page.is_settled() else None)
+        self._waiting.timeout.connect(lambda: None if page.busy else self._take())
         self.finished.connect(self._put_back)
         self._draw()
 
@@ -73,7 +69,7 @@ class FigureDialog(QDialog):
         self._waiting.stop()
         view = self._views[self.view.currentText()]
         if self.view.currentText() == PAIR:
-            self._pair = BeforeAndAfter(self._window.page, view, self)
+            self._pair = BeforeAndAfter(self._page, view, self)
             self._pair.taken.connect(self._show)
         else:
             self._show(Still.of(view))
@@ -115,17 +111,16 @@ class FigureDialog(QDialog):
 
     def _copy(self) -> None:
         if self.still:
-            self._window.exports.copy(self.still, self._png_size(self.still))
+            self._to_clipboard(self.still, self._png_size(self.still))
             self.accept()
 
     def _save(self) -> None:
-        window = self._window
-        path = window.exports.ask_path(
+        path = self._page.ask_path(
             "Save the figure", f"{self.view.currentText().lower().replace(' ', '-')}.png", _KINDS
         )
         if self.still and path:
             try:
-                window.exports.write(path, self.still.writer(Path(path), self._png_size(self.still)))
+                self._page.bench.writer.write(path, self.still.writer(Path(path), self._png_size(self.still)))
             except InputError as error:
-                window.banner.say(str(error))
+                self._page.bench.notices.say(error)
             self.accept()

@@ -1,4 +1,4 @@
-"""The map of a stream: where the rows lie, and which kept case is retrieved for each spot."""
+"""The map of retrieval: which kept case is the nearest for each spot."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -7,22 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.dataset import Dataset
+from casesculpt.data.target import Classes
 from casesculpt.maps.decision import Grid, agreement
-from casesculpt.maps.opening import GOOD_ENOUGH, NOISE
 from casesculpt.maps.picture import Field, Paint, draw
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import nearest
 from casesculpt.space.search import NeighbourIndex
-from casesculpt.space.views import Rect, View
-from casesculpt.stream.opening import fit_scales
-from casesculpt.stream.ordering import shuffle_keys
-from casesculpt.stream.replays import Replay
-from casesculpt.stream.settings import StreamSettings
+from casesculpt.space.views import Rect
 
-_MOST_SHAPING, _MOST_JUDGED = 4000, 500
 _MOST_POINTS, _FEWEST_POINTS, _MOST_CELLS = 20_000, 1500, 600_000
 _MOST_REGIONS = 255  # A picture names its regions by a byte.
 _CONTENDERS, _MOST_VOTERS = 4, 20
@@ -39,7 +33,7 @@ class Spots(NamedTuple):
 
 
 class Territory:
-    """One view of a replay. With classes a region is a class's; without, it is one kept case's.
+    """With classes a region is a class's; without, it is one kept case's. The `judged` rows test the view.
 
     On a plane of the feature space, a pixel shows what is retrieved for the case there. In other views it
     shows what is most often retrieved for the rows around it.
@@ -47,14 +41,10 @@ class Territory:
     `picture` and `agreement` are for one thread at a time. They redo nothing while the members stay.
     """
 
-    def __init__(self, replay: Replay, view: View) -> None:
-        dataset, asked = replay.dataset, replay.settings
-        of_layout = StreamSettings(seed=asked.seed, distance=asked.distance, scaling=asked.scaling)
-        layout, self.judged = _lay_out(dataset, view, of_layout)
-        self.replay = replay
-        self.projection = replace(layout, X=replay.X, distance=replay.distance)
-        self.by_class = 1 < len(dataset.classes) < _MOST_REGIONS
-        self._judged_spots = self._spots(layout.xy[self.judged])
+    def __init__(self, projection: Projection, target: Classes, judged: Ints) -> None:
+        self.projection, self._target, self.judged = projection, target, judged
+        self.by_class = 1 < len(target.labels) < _MOST_REGIONS
+        self._judged_spots = self._spots(projection.xy[judged])
         self._grid = lru_cache(1)(self._lay_grid)
         self._picture = lru_cache(4)(self._draw)
         self._agreement = lru_cache(64)(self._judge)
@@ -79,13 +69,13 @@ class Territory:
 
     def _regions(self, members: Ints) -> tuple[Ints, Ints]:
         """Each region's owner (a class code + 1, or a place among the members), and each member's region."""
-        owners = self.replay.dataset.codes[members] + 1 if self.by_class else np.arange(len(members))
+        owners = self._target.y[members] + 1 if self.by_class else np.arange(len(members))
         return np.unique(owners % _MOST_REGIONS, return_inverse=True)
 
     def _scores(self, members: Ints, spots: Spots) -> Floats:
         """(spots, regions), on a scale of about 1; the lowest wins."""
         owners, regions = self._regions(members)
-        index = NeighbourIndex(self.replay.X[members], self.replay.distance)
+        index = NeighbourIndex(self.projection.X[members], self.projection.distance)
         if spots.voters is not None and spots.weights is not None:
             votes = regions[nearest(index, spots.cases, 1)[0][:, 0]][spots.voters]
             scores = np.zeros((len(votes), len(owners)), np.float32)
@@ -104,20 +94,20 @@ class Territory:
     def _judge(self, rows: bytes) -> float:
         members = np.frombuffer(rows, np.int64)
         on_map, really = (
-            self._scores(members, spots).argmin(axis=1)
-            for spots in (self._judged_spots, Spots(self.replay.X[self.judged]))
+            _winners(self._scores(members, spots))
+            for spots in (self._judged_spots, Spots(self.projection.X[self.judged]))
         )
         return agreement(on_map, really) if self.by_class else float((on_map == really).mean())
 
     def _lay_grid(self, rect: Rect, size: tuple[int, int]) -> tuple[Grid, Spots]:
-        points = min(max(_MOST_CELLS // self.replay.X.shape[1], _FEWEST_POINTS), _MOST_POINTS)
+        points = min(max(_MOST_CELLS // self.projection.X.shape[1], _FEWEST_POINTS), _MOST_POINTS)
         grid = Grid.over(self.projection, rect, points, size[0] / size[1])
         return grid, self._spots(grid.points)
 
     def _draw(self, rows: bytes, canvas: Canvas) -> Array:
         members, (grid, spots) = np.frombuffer(rows, np.int64), self._grid(canvas.rect, canvas.size)
         scores = self._scores(members, spots).reshape(*grid.shape, -1)
-        field = Field(scores, scores.argmin(axis=2).astype(np.uint8), np.zeros(grid.shape, np.float32))
+        field = Field(scores, _winners(scores).astype(np.uint8), np.zeros(grid.shape, np.float32))
         # `draw` keeps a faint tint far from the data, where a vote of the rows means nothing.
         presence = grid.presence if spots.voters is None else (grid.presence**2 - 0.3) / 0.7
         paint = self._paint(members, self._regions(members)[0], canvas.paint)
@@ -131,36 +121,6 @@ class Territory:
         return replace(paint, classes=paint.classes[_CALM_COLOURS[tones]], strongest=0.8 * paint.strongest)
 
 
-def quick_territory(replay: Replay) -> Territory:
-    """The better linear view. PCA, the plainer one, wins when it is close."""
-    if replay.X.shape[1] == 2 and not replay.distance.levels.any():
-        return Territory(replay, View("features"))
-    pca = Territory(replay, View("pca"))
-    return _better(pca, View("lda")) if pca.by_class else pca
-
-
-def best_territory(quick: Territory) -> Territory:
-    """`quick`, or t-SNE if that is poor and t-SNE does better. This can take seconds."""
-    return quick if _final_agreement(quick) >= GOOD_ENOUGH else _better(quick, View("tsne"))
-
-
-def _better(current: Territory, view: View) -> Territory:
-    other = Territory(current.replay, view)
-    return other if _final_agreement(other) > _final_agreement(current) + NOISE else current
-
-
-def _final_agreement(territory: Territory) -> float:
-    """Without the cache, as another thread may be drawing."""
-    return territory._judge(territory.replay.kept.tobytes())
-
-
-@lru_cache(6)
-def _lay_out(dataset: Dataset, view: View, settings: StreamSettings) -> tuple[Projection, Ints]:
-    """The rows' places, which no order, length or method moves; and rows that did not shape them."""
-    rows = np.argsort(shuffle_keys(settings)(dataset.values, dataset.codes), kind="stable")
-    apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
-    shaping, judged = np.sort(rows[:apart][:_MOST_SHAPING]), rows[apart:]
-    encoding, distance = fit_scales(dataset.values[shaping], dataset.categorical, settings)
-    X, names = encoding(dataset.values), dataset.feature_names
-    layout = Projection.fit(view, X, dataset.codes, shaping, distance, names, settings.seed)
-    return layout, judged if len(judged) else shaping
+def _winners(scores: Floats) -> Ints:
+    """Regions compete as classes do."""
+    return Classes.of(np.arange(scores.shape[-1])).answers(scores)

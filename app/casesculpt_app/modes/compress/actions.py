@@ -1,0 +1,53 @@
+"""What Compress adds to the menus."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QKeySequence
+
+from casesculpt_app.modes.compress.exports import CompressExports
+from casesculpt_app.modes.compress.page import CompressPage
+from casesculpt_app.widgets.actions import Action, Entry, Key
+
+
+def _has_scene(page: CompressPage) -> Callable[[], Any]:
+    return lambda: page.mode.active and page.viewing.scene
+
+
+def export_entries(page: CompressPage, save_workspace: Callable[[], None]) -> list[Entry]:
+    exports: dict[str, Callable[[CompressExports], None]] = {
+        "Kept rows, compressing &every row…": CompressExports.kept_from_every_row,
+        "&Table of every case…": CompressExports.cases,
+        "&Influence matrix…": CompressExports.influences,
+        "&Predictions for a new file…": CompressExports.predictions,
+        "Copy as P&ython": partial(CompressExports.copy_script, save_workspace=save_workspace),
+    }
+    return [
+        Action(title, partial(lambda each: each(CompressExports(page)), export), when=_has_scene(page))
+        for title, export in exports.items()
+    ]
+
+
+def edit_entries(page: CompressPage) -> list[Entry]:
+    mode, has_scene = page.bench.compress, _has_scene(page)
+    edit, redo = mode.edit_focus, [key.toString() for key in QKeySequence.keyBindings(Key.Redo)]
+    return [
+        Action("&Undo", lambda: mode.history.undo(), Key.Undo, lambda: mode.active and mode.history.past),
+        Action("&Redo", lambda: mode.history.redo(), [*redo], lambda: mode.active and mode.history.future),
+        None,
+        Action(
+            "&Delete the case now", partial(edit, "delete"), [Key.Delete, "Backspace"], has_scene
+        ),  # For a Mac.
+        Action("Re&store the case", partial(edit, "restore"), "R", has_scene),
+        Action("&Pin or unpin the case", lambda: edit("pin") or edit("unpin"), "P", has_scene),
+        None,
+        Action("Dra&w on this data", page.stage.draw.click, "D", lambda: has_scene() or mode.sketch.active),
+    ]
+
+
+def view_entries(page: CompressPage) -> list[Entry]:
+    drawer = Action(
+        "&Drawer", page.drawer.toggle, "Ctrl+D", lambda: page.mode.active, lambda: page.drawer.current
+    )
+    return [page.stage.layers_menu, drawer]

@@ -1,0 +1,45 @@
+"""EnergyCompress's loop: delete the least competent case, again and again."""
+
+import logging
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from casesculpt.compress.ranking import NO_CASE, Ranking
+from casesculpt.compress.trace import Trace
+from casesculpt.work import checkpoint
+
+_log = logging.getLogger(__name__)
+_writers: "WeakKeyDictionary[Trace, Lock]" = WeakKeyDictionary()
+
+
+def grow(trace: Trace, until: int | None = None) -> Trace:
+    """Go on until no case may go, or up to step `until`."""
+    if until is None or trace.steps < until:
+        with _writers.setdefault(trace, Lock()):  # A cancelled thread may not have left yet.
+            if not trace.finished and (until is None or trace.steps < until):
+                _delete(trace, until)
+                _log.info("%s reached step %d", trace.problem.predictor.title, trace.steps)
+    return trace
+
+
+def _delete(trace: Trace, until: int | None) -> None:
+    base = trace.at(step := max(trace.steps, 0))
+    problem, alive = base.problem, base.alive
+    appraiser = problem.appraiser(problem.reference_state(alive))
+    ranking = Ranking(appraiser, alive, base.pinned, problem.recipe.keeps_classes)
+    # Only k-NN can work a step's competences out again at once.
+    remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
+    while True:
+        if remembers:
+            trace.competences[step] = appraiser.competence(alive)[alive]
+        trace.write(step, appraiser.tally, appraiser.loss)
+        case = ranking.next_case()
+        trace.finished = case == NO_CASE
+        if trace.finished or step == until:
+            return
+        left = 1 - (step - first) / count
+        checkpoint("Deleting cases", 1 - left * left if remembers else 1 - left)
+        trace.deleted[step], alive[case] = case, False
+        ranking.remove(case)
+        appraiser.remove(case)
+        step += 1

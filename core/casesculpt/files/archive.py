@@ -1,0 +1,133 @@
+"""The container of a workspace: a zip of plain JSON and arrays, with no pickle. See docs/workspaces.md."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import numpy as np
+from pydantic import BaseModel, TypeAdapter
+
+from casesculpt.arrays import Array
+from casesculpt.errors import InputError
+from casesculpt.files.cells import holds_numbers
+from casesculpt.files.limits import MAX_BYTES, require_shape
+from casesculpt.files.options import ROLES, TYPES
+from casesculpt.files.recognising import WORKSPACE_INDEX
+from casesculpt.files.table import Table
+from casesculpt.files.writing import Destination, replacing
+from casesculpt.work import checkpoint
+
+FORMAT = 2
+_BY_COLUMN = ("types", "roles", "levels")
+_DAMAGE = (
+    BadZipFile, zlib.error, OSError, EOFError, ArithmeticError, AttributeError, LookupError, TypeError,
+    ValueError, RuntimeError,
+)  # fmt: skip
+
+
+class Archive(NamedTuple):
+    facts: dict[str, Any]
+    tables: dict[str, Table]
+    arrays: dict[str, Array]
+
+
+class _Head(BaseModel):
+    """A table without its cells."""
+
+    name: str
+    headers: list[str]
+    has_header: bool
+    types: list[Literal[*TYPES, "date", "text"] | None]  # type: ignore[valid-type]
+    roles: list[Literal[*ROLES] | None]  # type: ignore[valid-type]
+    separator: str | None
+    notes: tuple[str, ...]
+    levels: list[list[str] | None] = []
+    blanks: tuple[str, ...] = ()
+    first_feature: Literal[0, 1] | None = None
+    cell_types: list[str] = []
+    number_columns: list[int] = []
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        listed = {name: list(map(getattr(table, name).get, range(len(table.cells)))) for name in _BY_COLUMN}
+        letters = [each.tobytes().decode() for each in table.cell_types]
+        numbers = [index for index, cells in enumerate(table.cells) if holds_numbers(cells)]
+        return cls.model_validate(vars(table) | listed | {"cell_types": letters, "number_columns": numbers})
+
+    @property
+    def text_columns(self) -> list[int]:
+        return sorted({*range(len(self.headers))} - {*self.number_columns})
+
+    def table(self, columns: dict[int, Array]) -> Table:
+        cells = [columns[index] for index in range(len(self.headers))]
+        letters = [np.frombuffer(each.encode(), "S1") for each in self.cell_types]
+        widths = {len(self.types), len(self.roles), len(letters or cells)}
+        if widths != {len(cells)} or len({*map(len, cells + letters)}) != 1:
+            raise ValueError("The columns do not match.")
+        require_shape(self.name, len(cells[0]), len(cells))
+        declared = {name: {i: it for i, it in enumerate(getattr(self, name)) if it} for name in _BY_COLUMN}
+        details: dict[str, Any] = self.model_dump(exclude={"number_columns"}) | declared
+        details["cell_types"] = letters
+        return Table(cells=cells, **details)
+
+
+def write_archive(contents: Archive, path: Destination) -> None:
+    heads = {role: _Head.of(table) for role, table in contents.tables.items()}
+    index = {"format": FORMAT, "tables": heads, **contents.facts}
+    arrays = dict(contents.arrays)
+    with replacing(path) as temporary, ZipFile(temporary, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        archive.writestr(WORKSPACE_INDEX, TypeAdapter(dict[str, Any]).dump_json(index))
+        for role, table in contents.tables.items():
+            arrays |= {f"{role}/{column}": table.cells[column] for column in heads[role].number_columns}
+            texts = table.select(heads[role].text_columns)
+            with archive.open(f"{role}.jsonl", "w", force_zip64=True) as member:
+                for start in range(0, len(texts), 1000):
+                    checkpoint("Saving", start / len(texts))
+                    rows = texts.take(slice(start, start + 1000)).rows()
+                    member.write("".join(f"{json.dumps(row)}\n" for row in rows).encode())
+        for name, array in arrays.items():
+            checkpoint()
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+@contextmanager
+def reading_archive(path: Destination) -> Iterator[Archive]:
+    """Whatever shows the file to be damaged, here or in the caller's block, becomes one message."""
+    name = Path(path).name
+    try:
+        with ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:
+                raise InputError(f"It holds more than {2 * MAX_BYTES:,} bytes, which is the limit.")
+            index = json.loads(archive.read(WORKSPACE_INDEX))
+            if (version := index["format"]) > FORMAT:
+                raise InputError(
+                    f"It was saved by a newer CaseSculpt, in format {version}. Update to open it."
+                )
+            stored = [member for member in archive.namelist() if member.endswith(".npy")]
+            arrays = {member[:-4]: np.lib.format.read_array(archive.open(member)) for member in stored}
+            heads = {role: _Head.model_validate(head) for role, head in index["tables"].items()}
+            tables = {role: _read_table(archive, role, head, arrays) for role, head in heads.items()}
+        yield Archive(index, tables, arrays)
+    except InputError as error:
+        raise InputError(f"{name} cannot be opened. {error}") from error
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except _DAMAGE as error:
+        raise InputError(f"{name} is damaged, or is not a CaseSculpt workspace.") from error
+
+
+def _read_table(archive: ZipFile, role: str, head: _Head, arrays: dict[str, Array]) -> Table:
+    parts, texts, checked = [], head.text_columns, TypeAdapter(list[str]).validate_python
+    with TextIOWrapper(archive.open(f"{role}.jsonl"), "utf-8") as member:
+        while lines := member.readlines(200_000):
+            checkpoint()
+            rows = [checked(json.loads(line)) for line in lines]
+            parts.append(Table.from_rows(head.name, [head.headers[column] for column in texts], rows))
+    numbers = {column: arrays.pop(f"{role}/{column}").astype(float).ravel() for column in head.number_columns}
+    return head.table(numbers | dict(zip(texts, Table.joined(parts).cells if texts else (), strict=True)))

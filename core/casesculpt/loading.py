@@ -1,0 +1,73 @@
+"""The way in for programs: `load`, and a data set that can also hand itself to an estimator."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from casesculpt.arrays import Array, Floats
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.finding import Source, locate, read_table
+from casesculpt.data.interpreting import interpret
+from casesculpt.files.options import NO_CLASS, ImportOptions
+from casesculpt.files.table import Table
+from casesculpt.space.encoding import Encoding
+
+
+class LoadedDataset(Dataset):
+    @cached_property
+    def X(self) -> Floats:
+        """Complete and unscaled, with a column of 0 and 1 for each category."""
+        self.require_features()
+        model = self if self.model is None else self.model
+        return Encoding.fit(model.values[model.ids], self.categorical).one_hot(self.values[self.ids])
+
+    @cached_property
+    def y(self) -> Array | None:
+        """The class labels as spelled, or None if there is no class column."""
+        if self.continuous_class:
+            self.require_classes()
+        return None if self.target_column is None else self.target.outcomes(self.target.y[self.ids])
+
+
+def load(
+    source: Source, target: str | int | None = None, options: ImportOptions | None = None, **choices: Any
+) -> LoadedDataset:
+    """Read a file or a built-in set.
+
+    Parameters:
+        source: A path, or a built-in name.
+        target: The class column, by name or by number from 1. By default it is guessed.
+        options: How to read the table.
+        choices: Single fields of `options` or, for a generated set, its controls (`size`, `seed`, …).
+    Returns:
+        A data set, for `run` and `replay`. It has `X` and `y`, their rows' `ids`, and `notes`.
+    Example:
+        >>> from casesculpt import load
+        >>> load("iris").X.shape
+        (150, 4)
+    """
+    known = {field.name for field in fields(ImportOptions)}
+    controls = {name: choices.pop(name) for name in list(choices) if name not in known}
+    options = replace(options or ImportOptions(), **choices)
+    if target is not None:
+        options = replace(options, target=target)
+    return loaded(read_table(source, options, None, **controls), options, locate(source))
+
+
+def loaded(table: Table, options: ImportOptions | None = None, source: str | None = None) -> LoadedDataset:
+    data = interpret(table, options, source)
+    return LoadedDataset(**{field.name: getattr(data, field.name) for field in fields(data)})
+
+
+def from_arrays(
+    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None = None, name: str = "Data"
+) -> LoadedDataset:
+    data = loaded(
+        Table.from_arrays(X, y, feature_names, name), ImportOptions(NO_CLASS if y is None else None)
+    )
+    # The table shares the data set's own copy of the numbers, which later changes to X cannot reach.
+    cells = [*data.values.T, *data.table.cells[data.values.shape[1] :]]
+    return replace(data, table=replace(data.table, cells=cells))

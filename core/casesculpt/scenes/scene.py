@@ -1,0 +1,55 @@
+"""Everything that one moment shows, so that no view, figure or film mixes two."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from casesculpt.arrays import Array, Ints
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.regions import Canvas
+from casesculpt.scenes.shapes import Layer, LegendEntry
+
+
+class Words(NamedTuple):
+    """What stands round the map."""
+
+    caption: str
+    headline: str
+    result: str
+    classes: list[LegendEntry]
+    warning: str
+    agreement: tuple[str, str]
+    """A line, and its longer form."""
+    on_map: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Scene(ABC):
+    step: int
+    kept: Ints
+    """Row ids."""
+    projection: Projection
+    canvas: Canvas
+    pixels: Array | None
+    """The regions."""
+
+    @abstractmethod
+    def words(self) -> Words: ...
+
+    @abstractmethod
+    def marks(self, previous: "Scene | None") -> tuple[list[Layer], list[LegendEntry]]:
+        """What lies on the regions, and its key. What `previous` kept, and this does not, vanishes."""
+
+    @abstractmethod
+    def plotted(self) -> Ints:
+        """The rows that have a mark."""
+
+    @abstractmethod
+    def name(self, row: int) -> str: ...
+
+    def left_since(self, previous: "Scene | None") -> Ints:
+        if previous is None or previous.projection.xy is not self.projection.xy:
+            return self.kept[:0]
+        return previous.kept[~np.isin(previous.kept, self.kept)]

@@ -1,0 +1,30 @@
+"""What a scene is asked to show: the one selection that all views share, and the layers. Light to import."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some rows, or an empty spot of the map. With neither, the case that goes next is in focus."""
+
+    rows: frozenset[int] = frozenset()
+    spot: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, rows: Iterable[int]) -> "Selection":
+        return cls(frozenset(map(int, rows)))
+
+
+LAYERS = {
+    "regions": "Regions",
+    "confidence": "Shade by confidence",
+    "start": "Starting boundary",
+    "ghosts": "Deleted cases",
+    "reference": "Reference-only cases",
+    "test": "Test rows",
+    "wrong": "Wrong predictions",
+    "influence": "Influence lines",
+    "sizes": "Size by competence",
+}
+DEFAULT_LAYERS = frozenset(LAYERS) - {"start", "test", "sizes"}

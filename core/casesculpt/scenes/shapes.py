@@ -1,0 +1,86 @@
+"""What scenes are made of. Sizes are in pixels, and colours are named. Light to import."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints
+
+LOW_AGREEMENT = 0.8
+MOST_CLASSES_IN_FULL = 8
+MOST_ANIMATED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """`size` is a diameter, for all or for each. `motion` is "", "appear" or "vanish"."""
+
+    xy: Floats
+    style: str
+    size: float | Floats
+    codes: Ints | None = None
+    motion: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """From one point to many. `strength` runs from 0 to 1; `colour` names a colour of the theme."""
+
+    start: Floats
+    ends: Floats
+    strength: Floats
+    colour: str
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Tag:
+    """A few words beside a point."""
+
+    at: Floats
+    text: str
+
+
+Layer = Marks | Lines | Tag
+
+
+class LegendEntry(NamedTuple):
+    """`style` is a mark's style, "help", "harm" or "dotted" for a line, or "stripes"."""
+
+    style: str
+    code: int
+    name: str
+    detail: str = ""
+    hint: str = ""
+    widest_detail: str = ""
+    """Room is kept for this, so that entries stay put while their counts change."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """One bar for each of `rows`, in the order to show. `codes` and the functions go by row id."""
+
+    rows: Ints
+    values: Floats
+    codes: Ints
+    name: Callable[[int], str]
+    describe: Callable[[int], str]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def place_of(self, row: int) -> int | None:
+        places = np.flatnonzero(self.rows == row)
+        return int(places[0]) if len(places) else None
+
+    def zero_and_scale(self, length: float) -> tuple[float, float]:
+        """Where zero falls along a length, and the length of one unit."""
+        low, high = min(self.values.min(), 0), max(self.values.max(), 0)
+        return (length / 2, 0) if high - low < 1e-12 else (length * low / (low - high), length / (high - low))
+
+
+def mark_size(count: int, scale: float) -> float:
+    """A diameter at which this many marks stay apart."""
+    return round(10 * scale) / 10 * min(11.5, max(3.0, 11.5 * (100 / max(count, 1)) ** 0.27))
