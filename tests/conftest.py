@@ -26,7 +26,7 @@ def pytest_runtest_makereport(item):
     """Where the reference data is at hand, a test of it that is skipped has failed."""
     report = yield
     if report.skipped and "shared" in item.fixturenames and (BESIDE.is_dir() or SHARED.is_dir()):
-        report.evaluation, report.longrepr = "failed", f"The reference data is there, yet: {report.longrepr}"
+        report.outcome, report.longrepr = "failed", f"The reference data is there, yet: {report.longrepr}"
     return report
 
 
