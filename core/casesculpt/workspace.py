@@ -178,11 +178,7 @@ def _record(run: Run, projection: Projection | None) -> _Run:
         kin=None if problem.cases.kin is None else problem.cases.kin.tolist(),
         corrections=run.dataset.corrections,
         events=trace.events[: len(measures.loss) - 1].tolist(),
-        applied=[
-            _Edit.of(segment.edit, segment.start - segment.is_step)
-            for segment in trace.segments
-            if segment.edit
-        ],
+        applied=[_Edit.of(each.edit, each.start - each.is_step) for each in trace.segments if each.edit],
         edits=list(map(_Edit.of, run.edits)),
         measures=_listed(measures),
         finished=finished,
@@ -236,10 +232,8 @@ def _from_format_1(archive: Archive) -> Archive:
         accuracy, loss, signature = np.transpose(steps)
         return _listed(Measures(accuracy, accuracy, loss, signature))
 
-    index, run = (
-        archive.facts | {"before_edit": named(archive.facts.get("before_edit"))},
-        archive.facts["run"],
-    )
+    index = archive.facts | {"before_edit": named(archive.facts.get("before_edit"))}
+    run = archive.facts["run"]
     if run:
         index["run"] = run | {"corrections": {}, "measures": named(run["measures"])}
     arrays = {"space/places": np.array(run["learnt_places"])} if run and run["learnt_places"] else {}

@@ -171,3 +171,13 @@ def test_a_skip_fails_where_the_reference_data_is_there(tmp_path):
     (tmp_path / "shared" / "data").mkdir(parents=True)
     ended = python("-m", "pytest", tests, **elsewhere)
     assert ended.returncode == 1 and "The reference data is there" in ended.stdout
+
+
+def test_the_log_tells_what_was_done_and_holds_no_cell(tmp_path):
+    table, log = tmp_path / "pets.csv", tmp_path / "log.txt"
+    table.write_text(
+        "size,kind\n" + "".join(f"{i % 2 + i / 50},{('emu', 'yak')[i % 2]}\n" for i in range(40))
+    )
+    assert python("-m", "casesculpt_app", "compress", table, CASESCULPT_LOG=str(log)).returncode == 0
+    text = log.read_text("utf-8")
+    assert "40 rows" in text and "reached step 30" in text and "yak" not in text

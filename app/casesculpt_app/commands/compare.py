@@ -1,6 +1,5 @@
 """`casesculpt compare`: EnergyCompress against its rivals, over many splits."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +10,15 @@ from casesculpt.experiments.design import ENERGY_COMPRESS, PROTOCOLS, TABLES, De
 from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
+from casesculpt_app import engine
 from casesculpt_app.commands.compress import Distance, Sample, Scaling, Similarity, stop_rule
-from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
+from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 
 
 @with_import_options
 def compare(
+    context: typer.Context,
     files: Annotated[
         list[str],
         typer.Argument(metavar="FILE_OR_FOLDER...", help="Tables, folders of them, or built-in names."),
@@ -58,43 +59,36 @@ def compare(
         name.lower().replace("-", "").replace("energycompress", ENERGY_COMPRESS)
         for name in selector or SELECTORS
     ]
-    design = Design(protocol, tuple(predictor or ()), tuple(rivals), splits or 0, recipe, stop_rule(stop), k)
-    design = replace(
-        design, sample=sample, seed=seed, scaling=scaling, distance=distance, similarity=similarity
-    )
+    entrants = {"predictors": tuple(predictor or ()), "rivals": tuple(rivals)}
+    design = from_options(Design, context, **entrants, splits=splits or 0, stop=stop_rule(stop))
     if sample and protocol == "paper":
         raise InputError(
             "The paper's protocol sets its own sizes. Use --sample with --protocol everyday or whole."
         )
     for name in table or ():
         require_choice("table", name, TABLES)
-    from casesculpt.experiments.gathering import gather, require_not_an_input
-    from casesculpt.experiments.grid import run_grid
-    from casesculpt.experiments.results import Results
-    from casesculpt.experiments.sheets import holds_many, write_sheets
-    from casesculpt.experiments.tables import summary, tables
-
-    shown = table or ["table3", "table4", *["matrix"] * (len(design.predictors) > 1), "upper_bound"]
-    written = shown if out and holds_many(out) else table or shown[:1]
-    if out and not holds_many(out) and len(written) > 1:
+    usual = ["table3", "table4", "matrix", "upper_bound"]
+    shown = table or [name for name in usual if name != "matrix" or len(design.predictors) > 1]
+    written = shown if out and engine.holds_many(out) else table or shown[:1]
+    if out and not engine.holds_many(out) and len(written) > 1:
         raise InputError(f"{out} can hold one table. Give one --table, or write .md or .tex.")
     if out and not out.expanduser().absolute().parent.is_dir():
         raise InputError(f"{out} cannot be written: there is no folder {out.parent}.")
     with progress_bar():
-        data, data_notes = gather(files, design, options)
+        data, data_notes = engine.gather(files, design, options)
         if out:
-            require_not_an_input(out, data)
-        results = Results(design, data, list(run_grid(data, design, jobs)), data_notes)
+            engine.require_not_an_input(out, data)
+        results = engine.Results(design, data, list(engine.run_grid(data, design, jobs)), data_notes)
     if not results.trials:
         raise InputError(results.notes[len(data_notes)])
     for line in results.notes:
         note(line)
-    sheets = tables(results)
+    sheets = engine.tables(results)
     try:  # Neither the output nor the file failing may lose the results from the other.
         if as_json:
-            print_json(summary(results))
+            print_json(engine.summary(results))
         else:
             print(results.description, *(sheets[name].text() for name in shown), sep="\n\n")
     finally:
         if out:
-            write_sheets([sheets[name] for name in written], out)
+            engine.write_sheets([sheets[name] for name in written], out)

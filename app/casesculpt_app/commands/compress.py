@@ -10,7 +10,9 @@ from casesculpt.compress.settings import Settings
 from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.registry import SPACES
-from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
+from casesculpt.space.views import View
+from casesculpt_app import engine
+from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import File, with_import_options
 
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
@@ -23,6 +25,7 @@ Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified 
 
 @with_import_options
 def compress(
+    context: typer.Context,
     file: File,
     options: ImportOptions,
     predictor: Predictor = "knn",
@@ -57,44 +60,26 @@ def compress(
     as_json: Json = False,
 ) -> None:
     """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
-    settings = Settings(
-        predictor=predictor,
-        k=k,
-        recipe=recipe,
-        margin=margin,
-        stop=stop_rule(stop),
-        scaling=scaling,
-        distance=distance,
-        test_share=test_share,
-        seed=seed,
-        sample=sample,
-        similarity=similarity,
-    )
-    from casesculpt.compress import exports, reports
-    from casesculpt.compress.runs import run
-    from casesculpt.files.writing import require_separate, require_table_suffix
-    from casesculpt.loading import load
-    from casesculpt.space.views import View
-
+    settings = from_options(Settings, context, stop=stop_rule(stop))
     outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
     for path in outputs:
-        require_table_suffix(path)
-    require_separate(outputs, (file, reference, test, predict[0] if predict else None))
+        engine.require_table_suffix(path)
+    engine.require_separate(outputs, (file, reference, test, predict[0] if predict else None))
     with progress_bar():
-        data = load(file, options=options)
-        result = run(
+        data = engine.load(file, options=options)
+        result = engine.run(
             data, settings, (), *(data.read_like(path) if path else None for path in (reference, test))
         )
         if out:
-            exports.write_kept(result, out)
+            engine.exports.write_kept(result, out)
         if cases:
-            exports.write_cases(result, cases, result.step, result.project(View()).xy)
+            engine.exports.write_cases(result, cases, result.step, result.project(View()).xy)
         if influences:
-            exports.write_influences(result, influences, result.step)
+            engine.exports.write_influences(result, influences, result.step)
         if predict:
-            for line in exports.write_predictions(result, *predict):
+            for line in engine.exports.write_predictions(result, *predict):
                 note(line)
-        summary = reports.summary(result)
+        summary = engine.reports.summary(result)
     if as_json:
         print_json(summary)
         return
@@ -105,7 +90,7 @@ def compress(
         tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}"
         line = "{kept:,} of {cases:,} kept" + (tested if counts["test_rows"] else "")
         print(f"  {name}: {line.format(**counts)}")
-    print(reports.time_text(result, result.step))
+    print(engine.reports.time_text(result, result.step))
 
 
 def stop_rule(text: str | None) -> str | int | float | None:

@@ -4,18 +4,26 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from inspect import signature
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from casesculpt.work import watching
 
+Made = TypeVar("Made")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 
 
 def option(metavar: str | None, text: str, *flags: str, **limits: Any) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, **limits)
+
+
+def from_options(kind: type[Made], context: typer.Context, **changes: Any) -> Made:
+    """Settings whose fields take the command's options of the same name."""
+    names = signature(kind).parameters
+    return kind(**{name: value for name, value in context.params.items() if name in names} | changes)
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -1,14 +1,11 @@
 """`casesculpt describe`: how a table is read, as the import view shows it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from casesculpt.files.options import ImportOptions
+from casesculpt_app import engine
 from casesculpt_app.commands.console import Json, print_json
 from casesculpt_app.commands.importing import File, with_import_options
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
 
 _MOST_CLASSES = 40
 
@@ -16,26 +13,18 @@ _MOST_CLASSES = 40
 @with_import_options
 def describe(file: File, options: ImportOptions, as_json: Json = False) -> None:
     """Show how a table is read: each column's type and role, the classes, and what is left out."""
-    from casesculpt.loading import load
-
-    dataset = load(file, options=options)
+    dataset = engine.load(file, options=options)
     if as_json:
         print_json(dataset.describe())
     else:
         _print_report(dataset)
 
 
-def _print_report(dataset: "Dataset") -> None:
+def _print_report(dataset: "engine.Dataset") -> None:
     print(f"{dataset.name}: {len(dataset):,} rows, {len(dataset.columns):,} columns\n")
     rows = [
-        (
-            str(column.index + 1),
-            column.name,
-            column.kind,
-            column.role,
-            f"{column.missing:,}" if column.missing else "",
-        )
-        for column in dataset.columns
+        (str(c.index + 1), c.name, c.kind, c.role, f"{c.missing:,}" if c.missing else "")
+        for c in dataset.columns
     ]
     _print_aligned([("#", "Column", "Type", "Role", "Missing"), *rows])
     counts = [(label, f"{count:,}") for label, count in dataset.class_counts.items()]

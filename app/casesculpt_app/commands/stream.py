@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,15 +12,11 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.files.options import ImportOptions
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
+from casesculpt_app import engine
 from casesculpt_app.commands.compress import Similarity
-from casesculpt_app.commands.console import Json, Seed, note, option, print_json, progress_bar
+from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_in_order
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
-    from casesculpt.files.table import Table
-    from casesculpt.stream.opening import Opening
 
 _COLUMNS = {
     "seconds": ("Time (s)", ".4f"),
@@ -34,6 +30,7 @@ _COLUMNS = {
 
 @with_import_options
 def stream(
+    context: typer.Context,
     file: Annotated[
         str,
         typer.Argument(
@@ -88,38 +85,19 @@ def stream(
     """Keep a few representative rows of a table of any length, in bounded memory."""
     names = [name.strip().lower() for given in rivals or () for name in given.split(",") if name.strip()]
     measured = bool(names or held_out)
-    settings = StreamSettings(
-        method=method.lower(),
-        rivals=tuple(METHODS if names == ["all"] else names),
-        capacity=capacity,
-        epsilon=epsilon,
-        initial=initial,
-        evaluation=evaluation,
-        held_out=held_out if measured else 0,
-        length=length,
-        seed=seed,
-        order=order.lower(),
-        drifts=drifts,
-        window=window,
-        distance=distance,
-        scaling=scaling,
-        use_classes=use_classes,
-        radius=radius,
-        similarity=similarity,
-    )
-
-    from casesculpt.data.finding import read_chunks
-    from casesculpt.files.writing import require_separate, require_table_suffix, write_rows
+    names = list(METHODS) if names == ["all"] else names
+    spelled = {"method": method.lower(), "order": order.lower(), "rivals": tuple(names)}
+    settings = from_options(StreamSettings, context, **spelled, held_out=held_out if measured else 0)
 
     if out is not None:
-        require_table_suffix(out)
-        require_separate([out], [file])
+        engine.require_table_suffix(out)
+        engine.require_separate([out], [file])
     source: Any = EndlessInput(sys.stdin.buffer) if file == "-" else file
     with progress_bar(), handling(source.end) if file == "-" else nullcontext():
-        chunks = read_chunks(source, options)
+        chunks = engine.read_chunks(source, options)
         rows, result = (_measure if measured else _pass_once)(chunks, options, settings)
         if out is not None:
-            write_rows(rows, range(len(rows)), out)
+            engine.write_rows(rows, range(len(rows)), out)
     if file == "-" and source.ended_by:
         result["notes"].append(f"The stream was interrupted after {result['seen']:,} cases.")
     for text in result["notes"]:
@@ -145,29 +123,22 @@ def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bo
 
 
 def _pass_once(
-    chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
-) -> tuple["Table", dict[str, Any]]:
-    from casesculpt.stream.passes import one_pass
-
-    done = one_pass(chunks, options, settings)
+    chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings
+) -> tuple["engine.Table", dict[str, Any]]:
+    done = engine.one_pass(chunks, options, settings)
     return done.rows, _result(done.head, done.opening, done.seen, done.ids.tolist(), done.notes)
 
 
 def _measure(
-    chunks: Iterator["Table"], options: ImportOptions, settings: StreamSettings
-) -> tuple["Table", dict[str, Any]]:
-    from casesculpt.data.interpreting import interpret
-    from casesculpt.files.limits import require_shape
-    from casesculpt.files.table import Table
-    from casesculpt.stream.replays import replay, require_replayable
-
+    chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings
+) -> tuple["engine.Table", dict[str, Any]]:
     parts = []
     for chunk in chunks:
         parts.append(chunk)
-        require_replayable(chunk.first_row + len(chunk), settings)
-        require_shape(chunk.name, chunk.first_row + len(chunk), len(chunk.headers))
-    dataset = interpret(replace(Table.joined(parts), streamed=False, partial=False), options)
-    run = replay(dataset, settings)
+        engine.require_replayable(chunk.first_row + len(chunk), settings)
+        engine.require_shape(chunk.name, chunk.first_row + len(chunk), len(chunk.headers))
+    dataset = engine.interpret(replace(engine.Table.joined(parts), streamed=False, partial=False), options)
+    run = engine.replay(dataset, settings)
     kept = sorted(run.kept.tolist())
     traces = run.traces | {"greedy": run.reference}
     held, notes = len(run.arrivals.held_out), list(run.notes)
@@ -183,10 +154,8 @@ def _measure(
 
 
 def _result(
-    dataset: "Dataset", opening: "Opening", seen: int, kept: list[int], notes: Iterable[str]
+    dataset: "engine.Dataset", opening: "engine.Opening", seen: int, kept: list[int], notes: Iterable[str]
 ) -> dict[str, Any]:
-    from casesculpt.stream.opening import reading_notes
-
     return {
         "seen": seen,
         "kept": len(kept),
@@ -197,7 +166,7 @@ def _result(
         "target": dataset.target_column,
         "features": dataset.feature_names,
         "distance": opening.space.distance.kind,
-        "notes": [*reading_notes(dataset), *notes],
+        "notes": [*engine.reading_notes(dataset), *notes],
     }
 
 

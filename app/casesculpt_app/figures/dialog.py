@@ -12,7 +12,8 @@ from casesculpt_app.figures.films import BeforeAndAfter
 from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
 from casesculpt_app.modes.page import Page
-from casesculpt_app.widgets.controls import STRETCH, Amount, Choice, button, column, field, having, label, row
+from casesculpt_app.widgets.controls import Amount, Choice, button, field, label
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, row
 from casesculpt_app.widgets.theme import px
 
 PAIR = "Before and after"
@@ -38,18 +39,15 @@ class FigureDialog(QDialog):
         self.pixels.show_value(1600)
         self._size, self._preview = label(role="muted"), QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self._preview.setFixedSize(px(560), px(340))
-        self.copy_button, self.save_button = (
-            button("Copy", self._copy),
-            button("Save…", self._save, role="primary"),
-        )
+        self.copy_button = button("Copy", self._copy)
+        self.save_button = button("Save…", self._save, role="primary")
         choices = row(field("View", self.view), field("Shape", self.shape), field("Width", self.pixels))
         layout = column(
             choices,
             self._preview,
             row(self._size, STRETCH, button("Cancel", self.reject), self.copy_button, self.save_button),
         )
-        layout.setContentsMargins(14, 12, 14, 12)
-        self.setLayout(layout)
+        dress(self, layout, (14, 12, 14, 12), "")
         self._waiting = QTimer(self, interval=10)
         self._waiting.timeout.connect(lambda: None if page.busy else self._take())
         self.finished.connect(self._put_back)

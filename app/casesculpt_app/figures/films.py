@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
 from casesculpt.work import checkpoint
+from casesculpt_app import engine
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.modes.page import Page
 from casesculpt_app.state.workers import Worker
@@ -149,8 +150,6 @@ class Filming(Tour):
 def _write_gif(frames: list[QImage], durations: list[int], path: Path) -> None:
     from PIL import Image
 
-    from casesculpt.files.writing import replacing
-
     def picture(frame: QImage) -> Any:
         return Image.frombuffer(
             "RGB", frame.size().toTuple(), bytes(frame.constBits()), "raw", "BGRX", frame.bytesPerLine(), 1
@@ -166,7 +165,7 @@ def _write_gif(frames: list[QImage], durations: list[int], path: Path) -> None:
             yield picture(frame).quantize(palette=palette, dither=Image.Dither.NONE)
 
     pictures = indexed()
-    with replacing(path) as temporary:
+    with engine.replacing(path) as temporary:
         next(pictures).save(
             temporary, "GIF", save_all=True, append_images=pictures, duration=durations, loop=0
         )

@@ -11,6 +11,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QSplitter, QTableView, QWidget
 
 from casesculpt.errors import require_choice
+from casesculpt_app import engine
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import theme
@@ -70,15 +71,13 @@ class Still:
         require_choice("kind of figure", suffix, (".png", ".svg", ".pdf"))
 
         def write() -> None:
-            from casesculpt.files.writing import replacing
-
             buffer = QBuffer()
             buffer.open(QBuffer.OpenModeFlag.WriteOnly)
             if suffix == ".png":
                 self.image(size).save(buffer, "PNG")  # type: ignore[call-overload]
             else:
                 self._play(self._svg(buffer) if suffix == ".svg" else self._pdf(buffer))
-            with replacing(path) as temporary:
+            with engine.replacing(path) as temporary:
                 temporary.write_bytes(buffer.data().data())
 
         return write
@@ -95,13 +94,8 @@ class Still:
     def _pdf(self, buffer: QBuffer) -> QPdfWriter:
         device, dots = QPdfWriter(buffer), self.parts[0][1].logicalDpiX()
         device.setResolution(dots)
-        device.setPageSize(
-            QPageSize(
-                QSizeF(self.size) * 72 / dots,
-                QPageSize.Unit.Point,
-                matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch,
-            )
-        )
+        exactly = QPageSize.SizeMatchPolicy.ExactMatch
+        device.setPageSize(QPageSize(QSizeF(self.size) * 72 / dots, QPageSize.Unit.Point, "", exactly))
         device.setPageMargins(QMarginsF())
         device.setCreator("CaseSculpt")
         return device

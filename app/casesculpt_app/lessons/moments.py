@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from casesculpt.compress.settings import Settings
 from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
 from casesculpt.space.views import View
+from casesculpt_app import engine
 from casesculpt_app.state.workbench import Workbench
-
-if TYPE_CHECKING:
-    from casesculpt.data.sources import Sources
 
 Steps = Iterator[Callable[[], object]]
 """Acts on the workbench, and between acts yields a condition to wait for."""
@@ -49,14 +47,11 @@ def moment_at(lesson: dict[str, Any], number: int) -> Moment:
 def act_out(bench: Workbench, moment: Moment, speak: Callable[[bool], None]) -> Steps:
     """`speak` is told whether the moment stands as written: the user may have changed it meanwhile."""
     library, is_intact = bench.library, False
-    loaded: list[Sources] = []
+    loaded: list[engine.Sources] = []
     bench.mode.pause()
 
-    def read() -> "Sources":
-        from casesculpt.data.sources import Sources
-        from casesculpt.loading import load
-
-        return Sources(load(moment.data, **moment.controls))
+    def read() -> "engine.Sources":
+        return engine.Sources(engine.load(moment.data, **moment.controls))
 
     def is_ours() -> bool:
         return bench.mode_name == moment.mode and library.sources is loaded[0]

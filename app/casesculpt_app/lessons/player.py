@@ -12,7 +12,8 @@ from casesculpt_app.lessons.catalogue import lessons
 from casesculpt_app.lessons.moments import Moment, Steps, act_out, moment_at
 from casesculpt_app.modes.pages import Pages
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import Line, Tool, button, column, label, row
+from casesculpt_app.widgets.controls import Line, Tool, button, label
+from casesculpt_app.widgets.layouts import column, dress, row
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import theme
 
@@ -51,7 +52,6 @@ class LessonPlayer(QFrame):
 
     def __init__(self, pages: Pages) -> None:
         super().__init__()
-        self.setProperty("role", "lesson")
         self._pages, self._bench = pages, pages.bench
         self._worker, self.spotlight = Worker(self), Spotlight(pages.window())
         self._lesson: dict[str, Any] = {}
@@ -63,9 +63,7 @@ class LessonPlayer(QFrame):
         self.next = button("Next", lambda: self.turn(1), "Page Down", role="primary")
         self.leave = Tool("close", "Leave the lesson", self.end)
         words = column(self.title, self.caption, gap=1)
-        layout = row(words, self.back, self.next, self.leave, grow=words)
-        layout.setContentsMargins(14, 6, 8, 6)
-        self.setLayout(layout)
+        dress(self, row(words, self.back, self.next, self.leave, grow=words), (14, 6, 8, 6), "lesson")
         self._timer = QTimer(self, interval=20)
         self._timer.timeout.connect(self._advance)
         self.spotlight.hide()

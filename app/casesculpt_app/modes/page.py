@@ -4,10 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLayout, QWidget
 
+from casesculpt_app import engine
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.controls import column, row, scrolling
+from casesculpt_app.widgets.layouts import column, row, scrolling
 from casesculpt_app.widgets.theme import appearance, px
 
 _TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
@@ -38,14 +39,11 @@ class Page(QWidget):
         return path if self.bench.writer.is_free(path) else ""
 
     def save_kept_rows(self) -> None:
-        from casesculpt.data.corrections import corrected_table
-        from casesculpt.files.writing import write_rows
-
         self.mode.pause()
         scene, data = self.mode.viewing and self.mode.viewing.scene, self.bench.library.corrected
         if scene and data and (path := self.ask_path(f"Save the {len(scene.kept):,} kept rows", "kept.csv")):
             self.bench.writer.write(
-                path, lambda: write_rows(corrected_table(data.main), sorted(scene.kept), path)
+                path, lambda: engine.write_rows(engine.corrected_table(data.main), sorted(scene.kept), path)
             )
 
     def arrange(self, settings: QLayout, middle: QWidget, bottom: QWidget | None = None) -> None:

@@ -20,7 +20,8 @@ from PySide6.QtWidgets import (
 from casesculpt import __version__
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt_app.widgets.controls import STRETCH, button, column, having, label, row
+from casesculpt_app.widgets.controls import button, label
+from casesculpt_app.widgets.layouts import STRETCH, column, having, row
 from casesculpt_app.widgets.questions import may_replace, question
 from casesculpt_app.widgets.theme import px
 
@@ -40,12 +41,8 @@ _KEYS = {
 
 def ask_about_edits(parent: QWidget) -> int:
     buttons = _Button.Save | _Button.Discard | _Button.Cancel
-    box = question(
-        parent,
-        "Save your edits in a workspace first?",
-        "Otherwise they are lost. Your data file is never changed.",
-        buttons,
-    )
+    detail = "Otherwise they are lost. Your data file is never changed."
+    box = question(parent, "Save your edits in a workspace first?", detail, buttons)
     box.button(_Button.Discard).setText("Don't save")
     answer = box.exec()
     box.deleteLater()
@@ -54,12 +51,8 @@ def ask_about_edits(parent: QWidget) -> int:
 
 def ask_about_saving(parent: QWidget, private_columns: list[str]) -> bool | None:
     """Whether to leave out the name and ignored columns; None to cancel."""
-    box = question(
-        parent,
-        "A workspace holds your data.",
-        "Whoever you give it to can read every row in it. Features and classes always stay in.",
-        _Button.Save | _Button.Cancel,
-    )
+    detail = "Whoever you give it to can read every row in it. Features and classes always stay in."
+    box = question(parent, "A workspace holds your data.", detail, _Button.Save | _Button.Cancel)
     leave_out = QCheckBox("Leave out names and ignored columns, and number any groups")
     if private_columns:
         box.setCheckBox(leave_out)
@@ -93,7 +86,10 @@ def sheet(parent: QWidget, title: str, *parts: QWidget, extra: QWidget | None = 
 def _reading(parent: QWidget, title: str, text: str, markdown: bool = False) -> None:
     browser = having(QTextBrowser(), accessibleName=title, openLinks=False)
     browser.document().setDocumentMargin(14)
-    browser.setMarkdown(text) if markdown else browser.setHtml(text)
+    if markdown:
+        browser.setMarkdown(text)
+    else:
+        browser.setHtml(text)
     sheet(parent, title, browser)
 
 
@@ -146,10 +142,5 @@ def report_error(parent: QWidget, error: BaseException) -> None:
         QPlainTextEdit(details), readOnly=True, objectName="error details", accessibleName="Details"
     )
     copy = button("Copy the details", lambda: QApplication.clipboard().setText(text.toPlainText()))
-    sheet(
-        parent,
-        "Something went wrong",
-        label("Something went wrong. You can carry on; these details help to fix it.", wrap=True),
-        text,
-        extra=copy,
-    )
+    advice = label("Something went wrong. You can carry on; these details help to fix it.", wrap=True)
+    sheet(parent, "Something went wrong", advice, text, extra=copy)

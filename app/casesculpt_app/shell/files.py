@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
@@ -11,13 +11,10 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.files.options import WORKSPACE_SUFFIX, ImportOptions
 from casesculpt.files.recognising import is_workspace
+from casesculpt_app import engine
 from casesculpt_app.shell import dialogs
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths, preferences
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
-    from casesculpt.workspace import Workspace
 
 
 class Files(QObject):
@@ -50,13 +47,11 @@ class Files(QObject):
     def open_workspace(self, path: str, recovered: Callable[[], None] | None = None) -> None:
         """A workspace that is `recovered` after a crash is no file of the user's, so it is not remembered."""
 
-        def read() -> "tuple[Workspace, object]":
-            from casesculpt.workspace import open_workspace
-
+        def read() -> "tuple[engine.Workspace, object]":
             version = _version_of(path)
-            return open_workspace(path), version
+            return engine.open_workspace(path), version
 
-        def take_up(found: "tuple[Workspace, object]") -> None:
+        def take_up(found: "tuple[engine.Workspace, object]") -> None:
             if self.may_discard(again=True):
                 self._bench.take_up(found[0], Path(path).name)
                 if recovered:
@@ -75,7 +70,7 @@ class Files(QObject):
         else:
             self._notices.say("The clipboard holds no table. Copy some cells first.")
 
-    def edit_columns(self, dataset: "Dataset | None" = None, source: str | None = None) -> None:
+    def edit_columns(self, dataset: "engine.Dataset | None" = None, source: str | None = None) -> None:
         from casesculpt_app.shell.import_view import ImportView
 
         dataset = self._library.dataset if dataset is None and source is None else dataset
@@ -109,15 +104,13 @@ class Files(QObject):
             self.save_to(path, anonymous)
 
     def save_to(self, path: str, anonymous: bool = False) -> None:
-        from casesculpt.workspace import save_workspace
-
         bench, sources, versions = self._bench, self._library.sources, []
         if not (bench.writer.is_free(path) and self._may_replace(path) and (workspace := bench.workspace())):
             return
         mark_saved = bench.compress.saving()
 
         def write() -> None:
-            save_workspace(workspace, path, anonymous)
+            engine.save_workspace(workspace, path, anonymous)
             versions.append(_version_of(path))
 
         def saved() -> None:
@@ -159,7 +152,7 @@ class Files(QObject):
         while self._bench.writer.busy:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
 
-    def _open_in_stream(self, dataset: "Dataset") -> None:
+    def _open_in_stream(self, dataset: "engine.Dataset") -> None:
         self._bench.set_mode("stream")
         self._library.take(lambda: dataset)
 
@@ -172,7 +165,7 @@ class Files(QObject):
         if self._remembers:
             preferences.remember_file(str(Path(path).absolute()))
 
-    def _refuse(self, message: str, dataset: "Dataset | None") -> None:
+    def _refuse(self, message: str, dataset: "engine.Dataset | None") -> None:
         library, source, self._opening = self._library, self._opening, None
         if not message:
             return

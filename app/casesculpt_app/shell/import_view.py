@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -29,29 +29,14 @@ from casesculpt.files.options import (
     TYPES,
     ImportOptions,
 )
+from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker, stop_work
-from casesculpt_app.widgets.controls import (
-    STRETCH,
-    Amount,
-    Choice,
-    breakable,
-    button,
-    card,
-    column,
-    field,
-    having,
-    label,
-    row,
-    scrolling,
-    tip,
-)
+from casesculpt_app.widgets.controls import Amount, Choice, breakable, button, field, label, tip
 from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.layouts import STRETCH, card, column, dress, having, row, scrolling
 from casesculpt_app.widgets.notices import Banner, without_options
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 from casesculpt_app.widgets.theme import px
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
 
 _AUTOMATIC = {None: "Automatic"}
 _TITLES = {"tick": "Tick box"}
@@ -65,7 +50,11 @@ class ImportView(QDialog):
     chosen = Signal(object)
 
     def __init__(
-        self, parent: QWidget, dataset: "Dataset | None", source: str | None, vet: Callable[["Dataset"], None]
+        self,
+        parent: QWidget,
+        dataset: "engine.Dataset | None",
+        source: str | None,
+        vet: Callable[["engine.Dataset"], None],
     ) -> None:
         super().__init__(parent)
         having(self, windowTitle="Columns")
@@ -100,18 +89,11 @@ class ImportView(QDialog):
         }
         self.bins = Amount("Bins", 1, 100, lambda bins: self._change(bins=bins if bins > 1 else None))
         self.bins.setSpecialValueText("None")
-        self._sheet_field, self._bins_field = (
-            field("Sheet", self.sheet),
-            field("Cut the class into bins", self.bins),
-        )
+        self._sheet_field = field("Sheet", self.sheet)
+        self._bins_field = field("Cut the class into bins", self.bins)
         self._sheet_field.hide()
-        self.columns = having(
-            QTableWidget(0, 5),
-            accessibleName="Columns",
-            showGrid=False,
-            wordWrap=False,
-            tabKeyNavigation=False,
-        )
+        self.columns = having(QTableWidget(0, 5), accessibleName="Columns", tabKeyNavigation=False)
+        having(self.columns, showGrid=False, wordWrap=False)
         self.columns.setHorizontalHeaderLabels(["Column", "Role", "Type", "Missing", "Note"])
         self.columns.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.columns.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -123,46 +105,25 @@ class ImportView(QDialog):
             self.columns.setColumnWidth(place, px(width))
         self.columns.verticalScrollBar().valueChanged.connect(self._equip_rows_in_sight)
         self.preview, self.class_counts = RowTable("Preview"), Facts("Class counts")
-        self.class_title, self.notes, self.problem = (
-            label(role="title", wrap=True),
-            label(role="muted", wrap=True),
-            Banner(),
-        )
+        self.class_title = label(role="title", wrap=True)
+        self.notes = label(role="muted", wrap=True)
+        self.problem = Banner()
         self.merges = having(
             QListWidget(), accessibleName="Merged spellings", wordWrap=True, maximumHeight=px(110)
         )
         self.merges.itemChanged.connect(self._toggle_merge)
         self._merges_field = field("Merged spellings (untick to undo)", self.merges)
         self.size_text, self.use = label(role="muted"), button("Use this table", self._accept, role="primary")
-        side = card(
-            column(
-                scrolling(
-                    column(
-                        self.class_title,
-                        self.class_counts,
-                        self._bins_field,
-                        self._merges_field,
-                        self.notes,
-                        STRETCH,
-                    )
-                )
-            )
-        )
+        about = self.class_title, self.class_counts, self._bins_field, self._merges_field, self.notes
+        side = card(column(scrolling(column(*about, STRETCH))))
         side.setFixedWidth(px(270))
         tables = column(card(column(self.columns)), card(column(self.preview)))
         tables.setStretch(0, 3)
         tables.setStretch(1, 2)
         middle = row(tables, side, grow=tables)
         reading = row(self._sheet_field, *(field(box.accessibleName(), box) for box in self.reading.values()))
-        layout = column(
-            reading,
-            self.problem,
-            middle,
-            row(self.size_text, STRETCH, button("Cancel", self.reject), self.use),
-            grow=middle,
-        )
-        layout.setContentsMargins(14, 12, 14, 12)
-        self.setLayout(layout)
+        foot = row(self.size_text, STRETCH, button("Cancel", self.reject), self.use)
+        dress(self, column(reading, self.problem, middle, foot, grow=middle), (14, 12, 14, 12), "")
         self.resize(min(px(1060), parent.width() - 40), min(px(640), parent.height() - 40))
         self.finished.connect(lambda: stop_work(self))
         self._change()
@@ -181,22 +142,17 @@ class ImportView(QDialog):
         options = self._options = replace(self._options, **changes)
         known, source, file, vet = self.dataset, self._source, self._file, self._vet
 
-        def work() -> "tuple[Dataset | None, str, list[str]]":
-            from casesculpt.data.finding import locate
-            from casesculpt.data.interpreting import interpret
-            from casesculpt.files.reading import sheet_names
-            from casesculpt.loading import load
-
+        def work() -> "tuple[engine.Dataset | None, str, list[str]]":
             dataset, sheets = known, []
             try:
-                sheets = sheet_names(locate(file)) if file else []
+                sheets = engine.sheet_names(engine.locate(file)) if file else []
                 if known is None or any(
                     getattr(options, name) != getattr(known.options, name) for name in DECIDE_THE_CELLS
                 ):
                     dataset = None
-                    dataset = load(source or "", options=options)
+                    dataset = engine.load(source or "", options=options)
                 elif options != known.options:
-                    dataset = interpret(known.table, options, source)
+                    dataset = engine.interpret(known.table, options, source)
                 assert dataset is not None
                 dataset.cautions  # noqa: B018  (looks for copies and leaks here, off the GUI thread)
                 vet(dataset)
@@ -207,7 +163,7 @@ class ImportView(QDialog):
         self.use.setEnabled(False)
         self.worker.start(work, lambda result: self._show(*result))
 
-    def _show(self, dataset: "Dataset | None", problem: str, sheets: list[str]) -> None:
+    def _show(self, dataset: "engine.Dataset | None", problem: str, sheets: list[str]) -> None:
         self.dataset, options = dataset, self._options
         self.problem.say(problem)
         self.use.setEnabled(not problem)
@@ -234,20 +190,15 @@ class ImportView(QDialog):
         table, counts = dataset.table, dataset.class_counts
 
         def cell(index: int, at: int) -> str:
-            from casesculpt.files.cells import text_at
-
-            return text_at(table.cells[index], at)
+            return engine.text_at(table.cells[index], at)
 
         shown = [
             TableColumn(c.name, partial(cell, c.index), numeric=c.kind == "number")
             for c in dataset.columns[:_PREVIEWED_COLUMNS]
         ]
         self.preview.show_table(shown, np.arange(len(table)))
-        self.class_title.setText(
-            f"Class: {dataset.target_column}{' (a guess)' * dataset.target_is_guess}"
-            if dataset.target_column
-            else "No class column"
-        )
+        title = f"Class: {dataset.target_column}" if dataset.target_column else "No class column"
+        self.class_title.setText(f"{title} (a guess)" if dataset.target_is_guess else title)
         self.class_counts.show_facts(
             [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
         )

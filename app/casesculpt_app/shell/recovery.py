@@ -10,6 +10,7 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
 from casesculpt.errors import InputError
 from casesculpt.files.options import WORKSPACE_SUFFIX
+from casesculpt_app import engine
 from casesculpt_app.shell.files import Files
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.state.workers import Worker
@@ -62,13 +63,11 @@ class Recovery(QObject):
         for path in sorted(folder().glob(f"[!.]*{WORKSPACE_SUFFIX}"), reverse=True):
             if lock := _lock(path):
                 lock.unlock()
-                self._bench.notices.say(
-                    "CaseSculpt was closed before your last edits were saved.",
-                    {
-                        "Recover them": lambda p=path: self._recover(p),
-                        "Discard them": lambda p=path: self._discard(p),
-                    },
-                )
+                fixes = {
+                    "Recover them": partial(self._recover, path),
+                    "Discard them": partial(self._discard, path),
+                }
+                self._bench.notices.say("CaseSculpt was closed before your last edits were saved.", fixes)
                 return
 
     def _recover(self, path: Path) -> None:
@@ -96,9 +95,9 @@ class Recovery(QObject):
         if self._own is None:
             self._warn(InputError(f"{folder()} cannot be written."))
         elif workspace := self._bench.workspace(with_run=False):
-            from casesculpt.workspace import save_workspace
-
-            self._worker.start(partial(save_workspace, workspace, self._own[0]), lambda _: None, self._warn)
+            self._worker.start(
+                partial(engine.save_workspace, workspace, self._own[0]), lambda _: None, self._warn
+            )
 
     def _warn(self, error: InputError) -> None:
         if not self._has_warned:

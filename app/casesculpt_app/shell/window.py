@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEve
 from PySide6.QtWidgets import QMainWindow, QMenu, QTabBar, QToolButton
 
 from casesculpt.files.options import ImportOptions
+from casesculpt_app import engine
 from casesculpt_app.lessons.player import LessonPlayer
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.pages import Pages, import_pages
@@ -17,7 +18,8 @@ from casesculpt_app.shell.recovery import Recovery
 from casesculpt_app.state.workbench import MODES, Workbench
 from casesculpt_app.state.workers import Worker, stop_work
 from casesculpt_app.widgets import preferences
-from casesculpt_app.widgets.controls import STRETCH, Tool, column, having, panel, row
+from casesculpt_app.widgets.controls import Tool
+from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance
 
@@ -54,18 +56,10 @@ class Window(QMainWindow):
             ("PgUp", partial(self.turn_page, -1)),
         ):
             QShortcut(QKeySequence(key), self).activated.connect(action)
-        self._tools = panel(
-            row(
-                Tool(
-                    "folder-open-outline", "Open", self.files.choose, "Open a table or a workspace"
-                ).with_text(),
-                _menu_button("tray-arrow-down", "Export", self.menus.export),
-                Tool(
-                    "presentation", "Present", self.toggle_presenting, "Full screen, with large type (F5)"
-                ).with_text(),
-                gap=2,
-            )
-        )
+        open_ = Tool("folder-open-outline", "Open", self.files.choose, "Open a table or a workspace")
+        export = _menu_button("tray-arrow-down", "Export", self.menus.export)
+        present = Tool("presentation", "Present", self.toggle_presenting, "Full screen, with large type (F5)")
+        self._tools = panel(row(open_.with_text(), export, present.with_text(), gap=2))
         # The menus share a line with the modes, which leaves the map more height.
         header = row(self.tabs, self.menus.bar, self.activity, STRETCH, self._tools, gap=18)
         header.setStretch(2, 100)
@@ -171,10 +165,8 @@ class Window(QMainWindow):
     def _warm_up(self) -> None:
         """Once there is a picture, load or compile the other kernels, and import the other modes."""
         if (scene := self.bench.compress.viewing.scene) and scene.sharp:
-            from casesculpt.warming import warm_up
-
             self.bench.compress.viewing.scene_changed.disconnect(self._warm_up)
-            self._warming.start(warm_up, lambda _: import_pages())
+            self._warming.start(engine.warm_up, lambda _: import_pages())
 
 
 def _accept_as_copy(event: QDropEvent) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,17 +15,11 @@ from casesculpt.errors import InputError, TooLarge, require_choice
 from casesculpt.experiments.design import ENERGY_COMPRESS, FIGURE_ONE, PROTOCOLS, TABLES, Design
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.views import View
+from casesculpt_app import engine
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices, size_fixes
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt.data.sources import Sources
-    from casesculpt.experiments.gallery import Gallery
-    from casesculpt.experiments.gathering import Data
-    from casesculpt.experiments.results import Results
-    from casesculpt.experiments.sheets import Sheet
 
 PAGES = {"maps": "Maps", "curve": "Accuracy and size", "tables": "Tables"}
 ACROSS = {"selectors": "Selectors", "predictors": "Predictors", "figure1": "The paper's Figure 1"}
@@ -82,8 +76,8 @@ class Choices:
 
 
 class Report(NamedTuple):
-    results: "Results"
-    sheets: dict[str, "Sheet"]
+    results: "engine.Results"
+    sheets: dict[str, "engine.Sheet"]
 
 
 class Task(QObject):
@@ -113,14 +107,15 @@ class Task(QObject):
         result, finished = self._earlier.pop(work.args, (None, False))
         self._reset(result)
         self._work, self.finished = work, finished
-        self.start() if at_once and not finished else self.stop()
+        if at_once and not finished:
+            self.start()
+        else:
+            self.stop()
 
     def start(self) -> None:
         """From the beginning, or from where a stopped grid got to."""
-        work, so_far = (
-            self._work,
-            self.result if isinstance(self.result, Report) and not self.finished else None,
-        )
+        work = self._work
+        so_far = self.result if isinstance(self.result, Report) and not self.finished else None
         if work is None:
             return
         newest = self._reset(so_far)
@@ -239,7 +234,7 @@ class Comparison(Mode):
             self.notices.say(error, size_fixes(error, self.redesign))
 
 
-def _too_large(result: "Report | Gallery | None") -> TooLarge | None:
+def _too_large(result: "Report | engine.Gallery | None") -> TooLarge | None:
     """The tightest size limit that part of the work has met."""
     if isinstance(result, Report):
         limits = [(each.limit, each.cause) for each in result.results.failures if each.limit]
@@ -251,7 +246,7 @@ def _too_large(result: "Report | Gallery | None") -> TooLarge | None:
 
 
 def _work_for(
-    choices: Choices, sources: "Sources", similarity: dict[str, Any]
+    choices: Choices, sources: "engine.Sources", similarity: dict[str, Any]
 ) -> tuple["partial[Any]", bool]:
     """The work, and whether it is light enough to start unasked."""
     design, data = replace(choices.design, **similarity), (sources,)
@@ -280,32 +275,25 @@ def _work_for(
 
 
 def _maps(
-    sources: "Sources | None", settings: Any, selectors: tuple[str, ...], projection: str
-) -> Iterator["Gallery"]:
-    from casesculpt.data.sources import Sources
-    from casesculpt.experiments.gallery import gallery
-    from casesculpt.loading import load
-
+    sources: "engine.Sources | None", settings: Any, selectors: tuple[str, ...], projection: str
+) -> Iterator["engine.Gallery"]:
     view = View(projection) if projection else None
-    yield from gallery(sources or Sources(load("iris")), settings, selectors, view)
+    yield from engine.gallery(sources or engine.Sources(engine.load("iris")), settings, selectors, view)
 
 
-def _reports(given: tuple["Data", ...], design: Design, earlier: Report | None = None) -> Iterator[Report]:
-    from casesculpt.experiments.gathering import gather
-    from casesculpt.experiments.grid import run_grid
-    from casesculpt.experiments.results import Results
-    from casesculpt.experiments.tables import tables
-
+def _reports(
+    given: tuple["engine.Data", ...], design: Design, earlier: Report | None = None
+) -> Iterator[Report]:
     data, data_notes = (
-        (earlier.results.data, earlier.results.data_notes) if earlier else gather(given, design)
+        (earlier.results.data, earlier.results.data_notes) if earlier else engine.gather(given, design)
     )
     outcomes, reported = list(earlier.results.outcomes if earlier else ()), time.monotonic()
 
     def report() -> Report:
-        results = Results(design, data, tuple(outcomes), data_notes)
-        return Report(results, tables(results))
+        results = engine.Results(design, data, tuple(outcomes), data_notes)
+        return Report(results, engine.tables(results))
 
-    with closing(run_grid(data, design, done={outcome.cell for outcome in outcomes})) as grid:
+    with closing(engine.run_grid(data, design, done={outcome.cell for outcome in outcomes})) as grid:
         for outcome in grid:
             outcomes.append(outcome)
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:

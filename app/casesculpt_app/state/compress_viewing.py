@@ -3,28 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QTimer
 
 from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
 from casesculpt.space.registry import SpaceSettings
 from casesculpt.space.views import View
+from casesculpt_app import engine
 from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.maps.projection import Projection
-    from casesculpt.maps.regions import Canvas
-    from casesculpt.scenes.compress import CompressScene, CompressScenes
 
 _SHARPEN_AFTER_MS = 90
 
 
 class CompressViewing(Viewing):
-    scene: "CompressScene | None"
+    scene: "engine.CompressScene | None"
 
     def __init__(self, compression: Compression) -> None:
         super().__init__(compression)
@@ -48,13 +43,11 @@ class CompressViewing(Viewing):
         self.view, self.selection = view, Selection()
         self.changed.emit()
 
-    def recall(self, run: "Run", projection: "Projection") -> None:
+    def recall(self, run: "engine.Run", projection: "engine.Projection") -> None:
         """Use saved positions for a run that is about to be adopted."""
-        self.view, self._layout, self._projections = (
-            projection.view,
-            _layout_of(run),
-            {projection.view: projection},
-        )
+        self.view = projection.view
+        self._layout = _layout_of(run)
+        self._projections = {projection.view: projection}
 
     def set_view(self, view: View) -> None:
         if self._compression.settings.learn_in:
@@ -73,17 +66,15 @@ class CompressViewing(Viewing):
         self.changed.emit()
         self.refresh()
 
-    def set_canvas(self, canvas: "Canvas") -> None:
+    def set_canvas(self, canvas: "engine.Canvas") -> None:
         self._stop_sharpening()
         super().set_canvas(canvas)
 
-    def _scenes_in(self, projection: "Projection") -> "CompressScenes":
-        from casesculpt.scenes.compress import CompressScenes
-
+    def _scenes_in(self, projection: "engine.Projection") -> "engine.CompressScenes":
         assert self._compression.run is not None
-        return CompressScenes(self._compression.run, projection)
+        return engine.CompressScenes(self._compression.run, projection)
 
-    def _request(self, canvas: "Canvas", hurry: bool) -> Callable[[], "CompressScene"]:
+    def _request(self, canvas: "engine.Canvas", hurry: bool) -> Callable[[], "engine.CompressScene"]:
         # A table of the last data set may have been clicked in the instant before it was cleared.
         rows = frozenset(row for row in self.selection.rows if row < len(self._scenes.run.X))
         self.selection = replace(self.selection, rows=rows)
@@ -108,8 +99,6 @@ class CompressViewing(Viewing):
         self._sharpen_soon.stop()
 
     def _sharpen(self) -> None:
-        from casesculpt.maps.regions import build_map
-
         scene, canvas = self.scene, self._canvas
         if not (scene and canvas and self._scenes) or scene.sharp or scene.projection is not self.projection:
             return
@@ -125,7 +114,7 @@ class CompressViewing(Viewing):
 
         alive = base.problem.cases.initial if base.predictor.local else base.alive
         self._sharpening.start(
-            partial(build_map, base.predictor, scene.projection, canvas, alive, True), done
+            partial(engine.build_map, base.predictor, scene.projection, canvas, alive, True), done
         )
 
     def _follow_playing(self) -> None:
@@ -150,6 +139,6 @@ class CompressViewing(Viewing):
             self.playback.set_length(max(last, 0), len(run.cases) if growing and not finished else None)
 
 
-def _layout_of(run: "Run") -> tuple[Any, ...]:
+def _layout_of(run: "engine.Run") -> tuple[Any, ...]:
     """What the rows' places depend on."""
     return run.sources.as_read, SpaceSettings.among(run.settings), run.settings.protocol, run.train.tobytes()

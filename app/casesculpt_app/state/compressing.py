@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,19 +12,13 @@ from casesculpt.errors import InputError
 from casesculpt.scenes.selection import LAYERS, Selection
 from casesculpt.space.views import View
 from casesculpt.stream.settings import require_count
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices, size_fixes
 from casesculpt_app.state.sketching import Sketching
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.compress.trace import Measures
-    from casesculpt.data.sources import Sources
-    from casesculpt.maps.projection import Projection
-    from casesculpt.workspace import Workspace
 
 
 class Compressing(Mode):
@@ -118,7 +112,10 @@ class Compressing(Mode):
         self.set_panels(drawer=str(saved["drawer"]))
 
     def show_run(
-        self, run: "Run", projection: "Projection | None" = None, before_edit: "Measures | None" = None
+        self,
+        run: "engine.Run",
+        projection: "engine.Projection | None" = None,
+        before_edit: "engine.Measures | None" = None,
     ) -> None:
         """Show a run that was made elsewhere, with its data."""
         self.sketch.abandon()
@@ -130,7 +127,7 @@ class Compressing(Mode):
         if self.library.sources is not run.sources.as_read:
             self.library.adopt(run.sources.as_read)
 
-    def show_workspace(self, workspace: "Workspace") -> None:
+    def show_workspace(self, workspace: "engine.Workspace") -> None:
         if workspace.run:
             self.show_run(workspace.run, workspace.projection, workspace.before_edit)
         elif workspace.settings:
@@ -139,7 +136,7 @@ class Compressing(Mode):
             self.compression.plan(workspace.sources, workspace.settings, workspace.edits)
 
     def show_data(
-        self, sources: "Sources", settings: Settings, view: View | None, controls: dict[str, Any]
+        self, sources: "engine.Sources", settings: Settings, view: View | None, controls: dict[str, Any]
     ) -> None:
         """Show data under settings that last only as long as it does."""
         self.sketch.abandon()

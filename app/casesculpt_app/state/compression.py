@@ -1,7 +1,7 @@
 """The settings and edits of Compress mode, and the run that follows from them."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -9,12 +9,8 @@ from casesculpt.compress.edits import Edit
 from casesculpt.compress.settings import Settings
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, TooLarge
+from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.compress.trace import Measures
-    from casesculpt.data.sources import Sources
 
 _RUNS_REMEMBERED = 3
 
@@ -33,26 +29,28 @@ class Compression(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.settings, self.worker = Settings(predictor="coat"), Worker(self)
-        self.sources: Sources | None = None
-        self.run: Run | None = None
+        self.sources: engine.Sources | None = None
+        self.run: engine.Run | None = None
         self.edits: tuple[Edit, ...] = ()
         self.future: list[Edit] = []
         self.saved_edits: tuple[Edit, ...] | None = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
         self._predictor_is_chosen = self._start_only = False
         self._own_settings: Settings | None = None
-        self._runs: dict[tuple[Edit, ...], Run] = {}
-        self._saved_before: dict[tuple[Edit, ...], Measures | None] = {}
-        self._growing: list[Run] = []
+        self._runs: dict[tuple[Edit, ...], engine.Run] = {}
+        self._saved_before: dict[tuple[Edit, ...], engine.Measures | None] = {}
+        self._growing: list[engine.Run] = []
         self.worker.progressed.connect(self._follow_growth)
 
     @property
-    def before_edit(self) -> "Measures | None":
+    def before_edit(self) -> "engine.Measures | None":
         """The measures of the run before the last edit."""
         earlier = self._runs.get(self.edits[:-1]) if self.edits else None
         return earlier.trace.measures if earlier else self._saved_before.get(self.edits)
 
-    def use(self, sources: "Sources", borrowed: Settings | None = None, start_only: bool = False) -> None:
+    def use(
+        self, sources: "engine.Sources", borrowed: Settings | None = None, start_only: bool = False
+    ) -> None:
         """New data. A file opens with k-NN, unless the user chose a predictor that can take it.
 
         A lesson, a drawing or a saved run brings `borrowed` settings, which last only as long as its data.
@@ -70,11 +68,11 @@ class Compression(QObject):
         self.sources = sources
         self._restart(may_fall_back=is_new and not borrowed)
 
-    def suits(self, sources: "Sources") -> bool:
+    def suits(self, sources: "engine.Sources") -> bool:
         """Whether the edits are about these rows."""
         return self.sources is not None and sources.main.has_rows_of(self.sources.main)
 
-    def settings_for(self, sources: "Sources") -> Settings:
+    def settings_for(self, sources: "engine.Sources") -> Settings:
         """The present settings, or for other data those that it would open with."""
         old = self.sources.main if self.sources else None
         if old is sources.main:
@@ -111,7 +109,7 @@ class Compression(QObject):
         else:
             self._restart()
 
-    def adopt(self, run: "Run", before_edit: "Measures | None" = None) -> None:
+    def adopt(self, run: "engine.Run", before_edit: "engine.Measures | None" = None) -> None:
         """Show a run that was made elsewhere: in a workspace, or in Compare."""
         self.worker.cancel()
         self._borrow(run.settings)
@@ -120,7 +118,7 @@ class Compression(QObject):
         self._runs, self._saved_before = {run.edits: run}, {run.edits: before_edit}
         self._compute()
 
-    def plan(self, sources: "Sources", settings: Settings, edits: tuple[Edit, ...]) -> None:
+    def plan(self, sources: "engine.Sources", settings: Settings, edits: tuple[Edit, ...]) -> None:
         """Take up a workspace that was saved before it had a run."""
         self._borrow(settings)
         self.sources, self.future, self._runs, self._saved_before = sources, [], {}, {}
@@ -194,19 +192,15 @@ class Compression(QObject):
         self.run, self._growing, self.seconds_guessed = None, (growing := []), 0.0
         self.outdated.emit()
 
-        def announce(begun: "Run") -> None:
-            from casesculpt.compress.reports import all_notes
-
-            all_notes(begun)  # Finds the copies and groups here, off the GUI thread.
+        def announce(begun: "engine.Run") -> None:
+            engine.all_notes(begun)  # Finds the copies and groups here, off the GUI thread.
             self.seconds_guessed = begun.problem.predictor.run_seconds(len(begun.references))
             growing.append(begun)
 
-        def work(settings: Settings = settings) -> "Run":
-            from casesculpt.compress.runs import run
-
+        def work(settings: Settings = settings) -> "engine.Run":
             later = edits[len(known or ()) :]
             try:
-                return run(
+                return engine.run(
                     sources, settings, later, strict=False, earlier=start, started=announce, until=until
                 )
             except TooLarge:
@@ -225,7 +219,7 @@ class Compression(QObject):
         if self.run:
             self.grown.emit()
 
-    def _publish(self, run: "Run") -> None:
+    def _publish(self, run: "engine.Run") -> None:
         self._runs.pop(self.edits, None)
         recent = list(self._runs.items())[-_RUNS_REMEMBERED:]
         first = [((), self._runs[()])] if () in self._runs else []
@@ -235,7 +229,7 @@ class Compression(QObject):
             self.changed.emit()
         self.started.emit()
 
-    def _finish(self, run: "Run") -> None:
+    def _finish(self, run: "engine.Run") -> None:
         if self.run is None:
             self._publish(run)
         self.grown.emit()

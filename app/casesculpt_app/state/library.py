@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError
 from casesculpt.files.options import ImportOptions
+from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
-    from casesculpt.data.sources import Sources
 
 
 class Library(QObject):
@@ -22,27 +19,27 @@ class Library(QObject):
     """The cause, and the data set if it could be read but not used."""
 
     def __init__(
-        self, parent: QObject, vet: Callable[["Dataset"], None], may_replace: Callable[..., bool]
+        self, parent: QObject, vet: Callable[["engine.Dataset"], None], may_replace: Callable[..., bool]
     ) -> None:
         """`vet` raises InputError for data that cannot be used. `may_replace` asks about unsaved edits."""
         super().__init__(parent)
         self.vet, self.may_replace = vet, may_replace
-        self.sources: Sources | None = None
+        self.sources: engine.Sources | None = None
         self.controls: dict[str, Any] = {}
         """Those of a generated set."""
         self.corrections: dict[int, str] = {}
         """The classes changed by hand. Compress sets them, and the other modes catch up when shown."""
         self.similarity: dict[str, Any] = {}
         """Compress's scaling, distance and weights, which Compare uses too."""
-        self._corrected: Sources | None = None
+        self._corrected: engine.Sources | None = None
         self.worker = Worker(self)
 
     @property
-    def dataset(self) -> "Dataset | None":
+    def dataset(self) -> "engine.Dataset | None":
         return self.sources.main if self.sources else None
 
     @property
-    def corrected(self) -> "Sources | None":
+    def corrected(self) -> "engine.Sources | None":
         """The same object for as long as the data and the corrections stay the same."""
         known, sources = self._corrected, self.sources
         if known is None or known.as_read is not sources or known.main.corrections != self.corrections:
@@ -50,19 +47,14 @@ class Library(QObject):
         return self._corrected
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
-        def read() -> "Dataset":
-            from casesculpt.loading import load
-
-            return load(source, options=options, **controls)
+        def read() -> "engine.Dataset":
+            return engine.load(source, options=options, **controls)
 
         self.take(read, controls)
 
     def paste(self, text: str) -> None:
-        def read() -> "Dataset":
-            from casesculpt.data.interpreting import interpret
-            from casesculpt.files.reading import table_from_text
-
-            return interpret(table_from_text(text))
+        def read() -> "engine.Dataset":
+            return engine.interpret(engine.table_from_text(text))
 
         self.take(read)
 
@@ -70,22 +62,23 @@ class Library(QObject):
         if (dataset := self.dataset) is None:
             return
 
-        def read() -> "Dataset":
-            from casesculpt.data.interpreting import interpret
-
+        def read() -> "engine.Dataset":
             roles = {
                 name: role
                 for name, role in dataset.options.roles.items()
                 if role != "class" and name != target
             }
-            return interpret(
+            return engine.interpret(
                 dataset.table, replace(dataset.options, target=target, roles=roles, bins=None), dataset.source
             )
 
         self.take(read, self.controls)
 
     def take(
-        self, read: Callable[[], "Dataset"], controls: dict[str, Any] | None = None, keeps_edits: bool = False
+        self,
+        read: Callable[[], "engine.Dataset"],
+        controls: dict[str, Any] | None = None,
+        keeps_edits: bool = False,
     ) -> None:
         """Read and vet a data set on the worker, and make it the current one."""
         if not (keeps_edits or self.may_replace()):
@@ -93,9 +86,7 @@ class Library(QObject):
             return
         vet, earlier = self.vet, self.sources
 
-        def work() -> "Sources | tuple[str, Dataset]":
-            from casesculpt.data.sources import Sources
-
+        def work() -> "engine.Sources | tuple[str, engine.Dataset]":
             dataset = read()
             try:
                 vet(dataset)
@@ -103,9 +94,9 @@ class Library(QObject):
                 return str(error), dataset
             dataset.cautions  # noqa: B018  (looks for copies and leaks here, off the GUI thread)
             others = (earlier.reference, earlier.test) if keeps_edits and earlier else ()
-            return Sources(dataset, *others)
+            return engine.Sources(dataset, *others)
 
-        def done(result: "Sources | tuple[str, Dataset]") -> None:
+        def done(result: "engine.Sources | tuple[str, engine.Dataset]") -> None:
             if isinstance(result, tuple):
                 self.refused.emit(*result)
             elif keeps_edits or self.may_replace(again=True):
@@ -120,13 +111,13 @@ class Library(QObject):
         if (sources := self.sources) is None:
             return
 
-        def work() -> "Sources":
+        def work() -> "engine.Sources":
             other = None if path is None else sources.main.read_like(path)
             return replace(sources, **{role: other})  # type: ignore[arg-type]
 
         self.worker.start(work, lambda changed: self.adopt(changed, self.controls), self._refuse)
 
-    def adopt(self, sources: "Sources", controls: dict[str, Any] | None = None) -> None:
+    def adopt(self, sources: "engine.Sources", controls: dict[str, Any] | None = None) -> None:
         self.worker.cancel()
         if not sources.main.has_rows_of(self.dataset):
             self.corrections = {}

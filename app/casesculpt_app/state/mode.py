@@ -1,16 +1,15 @@
 """What the workbench needs from each mode's state."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject
 
+from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError
+from casesculpt_app import engine
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.notices import Fixes, Notices
 from casesculpt_app.state.viewing import Viewing
-
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
 
 
 class Mode(QObject):
@@ -24,13 +23,9 @@ class Mode(QObject):
         self._refusal: InputError | None = None
 
     @staticmethod
-    def vet(dataset: "Dataset") -> None:
+    def vet(dataset: "engine.Dataset") -> None:
         """On a worker, raise InputError for data that the mode cannot use."""
-        from casesculpt.compress.runs import prepare
-        from casesculpt.compress.settings import Settings
-        from casesculpt.data.sources import Sources
-
-        prepare(Sources(dataset), Settings(test_share=0))
+        engine.prepare(engine.Sources(dataset), Settings(test_share=0))
 
     @property
     def busy(self) -> bool:

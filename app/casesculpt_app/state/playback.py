@@ -96,7 +96,10 @@ class Playback(QObject):
             self.changed.emit()
 
     def toggle(self) -> None:
-        self.pause() if self.playing else self.play()
+        if self.playing:
+            self.pause()
+        else:
+            self.play()
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed

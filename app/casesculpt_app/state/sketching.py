@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QTimer, Signal
 
 from casesculpt.space.views import Rect, View
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.library import Library
@@ -98,13 +99,12 @@ class Sketching(Sketch):
         )
         if points is self._sent or not (now or (self.active and not (is_near and self._sent))):
             return
-        from casesculpt.data.sources import Sources
-        from casesculpt.loading import from_arrays
-
         self._sent = points
         viewing.forget(View("features"))
         if len(points.xy):
-            sources = Sources(from_arrays(points.xy.round(5), points.labels.astype(str), AXES, "Drawing"))
+            sources = engine.Sources(
+                engine.from_arrays(points.xy.round(5), points.labels.astype(str), AXES, "Drawing")
+            )
             compression.use(sources, replace(compression.settings, **_SETTINGS), viewing.playback.dragging)
             self._library.adopt(sources)
         else:

@@ -3,30 +3,24 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.errors import InputError
 from casesculpt.space.views import View
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings, require_count
+from casesculpt_app import engine
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.state.workers import Worker
 
-if TYPE_CHECKING:
-    from casesculpt.data.dataset import Dataset
-    from casesculpt.maps.projection import Projection
-    from casesculpt.maps.regions import Canvas
-    from casesculpt.scenes.stream import StreamScene, StreamScenes
-    from casesculpt.stream.replays import Replay
-
 _LENGTH_OF_A_HUGE_TABLE = 20_000
 
 
-def suited_to(dataset: "Dataset | None") -> StreamSettings:
+def suited_to(dataset: "engine.Dataset | None") -> StreamSettings:
     """What the window opens with: sieves that fill up within the stream, and drift where there is some."""
     usual = StreamSettings()
     if dataset is None:
@@ -43,7 +37,7 @@ def suited_to(dataset: "Dataset | None") -> StreamSettings:
 
 
 class StreamViewing(Viewing):
-    scene: "StreamScene | None"
+    scene: "engine.StreamScene | None"
     previews_tsne = False  # Every new replay has the same layout, which the engine remembers.
 
     def __init__(self, parent: QObject) -> None:
@@ -51,7 +45,7 @@ class StreamViewing(Viewing):
         self.lane: int | None = None
         self.case: int | None = None
 
-    def begin(self, replay: "Replay", step: int) -> None:
+    def begin(self, replay: "engine.Replay", step: int) -> None:
         self._subject = self._replay = replay
         self._projections = {}
         self.playback.set_length(replay.length)
@@ -67,12 +61,10 @@ class StreamViewing(Viewing):
         self.case = case
         self.refresh()
 
-    def _scenes_in(self, projection: "Projection") -> "StreamScenes":
-        from casesculpt.scenes.stream import StreamScenes
+    def _scenes_in(self, projection: "engine.Projection") -> "engine.StreamScenes":
+        return engine.StreamScenes(self._replay, projection)
 
-        return StreamScenes(self._replay, projection)
-
-    def _request(self, canvas: "Canvas", hurry: bool) -> Callable[[], "StreamScene"]:
+    def _request(self, canvas: "engine.Canvas", hurry: bool) -> Callable[[], "engine.StreamScene"]:
         return partial(self._scenes.at, self.playback.step, canvas, self.lane, self.case)
 
 
@@ -85,8 +77,8 @@ class Streaming(Mode):
     def __init__(self, parent: QObject, library: Library, notices: Notices) -> None:
         super().__init__(parent, library, notices)
         self.viewing, self.settings, self.worker = StreamViewing(self), StreamSettings(), Worker(self)
-        self.dataset: Dataset | None = None
-        self.replay: Replay | None = None
+        self.dataset: engine.Dataset | None = None
+        self.replay: engine.Replay | None = None
         self._chosen: dict[str, Any] = {}  # the settings that no longer follow the data
         self._resume: int | None = None  # where the next replay opens; None is its telling step
         library.changed.connect(self._catch_up)
@@ -99,10 +91,8 @@ class Streaming(Mode):
         self._catch_up()
 
     @staticmethod
-    def vet(dataset: "Dataset") -> None:
-        from casesculpt.stream.ordering import require_streamable
-
-        require_streamable(dataset, StreamSettings())
+    def vet(dataset: "engine.Dataset") -> None:
+        engine.require_streamable(dataset, StreamSettings())
 
     @property
     def busy(self) -> bool:
@@ -204,10 +194,8 @@ class Streaming(Mode):
         if dataset is None or not self.active:
             return
 
-        def work() -> "Replay":
-            from casesculpt.stream.replays import replay
-
-            return replay(dataset, settings)
+        def work() -> "engine.Replay":
+            return engine.replay(dataset, settings)
 
         self.worker.start(work, self._begin, self._explain)
 
@@ -220,7 +208,7 @@ class Streaming(Mode):
         self.viewing.clear()
         self._withdraw_refusal()
 
-    def _begin(self, replay: "Replay") -> None:
+    def _begin(self, replay: "engine.Replay") -> None:
         self.replay = replay
         self.viewing.begin(replay, replay.telling_step() if self._resume is None else self._resume)
         self.changed.emit()
@@ -234,7 +222,5 @@ class Streaming(Mode):
         self.run()
 
     def _explain(self, error: InputError) -> None:
-        from casesculpt.stream.footprint import MOST_CASES
-
-        blames_rivals = self.settings.rivals and self.settings.capacity > MOST_CASES
+        blames_rivals = self.settings.rivals and self.settings.capacity > engine.MOST_CASES
         self._refuse(error, {"Run without rivals": partial(self.set, rivals=())} if blames_rivals else {})

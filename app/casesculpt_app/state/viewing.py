@@ -1,19 +1,14 @@
 """What Compress and Stream share: a view of a run, a step, and the scene that follows from them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.space.views import View
+from casesculpt_app import engine
 from casesculpt_app.state.playback import Playback
 from casesculpt_app.state.workers import Worker
-
-if TYPE_CHECKING:
-    from casesculpt.maps.opening import Judged, Mappable
-    from casesculpt.maps.projection import Projection
-    from casesculpt.maps.regions import Canvas
-    from casesculpt.scenes.scene import Scene
 
 
 class Viewing(QObject):
@@ -35,12 +30,12 @@ class Viewing(QObject):
         self.view: View | None = None
         """None until the opening view has been found."""
         self.switched_by_itself = False
-        self.projection: Projection | None = None
-        self.scene: Scene | None = None
-        self._subject: Mappable | None = None
-        self._projections: dict[View, Projection] = {}
+        self.projection: engine.Projection | None = None
+        self.scene: engine.Scene | None = None
+        self._subject: engine.Mappable | None = None
+        self._projections: dict[View, engine.Projection] = {}
         self._scenes: Any = None
-        self._canvas: Canvas | None = None
+        self._canvas: engine.Canvas | None = None
         self._owed: bool | None = None  # whether the scene that is owed is in a hurry
         self.playback.moved.connect(self.refresh)
 
@@ -53,7 +48,7 @@ class Viewing(QObject):
         self.changed.emit()
         self._project()
 
-    def set_canvas(self, canvas: "Canvas") -> None:
+    def set_canvas(self, canvas: "engine.Canvas") -> None:
         self._canvas = canvas
         self.refresh()
 
@@ -73,18 +68,18 @@ class Viewing(QObject):
         self.playback.reset()
         self.scene_changed.emit()
 
-    def _scenes_in(self, projection: "Projection") -> Any:
+    def _scenes_in(self, projection: "engine.Projection") -> Any:
         """What makes the subject's scenes in this view."""
         raise NotImplementedError
 
-    def _request(self, canvas: "Canvas", hurry: bool) -> Callable[[], "Scene"]:
+    def _request(self, canvas: "engine.Canvas", hurry: bool) -> Callable[[], "engine.Scene"]:
         """The work of making the scene that is wanted now."""
         raise NotImplementedError
 
     def _wanted_view(self) -> View | None:
         return self.view
 
-    def _show(self, scene: "Scene") -> None:
+    def _show(self, scene: "engine.Scene") -> None:
         self.scene, owed, self._owed = scene, self._owed, None
         self.playback.shown()
         if owed is not None:
@@ -97,25 +92,23 @@ class Viewing(QObject):
 
     def _project(self) -> None:
         """A linear view shows at once, and a slower, better one takes its place."""
-        from casesculpt.maps.opening import GOOD_ENOUGH, best_view, quick_view
-
         subject, view, self.switched_by_itself = self._subject, self._wanted_view(), False
         if subject is None:
             return
 
-        def settle(projection: "Projection") -> None:
+        def settle(projection: "engine.Projection") -> None:
             self._projections[projection.view] = projection
             self.switched_by_itself = self.view is None and projection.view.kind == "tsne"
             self.view = self.view or projection.view
             self._use(projection)
 
-        def finish(quick: "Judged | None") -> None:
+        def finish(quick: "engine.Judged | None") -> None:
             if quick:
                 self._use(quick[0])
             if view is not None:
                 self.projecting.start(lambda: subject.project(view), settle, self.refused.emit)
-            elif quick and quick[1] < GOOD_ENOUGH:
-                self.projecting.start(lambda: best_view(subject, quick)[0], settle, self.refused.emit)
+            elif quick and quick[1] < engine.GOOD_ENOUGH:
+                self.projecting.start(lambda: engine.best_view(subject, quick)[0], settle, self.refused.emit)
             elif quick:
                 settle(quick[0])
 
@@ -123,11 +116,11 @@ class Viewing(QObject):
             self.projecting.cancel()
             self._use(self._projections[view])
         elif view is None or (view.kind == "tsne" and self.previews_tsne and self._scenes is None):
-            self.projecting.start(lambda: quick_view(subject), finish, self.refused.emit)
+            self.projecting.start(lambda: engine.quick_view(subject), finish, self.refused.emit)
         else:
             finish(None)
 
-    def _use(self, projection: "Projection") -> None:
+    def _use(self, projection: "engine.Projection") -> None:
         if (is_new := projection is not self.projection) or self._scenes is None:
             self._drop_scenes()
             self.projection, self._scenes = projection, self._scenes_in(projection)

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.errors import InputError
+from casesculpt_app import engine
 from casesculpt_app.state.comparison import Comparison
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.library import Library
@@ -15,10 +16,6 @@ from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices
 from casesculpt_app.state.streaming import Streaming
 from casesculpt_app.state.writer import Writer
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.workspace import Workspace
 
 MODES: dict[str, type[Mode]] = {"compress": Compressing, "stream": Streaming, "compare": Comparison}
 
@@ -92,7 +89,7 @@ class Workbench(QObject):
         self.set_mode("compress")
         self.compress.draw(blank=True)
 
-    def show_run(self, run: "Run") -> None:
+    def show_run(self, run: "engine.Run") -> None:
         """Open another mode's run in Compress. It has the corrections, so only other edits can be lost."""
         only_relabelled = all(edit.action == "relabel" for edit in self.compress.compression.edits)
         keeps_edits = only_relabelled and run.sources.as_read is self.library.sources
@@ -103,24 +100,24 @@ class Workbench(QObject):
                 self.compress.mark_unsaved()
             self.set_mode("compress")
 
-    def workspace(self, with_run: bool = True) -> "Workspace | None":
+    def workspace(self, with_run: bool = True) -> "engine.Workspace | None":
         """The state as it is now, for any thread to save. None if there is no data."""
-        from casesculpt.workspace import Workspace
-
         if (sources := self.library.sources) is None:
             return None
         compression, scene = self.compress.compression, self.compress.viewing.scene
         pages = {name: mode.remembered() for name, mode in self._modes.items()}
         if compression.sources is not sources:
             del pages["compress"]
-        workspace = Workspace(sources, mode=self.mode_name, pages=pages, controls=self.library.controls)
+        workspace = engine.Workspace(
+            sources, mode=self.mode_name, pages=pages, controls=self.library.controls
+        )
         if with_run and (run := compression.run) and compression.sources is sources and run.trace.steps >= 0:
             projection = scene.projection if scene else None
             return replace(workspace, run=run, projection=projection, before_edit=compression.before_edit)
         edits = compression.edits if compression.suits(sources) else ()
         return replace(workspace, settings=compression.settings_for(sources), edits=edits)
 
-    def take_up(self, workspace: "Workspace", file_name: str) -> None:
+    def take_up(self, workspace: "engine.Workspace", file_name: str) -> None:
         with self.switching_to(workspace.mode if workspace.mode in MODES else "compress"):
             self.compress.show_workspace(workspace)
             self.library.adopt(workspace.sources, workspace.controls)

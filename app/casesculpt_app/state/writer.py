@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from casesculpt.errors import InputError
+from casesculpt_app import engine
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.notices import Notices
 from casesculpt_app.state.workers import Worker
@@ -27,8 +28,6 @@ class Writer(Worker):
 
     def is_free(self, path: str, *also_read: str) -> bool:
         """If not, the user is told why."""
-        from casesculpt.files.writing import require_separate
-
         parts = self._library.sources.parts if self._library.sources else []
         try:
             # A workspace keeps its tables' names, but not where they came from.
@@ -36,7 +35,7 @@ class Writer(Worker):
                 raise InputError(
                     f"{path} may be this data's own file, and would be overwritten. Choose another name."
                 )
-            require_separate([path], [*(part.source for part in parts), *also_read])
+            engine.require_separate([path], [*(part.source for part in parts), *also_read])
         except InputError as error:
             self._notices.say(error)
             return False

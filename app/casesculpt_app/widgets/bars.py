@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QScrollBar, QSizePolicy
 
 from casesculpt.scenes.shapes import Bars
 from casesculpt.words import number
-from casesculpt_app.widgets import controls
+from casesculpt_app.widgets import layouts
 from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
@@ -122,7 +122,10 @@ class BarList(Painted):
         self.chosen.emit(int(self.bars.rows[place]))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.scroller.event(event) if self.scroller.isVisible() else event.ignore()
+        if self.scroller.isVisible():
+            self.scroller.event(event)
+        else:
+            event.ignore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.scroller.setGeometry(self.width() - 9, 0, 9, self.height())
@@ -178,7 +181,7 @@ class Pager(QFrame):
         self.on = Tool(
             "chevron-right", "More bars", lambda: self._scroller.triggerAction(turn.SliderPageStepAdd)
         )
-        self.setLayout(controls.row(self.back, self.on, gap=0))
+        self.setLayout(layouts.row(self.back, self.on, gap=0))
         self._scroller.valueChanged.connect(self._follow)
         self._scroller.rangeChanged.connect(self._follow)
         self._follow()
@@ -234,11 +237,9 @@ class Profile(Painted):
         starts = np.unique(np.arange(width) * len(values) // width)
         low, high = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
         zero, scale = self.bars.zero_and_scale(height)
-        lengths, base, pitch = (
-            np.where(-low > high, low, high) * scale,
-            height + 1 - zero,
-            width / len(starts),
-        )
+        lengths = np.where(-low > high, low, high) * scale
+        base = height + 1 - zero
+        pitch = width / len(starts)
         painter.setPen(QColor(theme().line))
         painter.drawLine(QLineF(0, base, self.width(), base))
         painter.setPen(Qt.PenStyle.NoPen)

@@ -1,16 +1,15 @@
-"""Small makers for labels, buttons, inputs and layouts, so that they look and behave alike."""
+"""Small makers for labels, buttons and inputs, so that they look and behave alike."""
 
 import html
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QFontMetrics, QIcon, QKeyEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -18,7 +17,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QSlider,
     QStyle,
@@ -27,19 +25,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.theme import appearance, px, theme
 
-STRETCH = None
 _SMALLEST_TEXT = 11
-Widget = TypeVar("Widget", bound=QWidget)
-Part = QWidget | QLayout | None
-
-
-def having(widget: Widget, **properties: Any) -> Widget:
-    """Set Qt properties by name. Constructors take them too, but their type stubs omit the inherited ones."""
-    for name, value in properties.items():
-        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
-    return widget
 
 
 def tip(text: str) -> str:
@@ -153,7 +142,10 @@ class Tool(QToolButton):
         if self._ratio != self.devicePixelRatioF():
             self._ratio = self.devicePixelRatioF()
             # The icon font takes a fifth of the start-up time, so the window shows first.
-            self._draw_icon() if "qtawesome" in sys.modules else QTimer.singleShot(0, self, self._draw_icon)
+            if "qtawesome" in sys.modules:
+                self._draw_icon()
+            else:
+                QTimer.singleShot(0, self, self._draw_icon)
         super().paintEvent(event)
 
 
@@ -253,7 +245,10 @@ class Amount(QDoubleSpinBox):
             self.clearFocus()  # The arrows step through the run again.
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
 
 def sample_box(unset: str, chosen: Callable[[int | None], Any]) -> Amount:
@@ -290,57 +285,11 @@ def check(text: str, chosen: Callable[[bool], Any], hint: str = "") -> QCheckBox
     return made
 
 
-def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], gap: int, grow: Part) -> QBoxLayout:
-    box = QBoxLayout(direction)
-    box.setSpacing(gap)
-    box.setContentsMargins(0, 0, 0, 0)
-    for part in parts:
-        if part is STRETCH:
-            box.addStretch(1)
-        elif isinstance(part, QLayout):
-            box.addLayout(part, part is grow)
-        elif part is not None:
-            box.addWidget(part, part is grow)
-    return box
-
-
-def row(*parts: Part, gap: int = 8, grow: Part = None) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.LeftToRight, parts, gap, grow)
-
-
-def column(*parts: Part, gap: int = 8, grow: Part = None) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, gap, grow)
-
-
-def panel(layout: QLayout, role: str = "plain", margins: tuple[int, int] = (0, 0)) -> QFrame:
-    """A widget round a layout. The role "card" gives it a surface and a border."""
-    made = QFrame()
-    made.setProperty("role", role)
-    layout.setContentsMargins(*margins, *margins)
-    made.setLayout(layout)
-    return made
-
-
-def card(layout: QLayout) -> QFrame:
-    return panel(layout, "card", (12, 9))
-
-
 def field(title: str, control: QWidget, hint: str = "") -> QFrame:
     """A control under its name. The hint holds the paper's term and formula."""
     made = panel(column(label(title, "field"), control, gap=3))
     made.setToolTip(tip(hint))
     return made
-
-
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = having(
-        QScrollArea(), widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-    )
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    content = panel(layout)
-    content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    area.setWidget(content)
-    return area
 
 
 class Foldout(QFrame):

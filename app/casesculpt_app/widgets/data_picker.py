@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES
 from casesculpt.files.options import NO_CLASS
 from casesculpt_app.state.library import Library
-from casesculpt_app.widgets.controls import Amount, Choice, Slider, Tool, column, field, row, tip
+from casesculpt_app.widgets.controls import Amount, Choice, Slider, Tool, field, tip
+from casesculpt_app.widgets.layouts import column, row
 
 _OPEN, _CURRENT = "\0open", "\0current"
 

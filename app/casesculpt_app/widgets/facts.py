@@ -22,7 +22,10 @@ class Facts(Painted):
     def show_facts(self, facts: list[tuple[str, str]], codes: list[int] | None = None) -> None:
         """With `codes`, each name is a class, and gets its mark."""
         resized, self.facts, self._codes = len(facts) != len(self.facts), facts, codes or []
-        self.restyle() if resized else self.update()
+        if resized:
+            self.restyle()
+        else:
+            self.update()
 
     def draw(self, painter: QPainter) -> None:
         height, width, left = px(18), self.width() - 4, px(20) if self._codes else 0
@@ -32,12 +35,8 @@ class Facts(Painted):
             if self._codes:
                 stamp(painter, QPointF(px(10), top + height / 2), "kept", self._codes[place], px(8))
             split = width - min(painter.fontMetrics().horizontalAdvance(value) + 2, 0.6 * width)
-            write(
-                painter,
-                QRectF(left, top, split - left - 8, height),
-                name,
-                theme().ink if self._codes else theme().muted,
-            )
+            ink = theme().ink if self._codes else theme().muted
+            write(painter, QRectF(left, top, split - left - 8, height), name, ink)
             write(painter, QRectF(split, top, width - split, height), value, align=RIGHT, cut=CUT_MIDDLE)
 
     def describe(self, position: QPointF) -> str:

@@ -31,7 +31,10 @@ class Legend(Painted):
             (e.name, e.widest_detail) for e in self.entries
         ]
         self.entries = entries
-        self.update() if same_room else self.restyle()
+        if same_room:
+            self.update()
+        else:
+            self.restyle()
 
     def restyle(self) -> None:
         metrics = QFontMetrics(font(11.5))
@@ -74,12 +77,8 @@ class Legend(Painted):
                 write(painter, text.adjusted(width + px(5), 0, px(8), 0), entry.detail, theme().muted)
         if self._boxes and (hidden := len(self.entries) - len(self._boxes)):
             last = self._boxes[-1]
-            write(
-                painter,
-                QRectF(last.right() + px(8), last.top(), px(62), last.height()),
-                f"+{hidden} more",
-                theme().muted,
-            )
+            after = QRectF(last.right() + px(8), last.top(), px(62), last.height())
+            write(painter, after, f"+{hidden} more", theme().muted)
 
     def describe(self, position: QPointF) -> str:
         pairs = zip(self.entries, self._boxes, strict=False)

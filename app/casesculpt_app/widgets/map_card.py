@@ -1,20 +1,17 @@
 """The card that draws a scene: the map, with the headline and classes above it and the key below."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from casesculpt.arrays import Floats
+from casesculpt_app import engine
 from casesculpt_app.state.viewing import Viewing
-from casesculpt_app.widgets.controls import Line, Tool, column, label, panel, row
+from casesculpt_app.widgets.controls import Line, Tool, label
+from casesculpt_app.widgets.layouts import column, dress, panel, row
 from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.map_view import MapView, canvas_for
 from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.theme import appearance
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.scene import Scene
 
 _FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
@@ -27,10 +24,9 @@ class MapCard(QFrame):
 
     def __init__(self, viewing: Viewing, alert: QLabel, *tools: QWidget) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._viewing = viewing
-        self.scene: Scene | None = None
-        self._before: Scene | None = None
+        self.scene: engine.Scene | None = None
+        self._before: engine.Scene | None = None
         self._plane: tuple[Floats | None, list[float]] = (None, [])
         self.headline, self.result, self.alert = label(" ", "headline"), Line("subline"), alert
         self.classes, self.key, self.agreement = Legend("Classes", 3), Legend("Key", 2), Line("muted")
@@ -42,8 +38,7 @@ class MapCard(QFrame):
         self.foot = row(self.agreement, grow=self.agreement)
         self.above = column(top, gap=0)
         layout = column(self.above, self.classes, alert, self.map, self.key, self.foot, gap=3, grow=self.map)
-        layout.setContentsMargins(12, 8, 12, 6)
-        self.setLayout(layout)
+        dress(self, layout, (12, 8, 12, 6))
         self.map.viewport_changed.connect(self._send_canvas)
         appearance().changed.connect(self._send_canvas)
         # A result that comes back within a blink replaces the old one without a blank in between.
@@ -73,7 +68,7 @@ class MapCard(QFrame):
         self.map.show_message(message, veiled=True)
         self.spoke.emit("")
 
-    def show_scene(self, scene: "Scene") -> None:
+    def show_scene(self, scene: "engine.Scene") -> None:
         self._blank_soon.stop()
         previous, self.scene, words = self.scene, scene, scene.words()
         seconds = self._viewing.playback.blend_seconds if previous else 0

@@ -1,7 +1,7 @@
 """The map: regions, lines and marks on a plane that pans and zooms. It shows what it is given."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyqtgraph as pg
@@ -12,16 +12,12 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.scenes.shapes import Layer, Lines, Marks, Tag
 from casesculpt.space.views import Rect
+from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.plot import Plot
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.maps.picture import Paint
-    from casesculpt.maps.projection import Projection
-    from casesculpt.maps.regions import Canvas
 
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS = 4
@@ -82,15 +78,11 @@ class MapView(Plot):
         self.box.setAspectLocked(True, float(units[1] / units[0]))
         width, height = bounds[2:]
         reach = max(width / units[0], height / units[1]) * units
-        self.box.setLimits(
-            minXRange=reach[0] * 1e-5,
-            minYRange=reach[1] * 1e-5,
-            maxXRange=reach[0] * 60,
-            maxYRange=reach[1] * 60,
-        )
+        least, most = reach * 1e-5, reach * 60
+        self.box.setLimits(minXRange=least[0], minYRange=least[1], maxXRange=most[0], maxYRange=most[1])
         self.fit()
 
-    def show_projection(self, projection: "Projection") -> None:
+    def show_projection(self, projection: "engine.Projection") -> None:
         """An empty map of another view. It says nothing of the viewports that it passes through."""
         with QSignalBlocker(self):
             self.show_layers([])
@@ -124,7 +116,10 @@ class MapView(Plot):
     def show_layers(self, layers: list[Layer], seconds: float | None = None) -> None:
         """Drawn in order. With `seconds`, the marks that have a motion start it anew."""
         self.layers = layers
-        self._canvas.update() if seconds is None else self._marks_motion.start(seconds)
+        if seconds is None:
+            self._canvas.update()
+        else:
+            self._marks_motion.start(seconds)
 
     def show_message(self, message: str = "", veiled: bool = False) -> None:
         """Words in the middle of the map. A veil hides what belongs to earlier settings."""
@@ -142,10 +137,8 @@ class MapView(Plot):
         """From the plane to pixels inside the axes."""
         left, bottom, width, height = self.visible_rect()
         across, up = np.moveaxis(np.asarray(xy), -1, 0)  # NumPy is slow along rows of two.
-        x, y = (
-            (across - left) * (self.box.width() / width),
-            (bottom + height - up) * (self.box.height() / height),
-        )
+        x = (across - left) * (self.box.width() / width)
+        y = (bottom + height - up) * (self.box.height() / height)
         return np.moveaxis(np.array([x, y]), 0, -1)
 
     def to_widget(self, point: Floats) -> QPointF:
@@ -193,14 +186,20 @@ class MapView(Plot):
         if pressed is not None and self.gesture:
             self.gesture.release(point)
             return
-        self._canvas.update() if loop else super().mouseReleaseEvent(event)
+        if loop:
+            self._canvas.update()
+        else:
+            super().mouseReleaseEvent(event)
         if len(loop) > 2 and QPolygonF(loop).boundingRect().width() > 5:
             self.lassoed.emit(np.array([self.to_plane(corner) for corner in loop]))
         elif pressed is not None and (event.position() - pressed).manhattanLength() < 5:
             self.clicked.emit(point)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event) if self.gesture else self.fit()
+        if self.gesture:
+            self.mousePressEvent(event)
+        else:
+            self.fit()
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
@@ -321,16 +320,14 @@ def _uppermost(x: Floats, y: Floats, side: float) -> Ints:
     return owners[owners >= 0]
 
 
-def canvas_for(view: MapView) -> "Canvas":
+def canvas_for(view: MapView) -> "engine.Canvas":
     """What the engine needs to paint regions for this map, in the current theme."""
-    from casesculpt.maps.regions import Canvas
-
-    return Canvas(view.visible_rect(), view.picture_size(), region_paint(), appearance().scale)
+    return engine.Canvas(view.visible_rect(), view.picture_size(), region_paint(), appearance().scale)
 
 
-def region_paint() -> "Paint":
-    from casesculpt.maps.picture import Paint
-
+def region_paint() -> "engine.Paint":
     t = theme()
     rgb = np.array([QColor(colour).getRgb() for colour in (t.surface, t.ink, *t.classes)])[:, :3] * 1.0
-    return Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.16, 0.37) if t.dark else (0.14, 0.34)))
+    return engine.Paint(
+        np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.16, 0.37) if t.dark else (0.14, 0.34))
+    )

@@ -81,7 +81,8 @@ def letters_for(labels: Mapping[str, str]) -> dict[str, int]:
     codes: dict[str, int] = {}
     for name, label in labels.items():
         initials = "".join(word[0] for word in label.split())
-        wanted = (initials + "+" * ("+" in label) + "".join(filter(str.isalpha, label)) + digits).upper()
+        plus = "+" if "+" in label else ""
+        wanted = (initials + plus + "".join(filter(str.isalpha, label)) + digits).upper()
         codes[name] = next(code for code in map(ord, wanted) if code not in codes.values())
     return codes
 

@@ -32,7 +32,10 @@ class Motion(QObject):
         # A blend that ends before the next screen refresh would never be seen.
         self._seconds = 0 if seconds < 0.02 or appearance().reduced_motion else seconds
         self._started = time.monotonic()
-        self._timer.start() if self._seconds else self._timer.stop()
+        if self._seconds:
+            self._timer.start()
+        else:
+            self._timer.stop()
         self.advanced.emit()
 
     def _advance(self) -> None:

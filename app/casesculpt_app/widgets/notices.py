@@ -7,7 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
 
 from casesculpt_app.state.notices import Fixes, Notices
-from casesculpt_app.widgets.controls import Line, Tool, button, having, label, row
+from casesculpt_app.widgets.controls import Line, Tool, button, label
+from casesculpt_app.widgets.layouts import dress, having, row
 from casesculpt_app.widgets.painted import RIGHT
 
 _QUIET_SECONDS, _NEWS_MS = 0.25, 6000
@@ -23,12 +24,10 @@ class Banner(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("role", "banner")
         self.message, self._fixes = label(wrap=True), row()
         self.buttons: dict[str, QPushButton] = {}
         layout = row(self.message, self._fixes, Tool("close", "Dismiss", self.hide), grow=self.message)
-        layout.setContentsMargins(12, 6, 6, 6)
-        self.setLayout(layout)
+        dress(self, layout, (12, 6, 6, 6), "banner")
         self.hide()
 
     def say(self, message: str, fixes: Fixes | None = None) -> None:
@@ -54,10 +53,8 @@ class Activity(QFrame):
         notices.announced.connect(self._announce)
         self._cancel: Callable[[], None] = lambda: None
         self._latest = ""
-        self.text, self._bar = (
-            Line("muted", RIGHT),
-            having(QProgressBar(), textVisible=False, accessibleName="Progress"),
-        )
+        self.text = Line("muted", RIGHT)
+        self._bar = having(QProgressBar(), textVisible=False, accessibleName="Progress")
         self._bar.setFixedWidth(110)
         self._news = QTimer(self, singleShot=True, interval=_NEWS_MS)
         self._news.timeout.connect(self._follow)
@@ -82,5 +79,8 @@ class Activity(QFrame):
 
     def _announce(self, news: str) -> None:
         self._latest = news
-        self._news.start() if news else self._news.stop()
+        if news:
+            self._news.start()
+        else:
+            self._news.stop()
         self._follow()

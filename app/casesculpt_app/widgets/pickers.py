@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFrame
 from casesculpt.choices import VIEWS
 from casesculpt.space.registry import SPACES
 from casesculpt.space.views import View
-from casesculpt_app.widgets.controls import Choice, column, field, panel
+from casesculpt_app.widgets.controls import Choice, field
+from casesculpt_app.widgets.layouts import column, panel
 
 
 def registry_choice(title: str, entries: Mapping[str, Any], chosen: Callable[[Any], None]) -> Choice:
@@ -47,8 +48,6 @@ class ViewPicker:
         self.parts[1].setVisible(view.kind == "features" and len(names) > 2)
 
     def _choose(self, _: object) -> None:
-        kind, (across, up) = (
-            self.kind.values[self.kind.currentIndex()],
-            (box.currentIndex() for box in self.axes),
-        )
+        kind = self.kind.values[self.kind.currentIndex()]
+        (across, up) = (box.currentIndex() for box in self.axes)
         self._chosen(View(kind, (max(across, 0), max(up, 0))) if kind == "features" else View(kind))

@@ -1,11 +1,13 @@
 """A pyqtgraph plot in the app's theme, whose axes survive export."""
 
+import html
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame
 
+from casesculpt.words import brief
 from casesculpt_app.widgets.theme import appearance, font, px, theme
 
 
@@ -45,8 +47,6 @@ class Plot(pg.PlotWidget):
             self.getAxis(side).setTicks([list(enumerate(name[:14] for name in names))] if names else None)
 
     def restyle(self) -> None:
-        import html
-
         self.setBackground(theme().surface)
         for side, title in zip(("bottom", "left"), self._titles, strict=True):
             axis = self.getAxis(side)
@@ -55,7 +55,8 @@ class Plot(pg.PlotWidget):
             axis.setTextPen(theme().muted)
             axis.setStyle(tickFont=font(10.5), tickLength=3, maxTickLevel=1, maxTextLevel=0)
             axis.setTickDensity(1.3 / appearance().scale)
-            shown = title if len(title) <= 48 else title[:47] + "…"
             if side == "bottom":
                 axis.setHeight(px(31 if title else 19))
-            axis.setLabel(html.escape(shown), **{"color": theme().muted, "font-size": f"{px(11)}px"})
+            axis.setLabel(
+                html.escape(brief(title, 48)), **{"color": theme().muted, "font-size": f"{px(11)}px"}
+            )

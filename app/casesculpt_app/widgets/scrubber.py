@@ -37,9 +37,8 @@ class Track:
     band: tuple[float, float] | None = None
     band_name: str = ""
     chosen: int | None = None
+    """The axis is scaled to the steps up to this one, so that a final collapse does not flatten the rest."""
     ticks: list[int] = field(default_factory=list)
-    focus_steps: int | None = None
-    """Scale the axis to the steps up to this one, so that a final collapse does not flatten the rest."""
 
 
 class Scrubber(Painted):
@@ -60,7 +59,7 @@ class Scrubber(Painted):
     def show_track(self, track: Track | None) -> None:
         self.track, self._paths = track, None
         if track:
-            until = track.last if track.focus_steps is None else track.focus_steps
+            until = track.last if track.chosen is None else track.chosen
             values = np.concatenate([*(c.values[c.steps <= until] for c in track.curves), track.band or ()])
             values = values[np.isfinite(values)]
             low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
@@ -99,7 +98,7 @@ class Scrubber(Painted):
         if self._paths is None or self._paths[0] != area:
             self._paths = (area, [self._path(curve) for curve in track.curves])
         painter.save()
-        if track.focus_steps is not None:
+        if track.chosen is not None:
             painter.setClipRect(area)  # A collapse leaves the plot; flat on the floor it would look steady.
         for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
             # Qt strokes a long path far faster when it is one pixel wide.
@@ -178,11 +177,9 @@ class Scrubber(Painted):
 
     def _value(self, step: int) -> float:
         curve = self.track.curves[0] if self.track else None
-        return (
-            float(np.interp(step, curve.steps, curve.values, right=np.nan))
-            if curve and len(curve.steps)
-            else np.nan
-        )
+        if curve is None or not len(curve.steps):
+            return np.nan
+        return float(np.interp(step, curve.steps, curve.values, right=np.nan))
 
     def _point(self, step: int) -> QPointF:
         area, y = self._area(), self._y_of(np.array([self._value(step)]))[0]

@@ -10,7 +10,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from casesculpt.arrays import Array, Ints
-from casesculpt_app.widgets.controls import having, tip
+from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.layouts import having
 from casesculpt_app.widgets.painted import CUT_MIDDLE
 from casesculpt_app.widgets.theme import appearance, px
 

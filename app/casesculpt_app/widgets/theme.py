@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from casesculpt.assets import asset
 from casesculpt_app.widgets.fonts import provide_text_font
 
 _BASE_PIXELS = 13
@@ -165,20 +167,8 @@ def _palette(t: Theme) -> QPalette:
 
 
 def _style_sheet(t: Theme, scale: float) -> str:
-    from string import Template
-
-    from casesculpt.assets import asset
-
-    sizes = {
-        name: f"{round(size * scale)}px"
-        for name, size in {
-            "small": 11.5,
-            "body": _BASE_PIXELS,
-            "caption": 14.5,
-            "headline": 17,
-            "control": 20,
-        }.items()
-    }
+    pixels = {"small": 11.5, "body": _BASE_PIXELS, "caption": 14.5, "headline": 17, "control": 20}
+    sizes = {name: f"{round(size * scale)}px" for name, size in pixels.items()}
     folder = str(asset("style")).replace("\\", "/")
     values = {**vars(t), **sizes, "folder": folder, "tick": "tick-dark" if t.dark else "tick"}
     return Template(asset("style", "app.qss").read_text()).substitute(values)

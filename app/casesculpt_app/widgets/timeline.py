@@ -8,7 +8,8 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSlider, QTabBar, QWidget
 
 from casesculpt_app.state.playback import SPEEDS, Playback
-from casesculpt_app.widgets.controls import STRETCH, Choice, Line, Tool, column, row
+from casesculpt_app.widgets.controls import Choice, Line, Tool
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, row
 from casesculpt_app.widgets.scrubber import Scrubber
 
 
@@ -23,7 +24,6 @@ class Timeline(QFrame):
         chosen: Callable[[], int] | None = None,
     ) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._playback = playback
         go = playback.go_to
         moves: dict[str, tuple[str, str, str, Callable[[], None]]] = {
@@ -50,8 +50,7 @@ class Timeline(QFrame):
         transport = column(row(*self.buttons.values(), gap=0), status, STRETCH, gap=4)
         self.extras = row(self.caption, grow=self.caption)
         layout = column(row(transport, self.scrubber, grow=self.scrubber), self.extras, gap=4)
-        layout.setContentsMargins(12, 8, 12, 8)
-        self.setLayout(layout)
+        dress(self, layout, (12, 8, 12, 8))
         self._was_playing = False
         playback.changed.connect(self._follow)
         playback.moved.connect(self._follow)

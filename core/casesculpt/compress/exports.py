@@ -58,12 +58,8 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
 
     def rows() -> Iterator[list[Any]]:
         for row, cells in enumerate(chain(*(cells_for(path, table) for table in run.sources.tables))):
-            facts = [
-                ROLES[role[row]],
-                None if np.isnan(gone[row]) else int(gone[row]),
-                competence[row],
-                *xy[row],
-            ]
+            gone_at = None if np.isnan(gone[row]) else int(gone[row])
+            facts = [ROLES[role[row]], gone_at, competence[row], *xy[row]]
             yield [row + 1, target.word(target.y[row]), *facts, *cells]
 
     decimal = "," if any(coding.decimal == "," for coding in run.dataset.codings.values()) else "."

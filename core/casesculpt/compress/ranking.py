@@ -33,16 +33,8 @@ class Ranking:
     def next_case(self) -> int:
         appraiser = self._appraiser
         changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
-        leaf = _choose(
-            self._tree,
-            self._ranks,
-            changed,
-            self._gone,
-            appraiser.key,
-            self._gap_change,
-            self._eligible,
-            TIE / appraiser.key_unit,
-        )
+        keys, tolerance = (appraiser.key, self._gap_change, self._eligible), TIE / appraiser.key_unit
+        leaf = _choose(self._tree, self._ranks, changed, self._gone, *keys, tolerance)
         self._stale = False
         if leaf == NO_CASE and self._left is not None:
             self._left, self._eligible, self._stale = None, self._alive & ~self._pinned, True

@@ -54,10 +54,8 @@ class CompressScene(Scene):
         return rows[suits.get(action, slice(None))].tolist()
 
     def words(self) -> Words:
-        evaluation, lost = (
-            self.frame.evaluation,
-            ", ".join(map(self.run.target.word, self.frame.lost_classes)),
-        )
+        evaluation = self.frame.evaluation
+        lost = ", ".join(map(self.run.target.word, self.frame.lost_classes))
         if lost and not self.run.problem.predictor.gives_shares:
             lost += ". A class with no case still has an energy, often the lowest"
         result = " · ".join(filter(None, [evaluation.test_text, evaluation.verdict]))
@@ -85,15 +83,13 @@ class CompressScene(Scene):
         for code, name in enumerate(map(str, self.run.target.labels)):
             kept, cases, rows = evaluation.kept[code], evaluation.cases[code], tested[code]
             right = f"{before[code]}→{after[code]}" if self.frame.step else f"{before[code]}"
-            hint = (
-                f"{name}: {kept:,} of {cases:,} cases kept"
-                + f"; test rows right: {right} of {rows}" * bool(rows)
-            )
+            hint = f"{name}: {kept:,} of {cases:,} cases kept"
+            hint += f"; test rows right: {right} of {rows}" if rows else ""
             if len(self.run.target.labels) > MOST_CLASSES_IN_FULL:
                 entries.append(LegendEntry("kept", code, name, str(kept), hint, "0" * len(str(cases))))
             else:
-                detail = f"{kept} kept" + f" · {right} of {rows} right" * bool(rows)
-                widest = f"{cases} kept" + f" · {rows}→{rows} of {rows} right" * bool(rows)
+                detail = f"{kept} kept · {right} of {rows} right" if rows else f"{kept} kept"
+                widest = f"{cases} kept · {rows}→{rows} of {rows} right" if rows else f"{cases} kept"
                 entries.append(LegendEntry("kept", code, name, detail, hint, widest))
         return entries
 

@@ -12,15 +12,8 @@ from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, M
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
 _MOST_RINGED = 30
 _MOST_FAINT_MARKS, _MOST_CROSSES = 4000, 2000
-_KEY_OF_A_SELECTED_CASE = (
-    LegendEntry("flip", -1, "would flip", hint="Predicted differently if the selected case goes."),
-    LegendEntry(
-        "stripes",
-        -1,
-        "its territory",
-        hint="Changes class, to the stripes' colour, if the selected case goes.",
-    ),
-)
+_FLIP_HINT = "Predicted differently if the selected case goes."
+_TERRITORY_HINT = "Changes class, to the stripes' colour, if the selected case goes."
 
 
 def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, Ints]:
@@ -65,14 +58,8 @@ def map_marks(
         else:
             hint = "Lines show the strongest influences; the inspector lists them all."
             key += [LegendEntry("help", -1, "helps", hint=hint), LegendEntry("harm", -1, "harms", hint=hint)]
-    drawn.append(
-        Marks(
-            xy[kept],
-            "kept",
-            size * _by_competence(frame.competence[kept]) if "sizes" in layers else size,
-            y[kept],
-        )
-    )
+    sizes = size * _by_competence(frame.competence[kept]) if "sizes" in layers else size
+    drawn.append(Marks(xy[kept], "kept", sizes, y[kept]))
     if len(left) <= MOST_ANIMATED:
         drawn.append(Marks(xy[left], "kept", size, y[left], "vanish"))
     if "wrong" in layers:
@@ -93,17 +80,13 @@ def map_marks(
     key.insert(1, LegendEntry("next", -1, "next to go", hint="The least competent case."))
     if focus.rows:
         hidden = chosen[np.isin(chosen, run.test)]
-        drawn += [
-            Marks(xy[hidden], "test", 0.7 * small, y[hidden]),
-            Marks(
-                xy[chosen[: None if len(chosen) <= _MOST_RINGED else 0]],
-                "selected",
-                px(24) if len(chosen) == 1 else size + px(6),
-            ),
-        ]
+        drawn.append(Marks(xy[hidden], "test", 0.7 * small, y[hidden]))
+        if len(chosen) <= _MOST_RINGED:
+            drawn.append(Marks(xy[chosen], "selected", px(24) if len(chosen) == 1 else size + px(6)))
         if focus.worth and focus.worth.step == frame.step:
             drawn.append(Marks(xy[run.references[focus.worth.flips]], "flip", size + px(7)))
-            key += _KEY_OF_A_SELECTED_CASE
+            key.append(LegendEntry("flip", -1, "would flip", hint=_FLIP_HINT))
+            key.append(LegendEntry("stripes", -1, "its territory", hint=_TERRITORY_HINT))
     if focus.spot is not None:
         drawn.append(Marks(np.array([focus.spot]), "selected", px(12)))
     if focus.row is not None:

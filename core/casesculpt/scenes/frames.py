@@ -93,10 +93,8 @@ class Frames:
         keys = np.where(present == doomed, -np.inf, competence[present].round(12))
         asked, on_map = np.split(self._follower.state(base).predictions(), [len(self._asked)])
         predicted = np.full(len(run.X), UNKNOWN)
-        predicted[run.references], predicted[run.test] = (
-            self._examiner.predictions(step),
-            asked[: len(run.test)],
-        )
+        predicted[run.references] = self._examiner.predictions(step)
+        predicted[run.test] = asked[: len(run.test)]
         return Frame(
             step=step,
             y=run.labels(step),

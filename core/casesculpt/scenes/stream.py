@@ -93,15 +93,13 @@ class StreamScene(Scene):
             if self.territory.by_class
             else "the kept case that serves it"
         )
+        kept = f"In the sieve or case base on show. Each region shows {region}."
+        retrieved = "The nearest case of the case base, just before this step."
         return [
-            LegendEntry(
-                "kept", -1, "kept", hint=f"In the sieve or case base on show. Each region shows {region}."
-            ),
+            LegendEntry("kept", -1, "kept", hint=kept),
             LegendEntry("ghost", -1, "seen" if self.replay.length <= most else f"latest {most:,}"),
             LegendEntry("next", -1, "arriving"),
-            LegendEntry(
-                "flip", -1, "retrieved", hint="The nearest case of the case base, just before this step."
-            ),
+            LegendEntry("flip", -1, "retrieved", hint=retrieved),
         ]
 
     def _classes(self) -> list[LegendEntry]:
@@ -109,7 +107,7 @@ class StreamScene(Scene):
         if len(dataset.classes) > 1 and not self.territory.by_class:
             return []  # Far too many to name.
         counts = dataset.target.counts(self.kept)
-        unit = " kept" * (len(dataset.classes) <= MOST_CLASSES_IN_FULL)
+        unit = " kept" if len(dataset.classes) <= MOST_CLASSES_IN_FULL else ""
         return [
             LegendEntry("kept", code, name, f"{count}{unit}", f"{name}: {count:,} kept", widest + unit)
             for code, (name, count) in enumerate(zip(dataset.classes.tolist(), counts.tolist(), strict=True))

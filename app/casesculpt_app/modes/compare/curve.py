@@ -1,7 +1,5 @@
 """Test accuracy against the share of cases kept: EnergyCompress's whole curve, and each rival's point."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
@@ -10,12 +8,10 @@ from casesculpt.arrays import Floats
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
 from casesculpt.scenes.shapes import Layer, Marks
 from casesculpt.selectors.registry import SELECTORS
+from casesculpt_app import engine
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.marks import letters_for
 from casesculpt_app.widgets.theme import appearance, faded, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.experiments.results import Results
 
 _LETTERS = letters_for({name: selector_label(name) for name in (ENERGY_COMPRESS, *SELECTORS)})
 _SHARE_TICKS = (0, 1, 5, 10, 20, 30, 50, 75, 100)
@@ -40,7 +36,7 @@ class CurvePlot(MapView):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Accuracy against the share of cases kept")
-        self.results: Results | None = None
+        self.results: engine.Results | None = None
         self.points: dict[str, Floats] = {}
         self.name_axes("Share of cases kept (square-root scale)", "Test accuracy (%)")
         self.getAxis("bottom").setTicks([[((share / 100) ** 0.5, f"{share}%") for share in _SHARE_TICKS]])
@@ -52,25 +48,23 @@ class CurvePlot(MapView):
     def _redraw(self) -> None:
         self.show_results(self.results)
 
-    def show_results(self, results: "Results | None") -> None:
+    def show_results(self, results: "engine.Results | None") -> None:
         self.results, self.points = results, {}
         self.clear()
         if not (results and (trials := results.trials)):
             self.show_layers([])
             return
-        from casesculpt.experiments.results import band
-
         t, before = theme(), 100 * np.mean([trial.before.accuracy for trial in trials])
         self.points = {
             name: np.array([(trial.after[name].kept, trial.after[name].accuracy) for trial in trials])
             for name in results.design.selectors
         }
-        kept, mean, deviation = band(trials, ENERGY_COMPRESS)
+        kept, mean, deviation = engine.band(trials, ENERGY_COMPRESS)
         edges = [_on_plot(kept, (mean + side * deviation).clip(0, 1)) for side in (-1, 1)]
         self.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(*edge.T) for edge in edges), faded(t.help, 0.14)))
         for line, colour, width, style in (
             (np.array([(0, before), (1, before)]), t.muted, 1.3, Qt.PenStyle.DotLine),
-            (_on_plot(*band(trials, CONTROL)[:2]), t.harm, 1.3, Qt.PenStyle.DashLine),
+            (_on_plot(*engine.band(trials, CONTROL)[:2]), t.harm, 1.3, Qt.PenStyle.DashLine),
             (_on_plot(kept, mean), t.help, 2.2, Qt.PenStyle.SolidLine),
         ):
             pen = pg.mkPen(colour, width=width * appearance().scale, style=style)
@@ -114,8 +108,6 @@ class CurvePlot(MapView):
         )
 
     def _click(self, point: Floats) -> None:
-        from casesculpt.experiments.results import typical
-
         if self.results and (found := self._nearest_split(point)):
             trials = self.results.trials
-            self.opened.emit(typical(trials) if found[1] < 0 else trials[found[1]].cell)
+            self.opened.emit(engine.typical(trials) if found[1] < 0 else trials[found[1]].cell)

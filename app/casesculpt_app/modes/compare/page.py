@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from casesculpt.experiments.design import TABLES, Cell
+from casesculpt_app import engine
 from casesculpt_app.modes.compare.settings_panel import CompareControls
 from casesculpt_app.modes.compare.views import CurveView, MapsView, TablesView
 from casesculpt_app.modes.page import Page
@@ -13,7 +14,8 @@ from casesculpt_app.state.comparison import PAGES, Report
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.controls import STRETCH, Choice, button, card, column, having, row
+from casesculpt_app.widgets.controls import Choice, button
+from casesculpt_app.widgets.layouts import STRETCH, card, column, having, row
 
 _TABLE_KINDS = "CSV (*.csv);;Markdown (*.md);;LaTeX (*.tex);;Excel workbook (*.xlsx)"
 
@@ -94,11 +96,8 @@ class ComparePage(Page):
             return
 
         def write() -> None:
-            from casesculpt.experiments.gathering import require_not_an_input
-            from casesculpt.experiments.sheets import write_sheets
-
-            require_not_an_input(path, results.data)
-            write_sheets([sheets[name]], path)
+            engine.require_not_an_input(path, results.data)
+            engine.write_sheets([sheets[name]], path)
 
         if self.bench.writer.is_free(path):
             self.bench.writer.write(path, write)

@@ -21,15 +21,13 @@ from casesculpt_app.widgets.controls import (
     Foldout,
     button,
     check,
-    column,
     field,
     label,
-    panel,
-    row,
     sample_box,
     tip,
 )
 from casesculpt_app.widgets.data_picker import DataPicker
+from casesculpt_app.widgets.layouts import column, panel, row
 from casesculpt_app.widgets.pickers import registry_choice
 
 _FILES, _FOLDER = "choose files", "choose a folder"
@@ -137,7 +135,10 @@ class CompareControls(QFrame):
             self._comparison.set(data=name)
             return
         chosen = paths.tables_to_open(self, "Tables to compare on", folder=name != _FILES)
-        self._comparison.set(data="files", paths=tuple(chosen)) if chosen else self._follow()
+        if chosen:
+            self._comparison.set(data="files", paths=tuple(chosen))
+        else:
+            self._follow()
 
     def _follow(self) -> None:
         choices = self._comparison.choices

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
@@ -11,12 +11,10 @@ from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, Q
 from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate
 
 from casesculpt.arrays import Floats
+from casesculpt_app import engine
 from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 from casesculpt_app.widgets.theme import faded, font, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.experiments.sheets import Row, Sheet, SheetColumn
 
 _SIGNIFICANCE = 0.05
 
@@ -45,19 +43,19 @@ class SheetTable(RowTable):
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
-        self.sheet: Sheet | None = None
+        self.sheet: engine.Sheet | None = None
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.setItemDelegate(_Cells(self))
         self.clicked.connect(self._open)
 
-    def row_at(self, index: QModelIndex) -> "Row | None":
+    def row_at(self, index: QModelIndex) -> "engine.Row | None":
         return self.sheet.rows[self.rows[index.row()]] if self.sheet and index.isValid() else None
 
-    def show_sheet(self, sheet: "Sheet", mark: Callable[[int], QIcon | None] | None = None) -> None:
+    def show_sheet(self, sheet: "engine.Sheet", mark: Callable[[int], QIcon | None] | None = None) -> None:
         """`mark` gives each row a mark in its first column."""
 
-        def shown(column: "SheetColumn") -> TableColumn:
+        def shown(column: "engine.SheetColumn") -> TableColumn:
             values = [row.values[column.key] for row in sheet.rows]
             return TableColumn(
                 column.title, lambda row: column.spell(values[row]), lambda: np.array(values),
@@ -88,7 +86,10 @@ class SheetTable(RowTable):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        self._open(self.currentIndex()) if is_enter else super().keyPressEvent(event)
+        if is_enter:
+            self._open(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
 
     def _open(self, index: QModelIndex) -> None:
         if (row := self.row_at(index)) and row.cell:
@@ -105,9 +106,9 @@ class Matrix(Painted):
         self.names: list[str] = []
         self.values: Floats = np.empty((0, 0))
         self._p: Floats = self.values
-        self._sheet: Sheet | None = None
+        self._sheet: engine.Sheet | None = None
 
-    def show_sheets(self, accuracies: "Sheet", tests: "Sheet") -> None:
+    def show_sheets(self, accuracies: "engine.Sheet", tests: "engine.Sheet") -> None:
         self._sheet, self.names = accuracies, [column.title for column in accuracies.columns[1:]]
         self.values, self._p = accuracies.figures, tests.figures
         self.update()
@@ -131,30 +132,15 @@ class Matrix(Painted):
         whole, known = self.cell_rect(0, 0).united(self.cell_rect(last, last)), self.values[self.values >= 0]
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
         painter.setFont(font(11.5, bold=True))
-        write(
-            painter,
-            QRectF(whole.left(), whole.top() - px(54), whole.width(), px(18)),
-            "Predicted with",
-            t.muted,
-            CENTRE,
-        )
-        write(
-            painter,
-            QRectF(0, whole.top() - px(24), whole.left() - px(10), px(22)),
-            "Selected with",
-            t.muted,
-            RIGHT,
-        )
+        above = QRectF(whole.left(), whole.top() - px(54), whole.width(), px(18))
+        write(painter, above, "Predicted with", t.muted, CENTRE)
+        beside = QRectF(0, whole.top() - px(24), whole.left() - px(10), px(22))
+        write(painter, beside, "Selected with", t.muted, RIGHT)
         painter.setFont(font(11.5))
         key = "Outlined: the same predictor does both.   * Differs from its column's outline (p < 0.05)."
         half = min(whole.center().x(), self.width() - whole.center().x())
-        write(
-            painter,
-            QRectF(whole.center().x() - half, whole.bottom() + px(6), 2 * half, px(20)),
-            key,
-            t.muted,
-            CENTRE,
-        )
+        below = QRectF(whole.center().x() - half, whole.bottom() + px(6), 2 * half, px(20))
+        write(painter, below, key, t.muted, CENTRE)
         for place, name in enumerate(self.names):
             box = self.cell_rect(place, place)
             painter.setFont(font(13))
@@ -171,11 +157,8 @@ class Matrix(Painted):
             painter.setFont(
                 font(17 if box.width() > px(110) and box.height() > px(40) else 13, row == column)
             )
-            text = (
-                "–"
-                if math.isnan(value)
-                else f"{value:.1%}" + "*" * bool(self._p[row, column] < _SIGNIFICANCE)
-            )
+            star = "*" if self._p[row, column] < _SIGNIFICANCE else ""
+            text = "–" if math.isnan(value) else f"{value:.1%}{star}"
             write(painter, box, text, align=CENTRE)
 
     def describe(self, position: QPointF) -> str:

@@ -1,7 +1,7 @@
 """Small maps side by side: the regions and the kept cases, before and after."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -10,13 +10,11 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import ENERGY_COMPRESS, predictor_label, selector_label
 from casesculpt.scenes.shapes import mark_size
+from casesculpt_app import engine
 from casesculpt_app.widgets.map_view import region_paint
 from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, font, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.experiments.gallery import Gallery, KeptMap, Panel
 
 _GAP, _HEADING = 10, 36
 _BEST_ASPECT = 1.2
@@ -32,15 +30,15 @@ class SmallMaps(Painted):
 
     def __init__(self) -> None:
         super().__init__("Small maps")
-        self.gallery: Gallery | None = None
+        self.gallery: engine.Gallery | None = None
         self.is_working = False
-        self._pictures: dict[KeptMap, tuple[QImage, Any]] = {}
+        self._pictures: dict[engine.KeptMap, tuple[QImage, Any]] = {}
         self._pointed: int | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     @property
-    def panels(self) -> tuple["Panel", ...]:
+    def panels(self) -> tuple["engine.Panel", ...]:
         return self.gallery.panels if self.gallery else ()
 
     @property
@@ -52,7 +50,7 @@ class SmallMaps(Painted):
         """One case in so many is drawn. Thinning by id draws the same ones in every panel."""
         return 1 + len(self.gallery.run.train) // _MOST_MARKS if self.gallery else 1
 
-    def show_gallery(self, gallery: "Gallery | None", is_working: bool) -> None:
+    def show_gallery(self, gallery: "engine.Gallery | None", is_working: bool) -> None:
         self.gallery, self.is_working = gallery, is_working
         shown = {panel.selection for panel in self.panels}
         self._pictures = {key: picture for key, picture in self._pictures.items() if key in shown}
@@ -83,7 +81,7 @@ class SmallMaps(Painted):
             boxes.append(QRectF(round(column * width), round(top), int(width) - gap, int(height) - gap))
         return boxes
 
-    def texts(self, panel: "Panel") -> tuple[str, str, str, str]:
+    def texts(self, panel: "engine.Panel") -> tuple[str, str, str, str]:
         """The title, the accuracy, the cases kept and the rows right."""
         title = selector_label(panel.selector) if panel.selector else "All cases"
         if self.is_by_predictor:
@@ -92,12 +90,8 @@ class SmallMaps(Painted):
             return title, "", "", ""
         cases = f"{len(panel.run.cases):,}"
         kept = f"{chosen.kept.sum():,} of {cases} kept" if panel.selector else f"{cases} cases"
-        return (
-            title,
-            f"{chosen.right / chosen.judged:.1%}",
-            kept,
-            f"{chosen.right:,} of {chosen.judged:,} right",
-        )
+        right = f"{chosen.right:,} of {chosen.judged:,} right"
+        return title, f"{chosen.right / chosen.judged:.1%}", kept, right
 
     def draw(self, painter: QPainter) -> None:
         t = theme()
@@ -130,13 +124,15 @@ class SmallMaps(Painted):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
 
-    def _draw_map(self, painter: QPainter, panel: "Panel", chosen: "KeptMap", area: QRectF) -> None:
-        from casesculpt.maps.picture import draw
-
+    def _draw_map(
+        self, painter: QPainter, panel: "engine.Panel", chosen: "engine.KeptMap", area: QRectF
+    ) -> None:
         assert self.gallery and not isinstance(panel.run, InputError)
         size = (area.size() * self.devicePixelRatioF()).toSize()
         if chosen not in self._pictures or self._pictures[chosen][0].size() != size:
-            pixels = draw(chosen.field, chosen.presence, (size.width(), size.height()), region_paint()).pixels
+            pixels = engine.draw(
+                chosen.field, chosen.presence, (size.width(), size.height()), region_paint()
+            ).pixels
             image = QImage(pixels.data, size.width(), size.height(), QImage.Format.Format_RGB32)
             self._pictures[chosen] = image, pixels
         painter.drawImage(area, self._pictures[chosen][0])

@@ -1,25 +1,23 @@
 """Compare's three views, each with its headline and its key."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
 from casesculpt.experiments.design import PROTOCOLS, predictor_label, similarity_text
 from casesculpt.scenes.shapes import LOW_AGREEMENT, LegendEntry
+from casesculpt_app import engine
 from casesculpt_app.modes.compare.curve import CurvePlot, mark_of
 from casesculpt_app.modes.compare.sheet_views import Matrix, SheetTable
 from casesculpt_app.modes.compare.small_maps import SmallMaps
 from casesculpt_app.state.comparison import Choices, Report, Task
-from casesculpt_app.widgets.controls import Line, column, label, panel, row, tip
+from casesculpt_app.widgets.controls import Line, label, tip
+from casesculpt_app.widgets.layouts import column, panel, row
 from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.notices import without_options
 from casesculpt_app.widgets.theme import appearance, px
-
-if TYPE_CHECKING:
-    from casesculpt.experiments.gallery import Gallery
 
 _MOST_NOTES = 3
 _FROM_COMPRESS = "The distance, the scaling and any weights are those set in Compress."
@@ -45,7 +43,7 @@ class _View(QFrame):
         results = task.result.results if isinstance(task.result, Report) else None
         notes = results.notes if results else task.result.run.dataset.cautions if task.result else []
         is_ready = bool(results.trials if results else task.result)
-        more = [f"…and {len(notes) - _MOST_NOTES} more; point here to see them."] * (len(notes) > _MOST_NOTES)
+        more = [f"…and {len(rest)} more; point here to see them."] if (rest := notes[_MOST_NOTES:]) else []
         self.notes.setText("\n".join(map(without_options, notes[:_MOST_NOTES] + more)))
         self.notes.setToolTip(tip(without_options("\n".join(notes))))
         self.notes.setVisible(bool(notes))
@@ -61,13 +59,10 @@ class _View(QFrame):
         self.subline.setText("")
         self.protocol.setText("")
         self.forget()
-        self.message.setText(
-            "Working…"
-            if task.worker.busy
-            else "Nothing to show with these settings."
-            if task.refusal or task.finished
-            else _invitation(choices)
+        idle = (
+            "Nothing to show with these settings." if task.refusal or task.finished else _invitation(choices)
         )
+        self.message.setText("Working…" if task.worker.busy else idle)
 
     def show_result(self, task: Task, choices: Choices) -> None:
         raise NotImplementedError
@@ -88,9 +83,7 @@ class MapsView(_View):
         self.maps, self.classes, self.foot = maps, classes, foot
 
     def show_result(self, task: Task, choices: Choices) -> None:
-        from casesculpt.experiments.results import brief
-
-        gallery: Gallery = task.result
+        gallery: engine.Gallery = task.result
         run = gallery.run
         self.maps.show_gallery(gallery, task.worker.busy)
         judged = f"{len(run.test):,} test rows" if len(run.test) else "the starting cases, not on test rows"
@@ -104,7 +97,7 @@ class MapsView(_View):
                 "What each predictor keeps" if by_predictor else f"What each selector keeps, for {name}"
             )
             how = [
-                brief(run.dataset.name),
+                engine.brief(run.dataset.name),
                 f"one split, {len(run.train):,} training rows",
                 f"{run.settings.recipe} recipe",
             ]
@@ -115,18 +108,18 @@ class MapsView(_View):
             for code, name in enumerate(run.target.labels)
         ]
         self.classes.show_entries([*classes, LegendEntry("ghost", -1, "deleted")])
-        thinned = f" One case in {self.maps.stride} is drawn." * (self.maps.stride > 1)
+        thinned = f" One case in {self.maps.stride} is drawn." if self.maps.stride > 1 else ""
         self.foot.setText(_agreement(gallery) + thinned)
 
     def forget(self) -> None:
         self.maps.show_gallery(None, False)
 
 
-def _agreement(gallery: "Gallery") -> str:
+def _agreement(gallery: "engine.Gallery") -> str:
     axes = "Across: {}; up: {}".format(*(axis.name for axis in gallery.projection.axes))
     shares = [panel.selection.agreement for panel in gallery.panels if panel.selection]
     if gallery.projection.is_exact or not shares:
-        return f"{axes}." + " The maps are exact." * bool(shares)
+        return f"{axes}. The maps are exact." if shares else f"{axes}."
     span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
     advice = min(shares) < LOW_AGREEMENT and gallery.projection.view.kind != "tsne"
     rows = "test rows" if len(gallery.run.test) else "cases"

@@ -1,17 +1,14 @@
 """The competence bars: every kept case, from the next to go to the most useful."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.scenes.selection import Selection
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.widgets.bars import BarList, Profile
-from casesculpt_app.widgets.controls import Line, column, label, row
+from casesculpt_app.widgets.controls import Line, label
+from casesculpt_app.widgets.layouts import column, dress, row
 from casesculpt_app.widgets.painted import RIGHT
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.compress import CompressScene
 
 _MEANING = (
     "How much a case helps the reference cases: the mean of its influences, loss without it − loss with it. "
@@ -22,7 +19,6 @@ _MEANING = (
 class CompetencePanel(QFrame):
     def __init__(self, viewing: CompressViewing) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._viewing = viewing
         self._shown: object = None
         self._followed: object = None  # the run whose next case is in focus; coming back to it shows the top
@@ -31,17 +27,10 @@ class CompetencePanel(QFrame):
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
         order = Line("muted", RIGHT)
         order.setText("next to go first")
-        layout = column(
-            row(label("Competence", "title", hint=_MEANING), order, grow=order),
-            self.profile,
-            self.list,
-            gap=4,
-            grow=self.list,
-        )
-        layout.setContentsMargins(10, 8, 6, 6)
-        self.setLayout(layout)
+        heading = row(label("Competence", "title", hint=_MEANING), order, grow=order)
+        dress(self, column(heading, self.profile, self.list, gap=4, grow=self.list), (10, 8, 6, 6))
 
-    def show_scene(self, scene: "CompressScene | None") -> None:
+    def show_scene(self, scene: "engine.CompressScene | None") -> None:
         if scene is None:
             self._shown = self._followed = None
             self.list.scroller.setValue(0)

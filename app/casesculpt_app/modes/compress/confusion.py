@@ -1,6 +1,6 @@
 """The drawer's confusion matrix. Many classes scroll under their names, so every count stays legible."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
@@ -9,15 +9,14 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QStyledIte
 
 from casesculpt.arrays import Ints
 from casesculpt.scenes.selection import Selection
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import Choice, Line, column, having, tip
+from casesculpt_app.widgets.controls import Choice, Line, tip
+from casesculpt_app.widgets.layouts import column, having
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.painted import CENTRE, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.compress import CompressScene
 
 _Role = Qt.ItemDataRole
 _MOST_CLASSES_AT_A_GLANCE, _LISTED_MISTAKES = 6, 5
@@ -66,13 +65,11 @@ class _Cells(QStyledItemDelegate):
 class Confusion(QFrame):
     def __init__(self, viewing: CompressViewing) -> None:
         super().__init__()
-        self._viewing, self._model, self.worker, self.note = (
-            viewing,
-            _Counts(self),
-            Worker(self),
-            Line("muted"),
-        )
-        self._scene: CompressScene | None = None
+        self._viewing = viewing
+        self._model = _Counts(self)
+        self.worker = Worker(self)
+        self.note = Line("muted")
+        self._scene: engine.CompressScene | None = None
         self.judged = Choice(
             "Rows to count", {"test": "Test rows", "references": "Reference cases"}, lambda _: self._recount()
         )
@@ -95,7 +92,7 @@ class Confusion(QFrame):
     def counts(self) -> Ints:
         return self._model.counts
 
-    def show_scene(self, scene: "CompressScene") -> None:
+    def show_scene(self, scene: "engine.CompressScene") -> None:
         self._scene = scene
         self._recount()
 
@@ -108,9 +105,12 @@ class Confusion(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        self._select(self.table.currentIndex()) if is_enter else event.ignore()
+        if is_enter:
+            self._select(self.table.currentIndex())
+        else:
+            event.ignore()
 
-    def _rows(self, scene: "CompressScene") -> Ints:
+    def _rows(self, scene: "engine.CompressScene") -> Ints:
         return scene.run.test if self.judged.currentIndex() == 0 else scene.run.references
 
     def _recount(self) -> None:

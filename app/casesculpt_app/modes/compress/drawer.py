@@ -9,7 +9,8 @@ from casesculpt_app.modes.compress.confusion import Confusion
 from casesculpt_app.modes.compress.heat_map import HeatMap
 from casesculpt_app.modes.compress.tables import CasesTable, ClassesTable, SuspectsTable
 from casesculpt_app.state.compressing import Compressing
-from casesculpt_app.widgets.controls import STRETCH, column, having, row, tip
+from casesculpt_app.widgets.controls import tip
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, row
 from casesculpt_app.widgets.theme import px
 
 _TABS = {
@@ -29,29 +30,18 @@ class Drawer(QFrame):
 
     def __init__(self, mode: Compressing) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._mode, self._viewing, self.current, self._last = mode, mode.viewing, "", "Table"
         self.pages: dict[str, Any] = {}
         self._extras: dict[str, Any] = {}
-        self.tabs = {
-            title: having(
-                QToolButton(),
-                text=title,
-                checkable=True,
-                toolTip=tip(hint),
-                focusPolicy=Qt.FocusPolicy.TabFocus,
-            )
-            for title, (_, hint) in _TABS.items()
-        }
+        self.tabs = {title: having(QToolButton(), text=title, checkable=True) for title in _TABS}
         for title, tab in self.tabs.items():
+            having(tab, toolTip=tip(_TABS[title][1]), focusPolicy=Qt.FocusPolicy.TabFocus)
             tab.clicked.connect(
                 lambda _=False, title=title: mode.set_panels("" if title == self.current else title)
             )
         self._stack, self._header = QStackedWidget(), row(*self.tabs.values(), STRETCH, gap=2)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        layout = column(self._header, self._stack, gap=3, grow=self._stack)
-        layout.setContentsMargins(6, 3, 6, 3)
-        self.setLayout(layout)
+        dress(self, column(self._header, self._stack, gap=3, grow=self._stack), (6, 3, 6, 3))
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._follow)
         mode.viewing.playback.changed.connect(self.refresh)

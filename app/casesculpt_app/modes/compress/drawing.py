@@ -9,7 +9,8 @@ from casesculpt.scenes.shapes import Marks, mark_size
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS
 from casesculpt_app.state.sketching import AXES, Sketching
-from casesculpt_app.widgets.controls import Choice, Tool, button, row
+from casesculpt_app.widgets.controls import Choice, Tool, button
+from casesculpt_app.widgets.layouts import dress, row
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.theme import appearance, px
@@ -28,7 +29,6 @@ class Drawing(QFrame):
 
     def __init__(self, sketch: Sketching, viewing: CompressViewing, view: MapView) -> None:
         super().__init__()
-        self.setProperty("role", "tools")
         self.sketch, self._viewing, self._map = sketch, viewing, view
         self._held: int | None = None
         self._listed = NO_POINTS.labels
@@ -50,15 +50,9 @@ class Drawing(QFrame):
         self.brush = Choice("Class to draw", {}, lambda _: None)
         self.brush.setMinimumContentsLength(8)
         self.done = button("Done", sketch.finish, role="primary")
-        layout = row(
-            *self.tools.values(),
-            self.brush,
-            Tool("delete-sweep-outline", "Erase all", self._erase_all),
-            self.done,
-            gap=3,
-        )
-        layout.setContentsMargins(3, 3, 3, 3)
-        self.setLayout(layout)
+        erase_all = Tool("delete-sweep-outline", "Erase all", self._erase_all)
+        layout = row(*self.tools.values(), self.brush, erase_all, self.done, gap=3)
+        dress(self, layout, (3, 3, 3, 3), "tools")
         self._map.float_over(self, right=False)
         self.hide()
         self.sketch.changed.connect(self._follow_sketch)
@@ -134,9 +128,8 @@ class Drawing(QFrame):
         self._listed = self.sketch.points.labels
         brushes, chosen = self.sketch.brushes, self._label() if self.brush.values else None
         drawn = self.sketch.classes
-        self.brush.set_options(
-            {name: name + " (new)" * (len(drawn) > 1 and name not in drawn) for name in brushes}
-        )
+        is_new = {name: len(drawn) > 1 and name not in drawn for name in brushes}
+        self.brush.set_options({name: f"{name} (new)" if is_new[name] else name for name in brushes})
         self.brush.show_value(chosen if chosen in brushes else brushes[0])
         for index, name in enumerate(brushes):
             self.brush.setItemIcon(index, mark_icon(self.sketch.code(name)))
@@ -144,18 +137,12 @@ class Drawing(QFrame):
     def _show_marks(self) -> None:
         (xy, labels), scene = self.sketch.points, self._viewing.scene
         code_of = {name: self.sketch.code(name) for name in self.sketch.classes}
-        codes, size = (
-            np.array([code_of[name] for name in labels], int),
-            mark_size(len(xy), appearance().scale),
-        )
+        codes = np.array([code_of[name] for name in labels], int)
+        size = mark_size(len(xy), appearance().scale)
         alive = (
             scene.frame.alive
             if scene and len(scene.frame.alive) == len(xy) and scene.step
             else np.ones(len(xy), bool)
         )
-        self._map.show_layers(
-            [
-                Marks(xy[~alive], "ghost", 0.62 * size, codes[~alive]),
-                Marks(xy[alive], "kept", size, codes[alive]),
-            ]
-        )
+        ghosts = Marks(xy[~alive], "ghost", 0.62 * size, codes[~alive])
+        self._map.show_layers([ghosts, Marks(xy[alive], "kept", size, codes[alive])])

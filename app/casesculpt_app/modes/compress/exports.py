@@ -3,61 +3,49 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.compress.edits import Edit
 from casesculpt.errors import InputError
+from casesculpt_app import engine
 from casesculpt_app.modes.page import Page
 from casesculpt_app.widgets import paths
 
-if TYPE_CHECKING:
-    from casesculpt.scenes.compress import CompressScene
-
 
 class CompressExports:
-    """Made when one is asked for, which pauses the playback. The engine's writers load only then."""
+    """Made when one is asked for, which pauses the playback."""
 
     def __init__(self, page: Page) -> None:
-        from casesculpt.compress import exports
-
-        self._page, self._bench, self._exports, viewing = (
-            page,
-            page.bench,
-            exports,
-            page.bench.compress.viewing,
-        )
+        self._page, self._bench, viewing = page, page.bench, page.bench.compress.viewing
         viewing.playback.pause()
         assert viewing.scene is not None
-        self._scene: CompressScene = viewing.scene
+        self._scene: engine.CompressScene = viewing.scene
         self._run = self._scene.run
 
     def kept_rows(self) -> None:
         step = self._result_step()
         title = f"Save the {len(self._run.kept(step)):,} kept rows of step {step:,}"
-        self._save(title, "kept.csv", partial(self._exports.write_kept, self._run, step=step))
+        self._save(title, "kept.csv", partial(engine.exports.write_kept, self._run, step=step))
 
     def kept_from_every_row(self) -> None:
         """The held-out result is on screen; now use the test rows too, with the same settings and edits."""
-        from casesculpt.compress.runs import run
-
         shown, edits = self._run, map(Edit.at_start, self._run.edits)
 
         def write(path: str) -> None:
             settings = replace(shown.settings, test_share=0, protocol="whole")
-            self._exports.write_kept(run(shown.sources.as_read, settings, edits, strict=False), path)
+            engine.exports.write_kept(engine.run(shown.sources.as_read, settings, edits, strict=False), path)
 
         self._save("Compress every row, and save the kept ones", "kept.csv", write)
 
     def cases(self) -> None:
         write = partial(
-            self._exports.write_cases, self._run, step=self._scene.step, xy=self._scene.projection.xy
+            engine.exports.write_cases, self._run, step=self._scene.step, xy=self._scene.projection.xy
         )
         self._save("Save the table of every case", "cases.csv", write)
 
     def influences(self) -> None:
-        write = partial(self._exports.write_influences, self._run, step=self._scene.step)
+        write = partial(engine.exports.write_influences, self._run, step=self._scene.step)
         self._save("Save the influence matrix", "influences.csv", write)
 
     def predictions(self) -> None:
@@ -68,14 +56,14 @@ class CompressExports:
         if path and bench.writer.is_free(path, source):
             bench.writer.write(
                 path,
-                lambda: notes.extend(self._exports.write_predictions(self._run, source, path, step)),
+                lambda: notes.extend(engine.exports.write_predictions(self._run, source, path, step)),
                 lambda: bench.notices.say(" ".join(notes)),
             )
 
     def copy_script(self, save_workspace: Callable[[], None]) -> None:
         bench = self._bench
         try:
-            text = self._exports.script(
+            text = engine.exports.script(
                 self._run, self._result_step(), bench.library.controls, bench.workspace_path
             )
         except InputError as error:

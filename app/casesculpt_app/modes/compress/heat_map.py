@@ -1,7 +1,5 @@
 """The drawer's influence heat map."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
@@ -9,14 +7,12 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
 from casesculpt.arrays import Floats, Ints
 from casesculpt.scenes.selection import Selection
 from casesculpt.words import number
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import faded, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.compress import CompressScene
 
 _MOST_HEAT_ROWS, _MOST_HEAT_COLUMNS = 200, 1000
 _SMALLEST_CELL = 3
@@ -28,7 +24,7 @@ class HeatMap(Painted):
     def __init__(self, viewing: CompressViewing) -> None:
         super().__init__("Influence heat map")
         self._viewing, self.worker, self.note = viewing, Worker(self), ""
-        self._scene: CompressScene | None = None
+        self._scene: engine.CompressScene | None = None
         self.shape = (0, 0)
         self.values: Floats = np.empty((0, 0))
         self.rows = self.columns = np.empty(0, int)
@@ -52,9 +48,7 @@ class HeatMap(Painted):
         column = int((position.x() - area.left()) / area.width() * self.shape[1] // 1)
         return (row, column) if 0 <= row < self.shape[0] and 0 <= column < self.shape[1] else None
 
-    def show_scene(self, scene: "CompressScene") -> None:
-        from casesculpt.compress.inspection import influence_matrix
-
+    def show_scene(self, scene: "engine.CompressScene") -> None:
         playing, frame, run = self._viewing.playback.playing, scene.frame, scene.run
         if self._scene and self._scene.frame is frame:
             self._scene = scene
@@ -67,15 +61,14 @@ class HeatMap(Painted):
             order = np.argsort(frame.y[rows], kind="stable")
             return order[:: max(1, -(-len(order) // most))]
 
-        rows, places = (
-            frame.ranked[by_class(frame.ranked, _MOST_HEAT_ROWS)],
-            by_class(run.references, _MOST_HEAT_COLUMNS),
-        )
+        rows = frame.ranked[by_class(frame.ranked, _MOST_HEAT_ROWS)]
+        places = by_class(run.references, _MOST_HEAT_COLUMNS)
 
         def done(values: Floats) -> None:
             self._scene, self.values, self.shape = scene, values, values.shape
             self.rows, self.columns = rows, run.references[places]
-            some = "a sample of the " * (len(rows) < len(frame.ranked) or len(places) < len(run.references))
+            is_sample = len(rows) < len(frame.ranked) or len(places) < len(run.references)
+            some = "a sample of the " if is_sample else ""
             self.note = (
                 f"Step {frame.step:,}: {some}kept cases (rows) × reference cases (columns), by class. "
                 "Violet helps, red harms."
@@ -87,7 +80,7 @@ class HeatMap(Painted):
         if not playing:
             self.shape, self.note = (0, 0), "Working out influences…"
             self.update()
-        self.worker.start(lambda: influence_matrix(run, frame.step, rows)[:, places], done)
+        self.worker.start(lambda: engine.influence_matrix(run, frame.step, rows)[:, places], done)
 
     def draw(self, painter: QPainter) -> None:
         write(painter, QRectF(0, 0, self.width(), px(17)), self.note, theme().muted)

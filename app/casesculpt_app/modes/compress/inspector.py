@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -12,18 +12,16 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt.scenes.selection import Selection
 from casesculpt.scenes.shapes import Bars
 from casesculpt.words import number
+from casesculpt_app import engine
 from casesculpt_app.modes.compress.what_if import WhatIf
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.bars import BarList, Pager, Profile
-from casesculpt_app.widgets.controls import STRETCH, Line, Tool, column, having, label, panel, row, scrolling
+from casesculpt_app.widgets.controls import Line, Tool, label
 from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, panel, row, scrolling
 from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
 from casesculpt_app.widgets.title import Title
-
-if TYPE_CHECKING:
-    from casesculpt.compress.inspection import Worth
-    from casesculpt.scenes.compress import CompressScene
 
 _INFLUENCE = (
     "Influence on a reference case: its loss without this case − its loss with it. Positive helps. "
@@ -38,7 +36,6 @@ _MOST_ENERGIES = 5
 class Inspector(QFrame):
     def __init__(self, mode: Compressing) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._viewing = viewing = mode.viewing
         self._history_of: tuple[object, ...] = ()
         self._listed: tuple[object, ...] = ()
@@ -46,12 +43,8 @@ class Inspector(QFrame):
         self.title, self.facts = Title(), Line("muted")
         self.sentence = label(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.close_button = Tool(
-            "close",
-            "Clear the selection",
-            lambda: viewing.select(Selection(), False),
-            "Back to the case that goes next (Esc)",
-        )
+        clear, back = partial(viewing.select, Selection(), False), "Back to the case that goes next (Esc)"
+        self.close_button = Tool("close", "Clear the selection", clear, back)
         self.question = having(
             QTabBar(), accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
@@ -78,16 +71,8 @@ class Inspector(QFrame):
         self._bars_part = panel(column(self.bars_title, self._overview, self.bars, self.weights, gap=3))
         self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
         self._cells_part = panel(column(label("Original row", "field"), self.cells, gap=2))
-        self.body = scrolling(
-            column(
-                self.sentence,
-                self._energies_part,
-                self._bars_part,
-                self._history_part,
-                self._cells_part,
-                STRETCH,
-            )
-        )
+        parts = self._energies_part, self._bars_part, self._history_part, self._cells_part
+        self.body = scrolling(column(self.sentence, *parts, STRETCH))
         # The bar keeps its room, so that the text never wraps anew, but shows only when it is of use.
         self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroller = self.body.verticalScrollBar()
@@ -97,8 +82,7 @@ class Inspector(QFrame):
         layout = column(
             heading, row(self.question, STRETCH, self.what_if, gap=0), self.body, gap=4, grow=self.body
         )
-        layout.setContentsMargins(10, 6, 4, 6)
-        self.setLayout(layout)
+        dress(self, layout, (10, 6, 4, 6))
         for part in (self.close_button, self.body):
             policy = part.sizePolicy()
             policy.setRetainSizeWhenHidden(True)
@@ -106,7 +90,7 @@ class Inspector(QFrame):
         viewing.playback.changed.connect(self._ask_history)
         self.show_scene(None)
 
-    def show_scene(self, scene: "CompressScene | None") -> None:
+    def show_scene(self, scene: "engine.CompressScene | None") -> None:
         focus = scene.focus if scene else None
         self._shows_verdict = bool(focus and focus.verdict)
         self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
@@ -141,30 +125,23 @@ class Inspector(QFrame):
         self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
         self.sentence.setText(sentence)
 
-    def _title(self, scene: "CompressScene", case: int) -> str:
+    def _title(self, scene: "engine.CompressScene", case: int) -> str:
         frame, run = scene.frame, scene.run
         if run.case_of[case] < 0:
-            status = (
-                "test row"
-                if case in run.test
-                else "reference only"
-                if case in run.references
-                else "not in use"
-            )
+            unused = "reference only" if case in run.references else "not in use"
+            status = "test row" if case in run.test else unused
         else:
             status = _fate(scene, case)
         name = run.target.word(frame.y[case]) or "no class"
-        return f"{run.sources.label(case)} · {'class ' * (len(name) <= 2)}{name} · {status}"
+        return " · ".join([run.sources.label(case), name if len(name) > 2 else f"class {name}", status])
 
-    def _show_worth(self, scene: "CompressScene", worth: "Worth") -> None:
-        from casesculpt.scenes import captions
-
+    def _show_worth(self, scene: "engine.CompressScene", worth: "engine.Worth") -> None:
         run, frame = scene.run, scene.frame
         if frame.alive[worth.row]:
             rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
-            facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", captions.worth(worth)
+            facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", engine.captions.worth(worth)
         else:
-            facts, sentence = "just before it went", captions.worth(worth)
+            facts, sentence = "just before it went", engine.captions.worth(worth)
         self._head(
             self._title(scene, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence
         )
@@ -190,18 +167,11 @@ class Inspector(QFrame):
         ]
         same = np.ptp(worth.weights) == 0
         shift = float((worth.influence - worth.sway) @ worth.weights)
-        self.weights.setText(
-            (
-                f"Each has weight {worth.weights[0]:.3g}."
-                if same
-                else f"Weights by class: {' · '.join(weights)}{' …' * (len(classes) > 4)}"
-            )
-            + (f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else "")
-        )
+        by_class = f"Weights by class: {' · '.join(weights)}{' …' if len(classes) > 4 else ''}"
+        rest = f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else ""
+        self.weights.setText((f"Each has weight {worth.weights[0]:.3g}." if same else by_class) + rest)
 
-    def _show_verdict(self, scene: "CompressScene") -> None:
-        from casesculpt.scenes import captions
-
+    def _show_verdict(self, scene: "engine.CompressScene") -> None:
         run, verdict, case = scene.run, scene.focus.verdict, scene.focus.row
         assert verdict is not None
         truth = None if case is None or scene.frame.y[case] < 0 else int(scene.frame.y[case])
@@ -215,7 +185,7 @@ class Inspector(QFrame):
         self._head(
             "This spot" if case is None else self._title(scene, case),
             facts,
-            captions.verdict(run, verdict, truth),
+            engine.captions.verdict(run, verdict, truth),
         )
         lowest = np.lexsort((run.problem.cases.target.ranks, verdict.energies))[:_MOST_ENERGIES]
         facts_by_class = zip(map(run.target.word, lowest), _alike(verdict.energies[lowest]), strict=True)
@@ -226,14 +196,19 @@ class Inspector(QFrame):
                 verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
             )
         ]
-        toward = captions.brief(run.target.word(verdict.toward), 14)
+        toward = engine.captions.brief(run.target.word(verdict.toward), 14)
         self.bars_title.setText(f"Pushes toward {toward} (+) and away (−)", _PUSH)
         self._show_bars(scene, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
         decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
         self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
 
     def _show_bars(
-        self, scene: "CompressScene", rows: Ints, values: Floats, describe: Callable[[int], str], ringed: Ints
+        self,
+        scene: "engine.CompressScene",
+        rows: Ints,
+        values: Floats,
+        describe: Callable[[int], str],
+        ringed: Ints,
     ) -> None:
         name, y = scene.run.sources.label, scene.frame.y
         bars = Bars(rows, values, y, name, lambda at: f"{scene.name(at)}\n{describe(at)}")
@@ -250,14 +225,14 @@ class Inspector(QFrame):
             self.bars.scroller.setValue(0)
         self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
 
-    def _show_group(self, scene: "CompressScene") -> None:
+    def _show_group(self, scene: "engine.CompressScene") -> None:
         rows, run = np.array(sorted(scene.focus.rows)), scene.run
         kept, cases = int(scene.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
         counts = replace(run.target, y=scene.frame.y).counts(rows)
         sentence = ", ".join(
             f"{counts[code]:,} of class {run.target.word(code)}" for code in np.flatnonzero(counts)
         )
-        sentence += "." * bool(sentence)
+        sentence += "." if sentence else ""
         if cases < len(rows):
             sentence += (
                 f" Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."
@@ -267,12 +242,7 @@ class Inspector(QFrame):
     def _ask_history(self) -> None:
         scene, playback = self._viewing.scene, self._viewing.playback
         worth = scene.focus.worth if scene and not self._shows_verdict else None
-        wanted = (
-            scene is not None
-            and worth is not None
-            and not playback.growing
-            and bool(scene.focus.rows or not playback.playing)
-        )
+        wanted = bool(scene and worth and not playback.growing and (scene.focus.rows or not playback.playing))
         key = (scene.run.trace, scene.run.trace.steps, worth.row) if wanted and scene and worth else ()
         self._history_part.setVisible(wanted)
         if key == self._history_of:
@@ -281,7 +251,6 @@ class Inspector(QFrame):
         self.history.show_track(None)
         self.history_worker.cancel()
         if scene and worth and wanted:
-            from casesculpt.compress.inspection import history
 
             def show(found: tuple[Ints, Floats]) -> None:
                 self.history.show_track(
@@ -289,11 +258,11 @@ class Inspector(QFrame):
                 )
 
             self.history_worker.start(
-                lambda: history(scene.run.trace, int(scene.run.case_of[worth.row])), show
+                lambda: engine.history(scene.run.trace, int(scene.run.case_of[worth.row])), show
             )
 
 
-def _fate(scene: "CompressScene", case: int) -> str:
+def _fate(scene: "engine.CompressScene", case: int) -> str:
     frame, step = scene.frame, scene.focus.gone_at
     if not frame.alive[case]:
         return f"went at step {step:,}"

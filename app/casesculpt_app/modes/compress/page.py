@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from casesculpt_app import engine
 from casesculpt_app.modes.compress.competence import CompetencePanel
 from casesculpt_app.modes.compress.drawer import Drawer
 from casesculpt_app.modes.compress.drawing import Drawing
@@ -13,8 +14,9 @@ from casesculpt_app.modes.compress.settings_panel import CompressControls
 from casesculpt_app.modes.compress.timeline import CompressTimeline
 from casesculpt_app.modes.page import Page
 from casesculpt_app.state.workbench import Workbench
-from casesculpt_app.widgets.controls import STRETCH, breakable, column
+from casesculpt_app.widgets.controls import breakable
 from casesculpt_app.widgets.data_picker import DataPicker
+from casesculpt_app.widgets.layouts import STRETCH, column
 from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.notices import without_options
 from casesculpt_app.widgets.theme import appearance, px
@@ -107,10 +109,8 @@ class CompressPage(Page):
             self.settings.notes.setText("")
 
     def _show_notes(self) -> None:
-        from casesculpt.compress.reports import all_notes
-
         if run := self.compression.run:
-            notes = [breakable(without_options(note)) for note in all_notes(run)]
+            notes = [breakable(without_options(note)) for note in engine.all_notes(run)]
             self.settings.notes.setText(
                 "\n\n".join(notes if len(notes) <= 6 else [*notes[:6], "The columns view has more."])
             )

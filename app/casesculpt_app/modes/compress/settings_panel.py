@@ -19,13 +19,11 @@ from casesculpt_app.widgets.controls import (
     Line,
     Slider,
     check,
-    column,
     field,
     label,
-    panel,
-    row,
     sample_box,
 )
+from casesculpt_app.widgets.layouts import column, panel, row
 from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
 
 _MOST_WEIGHTS = 100
@@ -129,10 +127,8 @@ class CompressControls(QFrame):
     def _view_in_use(self) -> View:
         viewing = self._viewing
         shown = viewing.projection.view if viewing.projection else View()
-        view, sources = (
-            self._compression.settings.learn_in or viewing.view or shown,
-            self._compression.sources,
-        )
+        view = self._compression.settings.learn_in or viewing.view or shown
+        sources = self._compression.sources
         if view.kind == "features" or sources is None:
             return view
         numbers_first = [*sources.main.categorical.argsort(kind="stable").tolist(), 0, 0]

@@ -2,54 +2,49 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.scenes.selection import Selection
 from casesculpt.words import number
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import Line, column, having
+from casesculpt_app.widgets.controls import Line
+from casesculpt_app.widgets.layouts import column, having
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.tables import RowTable, TableColumn
 
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.scenes.compress import CompressScene
-
 
 def _numbers(title: str, values: Array, text: Callable[[float], str], hint: str = "") -> TableColumn:
-    return TableColumn(
-        title,
-        lambda row: "" if values[row] != values[row] else text(values[row]),
-        lambda: values,
-        True,
-        hint=hint,
-    )
+    def cell(row: int) -> str:
+        return "" if values[row] != values[row] else text(values[row])
+
+    return TableColumn(title, cell, lambda: values, True, hint=hint)
 
 
-def _classes(title: str, run: "Run", codes: Ints) -> TableColumn:
-    return TableColumn(
-        title,
-        lambda row: run.target.word(codes[row]),
-        lambda: codes,
-        icon=lambda row: mark_icon(int(codes[row])) if codes[row] >= 0 else None,
-    )
+def _classes(title: str, run: "engine.Run", codes: Ints) -> TableColumn:
+    def icon(row: int) -> QIcon | None:
+        return mark_icon(int(codes[row])) if codes[row] >= 0 else None
+
+    return TableColumn(title, lambda row: run.target.word(codes[row]), lambda: codes, icon=icon)
 
 
-def _names(run: "Run") -> TableColumn:
-    return TableColumn("Case", run.sources.label, lambda: np.arange(len(run.X)))
-
-
-def _fates(scene: "CompressScene") -> list[TableColumn]:
-    from casesculpt.compress.exports import ROLES, deletion_steps, roles
-
-    role, gone = roles(scene.run, scene.frame.alive), deletion_steps(scene.run)
+def _identity(scene: "engine.CompressScene") -> list[TableColumn]:
+    run = scene.run
     return [
-        TableColumn("Role", lambda row: ROLES[role[row]], lambda: role),
+        TableColumn("Case", run.sources.label, lambda: np.arange(len(run.X))),
+        _classes("Class", run, scene.frame.y),
+    ]
+
+
+def _fates(scene: "engine.CompressScene") -> list[TableColumn]:
+    role, gone = engine.roles(scene.run, scene.frame.alive), engine.deletion_steps(scene.run)
+    return [
+        TableColumn("Role", lambda row: engine.ROLES[role[row]], lambda: role),
         _numbers("Goes at step", gone, "{:,.0f}".format),
     ]
 
@@ -59,12 +54,10 @@ class _Rows(QFrame):
 
     def __init__(self, viewing: CompressViewing, title: str) -> None:
         super().__init__()
-        self._viewing, self.table, self.note, self.worker = (
-            viewing,
-            RowTable(title),
-            Line("muted"),
-            Worker(self),
-        )
+        self._viewing = viewing
+        self.table = RowTable(title)
+        self.note = Line("muted")
+        self.worker = Worker(self)
         self.table.chosen.connect(lambda rows: viewing.select(Selection(rows)))
         self.setLayout(column(self.note, self.table, gap=2, grow=self.table))
 
@@ -85,18 +78,16 @@ class CasesTable(_Rows):
         self._found: tuple[object, Ints | None] = (None, None)
         self._original: list[TableColumn] = []
 
-    def show_scene(self, scene: "CompressScene") -> None:
+    def show_scene(self, scene: "engine.CompressScene") -> None:
         run, frame = scene.run, scene.frame
         if self._found[0] is not run.sources:
             self._found, self._original = (run.sources, None), _original_columns(run)
             self._search()
-        columns = [
-            _names(run),
-            _classes("Class", run, frame.y),
-            *_fates(scene),
+        standing = (
             _numbers("Competence", frame.competence, number),
             _classes("Predicted", run, frame.predicted),
-        ]
+        )
+        columns = [*_identity(scene), *_fates(scene), *standing]
         rows = self._found[1]
         self.table.show_table(columns + self._original, np.arange(len(run.X)) if rows is None else rows)
         self.table.show_selection(scene.focus.rows)
@@ -117,7 +108,7 @@ class CasesTable(_Rows):
             self.worker.cancel()
 
 
-def _original_columns(run: "Run") -> list[TableColumn]:
+def _original_columns(run: "engine.Run") -> list[TableColumn]:
     sources, dataset = run.sources, run.dataset
 
     def keys(index: int, name: str) -> Array:
@@ -126,10 +117,8 @@ def _original_columns(run: "Run") -> list[TableColumn]:
         return np.array([text for table in sources.tables for text in table.column(index)], object)
 
     def text(index: int, row: int) -> str:
-        from casesculpt.files.cells import text_at
-
         part, place = sources.locate(row)
-        return text_at(sources.tables[sources.parts.index(part)].cells[index], place)
+        return engine.text_at(sources.tables[sources.parts.index(part)].cells[index], place)
 
     return [
         TableColumn(c.name, partial(text, c.index), cache(partial(keys, c.index, c.name)), c.kind == "number")
@@ -148,29 +137,21 @@ class SuspectsTable(_Rows):
         super().clear()
         self._of = self._found = None
 
-    def show_scene(self, scene: "CompressScene") -> None:
-        from casesculpt.compress.inspection import suspects
-
+    def show_scene(self, scene: "engine.CompressScene") -> None:
         run, problem = scene.run, scene.run.trace.at(scene.step).problem
         if problem is not self._of:
             self.clear()
             self._of = problem
             self.note.setText("Scoring each case without itself…")
-            self.worker.start(lambda: suspects(run, scene.step), self._found_suspects)
+            self.worker.start(lambda: engine.suspects(run, scene.step), self._found_suspects)
         if self._found:
-            rows, suspicion, likelier = (
-                np.array(self._found[0]),
-                np.full(len(run.X), np.nan),
-                np.full(len(run.X), -1),
-            )
+            rows = np.array(self._found[0])
+            suspicion = np.full(len(run.X), np.nan)
+            likelier = np.full(len(run.X), -1)
             suspicion[rows], likelier[rows] = self._found[1:]
             hint = "Its own gap at step 0, scored without itself. Above zero, the others disagree."
-            columns = [
-                _names(run),
-                _classes("Class", run, scene.frame.y),
-                _numbers("Suspicion", suspicion, number, hint),
-                _classes("Looks like", run, np.where(likelier == scene.frame.y, -1, likelier)),
-            ]
+            looks_like = _classes("Looks like", run, np.where(likelier == scene.frame.y, -1, likelier))
+            columns = [*_identity(scene), _numbers("Suspicion", suspicion, number, hint), looks_like]
             self.table.show_table([*columns, *_fates(scene)], rows)
             self.table.show_selection(scene.focus.rows)
             self.note.setText(
@@ -191,9 +172,7 @@ class ClassesTable(_Rows):
         self.table.chosen.connect(self._select_classes)
         self._timed: object = None
 
-    def show_scene(self, scene: "CompressScene") -> None:
-        from casesculpt.compress.reports import time_text
-
+    def show_scene(self, scene: "engine.CompressScene") -> None:
         run, evaluation, codes = scene.run, scene.frame.evaluation, np.arange(len(scene.run.target.labels))
         tested = evaluation.test.counts()
 
@@ -203,22 +182,11 @@ class ClassesTable(_Rows):
                 f"{count:,} ({share:.0%})" if share == share else ""
                 for count, share in zip(right, shares, strict=True)
             ]
-            return TableColumn(
-                title,
-                text.__getitem__,
-                lambda: shares,
-                True,
-                hint="Test rows predicted right, and their share: the recall.",
-            )
+            hint = "Test rows predicted right, and their share: the recall."
+            return TableColumn(title, text.__getitem__, lambda: shares, True, hint=hint)
 
-        counts = [
-            _numbers(title, values, "{:,}".format)
-            for title, values in (
-                ("Cases", evaluation.cases),
-                ("Kept", evaluation.kept),
-                ("Test rows", tested),
-            )
-        ]
+        sizes = {"Cases": evaluation.cases, "Kept": evaluation.kept, "Test rows": tested}
+        counts = [_numbers(title, values, "{:,}".format) for title, values in sizes.items()]
         recalls = [
             recall("Right before", evaluation.test.counts(evaluation.before)),
             recall("Right now", evaluation.test.counts(evaluation.after)),
@@ -231,7 +199,7 @@ class ClassesTable(_Rows):
             )
             if not self._viewing.playback.playing:
                 self._timed = scene.frame
-                self.worker.start(lambda: time_text(run, scene.step), self.note.setText)
+                self.worker.start(lambda: engine.time_text(run, scene.step), self.note.setText)
 
     def _select_classes(self, codes: frozenset[int]) -> None:
         if scene := self._viewing.scene:

@@ -1,19 +1,14 @@
 """The timeline of Compress mode: the stop rule's measure at each step, and the step's sentence."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt_app import engine
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import check
 from casesculpt_app.widgets.scrubber import Curve, Track
 from casesculpt_app.widgets.timeline import Timeline
-
-if TYPE_CHECKING:
-    from casesculpt.compress.runs import Run
-    from casesculpt.compress.trace import Measures
 
 _TEST_POINTS = 400
 
@@ -44,7 +39,9 @@ class CompressTimeline(Timeline):
         by_loss = (run.settings.stop or recipe.stop) == "loss"
         name = "Reference loss" if by_loss else recipe.accuracy_name
 
-        def curve(title: str, measures: "Measures", colour: str = "accent", line: str = "solid") -> Curve:
+        def curve(
+            title: str, measures: "engine.Measures", colour: str = "accent", line: str = "solid"
+        ) -> Curve:
             values = measures.loss if by_loss else measures.accuracy
             return Curve(title, np.arange(len(values)), values, colour, line)
 
@@ -54,24 +51,13 @@ class CompressTimeline(Timeline):
         self.test_curve.setEnabled(len(run.test) > 0 and not by_loss)
         if self.test_curve.isChecked() and self.test_curve.isEnabled() and trace.finished:
             curves += self._test_curves(run)
-        choice = run.choice if trace.finished else None
-        self.scrubber.show_track(
-            Track(
-                last=trace.steps if trace.finished else max(trace.steps, len(run.cases)),
-                curves=curves,
-                template="{:.3g}" if by_loss else "{:.0%}",
-                band=choice.band if choice else None,
-                band_name="within one standard error of the best"
-                if choice and choice.band and choice.band[0] < choice.band[1]
-                else "",
-                chosen=choice.step if choice else None,
-                ticks=[segment.start for segment in trace.segments[1:]],
-                focus_steps=choice.step if choice else None,
-            )
-        )
+        last = trace.steps if trace.finished else max(trace.steps, len(run.cases))
+        chosen, band = run.choice if trace.finished else (None, None)
+        band_name = "within one standard error of the best" if band and band[0] < band[1] else ""
+        template, ticks = "{:.3g}" if by_loss else "{:.0%}", [each.start for each in trace.segments[1:]]
+        self.scrubber.show_track(Track(last, curves, template, band, band_name, chosen, ticks))
 
-    def _test_curves(self, run: "Run") -> list[Curve]:
-        from casesculpt.compress.evaluation import accuracy_on_test_rows
+    def _test_curves(self, run: "engine.Run") -> list[Curve]:
 
         def done(found: tuple[Ints, Floats]) -> None:
             self._test_curve = (run.trace, Curve("test accuracy", *found, "harm", "dotted"))
@@ -79,7 +65,7 @@ class CompressTimeline(Timeline):
 
         if self._test_curve[0] is not run.trace:
             self._test_curve = (run.trace, None)
-            self.worker.start(lambda: accuracy_on_test_rows(run, _TEST_POINTS), done)
+            self.worker.start(lambda: engine.accuracy_on_test_rows(run, _TEST_POINTS), done)
         return [self._test_curve[1]] if self._test_curve[1] else []
 
     def _next_change(self) -> int:

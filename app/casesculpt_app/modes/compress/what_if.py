@@ -1,16 +1,14 @@
 """The buttons that edit a run by hand."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
+from casesculpt_app import engine
 from casesculpt_app.state.compressing import Compressing
-from casesculpt_app.widgets.controls import Tool, literal, row
+from casesculpt_app.widgets.controls import Tool, literal
+from casesculpt_app.widgets.layouts import row
 from casesculpt_app.widgets.marks import mark_icon
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.compress import CompressScene
 
 _ACTIONS = {
     "delete": ("delete-outline", "Delete now", "Delete now; the run goes on from here (Del)"),
@@ -35,7 +33,7 @@ class WhatIf(QFrame):
         relabel.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(row(*self.buttons.values(), gap=0))
 
-    def show_scene(self, scene: "CompressScene | None") -> None:
+    def show_scene(self, scene: "engine.CompressScene | None") -> None:
         for action, button in self.buttons.items():
             button.setVisible(bool(scene and scene.editable(action)))
 

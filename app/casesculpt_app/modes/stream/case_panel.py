@@ -1,18 +1,16 @@
 """One case: its row, when it came, and which sieves hold it. With none selected, the arriving one."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from casesculpt_app import engine
 from casesculpt_app.state.streaming import StreamViewing
-from casesculpt_app.widgets.controls import STRETCH, Tool, button, column, label, row, scrolling
+from casesculpt_app.widgets.controls import Tool, button, label
 from casesculpt_app.widgets.facts import Facts
+from casesculpt_app.widgets.layouts import STRETCH, column, row, scrolling
 from casesculpt_app.widgets.title import Title
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.stream import StreamScene
 
 
 class CasePanel(QFrame):
@@ -30,7 +28,7 @@ class CasePanel(QFrame):
     def showEvent(self, event: QShowEvent) -> None:
         self.show_scene(self._viewing.scene)
 
-    def show_scene(self, scene: "StreamScene | None") -> None:
+    def show_scene(self, scene: "engine.StreamScene | None") -> None:
         if not self.isVisible():
             return
         case = None if scene is None else scene.frame.arriving if scene.case is None else scene.case
@@ -49,7 +47,7 @@ class CasePanel(QFrame):
         self.cells.show_facts(scene.replay.dataset.preview(case))
 
 
-def _story(scene: "StreamScene", case: int, came: int | None) -> str:
+def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
     frame = scene.frame
     if came is None:
         return "It is not in this stream."
@@ -65,11 +63,9 @@ def _story(scene: "StreamScene", case: int, came: int | None) -> str:
     runs = [list(run) for holds, run in groupby(live, lambda lane: case in lane.members) if holds]
     if not runs:
         return f"{text} No sieve holds it."
-    spans = ", ".join(f"{run[0].guess:.3g}" + f" to {run[-1].guess:.3g}" * (len(run) > 1) for run in runs)
+    ends = [run[:1] + run[1:][-1:] for run in runs]
+    spans = ", ".join(" to ".join(f"{lane.guess:.3g}" for lane in pair) for pair in ends)
     leader = "the leader among them" if case in frame.leader.members else "but not the leader"
-    return (
-        f"{text} It is in {sum(map(len, runs)):,} of {len(live):,} sieves, {leader}: "
-        f"{scene.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}."
-        + " Its slots are marked in the lanes."
-        * (scene.case is not None)
-    )
+    marked = "" if scene.case is None else " Its slots are marked in the lanes."
+    guesses = f"{scene.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}"
+    return f"{text} It is in {sum(map(len, runs)):,} of {len(live):,} sieves, {leader}: {guesses}.{marked}"

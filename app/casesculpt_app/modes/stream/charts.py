@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,24 +11,12 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPixmap, QResize
 
 from casesculpt.arrays import Floats
 from casesculpt.stream.registry import MEASURES, METHODS
+from casesculpt_app import engine
 from casesculpt_app.widgets.marks import is_on_screen, letters_for, stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
-if TYPE_CHECKING:
-    from casesculpt.stream.replays import Replay
-    from casesculpt.stream.trace import Series, StreamTrace
-
-_DASHES: tuple[list[float], ...] = (
-    [10, 2],
-    [6, 2],
-    [6, 2, 1, 2],
-    [4, 2],
-    [1, 2],
-    [1, 1, 1, 4],
-    [3, 4],
-    [8, 4],
-)
+_DASHES: list[list[float]] = [[10, 2], [6, 2], [6, 2, 1, 2], [4, 2], [1, 2], [1, 1, 1, 4], [3, 4], [8, 4]]
 _LETTERS = letters_for({name: method.label for name, method in METHODS.items()})
 _BADGE = 12
 _TITLES = MEASURES | {"retrieval_distance": "Total retrieval distance"}
@@ -45,7 +33,7 @@ _PIXELS_A_SWING = 7
 class Entrant(NamedTuple):
     """A method's line. The reference has no `code`, and so no mark."""
 
-    trace: "StreamTrace"
+    trace: "engine.StreamTrace"
     code: int | None
     dashes: list[float]
     style: str = ""
@@ -80,7 +68,7 @@ class Charts(Painted):
 
     def __init__(self) -> None:
         super().__init__("Charts")
-        self.replay: Replay | None = None
+        self.replay: engine.Replay | None = None
         self.step, self.span = 0, 1
         self.entrants: list[Entrant] = []
         self.charts: dict[str, Chart] = {}
@@ -88,7 +76,7 @@ class Charts(Painted):
         self._curves: QPixmap | None = None
         self.setMinimumSize(190, 200)
 
-    def show_step(self, replay: "Replay | None", step: int) -> None:
+    def show_step(self, replay: "engine.Replay | None", step: int) -> None:
         self.step = step
         span = min(next(s for s in _SPANS if s > step), replay.length) if replay else 1
         if replay is not self.replay or span != self.span:
@@ -166,7 +154,7 @@ class Charts(Painted):
                 return "\n".join([f"{MEASURES[measure]} at step {self.step:,}", *lines, _MEANINGS[measure]])
         return "A band shows the range of swings that are too quick to draw; its line is their mean."
 
-    def _series(self, entrant: Entrant, measure: str) -> "Series":
+    def _series(self, entrant: Entrant, measure: str) -> "engine.Series":
         """Up to the end of the axis, exactly."""
         whole = entrant.trace.charts[measure]
         part, end = whole.until(self.span - 1), _value(whole, self.span)
@@ -188,7 +176,7 @@ class Charts(Painted):
         low = math.floor(low / unit) * unit
         return low, max(math.ceil(high / unit) * unit, low + unit)
 
-    def _draw_axes(self, painter: QPainter, measure: str, chart: Chart, replay: "Replay") -> None:
+    def _draw_axes(self, painter: QPainter, measure: str, chart: Chart, replay: "engine.Replay") -> None:
         t, area, own = theme(), chart.area, _value(replay.trace.charts[measure], self.step)
         painter.setFont(font(11, bold=True))
         figure = "" if own is None else _short(own)
@@ -249,7 +237,7 @@ class Charts(Painted):
         painter.restore()
 
 
-def _entrants(replay: "Replay") -> list[Entrant]:
+def _entrants(replay: "engine.Replay") -> list[Entrant]:
     """A method keeps its dashes and letter whoever else runs. The one on show is solid and heavy."""
     entrants = []
     for name, trace in replay.traces.items():
@@ -258,7 +246,7 @@ def _entrants(replay: "Replay") -> list[Entrant]:
     return [*entrants, Entrant(replay.reference, None, [])]
 
 
-def _value(series: "Series", step: int) -> float | None:
+def _value(series: "engine.Series", step: int) -> float | None:
     return float(np.interp(step, series.steps, series.values)) if len(series.steps) else None
 
 

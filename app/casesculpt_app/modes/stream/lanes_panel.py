@@ -1,25 +1,22 @@
 """The method at work: its sieves, or its one set, and what the lane on show made of the arriving case."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.stream.registry import METHODS
+from casesculpt.words import count
+from casesculpt_app import engine
 from casesculpt_app.modes.stream.sieves import Headings, Sieves
 from casesculpt_app.modes.stream.slots import Slots
 from casesculpt_app.state.streaming import StreamViewing
-from casesculpt_app.widgets.controls import Line, column, label, panel, row, scrolling
+from casesculpt_app.widgets.controls import Line, label
+from casesculpt_app.widgets.layouts import column, dress, panel, row, scrolling
 from casesculpt_app.widgets.painted import RIGHT
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.stream import StreamScene
 
 
 class LanesPanel(QFrame):
     def __init__(self, viewing: StreamViewing) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self._viewing = viewing
         self.title, self.hint = label(" ", "title"), Line("muted", RIGHT)
         self.hint.setProperty("floating", True)  # Left out of figures.
@@ -32,8 +29,7 @@ class LanesPanel(QFrame):
         body = column(self._many, self._one)
         top = row(self.title, self.hint, grow=self.hint)
         layout = column(top, body, column(self.standing, self.verdict, gap=0), gap=2, grow=body)
-        layout.setContentsMargins(8, 7, 8, 5)
-        self.setLayout(layout)
+        dress(self, layout, (8, 7, 8, 5))
         self.setMinimumWidth(260)
         self._in_sight: tuple[object, ...] = ()
         self._reveal_soon = QTimer(self, singleShot=True, interval=0)
@@ -43,7 +39,7 @@ class LanesPanel(QFrame):
         self.slots.chosen.connect(viewing.select)
         self.show_scene(None)
 
-    def show_scene(self, scene: "StreamScene | None") -> None:
+    def show_scene(self, scene: "engine.StreamScene | None") -> None:
         has_sieves = scene is not None and scene.frame.leader.guess is not None
         self._many.setVisible(has_sieves)
         self._one.setVisible(not has_sieves)
@@ -56,7 +52,7 @@ class LanesPanel(QFrame):
             self.slots.show_scene(scene)
             return
         live = sum(not lane.retired for lane in scene.frame.lanes)
-        self.title.setText(f"{live:,} sieve{'s' * (live != 1)}")
+        self.title.setText(count(live, "sieve"))
         hint = "click it again to follow the leader" if scene.picked else "click one to see it on the map"
         self.hint.setText(hint)
         self.sieves.show_scene(scene, self._viewing.playback.blend_seconds)

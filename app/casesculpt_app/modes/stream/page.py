@@ -1,25 +1,22 @@
 """Stream mode: watch the sieves fill as the cases arrive, next to their rivals."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
 from casesculpt.stream.registry import MEASURES
+from casesculpt_app import engine
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.stream.case_panel import CasePanel
 from casesculpt_app.modes.stream.charts import Charts
 from casesculpt_app.modes.stream.lanes_panel import LanesPanel
 from casesculpt_app.modes.stream.settings_panel import RivalsButton, StreamControls
 from casesculpt_app.state.workbench import Workbench
-from casesculpt_app.widgets.controls import STRETCH, column, having, label, panel, row
+from casesculpt_app.widgets.controls import label
 from casesculpt_app.widgets.data_picker import DataPicker
+from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.map_card import MapCard
 from casesculpt_app.widgets.scrubber import Curve, Track
 from casesculpt_app.widgets.timeline import Timeline
-
-if TYPE_CHECKING:
-    from casesculpt.stream.replays import Replay
 
 
 class StreamPage(Page):
@@ -78,7 +75,7 @@ def _side_by_side(widths: dict[QWidget, int]) -> QSplitter:
     return made
 
 
-def _track(replay: "Replay") -> Track:
+def _track(replay: "engine.Replay") -> Track:
     measure = "competence" if len(replay.arrivals.held_out) else "size"
     own, best = replay.trace.charts[measure], replay.reference.charts[measure]
     curves = [

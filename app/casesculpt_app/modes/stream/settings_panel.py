@@ -9,19 +9,10 @@ from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
 from casesculpt.space.views import View
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import LONGEST_REPLAY, MOST_EVALUATION_CASES, ORDERS
+from casesculpt_app import engine
 from casesculpt_app.state.streaming import Streaming
-from casesculpt_app.widgets.controls import (
-    Amount,
-    Choice,
-    Foldout,
-    Tool,
-    check,
-    column,
-    field,
-    label,
-    row,
-    tip,
-)
+from casesculpt_app.widgets.controls import Amount, Choice, Foldout, Tool, check, field, label, tip
+from casesculpt_app.widgets.layouts import column, row
 from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
 
 _HINTS = {
@@ -123,16 +114,16 @@ class StreamControls(QFrame):
     def _summary(self) -> str:
         if (replay := self._streaming.replay) is None:
             return ""
-        from casesculpt.stream.opening import reading_notes
-
         arrivals = replay.arrivals
-        sample = f"{len(arrivals.evaluation):,} of " * (len(arrivals.evaluation) < arrivals.opening.count)
+        sample = (
+            f"{len(arrivals.evaluation):,} of " if len(arrivals.evaluation) < arrivals.opening.count else ""
+        )
         text = (
             f"Utility is measured on {sample}the first {arrivals.opening.count:,} "
             f"cases, and competence on {len(arrivals.held_out):,} held out, "
             f"by {DISTANCES[replay.space.distance.kind]} distance."
         )
-        return "\n\n".join([text, *reading_notes(replay.dataset)[:_MOST_NOTES]])
+        return "\n\n".join([text, *engine.reading_notes(replay.dataset)[:_MOST_NOTES]])
 
 
 class RivalsButton(Tool):

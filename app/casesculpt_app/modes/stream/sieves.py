@@ -6,21 +6,18 @@ When room is short, a full sieve that only repeats the one above it is drawn as 
 import math
 from bisect import bisect_right
 from itertools import accumulate, groupby, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.words import amount
+from casesculpt_app import engine
 from casesculpt_app.widgets.marks import star
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, LEFT, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.stream import StreamScene
-    from casesculpt.stream.frames import Lane
 
 _THINNEST, _COMFORTABLE, _THICKEST, _SMALLEST_TEXT = 4, 15, 26, 11
 _SLIVERS = "A thin lane is full, and no better or worse than the one above it."
@@ -50,11 +47,11 @@ def _box(column: tuple[float, float], top: float, height: float) -> QRectF:
     return QRectF(column[0], top, column[1], height)
 
 
-def _stands_out(scene: "StreamScene", lane: "Lane") -> bool:
+def _stands_out(scene: "engine.StreamScene", lane: "engine.Lane") -> bool:
     return lane.accepted or lane is scene.frame.shown or lane is scene.frame.leader
 
 
-def _decades(scene: "StreamScene") -> int:
+def _decades(scene: "engine.StreamScene") -> int:
     """Gains share one logarithmic axis, which ends at 1."""
     return math.ceil(math.log10(50 * scene.replay.settings.capacity))
 
@@ -64,8 +61,8 @@ class Sieves(Painted):
 
     def __init__(self) -> None:
         super().__init__("Sieves")
-        self.scene: StreamScene | None = None
-        self.rows: list[Lane] = []
+        self.scene: engine.StreamScene | None = None
+        self.rows: list[engine.Lane] = []
         self._room = 1
         self._repeats: list[bool] = []
         self._came_from: dict[int, tuple[float, float]] = {}
@@ -73,7 +70,7 @@ class Sieves(Painted):
         self._motion.advanced.connect(self.update)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def show_scene(self, scene: "StreamScene", seconds: float) -> None:
+    def show_scene(self, scene: "engine.StreamScene", seconds: float) -> None:
         rows, same_run = list(scene.frame.lanes[::-1]), self.scene and self.scene.replay is scene.replay
         live = sum(not lane.retired for lane in rows)
         # Room for the most lanes so far and one that retires, so that they keep their thickness.
@@ -162,7 +159,12 @@ class Sieves(Painted):
         return list(accumulate((_THINNEST if sliver else pitch for sliver in self.slivers), initial=0.0))
 
     def _draw_bars(
-        self, painter: QPainter, scene: "StreamScene", lane: "Lane", band: QRectF, columns: Columns
+        self,
+        painter: QPainter,
+        scene: "engine.StreamScene",
+        lane: "engine.Lane",
+        band: QRectF,
+        columns: Columns,
     ) -> None:
         t, capacity, leads = theme(), scene.replay.settings.capacity, lane is scene.frame.leader
         if lane is scene.frame.shown or leads:
@@ -200,7 +202,12 @@ class Sieves(Painted):
             )
 
     def _draw_numbers(
-        self, painter: QPainter, scene: "StreamScene", lane: "Lane", band: QRectF, columns: Columns
+        self,
+        painter: QPainter,
+        scene: "engine.StreamScene",
+        lane: "engine.Lane",
+        band: QRectF,
+        columns: Columns,
     ) -> None:
         t, top, height = theme(), band.top(), band.height()
         ink = t.ink if lane is scene.frame.shown or lane.accepted else t.muted
@@ -220,8 +227,8 @@ class Sieves(Painted):
     def _draw_signs(
         self,
         painter: QPainter,
-        scene: "StreamScene",
-        lane: "Lane",
+        scene: "engine.StreamScene",
+        lane: "engine.Lane",
         band: QRectF,
         columns: Columns,
         with_refusals: bool,
@@ -246,7 +253,7 @@ class Sieves(Painted):
             painter.drawLines([QLineF(x - arm, y - side, x + arm, y + side) for side in (arm, -arm)])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
-    def _lane_at(self, position: QPointF) -> "Lane | None":
+    def _lane_at(self, position: QPointF) -> "engine.Lane | None":
         place = bisect_right(self._edges(), position.y()) - 1
         return self.rows[place] if 0 <= place < len(self.rows) else None
 

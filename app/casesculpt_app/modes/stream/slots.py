@@ -1,19 +1,16 @@
 """The one set of a method without sieves, slot by slot."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from casesculpt.arrays import Floats
+from casesculpt_app import engine
 from casesculpt_app.widgets.marks import draw_marks, stamp
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.theme import px
-
-if TYPE_CHECKING:
-    from casesculpt.scenes.stream import StreamScene
 
 
 class Slots(Painted):
@@ -21,9 +18,9 @@ class Slots(Painted):
 
     def __init__(self) -> None:
         super().__init__("Slots of the case base")
-        self.scene: StreamScene | None = None
+        self.scene: engine.StreamScene | None = None
 
-    def show_scene(self, scene: "StreamScene | None") -> None:
+    def show_scene(self, scene: "engine.StreamScene | None") -> None:
         self.scene = scene
         self.update()
 

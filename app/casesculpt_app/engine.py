@@ -1,0 +1,68 @@
+"""The heavy part of the engine, loaded name by name on first use.
+
+scikit-learn, numba and pandas take seconds to import, and neither the window nor `--help` may wait for them.
+So the app writes `engine.run(...)`, and quotes annotations: "engine.Run". To add a name, import it below.
+"""
+
+# ruff: noqa: F401
+import ast
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from casesculpt.compress import exports, reports
+    from casesculpt.compress.evaluation import accuracy_on_test_rows
+    from casesculpt.compress.exports import ROLES, deletion_steps, roles
+    from casesculpt.compress.inspection import Worth, history, influence_matrix, suspects
+    from casesculpt.compress.reports import all_notes, time_text
+    from casesculpt.compress.runs import Run, prepare, run
+    from casesculpt.compress.trace import Measures
+    from casesculpt.data.corrections import corrected_table
+    from casesculpt.data.dataset import Dataset
+    from casesculpt.data.finding import locate, read_chunks
+    from casesculpt.data.interpreting import interpret
+    from casesculpt.data.sources import Sources
+    from casesculpt.experiments.gallery import Gallery, KeptMap, Panel, gallery
+    from casesculpt.experiments.gathering import Data, gather, require_not_an_input
+    from casesculpt.experiments.grid import run_grid
+    from casesculpt.experiments.results import Results, band, brief, typical
+    from casesculpt.experiments.sheets import Row, Sheet, SheetColumn, holds_many, write_sheets
+    from casesculpt.experiments.tables import summary, tables
+    from casesculpt.files.cells import text_at
+    from casesculpt.files.limits import require_shape
+    from casesculpt.files.reading import sheet_names, table_from_text
+    from casesculpt.files.table import Table
+    from casesculpt.files.writing import replacing, require_separate, require_table_suffix, write_rows
+    from casesculpt.loading import from_arrays, load
+    from casesculpt.maps.opening import GOOD_ENOUGH, Judged, Mappable, best_view, quick_view
+    from casesculpt.maps.picture import Paint, draw
+    from casesculpt.maps.projection import Projection
+    from casesculpt.maps.regions import Canvas, build_map
+    from casesculpt.scenes import captions
+    from casesculpt.scenes.compress import CompressScene, CompressScenes
+    from casesculpt.scenes.scene import Scene
+    from casesculpt.scenes.stream import StreamScene, StreamScenes
+    from casesculpt.stream.footprint import MOST_CASES
+    from casesculpt.stream.frames import Lane
+    from casesculpt.stream.opening import Opening, reading_notes
+    from casesculpt.stream.ordering import require_streamable
+    from casesculpt.stream.passes import one_pass
+    from casesculpt.stream.replays import Replay, replay, require_replayable
+    from casesculpt.stream.trace import Series, StreamTrace
+    from casesculpt.warming import warm_up
+    from casesculpt.workspace import Workspace, open_workspace, save_workspace
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _homes():
+            raise AttributeError(name)
+        return getattr(__import__(_homes()[name], fromlist=[name]), name)
+
+
+@cache
+def _homes() -> dict[str, str | None]:
+    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
+    return {
+        name.name: node.module for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names
+    }
