@@ -73,7 +73,8 @@ class ProportionState(State):
         self._sum_afresh(np.flatnonzero(self._votes.sum(axis=0) < self._trusted))
 
     def scores(self) -> Floats:
-        return -np.where(self._class_counts()[:, None] > 0, self._votes, 0).T
+        counts = np.bincount(self.cases.y[self.alive], minlength=self.cases.n_classes)
+        return -np.where(counts[:, None] > 0, self._votes, 0).T
 
     def scores_without_each(self) -> Floats:
         if self._shares is None:
@@ -90,9 +91,6 @@ class ProportionState(State):
 
     def energies(self) -> Floats:
         return 1 + self.scaled(self.scores(), scaled=False)
-
-    def _class_counts(self) -> Ints:
-        return np.bincount(self.cases.y[self.alive], minlength=self.cases.n_classes)
 
     def _sum_afresh(self, queries: Ints) -> None:
         if len(queries):

@@ -10,18 +10,29 @@ The pair {u, u} gives the single-case term. A score takes the first kind off cla
 than adding it to the others.
 """
 
-from typing import Self
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import int16
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import TooLarge
-from casesculpt.jit import inline, kernel
+from casesculpt.jit import inline, kernel, lean
 from casesculpt.predictors.base import NO_OWN_ROW, State
 from casesculpt.predictors.coat_ranks import CaseRanks, QueryRanks
-from casesculpt.predictors.dense import DenseAppraiser, DensePredictor, add_influences, judge, may_lose
-from casesculpt.predictors.scoring import LossShape, loss
+from casesculpt.predictors.dense import (
+    DenseAppraiser,
+    DensePredictor,
+    Departure,
+    Jury,
+    Part,
+    add_influences,
+    judge,
+    may_lose,
+)
+from casesculpt.predictors.scoring import loss
 from casesculpt.work import in_slices
 
 _RANKABLE = 16_000
@@ -40,7 +51,6 @@ class InversionState(State):
             )
         if "ranks" not in predictor.cache:
             predictor.cache["ranks"] = CaseRanks.of(self.cases)
-        self.between = predictor.cache["ranks"].between
         self.ranks = QueryRanks.of(self.cases, predictor.cache["ranks"], queries)
         self._recount()
 
@@ -59,7 +69,7 @@ class InversionState(State):
             self.alive = self.alive.copy()
             self.alive[case] = alive[case]
             share = np.zeros(self._totals.shape, int16)
-            _add_share(case, 0, len(self.own), *self._layout(), share)
+            _add_share(case, self.alive, self.cases.y, self.ranks, share)
             self._totals += share if alive[case] else -share
 
     def scores(self) -> Ints:
@@ -72,55 +82,62 @@ class InversionState(State):
     def _without_own_rows(self) -> Ints:
         share = np.zeros(self._totals.shape, int16)
         if (self.own != NO_OWN_ROW).any():
-            _add_own_shares(self.own, *self._layout(), share)
+            _add_own_shares(self.own, self.alive, self.cases.y, self.ranks.between, share)
         return self._totals - share
 
-    def _layout(self) -> tuple[Mask, Ints, Ints, Ints, Ints]:
-        return self.alive, self.cases.y, self.between, self.ranks.from_case, self.ranks.from_query
-
     def _recount(self) -> None:
-        totals = np.zeros((self.cases.n_classes + 1, len(self.own)), np.int32)
-        layout = (*self._layout()[:-1], self.ranks.nearest_first, totals)
-        if len(self.own) > len(self.alive):
-            in_slices(lambda part: _count(part.start, part.stop, *layout), len(self.own), 4 * len(self.alive))
-        else:  # Each slice builds every case's table, which few queries do not repay.
-            _count(0, len(self.own), *layout)
+        alive, y, count = self.alive, self.cases.y, len(self.own)
+        totals = np.zeros((self.cases.n_classes + 1, count), np.int32)
+        # Each slice builds every case's table, which few queries do not repay.
+        cost = 4 * len(alive) if count > len(alive) else 0
+        in_slices(lambda part: _count(part.start, part.stop, alive, y, self.ranks, totals), count, cost)
         self._totals = totals
 
 
-class InversionAppraiser(DenseAppraiser):
-    """Keeps each case's share of each score: `_mine[t, u]` of u's class, `_theirs[t, r, u]` of the others."""
+class _Shares(NamedTuple):
+    """For reference case t and packed case u: the ranks of d(u, t), and u's share of each score."""
 
+    from_case: Ints
+    from_query: Ints
+    mine: Ints  # [t, u], of u's class
+    theirs: Ints  # [t, r, u], of the others
+    scores: Ints
+
+
+class _Partner(NamedTuple):
+    """Case v: its class, and the ranks of its distances to and from a reference case and each packed case."""
+
+    label: int16
+    to_t: int
+    from_t: int
+    outward: Ints
+    inward: Ints
+
+
+class InversionAppraiser(DenseAppraiser):
     state: InversionState
+    shift_type = int16
 
     def _build(self) -> None:
-        state, packed = self.state, self._packed
-        self._scores = np.ascontiguousarray(state.scores())
-        self._from_case = np.ascontiguousarray(state.ranks.from_case[packed].T)
-        self._from_query = np.ascontiguousarray(state.ranks.from_query[packed].T)
-        self._mine = np.zeros(self._from_case.shape, int16)
-        self._theirs = np.zeros((len(state.own), state.cases.n_classes, len(packed)), int16)
-        outward = state.between if len(packed) == len(state.alive) else state.between[np.ix_(packed, packed)]
-        inward = np.empty_like(outward)
+        state, packed, ranks = self.state, self._packed, self.state.ranks
+        self._shares = shares = _Shares(
+            from_case=np.ascontiguousarray(ranks.from_case[packed].T),
+            from_query=np.ascontiguousarray(ranks.from_query[packed].T),
+            mine=np.zeros((len(state.own), len(packed)), int16),
+            theirs=np.zeros((len(state.own), state.cases.n_classes, len(packed)), int16),
+            scores=np.ascontiguousarray(state.scores()),
+        )
+        outward = ranks.between if len(packed) == len(state.alive) else ranks.between[np.ix_(packed, packed)]
+        inward, own = np.empty_like(outward), self._place[state.own]
         in_slices(lambda rows: np.copyto(inward[rows], outward[:, rows].T), len(packed), 20 * len(packed))
-        layout = (self._place[state.own], self._y, outward, inward, *self._shares())
         in_slices(
-            lambda part: _fill_shares(part.start, part.stop, *layout),
+            lambda part: _fill_shares(part.start, part.stop, own, self._y, outward, inward, shares),
             len(state.own), len(packed) ** 2 / 10, "Weighing cases",
         )  # fmt: skip
 
-    def _shares(self) -> tuple[Ints, Ints, Ints, Ints]:
-        return self._from_case, self._from_query, self._mine, self._theirs
-
-    def _prepare(self, gone: int, place: int) -> tuple[object, ...]:
-        state, packed = self.state, self._packed[: self._size]
-        outward, inward = state.between[gone, packed], state.between[packed, gone]
-        y = self._y[: self._size]
-        return gone, place, state.cases.y[gone], state.own, y, outward, inward, *self._shares(), self._scores
-
-    @staticmethod
-    def _sweep(*arguments: object) -> float:
-        return _sweep(*arguments)
+    def _sweeper(self, gone: Departure) -> Callable[..., float]:
+        between, packed = self.state.ranks.between, self._packed[: self._size]
+        return partial(_sweep, self._shares, between[gone.case, packed], between[packed, gone.case])
 
 
 class CoAT(DensePredictor):
@@ -143,45 +160,29 @@ def _unlike(u_to_t: int, u_to_v: int, t_to_u: int, t_to_v: int) -> int16:
     return int16(int16(t_to_v <= t_to_u) + int16(u_to_v <= u_to_t))
 
 
-@kernel
-def _add_share(
-    v: int,
-    lo: int,
-    hi: int,
-    alive: Mask,
-    y: Ints,
-    between: Ints,
-    from_case: Ints,
-    from_query: Ints,
-    share: Ints,
-) -> None:
-    """Add the pairs of v with itself and each present case, for queries lo to hi."""
-    v_to_t, t_to_v, to_v, common = (
-        from_case[v, lo:hi],
-        from_query[v, lo:hi],
-        share[y[v], lo:hi],
-        share[-1, lo:hi],
-    )
+@lean
+def _add_share(v: int, alive: Mask, y: Ints, ranks: QueryRanks, share: Ints) -> None:
+    """Add the pairs of v with itself and each present case."""
+    between, from_case, from_query, _ = ranks
+    v_to_t, t_to_v, to_v, common = from_case[v], from_query[v], share[y[v]], share[-1]
     for u in range(len(y)):
         if not alive[u] and u != v:
             continue
-        u_to_t, u_to_v, v_to_u = from_case[u, lo:hi], between[u, v], between[v, u]
+        u_to_t, u_to_v, v_to_u = from_case[u], between[u, v], between[v, u]
         if y[u] == y[v]:
-            for t in range(hi - lo):
+            for t in range(len(common)):
                 common[t] += _alike(u_to_t[t], u_to_v, v_to_t[t], v_to_u)
         else:
-            t_to_u, to_u = from_query[u, lo:hi], share[y[u], lo:hi]
-            for t in range(hi - lo):
+            t_to_u, to_u = from_query[u], share[y[u]]
+            for t in range(len(common)):
                 to_u[t] += _unlike(u_to_t[t], u_to_v, t_to_u[t], t_to_v[t])
                 to_v[t] += _unlike(v_to_t[t], v_to_u, t_to_v[t], t_to_u[t])
-    for t in range(hi - lo):
+    for t in range(len(common)):
         to_v[t] -= common[t]
 
 
-@kernel
-def _add_own_shares(
-    own: Ints, alive: Mask, y: Ints, between: Ints, from_case: Ints, from_query: Ints, share: Ints
-) -> None:
+@lean
+def _add_own_shares(own: Ints, alive: Mask, y: Ints, between: Ints, share: Ints) -> None:
     """Query t *is* case v here, so d(v,t) = 0 and d(u,t) = d(u,v), and only one comparison is left."""
     for t, v in enumerate(own):
         if v == NO_OWN_ROW or not alive[v]:
@@ -196,11 +197,9 @@ def _add_own_shares(
 
 
 @kernel
-def _count(
-    lo: int, hi: int, alive: Mask, y: Ints, between: Ints, from_case: Ints, nearest_first: Ints, totals: Ints
-) -> None:
+def _count(lo: int, hi: int, alive: Mask, y: Ints, ranks: QueryRanks, totals: Ints) -> None:
     """Every pair at once, in O(n) a query: each comparison's sum over v is a count of ranks."""
-    n = len(y)
+    n, (between, from_case, _, nearest_first) = len(y), ranks
     friends, enemies = np.empty(2 * n + 2, np.int32), np.empty(2 * n + 2, np.int32)
     common = totals[-1, lo:hi]
     for u in range(n):
@@ -214,9 +213,9 @@ def _count(
         for rank in range(2 * n + 1):
             enemies[rank + 1] += enemies[rank]
             friends[2 * n - rank] += friends[2 * n + 1 - rank]
-        ranks, to_u = from_case[u, lo:hi], totals[y[u], lo:hi]
+        u_to_t, to_u = from_case[u, lo:hi], totals[y[u], lo:hi]
         for t in range(hi - lo):
-            code = np.uint16(ranks[t])
+            code = np.uint16(u_to_t[t])
             to_u[t] += enemies[code] - friends[code]
             common[t] += friends[code]
     seen, nearer_enemies = np.empty(len(totals), np.int32), np.empty(len(totals), np.int32)
@@ -237,77 +236,68 @@ def _count(
             totals[r, t] += nearer_enemies[r]
 
 
-@kernel
-def _add_pairs(
-    sign: int16, class_v: int16, v_to_t: int16, t_to_v: int16, y: Ints, v_to_u: Ints, u_to_v: Ints,
-    u_to_t: Ints, t_to_u: Ints, mine: Ints, theirs: Ints,
-) -> None:  # fmt: skip
-    """For one reference case, add the pair {u, v} to the share of every packed case u."""
+@lean
+def _add_pairs(sign: int16, t: int, v: _Partner, y: Ints, shares: _Shares) -> None:
+    """For reference case t, add the pair {u, v} to the share of every packed case u."""
+    class_v, v_to_t, t_to_v, v_to_u, u_to_v = v
+    from_case, from_query, mine, theirs, _ = shares
     for u in range(len(y)):
-        alike = _alike(u_to_t[u], u_to_v[u], v_to_t, v_to_u[u])
-        to_u = _unlike(u_to_t[u], u_to_v[u], t_to_u[u], t_to_v)
-        to_v = _unlike(v_to_t, v_to_u[u], t_to_v, t_to_u[u])
+        alike = _alike(from_case[t, u], u_to_v[u], v_to_t, v_to_u[u])
+        to_u = _unlike(from_case[t, u], u_to_v[u], from_query[t, u], t_to_v)
+        to_v = _unlike(v_to_t, v_to_u[u], t_to_v, from_query[t, u])
         same = y[u] == class_v
-        mine[u] += sign * (int16(-alike) if same else to_u)
-        theirs[u] += sign * (int16(0) if same else to_v)
+        mine[t, u] += sign * (int16(-alike) if same else to_u)
+        theirs[t, class_v, u] += sign * (int16(0) if same else to_v)
 
 
-@kernel
-def _fill_shares(
-    lo: int, hi: int, own: Ints, y: Ints, outward: Ints, inward: Ints,
-    from_case: Ints, from_query: Ints, mine: Ints, theirs: Ints,
-) -> None:  # fmt: skip
+@lean
+def _fill_shares(lo: int, hi: int, own: Ints, y: Ints, outward: Ints, inward: Ints, shares: _Shares) -> None:
     for start in range(lo, hi, _REFERENCES_IN_CACHE):
         for v in range(len(y)):
             for t in range(start, min(start + _REFERENCES_IN_CACHE, hi)):
                 if v != own[t]:
-                    _add_pairs(
-                        int16(1), y[v], from_case[t, v], from_query[t, v], y, outward[v], inward[v],
-                        from_case[t], from_query[t], mine[t], theirs[t, y[v]],
-                    )  # fmt: skip
+                    to_t, from_t = shares.from_case[t, v], shares.from_query[t, v]
+                    _add_pairs(int16(1), t, _Partner(y[v], to_t, from_t, outward[v], inward[v]), y, shares)
 
 
-@kernel
-def _sweep(
-    lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints,
-    outward: Ints, inward: Ints, from_case: Ints, from_query: Ints, mine: Ints, theirs: Ints, scores: Ints,
-    favoured: Ints, truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
-    totals: Floats, tally: Ints,
-) -> float:  # fmt: skip
-    size, total_loss = len(y), 0.0
-    shift, reach = np.empty(size, int16), 2 * size  # One case moves a difference of scores by at most 2n.
-    for t in range(lo, hi):
-        if gone != NO_OWN_ROW:
-            to_t, from_t, counted = from_case[t, place], from_query[t, place], gone != own_case[t]
-            scores[t, class_gone] -= counted * mine[t, place]
-            for r in range(len(tally) - 1):
-                scores[t, r] -= counted * theirs[t, r, place]
-                theirs[t, r, place] = theirs[t, r, size]
-            from_case[t, place], from_query[t, place] = from_case[t, size], from_query[t, size]
-            mine[t, place] = mine[t, size]
-            if counted:
-                _add_pairs(
-                    int16(-1), int16(class_gone), to_t, from_t, y, outward, inward,
-                    from_case[t], from_query[t], mine[t], theirs[t, class_gone],
-                )  # fmt: skip
-        true, skipped = truth[t], int(own[t] != NO_OWN_ROW)
-        gap, unit, unit_less = judge(scores[t], favoured, true, t, tally), units[skipped], units[skipped + 1]
-        total_loss += weights[t] * loss(gap * unit, shape)
-        with_loss = may_lose(gap * unit, shape) or may_lose((gap + reach) * unit_less, shape)
-        if not (with_loss or with_gap):
+@inline
+def _take_out(t: int, counted: bool, gone: Departure, outward: Ints, inward: Ints, shares: _Shares) -> None:
+    """Take a case out of reference case t's scores and shares, and move the last packed case to its place."""
+    from_case, from_query, mine, theirs, scores = shares
+    place, last = gone.place, len(gone.y)
+    partner = _Partner(int16(gone.label), from_case[t, place], from_query[t, place], outward, inward)
+    scores[t, gone.label] -= counted * mine[t, place]
+    for r in range(scores.shape[1]):
+        scores[t, r] -= counted * theirs[t, r, place]
+        theirs[t, r, place] = theirs[t, r, last]
+    from_case[t, place], from_query[t, place] = from_case[t, last], from_query[t, last]
+    mine[t, place] = mine[t, last]
+    if counted:
+        _add_pairs(int16(-1), t, partner, gone.y, shares)
+
+
+@lean
+def _sweep(shares: _Shares, outward: Ints, inward: Ints, gone: Departure, jury: Jury, part: Part) -> float:
+    scores, y, shift, total_loss = shares.scores, gone.y, part.shift, 0.0
+    reach = 2 * len(y)  # One case moves a difference of scores by at most 2n.
+    for t in range(part.lo, part.hi):
+        if gone.case != NO_OWN_ROW:
+            _take_out(t, gone.case != jury.own[t], gone, outward, inward, shares)
+        true, hearing = jury.truth[t], judge(scores[t], t, len(y), jury, part.tally)
+        total_loss += hearing.weight * loss(hearing.gap, jury.shape)
+        with_loss = may_lose(hearing, hearing.lead + reach, jury.shape)
+        if not (with_loss or jury.with_gap):
             continue
         shift[:] = -2 * reach
-        own_class, true_class, true_code = mine[t], theirs[t, true], int16(true)
-        for r in range(len(tally) - 1):
-            behind = scores[t, true] - scores[t, r] - gap
+        own_class, true_class, true_code = shares.mine[t], shares.theirs[t, true], int16(true)
+        for r in range(scores.shape[1]):
+            behind = scores[t, true] - scores[t, r] - hearing.lead
             if r != true and behind >= -reach:
-                rival_class, rival_code, start = theirs[t, r], int16(r), int16(behind)
-                for u in range(size):
+                rival_class, rival_code, start = shares.theirs[t, r], int16(r), int16(behind)
+                for u in range(len(y)):
                     share = own_class[u]
                     lost = int16(true_class[u] + (share if y[u] == true_code else int16(0)))
                     won = int16(rival_class[u] + (share if y[u] == rival_code else int16(0)))
                     shift[u] = max(shift[u], int16(start + won - lost))
-        add_influences(
-            shift, gap, gap * unit, unit_less, weights[t], own[t], shape, with_loss, with_gap, totals
-        )
+        add_influences(shift, hearing.lead, hearing, with_loss, jury, part.totals)
     return total_loss

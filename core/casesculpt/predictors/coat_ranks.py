@@ -1,7 +1,6 @@
 """Distances as 16-bit ranks. CoAT only compares, and ranks compare alike at a quarter of the size."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from casesculpt.work import in_slices
 _STAGE = "Ranking distances"
 
 
-@dataclass(frozen=True, eq=False)
-class CaseRanks:
+class CaseRanks(NamedTuple):
     """`between[u, v]` ranks d(u, v) among the distances from u to every case, which `rising[u]` lists."""
 
     rising: Floats
@@ -34,14 +32,14 @@ class CaseRanks:
         return cls(rising, between)
 
 
-@dataclass(frozen=True, eq=False)
-class QueryRanks:
+class QueryRanks(NamedTuple):
     """d(u, t) ranked two ways, both (cases, queries).
 
-    `from_case` compares with `CaseRanks.between[u]`, and `from_query` with other cases for the same
+    `from_case` compares with the cases' own `between[u]`, and `from_query` with other cases for the same
     t. `nearest_first[t]` lists the cases, as ~case when the next one is exactly as far.
     """
 
+    between: Ints
     from_case: Ints
     from_query: Ints
     nearest_first: Ints
@@ -61,7 +59,7 @@ class QueryRanks:
 
         in_slices(lambda u: _rank_among(ranks.rising[u], distances[u], from_case[u]), n, 30 * m, _STAGE)
         in_slices(rank_for_queries, m, 60 * n, _STAGE)
-        return cls(from_case, from_query, nearest_first)
+        return cls(ranks.between, from_case, from_query, nearest_first)
 
 
 @kernel

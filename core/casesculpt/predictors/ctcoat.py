@@ -4,20 +4,27 @@ Up to a term that is the same for every class, E(t, r) = −(2n + 1)·P_r(t) + Q
 P_r(t) sums σS(t, i) over class r, P(t) over all cases, and Q_r sums σS(i, j) over i of class r and all j.
 """
 
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import kernel
+from casesculpt.jit import lean
 from casesculpt.predictors.base import NO_OWN_ROW, Cases, State
 from casesculpt.predictors.dense import (
     DenseAppraiser,
     DensePredictor,
+    Departure,
+    Jury,
+    Part,
     add_influences,
     judge,
     lowest_other,
     may_lose,
 )
-from casesculpt.predictors.scoring import LossShape, loss
+from casesculpt.predictors.scoring import loss
 from casesculpt.work import in_slices
 
 _ROWS_AT_ONCE = 256
@@ -79,8 +86,8 @@ class SimilarityState(State):
         present, scores = np.flatnonzero(self.alive), np.empty(self.pull.shape[::-1])
         own_class, skips = np.full(len(self.own), NO_OWN_ROW), self.skips_own_row()
         own_class[skips] = self.cases.y[self.own[skips]]
-        counts, cohesion = class_totals(self.cases.y[present], self.mutual[:, present])
-        _all_scores(np.ascontiguousarray(self.pull.T), own_class, counts, cohesion, scores)
+        sums = _sums_of(self.cases.y[present], self.mutual[:, present])
+        _all_scores(np.ascontiguousarray(self.pull.T), own_class, sums, scores)
         return scores
 
     def energies(self) -> Floats:
@@ -91,41 +98,48 @@ class SimilarityState(State):
         return self.scores() + common[:, None]
 
 
-def class_totals(y: Ints, mutual: Floats) -> tuple[Floats, Floats]:
-    """n_r and Q_r, from the present cases' columns of `mutual`."""
-    classes = len(mutual)
-    return np.bincount(y, minlength=classes).astype(float), np.bincount(
-        y, mutual.sum(axis=0), classes
-    ).astype(float)
+class _Sums(NamedTuple):
+    counts: Floats  # n_r
+    cohesion: Floats  # Q_r
+    overall: Floats  # P(u) for each present case
+    most: float  # the largest of those
+
+
+def _sums_of(y: Ints, mutual: Floats) -> _Sums:
+    """From the present cases' classes, and their columns of `mutual`."""
+    classes, overall = len(mutual), mutual.sum(axis=0)
+    counts, cohesion = np.bincount(y, minlength=classes), np.bincount(y, overall, classes)
+    return _Sums(counts.astype(float), cohesion.astype(float), overall, overall.max(initial=0))
+
+
+class _Attraction(NamedTuple):
+    similarity: Floats  # (reference cases, packed cases)
+    closest: Floats  # a bound on each row of that
+    pull: Floats  # (reference cases, classes)
+    mutual: Floats  # (classes, packed cases)
+    scores: Floats  # as `pull`
 
 
 class SimilarityAppraiser(DenseAppraiser):
     state: SimilarityState
+    shift_type = float
 
     def _build(self) -> None:
-        state = self.state
-        self._similarity = np.ascontiguousarray(state.similarity[self._packed].T)
-        self._pull, self._mutual = state.pull.T.copy(), np.ascontiguousarray(state.mutual[:, self._packed])
-        self._own_rows = np.flatnonzero(self._place[state.own] != NO_OWN_ROW)
+        state, own = self.state, self._place[self.state.own]
+        similarity = np.ascontiguousarray(state.similarity[self._packed].T)
         # A reference case never looks at its own column, and a 1 there would spoil the bound.
-        self._similarity[self._own_rows, self._place[state.own[self._own_rows]]] = 0
-        self._closest = self._similarity.max(axis=1, initial=0)
+        similarity[own != NO_OWN_ROW, own[own != NO_OWN_ROW]] = 0
+        pull, mutual = state.pull.T.copy(), np.ascontiguousarray(state.mutual[:, self._packed])
+        closest = similarity.max(axis=1, initial=0)
+        self._attraction = _Attraction(similarity, closest, pull, mutual, np.empty_like(pull))
         self._X = state.cases.X[self._packed]
 
-    def _prepare(self, gone: int, place: int) -> tuple[object, ...]:
-        cases, size, mutual = self.state.cases, self._size, self._mutual
-        if gone != NO_OWN_ROW:
-            mutual[:, place], self._X[place] = mutual[:, size], self._X[size]
-            mutual[cases.y[gone], :size] -= similarities(cases, self._X[:size], cases.X[[gone]])[:, 0]
-        y, overall = self._y[:size], mutual[:, :size].sum(axis=0)
-        return (
-            gone, place, cases.y[gone], self.state.own, y, self._similarity, self._closest, self._pull,
-            mutual, overall, overall.max(initial=0), *class_totals(y, mutual[:, :size]),
-        )  # fmt: skip
-
-    @staticmethod
-    def _sweep(*arguments: object) -> float:
-        return _sweep(*arguments)
+    def _sweeper(self, gone: Departure) -> Callable[..., float]:
+        cases, size, mutual = self.state.cases, self._size, self._attraction.mutual
+        if gone.case != NO_OWN_ROW:
+            mutual[:, gone.place], self._X[gone.place] = mutual[:, size], self._X[size]
+            mutual[gone.label, :size] -= similarities(cases, self._X[:size], cases.X[[gone.case]])[:, 0]
+        return partial(_sweep, self._attraction, _sums_of(gone.y, mutual[:, :size]))
 
 
 class CtCoAT(DensePredictor):
@@ -137,74 +151,61 @@ class CtCoAT(DensePredictor):
         return len(self.cases_) * (20 + 0.2 * self.cases_.X.shape[1])
 
 
-@kernel
-def _scores(pull: Floats, own_class: int, counts: Floats, cohesion: Floats, out: Floats) -> None:
+@lean
+def _scores(pull: Floats, own_class: int, sums: _Sums, out: Floats) -> None:
     """One query's scores. Its own row lies at the query, so that row's sums are the query's own."""
     skipped = own_class != NO_OWN_ROW
-    n, overall = counts.sum() - skipped, pull.sum() - skipped
+    n, overall = sums.counts.sum() - skipped, pull.sum() - skipped
     for r in range(len(out)):
         mine = r == own_class
-        count, within = counts[r] - mine, cohesion[r] - skipped * pull[r] - mine * overall
+        count, within = sums.counts[r] - mine, sums.cohesion[r] - skipped * pull[r] - mine * overall
         out[r] = -(2 * n + 1) * (pull[r] - mine) + within + (overall + 1) * count if count else 0.0
 
 
-@kernel
-def _all_scores(pull: Floats, own_class: Ints, counts: Floats, cohesion: Floats, out: Floats) -> None:
+@lean
+def _all_scores(pull: Floats, own_class: Ints, sums: _Sums, out: Floats) -> None:
     for t in range(len(pull)):
-        _scores(pull[t], own_class[t], counts, cohesion, out[t])
+        _scores(pull[t], own_class[t], sums, out[t])
 
 
-@kernel
-def _sweep(
-    lo: int, hi: int, gone: int, place: int, class_gone: int, own_case: Ints, y: Ints, similarity: Floats,
-    closest: Floats, pull: Floats, mutual: Floats, overall: Floats, most: float,
-    counts: Floats, cohesion: Floats,
-    favoured: Ints, truth: Ints, weights: Floats, own: Ints, units: Floats, shape: LossShape, with_gap: bool,
-    totals: Floats, tally: Ints,
-) -> float:  # fmt: skip
+@lean
+def _sweep(attraction: _Attraction, sums: _Sums, gone: Departure, jury: Jury, part: Part) -> float:
     """Without u, at similarity s, the score of r is
 
     score + 2·P_r − mutual[r, u] − s·n_r + [y_u = r]·(2n·s − overall[u] − P),
 
     where an own row, left out of n, n_r and P, is still in `mutual` and `overall` with weight s.
     """
-    size, total_loss = len(y), 0.0
-    scores, shift = np.empty(len(tally) - 1), np.empty(size)
-    for t in range(lo, hi):
-        if gone != NO_OWN_ROW:
-            pull[t, class_gone] -= 1.0 if gone == own_case[t] else similarity[t, place]
-            similarity[t, place] = similarity[t, size]
-        true, skipped = truth[t], int(own[t] != NO_OWN_ROW)
-        own_class = np.int64(y[own[t]]) if skipped else NO_OWN_ROW
-        _scores(pull[t], own_class, counts, cohesion, scores)
-        gap, unit, unit_less = judge(scores, favoured, true, t, tally), units[skipped], units[skipped + 1]
-        total_loss += weights[t] * loss(gap * unit, shape)
+    similarity, closest, pull, mutual, all_scores = attraction
+    y, size, shift, total_loss = gone.y, len(gone.y), part.shift, 0.0
+    for t in range(part.lo, part.hi):
+        if gone.case != NO_OWN_ROW:
+            pull[t, gone.label] -= 1.0 if gone.case == jury.own[t] else similarity[t, gone.place]
+            similarity[t, gone.place] = similarity[t, size]
+        true, own, scores = jury.truth[t], jury.places[jury.own[t]], all_scores[t]
+        skipped = int(own != NO_OWN_ROW)
+        own_class = np.int64(y[own]) if skipped else NO_OWN_ROW
+        _scores(pull[t], own_class, sums, scores)
+        hearing = judge(scores, t, size, jury, part.tally)
+        total_loss += hearing.weight * loss(hearing.gap, jury.shape)
         for r in range(len(scores)):
             scores[r] += 2 * (pull[t, r] - (r == own_class))
         near, slope, drawn = similarity[t], 2.0 * size - skipped, pull[t].sum() - skipped
         base = scores[true] - lowest_other(scores, true)
-        reach = 2 * most + drawn + 3 * (size + 1) * closest[t]
-        with_loss = may_lose(gap * unit, shape) or may_lose((base + reach) * unit_less, shape)
-        if not (with_loss or with_gap):
+        reach = 2 * sums.most + drawn + 3 * (size + 1) * closest[t]
+        with_loss = may_lose(hearing, base + reach, jury.shape)
+        if not (with_loss or jury.with_gap):
             continue
         shift[:] = -np.inf
         for r in range(len(scores)):
             behind = scores[true] - scores[r] - base
             if r != true and behind >= -reach:
-                true_class, rival_class, true_code, rival_code = (
-                    mutual[true],
-                    mutual[r],
-                    np.int16(true),
-                    np.int16(r),
-                )
-                surplus = counts[true] - counts[r] - 2.0 * ((true == own_class) - (r == own_class))
+                true_code, rival_code = np.int16(true), np.int16(r)
+                surplus = sums.counts[true] - sums.counts[r] - 2.0 * ((true == own_class) - (r == own_class))
                 for u in range(size):
-                    member = slope * near[u] - overall[u] - drawn
+                    member = slope * near[u] - sums.overall[u] - drawn
                     member = member if y[u] == true_code else (-member if y[u] == rival_code else 0.0)
-                    shift[u] = max(
-                        shift[u], behind + rival_class[u] - true_class[u] - near[u] * surplus + member
-                    )
-        add_influences(
-            shift, base, gap * unit, unit_less, weights[t], own[t], shape, with_loss, with_gap, totals
-        )
+                    moved = behind + mutual[r, u] - mutual[true, u] - near[u] * surplus + member
+                    shift[u] = max(shift[u], moved)
+        add_influences(shift, base, hearing, with_loss, jury, part.totals)
     return total_loss

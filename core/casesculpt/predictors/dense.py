@@ -1,12 +1,14 @@
 """What CoAT and CtCoAT share: every case sways every reference case, on the scale n²."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.errors import TooLarge
-from casesculpt.jit import inline, kernel
+from casesculpt.jit import inline, lean
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Predictor
 from casesculpt.predictors.scoring import LossShape, loss, signature
 from casesculpt.space.distance import Distance
@@ -16,6 +18,48 @@ MAX_TERMS = 600_000_000
 """Cases × reference cases × classes: 1.2 GB of 16-bit shares."""
 _PAIRS_A_PART = 150_000
 _MOST_PARTS = 4
+
+
+class Departure(NamedTuple):
+    """The case that has just left its place to the last packed one, or NO_OWN_ROW before any has."""
+
+    case: int
+    place: int
+    label: int
+    y: Ints  # the classes of the packed cases that remain
+
+
+class Jury(NamedTuple):
+    """The reference cases, and how their gaps are scored."""
+
+    truth: Ints
+    weights: Floats
+    own: Ints
+    places: Ints  # where each case is packed; the last entry answers for NO_OWN_ROW
+    favoured: Ints
+    units: Floats  # a point of score's worth, by the number of cases used
+    shape: LossShape
+    with_gap: bool
+
+
+class Part(NamedTuple):
+    """One thread's reference cases, lo to hi, and what they add up to."""
+
+    lo: int
+    hi: int
+    totals: Floats  # each packed case's key and gap change
+    tally: Ints
+    shift: Array  # scratch, for each packed case
+
+
+class Hearing(NamedTuple):
+    """One reference case, judged."""
+
+    own: int  # the place of its own case
+    weight: float
+    lead: float  # its gap in points of score
+    gap: float
+    unit_less: float  # a point's worth with one case fewer
 
 
 class DensePredictor(Predictor):
@@ -32,6 +76,8 @@ class DensePredictor(Predictor):
 class DenseAppraiser(Appraiser):
     """Keeps the present cases packed in the first `_size` places, so that loops over them vectorise."""
 
+    shift_type: type
+
     def _begin(self) -> None:
         state, scoring = self.state, self.scoring
         self._packed = np.flatnonzero(state.alive)
@@ -42,9 +88,12 @@ class DenseAppraiser(Appraiser):
                 f"this is {self._size:,} × {references:,} × {state.cases.n_classes}.",
                 int((MAX_TERMS / state.cases.n_classes) ** 0.5),
             )
-        self._place = np.full(len(state.alive) + 1, NO_OWN_ROW)  # the extra entry answers for NO_OWN_ROW
-        self._place[self._packed] = np.arange(self._size)
+        self._place = place = np.full(len(state.alive) + 1, NO_OWN_ROW)
+        place[self._packed] = np.arange(self._size)
         self._y = state.cases.y[self._packed].astype(np.int16)
+        units = state.predictor.unit(self.key, np.arange(self._size + 1), scoring.scaled)
+        favoured, shape, with_gap = state.cases.precedence.favoured, scoring.shape, scoring.needs_gap_change
+        self._jury = Jury(scoring.y, scoring.weights, state.own, place, favoured, units, shape, with_gap)
         self._build()
         self._appraise(NO_OWN_ROW, NO_OWN_ROW)
 
@@ -56,24 +105,17 @@ class DenseAppraiser(Appraiser):
         self._appraise(case, place)
 
     def _appraise(self, gone: int, place: int) -> None:
-        size, scoring = self._size, self.scoring
-        units = self.state.predictor.unit(self.key, size - np.arange(3), scoring.scaled)
-        favoured, own = self.state.cases.precedence.favoured, self._place[self.state.own]
-        judging = (favoured, scoring.y, scoring.weights, own, units, scoring.shape)
-        arguments = self._prepare(gone, place)
+        size, cases, references = self._size, self.state.cases, len(self.scoring.y)
+        departure = Departure(gone, place, cases.y[gone], self._y[:size])
+        sweeper = self._sweeper(departure)
         # The split depends on the size alone, so that sums round alike on any number of cores.
-        references = len(scoring.y)
         parts = max(1, min(_MOST_PARTS, 2 * (size * references // (2 * _PAIRS_A_PART))))
-        totals, tally = (
-            np.zeros((parts, 2, size)),
-            np.zeros((parts, self.state.cases.n_classes + 1), np.int64),
-        )
+        totals, tally = np.zeros((parts, 2, size)), np.zeros((parts, cases.n_classes + 1), np.int64)
+        shifts: Array = np.empty((parts, size), self.shift_type)
 
         def sweep(part: int) -> float:
             lo, hi = references * part // parts, references * (part + 1) // parts
-            return self._sweep(
-                lo, hi, *arguments, *judging, scoring.needs_gap_change, totals[part], tally[part]
-            )
+            return sweeper(departure, self._jury, Part(lo, hi, totals[part], tally[part], shifts[part]))
 
         self.loss = sum(in_parallel(sweep, range(parts))) if parts > 1 else sweep(0)
         self.tally = tally.sum(axis=0)
@@ -84,13 +126,8 @@ class DenseAppraiser(Appraiser):
         """Lay out the packed arrays."""
 
     @abstractmethod
-    def _prepare(self, gone: int, place: int) -> tuple[object, ...]:
-        """The leading arguments of `_sweep`, after case `gone` left `place` to the last packed case."""
-
-    @staticmethod
-    @abstractmethod
-    def _sweep(*arguments: object) -> float:
-        """Update reference cases lo to hi, add their terms to the totals, and return their loss."""
+    def _sweeper(self, gone: Departure) -> Callable[[Departure, Jury, Part], float]:
+        """A kernel that updates a part's reference cases, adds up their terms, and gives their loss."""
 
 
 @inline
@@ -103,35 +140,37 @@ def lowest_other(scores: Array, true: int) -> float:
 
 
 @inline
-def judge(scores: Array, favoured: Ints, true: int, t: int, tally: Ints) -> float:
-    """One reference case's gap; counts it in the tally."""
-    winner = favoured[0]
-    for r in favoured:
+def judge(scores: Array, t: int, size: int, jury: Jury, tally: Ints) -> Hearing:
+    """How reference case t fares among `size` cases; counts it in the tally."""
+    winner, true, own = jury.favoured[0], jury.truth[t], jury.places[jury.own[t]]
+    for r in jury.favoured:
         if scores[r] < scores[winner]:
             winner = r
     tally[true] += winner == true
     tally[-1] += signature(t) * winner
-    return scores[true] - lowest_other(scores, true)
+    lead, used = scores[true] - lowest_other(scores, true), size - (own != NO_OWN_ROW)
+    return Hearing(own, jury.weights[t], lead, lead * jury.units[used], jury.units[max(used - 1, 0)])
 
 
 @inline
-def may_lose(gap: float, shape: LossShape) -> bool:
-    return shape[0] + shape[1] + gap > 0
+def may_lose(hearing: Hearing, worst_lead: float, shape: LossShape) -> bool:
+    """Whether there is a loss now, or can be once a case has left."""
+    return shape[0] + shape[1] + max(hearing.gap, worst_lead * hearing.unit_less) > 0
 
 
-@kernel
+@lean
 def add_influences(
-    shift: Array, base: float, gap: float, unit_less: float, weight: float, own: int,
-    shape: LossShape, with_loss: bool, with_gap: bool, totals: Floats,
-) -> None:  # fmt: skip
+    shift: Array, base: float, hearing: Hearing, with_loss: bool, jury: Jury, out: Floats
+) -> None:
     """Add one reference case's terms. Without candidate u its gap is (base + shift[u]) · unit_less."""
-    key, gap_change = totals[0], totals[1]
+    own, weight, _, gap, unit_less = hearing
+    key, gap_change = out[0], out[1]
     kept = (key[own], gap_change[own]) if own != NO_OWN_ROW else (0.0, 0.0)
-    before = loss(gap, shape)
+    before = loss(gap, jury.shape)
     if with_loss:
         for u in range(len(shift)):
-            key[u] += weight * (loss((base + shift[u]) * unit_less, shape) - before)
-    if with_gap:
+            key[u] += weight * (loss((base + shift[u]) * unit_less, jury.shape) - before)
+    if jury.with_gap:
         for u in range(len(shift)):
             gap_change[u] += weight * ((base + shift[u]) * unit_less - gap)
     if own != NO_OWN_ROW:

@@ -7,9 +7,9 @@ import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
-from casesculpt.jit import kernel
-from casesculpt.predictors.base import Cases, Predictor, State
-from casesculpt.predictors.knn_appraiser import VoteAppraiser
+from casesculpt.jit import lean
+from casesculpt.predictors.base import Appraiser, Cases, Predictor, State
+from casesculpt.predictors.knn_terms import LISTED, Ballots, Holders, Totals, add_terms, holders_in, replace
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import NeighbourLists
 from casesculpt.space.search import NOBODY, NeighbourIndex
@@ -65,6 +65,73 @@ class VoteState(State):
         return 1 + self.scaled(self.scores(), scaled=False)
 
 
+class VoteAppraiser(Appraiser):
+    """Only a reference case's k nearest sway its votes, so a deletion touches few terms.
+
+    While every gap keeps its unit, the terms of the touched reference cases are taken back and
+    added again. The raw unit 1/n moves at each step, but with λ·(n − 1) ≥ k no hinge is reached and
+    the loss is λ + gap/n: then plain vote gaps are summed and scaled afterwards. The last few
+    steps, where neither holds, add all terms afresh.
+    """
+
+    state: VoteState
+
+    def _begin(self) -> None:
+        state, scoring = self.state, self.scoring
+        self._ownless = bool((state.own == NOBODY).all())
+        self._size = size = int(state.alive.sum())
+        self._k = k = state.predictor.k_for(size)
+        self._linear = not scoring.scaled and self._is_steady()
+        self._holders: Holders | None = None
+        self.key[:], self.gap_change[:], self.changed = 0, 0, None
+        self.tally = np.zeros(state.cases.n_classes + 1, np.int64)
+        self._totals = Totals(self.key, self.gap_change, self.tally, np.zeros(2))
+        units, shape = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
+        if self._linear:
+            units, shape = np.ones(3), (float(k), 0.0, np.inf)
+        lists, order, precedence = state.lists, state.lists.order, state.cases.precedence
+        y, truth = precedence.class_ranks[state.cases.y], precedence.class_ranks[scoring.y[order]]
+        self._ballots = Ballots(
+            lists.nearest(k + 1), y, precedence.favoured, order, truth, scoring.weights[order],
+            lists.own, lists.alive, units, shape,
+        )  # fmt: skip
+        add_terms(np.arange(len(order)), 1, self._ballots, self._totals)
+        self._publish()
+
+    def _is_steady(self) -> bool:
+        scoring, k = self.scoring, self._k
+        if scoring.scaled:
+            return self._size >= k + 2
+        margin, softness, ceiling = scoring.shape
+        plain = softness == 0 and ceiling == np.inf and not scoring.needs_gap_change
+        return plain and self._size >= k + 2 and margin * (self._size - 1) >= k and self._ownless
+
+    def remove(self, case: int) -> None:
+        self._size -= 1
+        lists = self.state.lists
+        if not self._is_steady():
+            self.state.alive = lists.alive
+            super().remove(case)
+            return
+        holders = self._holders = self._holders or holders_in(self._ballots.near, len(self.key))
+        lists.alive[case] = False
+        changed, dry = replace(case, False, lists.cases, holders, self._ballots, self._totals)
+        if dry:
+            lists.top_up(np.sort(holders.work[LISTED, :dry]))
+            changed, _ = replace(case, True, lists.cases, holders, self._ballots, self._totals)
+        self.changed = holders.changed[:changed]
+        self._publish()
+
+    def _publish(self) -> None:
+        total, offset = self._totals.sums.tolist()
+        if self._linear:
+            gap, n = total - self._k, self._size
+            self.loss = self.scoring.shape[0] + gap / n
+            self.offset, self.key_unit = gap / (n - 1) - gap / n, 1 / (n - 1)
+        else:
+            self.loss, self.offset, self.key_unit = total, offset, 1.0
+
+
 class KNN(Predictor):
     """The vote of the `n_neighbors` nearest cases; equal distances go by index."""
 
@@ -112,7 +179,7 @@ class KNN(Predictor):
         return 1500 + 0.05 * self.cases_.X.size
 
 
-@kernel
+@lean
 def _vote(
     rows: Ints, lists: Ints, order: Ints, alive: Mask, y: Ints, k: int, left_out: int, scores: Ints
 ) -> None:

@@ -7,8 +7,7 @@ below a sixth of a small table. The kept rows then only work with the smaller k.
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.predictors.knn import KNN
-from casesculpt.predictors.knn_appraiser import VoteAppraiser
+from casesculpt.predictors.knn import KNN, VoteAppraiser
 from casesculpt.predictors.scoring import losses
 
 CASES_A_VOTE = 8
@@ -28,9 +27,8 @@ class ShrinkingAppraiser(VoteAppraiser):
             before, self.offset = state.gaps(state.scores(), scoring), 0.0
             for case in np.flatnonzero(state.alive).tolist():
                 after = state.gaps(state.scores_without(case), scoring, case)
-                self.key[case] = (
-                    losses(after, scoring.shape) - losses(before, scoring.shape)
-                ) @ scoring.weights
+                influence = losses(after, scoring.shape) - losses(before, scoring.shape)
+                self.key[case] = influence @ scoring.weights
                 self.gap_change[case] = (after - before) @ scoring.weights
 
 

@@ -93,11 +93,8 @@ class Machine:
         self._solver, self.classes = solver, solver.classes_
         first, second = np.array(list(combinations(range(len(self.classes)), 2))).T
         self.pairs = self.classes[[first, second]]
-        of_class, sign = (
-            y[solver.support_, None],
-            -1 if len(self.classes) == 2 else 1,
-        )  # scikit-learn flips it for two.
-        coefficients = sign * solver.dual_coef_.T
+        sign = -1 if len(self.classes) == 2 else 1  # scikit-learn flips it for two.
+        of_class, coefficients = y[solver.support_, None], sign * solver.dual_coef_.T
         self._weights = coefficients[:, second - 1] * (of_class == self.pairs[0])
         self._weights += coefficients[:, first] * (of_class == self.pairs[1])
         self._offsets = sign * solver.intercept_

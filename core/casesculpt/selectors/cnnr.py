@@ -1,14 +1,22 @@
 """The condensed nearest neighbour rule."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import kernel
 from casesculpt.selectors.base import TERMS_BETWEEN_CHECKPOINTS, Selector, scan_order
-from casesculpt.space.distance import Distance, finish, sum_terms
+from casesculpt.space.distance import BLOCK, Distance, Formula, measure
 from casesculpt.work import checkpoint
 
-_BLOCK = 512
+
+class _Condensed(NamedTuple):
+    """Each row's nearest kept case is kept up to date, so a distance is worked out once in all passes."""
+
+    kept: Mask
+    nearest: Ints
+    away: Floats
 
 
 class CNNR(Selector):
@@ -26,46 +34,40 @@ class CNNR(Selector):
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)
-        points = distance.points(X)
-        columns = np.ascontiguousarray(points.T)
-        # Each row's nearest kept case is kept up to date, so a distance is worked out once in all passes.
-        kept, nearest, away = np.zeros(len(y), bool), np.full(len(y), len(y)), np.full(len(y), np.inf)
-        state = (points, columns, *distance.formula, kept, nearest, away)
+        columns, formula = np.ascontiguousarray(distance.points(X).T), distance.formula
+        kept, nearest = np.zeros(len(y), bool), np.full(len(y), len(y))
+        condensed = _Condensed(kept, nearest, np.full(len(y), np.inf))
         for case in order[np.unique(y[order], return_index=True)[1]]:
-            _keep(case, *state)
+            _keep(case, columns, formula, condensed)
         while (~kept & (y[nearest] != y)).any():
             place = 0
             while place < len(y):
                 checkpoint()
-                place = _scan(order, place, 1 + TERMS_BETWEEN_CHECKPOINTS // columns.size, y, *state)
+                place += _scan(order[place:], y, columns, formula, condensed)
         return kept
 
 
 @kernel
-def _keep(
-    case: int, points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int,
-    kept: Mask, nearest: Ints, away: Floats,
-) -> None:  # fmt: skip
-    kept[case], room = True, np.empty(_BLOCK)
-    for start in range(0, len(kept), _BLOCK):
-        totals = room[: min(_BLOCK, len(kept) - start)]
-        sum_terms(points[case], columns, start, scale, is_category, form, totals)
-        for j in range(len(totals)):
-            d, row = finish(totals[j], form), start + j
+def _keep(case: int, columns: Floats, formula: Formula, condensed: _Condensed) -> None:
+    kept, nearest, away = condensed
+    kept[case], point, room = True, columns[:, case].copy(), np.empty(BLOCK)
+    for start in range(0, len(kept), BLOCK):
+        block = room[: min(BLOCK, len(kept) - start)]
+        measure(point, columns, start, formula, block)
+        for j in range(len(block)):
+            d, row = block[j], start + j
             if d < away[row] or (d == away[row] and case < nearest[row]):
                 away[row], nearest[row] = d, case
 
 
 @kernel
-def _scan(
-    order: Ints, place: int, most: int, y: Ints, points: Floats, columns: Floats, scale: Floats,
-    is_category: Mask, form: int, kept: Mask, nearest: Ints, away: Floats,
-) -> int:  # fmt: skip
-    """Go on with a pass until `most` cases are added; returns the place reached."""
-    while place < len(order) and most:
-        case = order[place]
-        if not kept[case] and y[nearest[case]] != y[case]:
-            _keep(case, points, columns, scale, is_category, form, kept, nearest, away)
-            most -= 1
-        place += 1
-    return place
+def _scan(cases: Ints, y: Ints, columns: Floats, formula: Formula, condensed: _Condensed) -> int:
+    """Go on with a pass until a checkpoint is due; returns how many cases were scanned."""
+    terms = 0
+    for place, case in enumerate(cases):
+        if terms > TERMS_BETWEEN_CHECKPOINTS:
+            return place
+        if not condensed.kept[case] and y[condensed.nearest[case]] != y[case]:
+            _keep(case, columns, formula, condensed)
+            terms += columns.size
+    return len(cases)

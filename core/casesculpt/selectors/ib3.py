@@ -1,18 +1,29 @@
 """IB3: one pass that trusts only the cases with a good record."""
 
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import inline, kernel
 from casesculpt.selectors.base import TERMS_BETWEEN_CHECKPOINTS, Selector, scan_order
-from casesculpt.space.distance import Distance, finish, sum_terms
+from casesculpt.space.distance import FIRST, Distance, Formula, measure
 from casesculpt.validation import seed_from
 from casesculpt.work import checkpoint
 
 _Z_TO_ACCEPT, _Z_TO_DROP = (NormalDist().inv_cdf((1 + level) / 2) for level in (0.9, 0.7))
-_CASE, _RIGHT, _TRIED = range(3)
+
+
+class _Records(NamedTuple):
+    """The kept cases, packed in order of arrival, and how many cases of each class were `seen`."""
+
+    cases: Ints
+    right: Ints
+    tried: Ints
+    accuracy_floors: Floats
+    columns: Floats
+    seen: Ints
 
 
 class IB3(Selector):
@@ -32,15 +43,15 @@ class IB3(Selector):
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)
         points, luck = distance.points(X), np.random.RandomState(seed_from(self.random_state)).rand(len(y))
-        columns, records = np.empty(points.shape[::-1]), np.zeros((len(y), 3), np.int64)
-        accuracy_floors, seen = np.zeros(len(y)), np.zeros(y.max() + 1, np.int64)
-        state, size, start = (columns, records, accuracy_floors, seen), 0, 0
+        (cases, right, tried), seen = np.zeros((3, len(y)), np.int64), np.zeros(y.max() + 1, np.int64)
+        records = _Records(cases, right, tried, np.zeros(len(y)), np.empty(points.shape[::-1]), seen)
+        size = start = 0
         while start < len(y):
             checkpoint()
-            part = slice(start, start + 1 + TERMS_BETWEEN_CHECKPOINTS // ((size + 1000) * (len(columns) + 8)))
-            size = _present(order[part], luck[part], points, y, *distance.formula, *state, size)
-            start = part.stop
-        return np.isin(np.arange(len(y)), records[:size, _CASE])
+            stop = start + 1 + TERMS_BETWEEN_CHECKPOINTS // ((size + 1000) * (points.shape[1] + 8))
+            size = _present(order[start:stop], luck[start:stop], points, y, distance.formula, records, size)
+            start = stop
+        return np.isin(np.arange(len(y)), cases[:size])
 
 
 @inline
@@ -51,47 +62,41 @@ def _bound(hits: int, tries: int, z: float) -> float:
 
 @kernel
 def _present(
-    cases: Ints, luck: Floats, points: Floats, y: Ints, scale: Floats, is_category: Mask, form: int,
-    columns: Floats, records: Ints, accuracy_floors: Floats, seen: Ints, size: int,
-) -> int:  # fmt: skip
-    """Present these cases to the `size` kept ones, which are packed in order of arrival."""
+    arrivals: Ints, luck: Floats, points: Floats, y: Ints, formula: Formula, records: _Records, size: int
+) -> int:
+    """Present these cases to the `size` kept ones; returns how many are kept then."""
+    cases, right, tried, accuracy_floors, columns, seen = records
     away, frequency_ceilings = np.empty(len(y)), np.empty(len(seen))
-    for turn in range(len(cases)):
-        case, judge = cases[turn], -1
+    for turn in range(len(arrivals)):
+        case, judge = arrivals[turn], -1
         seen[y[case]] += 1
         total = seen.sum()
         for label in range(len(seen)):
             frequency_ceilings[label] = _bound(seen[label], total, _Z_TO_ACCEPT)
-        sum_terms(points[case], columns, 0, scale, is_category, form, away[:size])
+        measure(points[case], columns, FIRST, formula, away[:size])
         for j in range(size):
-            away[j] = finish(away[j], form)
-            if accuracy_floors[j] > frequency_ceilings[y[records[j, _CASE]]] and (
-                judge < 0 or (away[j], records[j, _CASE]) < (away[judge], records[judge, _CASE])
-            ):
+            is_acceptable = accuracy_floors[j] > frequency_ceilings[y[cases[j]]]
+            if is_acceptable and (judge < 0 or (away[j], cases[j]) < (away[judge], cases[judge])):
                 judge = j
         if judge < 0:
             judge = int(luck[turn] * size)
-        is_wrong, left = size == 0 or y[records[judge, _CASE]] != y[case], 0
+        is_wrong, left = size == 0 or y[cases[judge]] != y[case], 0
         for j in range(size):
             if away[j] <= away[judge]:
-                label = y[records[j, _CASE]]
-                records[j, _RIGHT] += label == y[case]
-                records[j, _TRIED] += 1
-                right, tried = records[j, _RIGHT], records[j, _TRIED]
-                accuracy_floors[j] = _bound(right, tried, -_Z_TO_ACCEPT)
-                if _bound(right, tried, _Z_TO_DROP) < _bound(seen[label], total, -_Z_TO_DROP):
+                right[j] += y[cases[j]] == y[case]
+                tried[j] += 1
+                accuracy_floors[j] = _bound(right[j], tried[j], -_Z_TO_ACCEPT)
+                if _bound(right[j], tried[j], _Z_TO_DROP) < _bound(seen[y[cases[j]]], total, -_Z_TO_DROP):
                     continue
             if left < j:
+                cases[left], right[left], tried[left] = cases[j], right[j], tried[j]
                 accuracy_floors[left] = accuracy_floors[j]
-                for field in range(3):
-                    records[left, field] = records[j, field]
                 for c in range(len(columns)):
                     columns[c, left] = columns[c, j]
             left += 1
         size = left + is_wrong
         if is_wrong:
-            records[left, _CASE], records[left, _RIGHT], records[left, _TRIED] = case, 0, 0
-            accuracy_floors[left] = 0.0
+            cases[left], right[left], tried[left], accuracy_floors[left] = case, 0, 0, 0.0
             for c in range(len(columns)):
                 columns[c, left] = points[case, c]
     return size

@@ -2,22 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.errors import InputError, require_choice
-from casesculpt.jit import inline, kernel
+from casesculpt.jit import inline, lean
 from casesculpt.work import in_slices
 
 MANHATTAN, EUCLIDEAN, COSINE = 0, 1, 2
-_BLOCK = 512
+BLOCK = 512  # Points measured at a time, so that their sums stay in the cache.
+FIRST = np.int64(0)  # As a `start`. A plain 0 would have the kernel compiled again for that literal.
 _SQUARABLE = 1e152
 
-Formula = tuple[Floats, Mask, int]
-"""What the kernels need: each column's scale, whether it is a category, and how terms add up."""
+
+class Formula(NamedTuple):
+    """A distance as the kernels take it."""
+
+    scale: Floats
+    is_category: Mask
+    form: int  # how the columns' terms add up
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +76,7 @@ class Distance:
         """The (len(A), len(B)) matrix of distances."""
         points, columns = self.points(A), np.ascontiguousarray(self.points(B).T)
         out = np.empty((len(A), len(B)))
-        in_slices(
-            lambda rows: _pairwise(points[rows], columns, *self.formula, out[rows]), len(A), columns.size
-        )
+        in_slices(lambda at: _pairwise(points[at], columns, self.formula, out[at]), len(A), columns.size)
         return out
 
     def vectors(self, X: Floats) -> Floats:
@@ -96,8 +100,9 @@ class Distance:
     def formula(self) -> Formula:
         if self.kind == "cosine":
             width = int(np.maximum(self.levels, 1).sum())
-            return np.ones(width), np.zeros(width, bool), COSINE
-        return self.scale.copy(), self.levels > 0, EUCLIDEAN if self.kind == "euclidean" else MANHATTAN
+            return Formula(np.ones(width), np.zeros(width, bool), COSINE)
+        form = EUCLIDEAN if self.kind == "euclidean" else MANHATTAN
+        return Formula(self.scale.copy(), self.levels > 0, form)
 
 
 def _centre_and_spread(X: Floats, scaling: str) -> tuple[Floats, Floats]:
@@ -114,11 +119,16 @@ def _centre_and_spread(X: Floats, scaling: str) -> tuple[Floats, Floats]:
     return median, np.where(high > low, high - low, deviation)
 
 
-@kernel
-def sum_terms(
-    point: Floats, columns: Floats, start: int, scale: Floats, is_category: Mask, form: int, out: Floats
-) -> None:
+def distances(points: Floats, columns: Floats, formula: Formula) -> Floats:
+    out = np.empty((len(points), columns.shape[1]))
+    _pairwise(points, columns, formula, out)
+    return out
+
+
+@lean
+def sum_terms(point: Floats, columns: Floats, start: int, formula: Formula, out: Floats) -> None:
     """Sum the terms from `point` to the len(out) points of `columns` (width, points) from `start` on."""
+    scale, is_category, form = formula
     out[:] = 0.0
     for c in range(len(point)):
         value, factor, others = point[c], scale[c], columns[c, start : start + len(out)]
@@ -141,13 +151,16 @@ def finish(total: float, form: int) -> float:
     return np.sqrt(total) if form == EUCLIDEAN else total * (0.5 if form == COSINE else 1.0)
 
 
-@kernel
-def _pairwise(
-    points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int, out: Floats
-) -> None:
-    for start in range(0, columns.shape[1], _BLOCK):
+@lean
+def measure(point: Floats, columns: Floats, start: int, formula: Formula, out: Floats) -> None:
+    """The distances from `point` to the len(out) points of `columns` from `start` on."""
+    sum_terms(point, columns, start, formula, out)
+    for j in range(len(out)):
+        out[j] = finish(out[j], formula.form)
+
+
+@lean
+def _pairwise(points: Floats, columns: Floats, formula: Formula, out: Floats) -> None:
+    for start in range(0, columns.shape[1], BLOCK):
         for i in range(len(points)):
-            block = out[i, start : start + _BLOCK]
-            sum_terms(points[i], columns, start, scale, is_category, form, block)
-            for j in range(len(block)):
-                block[j] = finish(block[j], form)
+            measure(points[i], columns, start, formula, out[i, start : start + BLOCK])

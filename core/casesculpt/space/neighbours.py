@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import inline, kernel
-from casesculpt.space.search import NOBODY, NeighbourIndex, Points, Tiles, spatial_order
+from casesculpt.jit import inline, lean
+from casesculpt.space.search import NOBODY, NeighbourIndex, Points, Shortlists, Tiles, merge, spatial_order
 from casesculpt.work import in_slices
 
 
@@ -24,13 +24,13 @@ class NeighbourLists:
         self, index: NeighbourIndex, queries: Floats, own: Ints, alive: Mask, needed: int, spare: int = 0
     ) -> None:
         self._index, self.needed, self.alive = index, needed, alive.copy()
-        points, everyone = index.locate(queries), np.arange(len(queries))
+        points, everyone = index.locate(index.distance.points(queries)), np.arange(len(queries))
         if np.array_equal(points.exact, index.points.exact):
             self.order = index.order
         else:
             many_tiles = len(alive) > 1000
-            self.order = spatial_order(points.exact, index.distance.formula[0]) if many_tiles else everyone
-        self._points, self.own = Points(*(part[self.order] for part in points)), own[self.order]
+            self.order = spatial_order(points.exact, index.distance.formula.scale) if many_tiles else everyone
+        self._points, self.own = Points(points.exact[self.order], points.rough[self.order]), own[self.order]
         self.cases = np.empty((len(queries), min(needed + spare, len(alive) + 1)), np.int32)
         self.distances = np.empty(self.cases.shape)
         self._retile()
@@ -70,7 +70,9 @@ class NeighbourLists:
         self._refill(dry)
 
     def _short_of(self, count: int) -> Ints:
-        return np.flatnonzero(_running_low(self.cases, self.alive, count))
+        low = np.empty(len(self.cases), bool)
+        _running_low(self.cases, self.alive, count, low)
+        return np.flatnonzero(low)
 
     def _retile(self) -> None:
         self._tiles, self._tiled = self._index.tiles(self.alive), int(self.alive.sum())
@@ -79,10 +81,10 @@ class NeighbourLists:
         self._merge(rows, self._tiles, self.alive, afresh=True, stage=stage)
 
     def _merge(self, rows: Ints, tiles: Tiles, alive: Mask, afresh: bool = False, stage: str = "") -> None:
+        lists, index = Shortlists(self.own, self.cases, self.distances), self._index.indexed
+
         def search(part: slice) -> None:
-            if afresh:
-                self.cases[rows[part]], self.distances[rows[part]] = NOBODY, np.inf
-            self._index.merge(tiles, alive, self._points, self.own, rows[part], self.cases, self.distances)
+            merge(rows[part], afresh, self._points, lists, tiles, alive, index)
 
         in_slices(search, len(rows), tiles.columns.size / 6 + 40 * self.cases.shape[1], stage)
 
@@ -98,9 +100,6 @@ def nearest(
     cases, distances = np.empty_like(lists.cases), np.empty_like(lists.distances)
     cases[lists.order], distances[lists.order] = lists.cases, lists.distances
     return cases, distances
-
-
-# These index the whole arrays, because a view of a row costs two atomic reference counts.
 
 
 @inline
@@ -133,7 +132,7 @@ def may_hold_more(lists: Ints, t: int) -> bool:
     return lists[t, lists.shape[1] - 1] != NOBODY
 
 
-@kernel
+@lean
 def _nearest(lists: Ints, alive: Mask, out: Ints) -> None:
     for t in range(len(lists)):
         found = 0
@@ -147,9 +146,7 @@ def _nearest(lists: Ints, alive: Mask, out: Ints) -> None:
             out[t, place] = NOBODY
 
 
-@kernel
-def _running_low(cases: Ints, alive: Mask, count: int) -> Mask:
-    low = np.empty(len(cases), np.bool_)
+@lean
+def _running_low(cases: Ints, alive: Mask, count: int, low: Mask) -> None:
     for t in range(len(cases)):
         low[t] = may_hold_more(cases, t) and nth_present(cases, t, alive, count) == NOBODY
-    return low

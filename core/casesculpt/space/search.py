@@ -11,8 +11,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import inline, kernel
-from casesculpt.space.distance import COSINE, MANHATTAN, Distance, finish, sum_terms
+from casesculpt.jit import inline, kernel, lean
+from casesculpt.space.distance import COSINE, FIRST, MANHATTAN, Distance, Formula, finish, measure
 from casesculpt.space.estimates import TILE, estimate
 from casesculpt.work import checkpoint
 
@@ -41,6 +41,46 @@ class Tiles(NamedTuple):
     shared_kin: Ints  # what all of a tile's cases have, or _MIXED
 
 
+class Indexed(NamedTuple):
+    """What a search needs of the cases, whichever are tiled. `tie_keys` and `kin` end in one for NOBODY."""
+
+    points: Floats
+    tie_keys: Ints  # the rank above the case in one number, which sorts ties
+    kin: Ints
+    formula: Formula
+    unit: float  # a rough row's length for a distance of 1
+    caps: Floats  # the most that each column adds to an estimate
+    is_plain: bool  # whether terms are squared, and none is capped
+
+
+class Shortlists(NamedTuple):
+    """For each query, the case that it may not use, and its nearest so far by (distance, rank)."""
+
+    own: Ints
+    cases: Ints
+    distances: Floats
+
+
+class _Group(NamedTuple):
+    """Queries that visit the tiles together. Each holds `counts` cases that are yet to be measured."""
+
+    rows: Ints
+    columns: Floats  # (width, queries)
+    slack: Floats
+    reach: Floats  # the estimate beyond which a case is ruled out
+    counts: Ints
+    found: Ints  # (queries, room)
+    estimates: Floats
+
+
+class _Scratch(NamedTuple):
+    bounds: Floats  # from a tile to each query
+    takers: Ints
+    totals: Floats  # from a query to each case of a tile
+    gathered: Floats  # (width, room)
+    measured: Floats
+
+
 class NeighbourIndex:
     """The cases in an order that keeps near ones together. Equal distances go by `ranks`, or by index.
 
@@ -51,47 +91,30 @@ class NeighbourIndex:
         self, X: Floats, distance: Distance, ranks: Ints | None = None, kin: Ints | None = None
     ) -> None:
         self.distance, cases = distance, np.arange(len(X))
-        self._kin = np.append(cases if kin is None else kin, NOBODY).astype(np.int32)
-        # The rank above the case in one number, which sorts ties. The last entry answers for NOBODY.
-        self._tie_keys = np.append((cases if ranks is None else ranks).astype(np.int64) << 32 | cases, NOBODY)
-        exact, (scale, is_category, _) = distance.points(X), distance.formula
+        kin = np.append(cases if kin is None else kin, NOBODY).astype(np.int32)
+        tie_keys = np.append((cases if ranks is None else ranks).astype(np.int64) << 32 | cases, NOBODY)
+        exact, (scale, is_category, form) = distance.points(X), distance.formula
         # A median, so that one outlier does not cost all other rows their precision.
         sample = np.sort(exact[:: 1 + len(exact) // 64], axis=0)
         self._centre = sample[len(sample) // 2] if len(exact) else 0.0
-        self._unit = 1 / float((np.abs(exact - self._centre) * scale).max(initial=_NARROWEST))
-        self._caps = _in_32_bits(np.where(is_category, scale, np.inf), self._unit)
-        self.points, self.order = self._with_estimates(exact), spatial_order(exact, scale)
+        unit = 1 / float((np.abs(exact - self._centre) * scale).max(initial=_NARROWEST))
+        caps = _in_32_bits(np.where(is_category, scale, np.inf), unit)
+        is_plain = form != MANHATTAN and not is_category.any()
+        self.indexed = Indexed(exact, tie_keys, kin, distance.formula, unit, caps, is_plain)
+        self.points, self.order = self.locate(exact), spatial_order(exact, scale)
 
-    def locate(self, X: Floats) -> Points:
-        return self._with_estimates(self.distance.points(X))
-
-    def _with_estimates(self, exact: Floats) -> Points:
-        return Points(exact, _in_32_bits((exact - self._centre) * self.distance.formula[0], self._unit))
+    def locate(self, exact: Floats) -> Points:
+        scaled = (exact - self._centre) * self.distance.formula.scale
+        return Points(exact, _in_32_bits(scaled, self.indexed.unit))
 
     def tiles(self, members: Mask) -> Tiles:
         chosen = self.order[members[self.order]]
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
         exact, rough = (np.ascontiguousarray(part[filled].transpose(0, 2, 1)) for part in self.points)
-        first, kin = self._tie_keys[filled].min(axis=1), self._kin[filled]
+        first, kin = self.indexed.tie_keys[filled].min(axis=1), self.indexed.kin[filled]
         shared_kin = np.where((kin == kin[:, :1]).all(axis=1), kin[:, 0], _MIXED)
         filled.ravel()[len(chosen) :] = NOBODY
         return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first, shared_kin)
-
-    def merge(
-        self,
-        tiles: Tiles,
-        alive: Mask,
-        queries: Points,
-        own: Ints,
-        rows: Ints,
-        cases: Ints,
-        distances: Floats,
-    ) -> None:
-        """Merge the tiles' present cases into the sorted lists of `rows`."""
-        _merge(
-            rows, *queries, own, alive, *tiles, self.points.exact, self._tie_keys, self._kin, self._caps,
-            self._unit, *self.distance.formula, cases, distances,
-        )  # fmt: skip
 
 
 @np.errstate(over="ignore")
@@ -116,92 +139,128 @@ def spatial_order(points: Floats, scale: Floats) -> Ints:
 
 
 @kernel
-def _merge(
-    rows: Ints, exact: Floats, rough: Floats, own: Ints, alive: Mask,
-    members: Ints, columns: Floats, low: Floats, high: Floats, first: Ints, shared_kin: Ints,
-    case_points: Floats, tie_keys: Ints, kin: Ints, caps: Floats, unit: float,
-    scale: Floats, is_category: Mask, form: int, cases: Ints, distances: Floats,
-) -> None:  # fmt: skip
-    """A group of queries visits the tiles together, nearest first, so that each is loaded once.
+def merge(
+    rows: Ints, afresh: bool, queries: Points, lists: Shortlists, tiles: Tiles, alive: Mask, index: Indexed
+) -> None:
+    """Merge the tiles' present cases into the lists of `rows`, which are emptied first if `afresh`.
 
-    Each query gathers the cases whose estimate is within its `reach`, which closes in as they come.
-    They are measured after the last tile, or sooner if ties leave a crowd of them.
+    A group of queries visits the tiles together, nearest first, so that each is loaded once.
     """
-    wanted, width, tiles = cases.shape[1], exact.shape[1], len(members)
-    squared, is_plain = form != MANHATTAN, form != MANHATTAN
-    for c in range(width):
-        is_plain &= not is_category[c]
-    to_rough, crowd = unit * unit if squared else unit, wanted + wanted // 2 + 4
-    room = crowd + TILE + wanted
-    found, estimates = np.empty((_GROUP, room), np.int64), np.empty((_GROUP, room), np.float32)
-    counts, takers = np.empty(_GROUP, np.int64), np.empty(_GROUP, np.int64)
-    reach, slack, bounds = np.empty(_GROUP), np.empty(_GROUP), np.empty(_GROUP)
-    group, group_low, group_high = np.empty((width, _GROUP)), np.empty((width, 1)), np.empty((width, 1))
-    from_middle, from_group, visits = np.empty(tiles), np.empty(tiles), np.empty(tiles, np.int64)
-    totals, gathered, measured = np.empty(TILE, np.float32), np.empty((width, room)), np.empty(room)
+    width, wanted = queries.exact.shape[1], lists.cases.shape[1]
+    room = _crowd(wanted) + TILE + wanted
+    bounds, takers, totals = np.empty(_GROUP), np.empty(_GROUP, np.int64), np.empty(TILE, np.float32)
+    scratch = _Scratch(bounds, takers, totals, np.empty((width, room)), np.empty(room))
+    from_middle, route = np.empty(len(tiles.cases)), np.empty(len(tiles.cases), np.int64)
+    if afresh:
+        for t in rows:
+            for place in range(wanted):
+                lists.cases[t, place], lists.distances[t, place] = NOBODY, np.inf
+    for start in range(0, len(rows) if len(route) else 0, _GROUP):
+        group = _group_of(rows[start : start + _GROUP], room, queries, lists, index)
+        middle = len(group.rows) // 2
+        _box_gaps(group.columns, group.columns, middle, tiles.low, tiles.high, index.formula, from_middle)
+        route[0] = from_middle.argmin()
+        _visit(route[:1], group, queries, lists, tiles, alive, index, scratch)
+        planned = _plan(route, group, tiles, index)  # The nearest tile tells which others are worth sorting.
+        _sort_by(from_middle, route, planned)
+        _visit(route[1:planned], group, queries, lists, tiles, alive, index, scratch)
+        for g in range(len(group.rows)):
+            _close_in(group, g, wanted, index.formula.form)
+            _settle(group, g, queries.exact, lists, index, scratch)
 
-    for start in range(0, len(rows) if tiles else 0, _GROUP):
-        size = min(_GROUP, len(rows) - start)
-        for g in range(size):
-            t, extent = rows[start + g], 0.0
-            for c in range(width):
-                group[c, g], extent = exact[t, c], extent + abs(rough[t, c])
-                group_low[c, 0] = min(group_low[c, 0], exact[t, c]) if g else exact[t, c]
-                group_high[c, 0] = max(group_high[c, 0], exact[t, c]) if g else exact[t, c]
-            slack[g] = _slack(extent, unit)
-            counts[g], reach[g] = 0, _reach_of(distances[t, wanted - 1], unit, form, slack[g], width)
-        _box_gaps(group, group, size // 2, low, high, tiles, scale, is_category, form, from_middle)
-        _box_gaps(group_low, group_high, 0, low, high, tiles, scale, is_category, form, from_group)
-        nearest = 0
-        for tile in range(tiles):
-            nearest = tile if from_middle[tile] < from_middle[nearest] else nearest
-        visits[0], planned, visited = nearest, 1, 0
 
-        while visited <= planned:
-            is_last, tile, taking = visited == planned, visits[min(visited, planned - 1)], 0
-            _box_gaps(low, high, tile, group, group, size, scale, is_category, form, bounds)
-            for g in range(size):
-                takers[taking] = g
-                taking += is_last | (bounds[g] * to_rough <= reach[g])
-            for taker in range(taking):
-                g = takers[taker]
-                t, count = rows[start + g], counts[g]
-                if not is_last:
-                    barred = kin[own[t]]
-                    if shared_kin[tile] == barred:
-                        continue
-                    worst = (distances[t, wanted - 1], tie_keys[cases[t, wanted - 1]])
-                    if worst[1] != NOBODY and (finish(bounds[g], form), first[tile]) > worst:
-                        continue  # Among many duplicates, only their ranks can rule a tile out.
-                    hits = estimate(rough, t, columns, tile, caps, is_plain, squared, reach[g], totals)
-                    if not hits:
-                        continue
-                    while hits:
-                        j, hits = trailing_zeros(hits), hits & (hits - np.uint64(1))
-                        case = members[tile, j]
-                        found[g, count], estimates[g, count] = case, totals[j]
-                        count += (case != NOBODY) & (kin[case] != barred) & alive[case]
-                if count > wanted and (is_last or count > crowd or reach[g] == np.inf):
-                    count = _close_in(found, estimates, reach, g, count, wanted, form, slack[g], width)
-                if count > crowd or (is_last and count):
-                    for i in range(count):
-                        for c in range(width):
-                            gathered[c, i] = case_points[found[g, i], c]
-                    sum_terms(exact[t], gathered, 0, scale, is_category, form, measured[:count])
-                    _admit(cases, distances, t, found[g], measured, count, form, tie_keys)
-                    reach[g] = min(reach[g], _reach_of(distances[t, wanted - 1], unit, form, slack[g], width))
-                    count = 0
-                counts[g] = count
-            if visited == 0:  # The nearest tile tells which others are worth sorting.
-                widest = 0.0
-                for g in range(size):
-                    widest = max(widest, reach[g])
-                for other in range(tiles):
-                    if other != nearest and from_group[other] * to_rough <= widest:
-                        visits[planned] = other
-                        planned += 1
-                _sort_by(from_middle, visits, planned)
-            visited += 1
+@inline
+def _group_of(rows: Ints, room: int, queries: Points, lists: Shortlists, index: Indexed) -> _Group:
+    (exact, rough), size, width = queries, len(rows), queries.exact.shape[1]
+    columns, slack, reach = np.empty((width, size)), np.empty(size), np.empty(size)
+    counts, found = np.empty(size, np.int64), np.empty((size, room), np.int64)
+    for g in range(size):
+        t, extent = rows[g], 0.0
+        for c in range(width):
+            columns[c, g], extent = exact[t, c], extent + abs(rough[t, c])
+        counts[g], slack[g] = 0, _slack(extent, index.unit)
+        reach[g] = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, slack[g], width)
+    return _Group(rows, columns, slack, reach, counts, found, np.empty((size, room), np.float32))
+
+
+@inline
+def _plan(route: Ints, group: _Group, tiles: Tiles, index: Indexed) -> int:
+    """Extend the route from its first tile to all that a query may reach; returns its length."""
+    columns, widest, planned = group.columns, 0.0, 1
+    low, high, gaps = np.empty((len(columns), 1)), np.empty((len(columns), 1)), np.empty(len(route))
+    for g in range(len(group.rows)):
+        widest = max(widest, group.reach[g])
+        for c in range(len(columns)):
+            low[c, 0] = min(low[c, 0], columns[c, g]) if g else columns[c, g]
+            high[c, 0] = max(high[c, 0], columns[c, g]) if g else columns[c, g]
+    _box_gaps(low, high, FIRST, tiles.low, tiles.high, index.formula, gaps)
+    to_rough = _to_rough(index.unit, index.formula.form)
+    for tile in range(len(route)):
+        if tile != route[0] and gaps[tile] * to_rough <= widest:
+            route[planned] = tile
+            planned += 1
+    return planned
+
+
+@lean
+def _visit(
+    route: Ints, group: _Group, queries: Points, lists: Shortlists, tiles: Tiles, alive: Mask,
+    index: Indexed, scratch: _Scratch,
+) -> None:  # fmt: skip
+    """Each query gathers cases from the tiles within its reach, which closes in as they come."""
+    form, wanted, bounds = index.formula.form, lists.cases.shape[1], scratch.bounds[: len(group.rows)]
+    to_rough, crowd = _to_rough(index.unit, form), _crowd(wanted)
+    for tile in route:
+        _box_gaps(tiles.low, tiles.high, tile, group.columns, group.columns, index.formula, bounds)
+        taking = 0
+        for g in range(len(bounds)):
+            scratch.takers[taking] = g
+            taking += bounds[g] * to_rough <= group.reach[g]
+        for g in scratch.takers[:taking]:
+            t = group.rows[g]
+            barred = index.kin[lists.own[t]]
+            if tiles.shared_kin[tile] == barred or _is_beaten(tiles.first[tile], bounds[g], lists, t, index):
+                continue
+            _gather(group, g, queries.rough, barred, tiles, tile, alive, index, scratch.totals)
+            if group.counts[g] > crowd or group.reach[g] == np.inf:
+                _close_in(group, g, wanted, form)
+            if group.counts[g] > crowd:  # Only measuring can thin out ties.
+                _settle(group, g, queries.exact, lists, index, scratch)
+
+
+@inline
+def _is_beaten(tie_key: int, bound: float, lists: Shortlists, t: int, index: Indexed) -> bool:
+    """Whether list t ends before a tile begins. Among many duplicates, only their ranks can tell."""
+    worst = (lists.distances[t, -1], index.tie_keys[lists.cases[t, -1]])
+    return worst[1] != NOBODY and (finish(bound, index.formula.form), tie_key) > worst
+
+
+@inline
+def _gather(
+    group: _Group, g: int, rough: Floats, barred: int, tiles: Tiles, tile: int, alive: Mask,
+    index: Indexed, totals: Floats,
+) -> None:  # fmt: skip
+    """Give query g the tile's cases that it may use and whose estimate is within its reach."""
+    t, count, reach, squared = group.rows[g], group.counts[g], group.reach[g], index.formula.form != MANHATTAN
+    hits = estimate(rough, t, tiles.columns, tile, index.caps, index.is_plain, squared, reach, totals)
+    while hits:
+        j, hits = trailing_zeros(hits), hits & (hits - np.uint64(1))
+        case = tiles.cases[tile, j]
+        group.found[g, count], group.estimates[g, count] = case, totals[j]
+        count += (case != NOBODY) & (index.kin[case] != barred) & alive[case]
+    group.counts[g] = count
+
+
+@inline
+def _crowd(wanted: int) -> int:
+    """How many cases a query may gather before it must drop some."""
+    return wanted + wanted // 2 + 4
+
+
+@inline
+def _to_rough(unit: float, form: int) -> float:
+    """What turns a sum of terms into an estimate."""
+    return unit if form == MANHATTAN else unit * unit
 
 
 @inline
@@ -222,12 +281,13 @@ def _reach_of(distance: float, unit: float, form: int, slack: float, width: int)
     return _widened((np.sqrt(2 * distance) if form == COSINE else distance) * unit, form, slack, width)
 
 
-@kernel
-def _close_in(
-    found: Ints, estimates: Floats, reach: Floats, g: int, count: int, wanted: int,
-    form: int, slack: float, width: int,
-) -> int:  # fmt: skip
-    """Bisect for a reach that surely holds `wanted` cases, and drop those beyond; returns how many stay."""
+@lean
+def _close_in(group: _Group, g: int, wanted: int, form: int) -> None:
+    """Bisect for a reach that surely holds `wanted` of query g's cases, and drop those beyond."""
+    _, columns, slack, reach, counts, found, estimates = group
+    count = counts[g]
+    if count <= wanted:
+        return
     low, high = np.float32(0), np.float32(0)
     for i in range(count):
         high = estimates[g, i] if estimates[g, i] > high else high
@@ -239,22 +299,37 @@ def _close_in(
         if wanted <= within <= wanted + wanted // 8:
             break
     length = np.float64(high) if form == MANHATTAN else np.sqrt(np.float64(high))
-    reach[g], kept = min(reach[g], _widened(length, form, slack, width)), 0
+    reach[g], kept = min(reach[g], _widened(length, form, slack[g], len(columns))), 0
     for i in range(count):
         found[g, kept], estimates[g, kept] = found[g, i], estimates[g, i]
         kept += estimates[g, i] <= reach[g]
-    return kept
+    counts[g] = kept
 
 
-@kernel
-def _admit(
-    cases: Ints, distances: Floats, t: int, found: Ints, totals: Floats, count: int, form: int, tie_keys: Ints
+@lean
+def _settle(
+    group: _Group, g: int, exact: Floats, lists: Shortlists, index: Indexed, scratch: _Scratch
 ) -> None:
+    """Measure the cases that query g has gathered, and merge them into its list."""
+    t, count, found, points = group.rows[g], group.counts[g], group.found[g], index.points
+    width, gathered, measured = points.shape[1], scratch.gathered, scratch.measured
+    for i in range(count):
+        for c in range(width):
+            gathered[c, i] = points[found[i], c]
+    measure(exact[t], gathered, FIRST, index.formula, measured[:count])
+    _admit(lists, t, found, measured, count, index.tie_keys)
+    reach = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, group.slack[g], width)
+    group.counts[g], group.reach[g] = 0, min(group.reach[g], reach)
+
+
+@lean
+def _admit(lists: Shortlists, t: int, found: Ints, totals: Floats, count: int, tie_keys: Ints) -> None:
     """Merge measured cases into list t. Counting ranks has no branch to mispredict, so it beats a sort."""
+    _, cases, distances = lists
     last, kept = cases.shape[1] - 1, 0
     worst = (distances[t, last], tie_keys[cases[t, last]])
     for i in range(count):
-        found[kept], totals[kept] = tie_keys[found[i]], finish(totals[i], form)
+        found[kept], totals[kept] = tie_keys[found[i]], totals[i]
         kept += (totals[kept], found[kept]) < worst
     count = kept
     for place in range(last + 1 if kept else 0):
@@ -273,22 +348,18 @@ def _admit(
             cases[t, rank], distances[t, rank] = key & 0xFFFFFFFF, distance
 
 
-@kernel
+@lean
 def _box_gaps(
-    one_low: Floats, one_high: Floats, one: int, low: Floats, high: Floats, count: int,
-    scale: Floats, is_category: Mask, form: int, out: Floats,
-) -> None:  # fmt: skip
+    one_low: Floats, one_high: Floats, one: int, low: Floats, high: Floats, formula: Formula, out: Floats
+) -> None:
     """The least sum of terms from one box to each other. Rounding is monotone, so it never overshoots."""
-    for i in range(count):
+    scale, is_category, form = formula
+    for i in range(len(out)):
         out[i] = 0.0
     for c in range(len(scale)):
-        start, end, factor, most = (
-            one_low[c, one],
-            one_high[c, one],
-            scale[c],
-            1.0 if is_category[c] else np.inf,
-        )
-        for i in range(count):
+        start, end, factor = one_low[c, one], one_high[c, one], scale[c]
+        most = 1.0 if is_category[c] else np.inf
+        for i in range(len(out)):
             term = min(max(low[c, i] - end, start - high[c, i], 0.0), most) * factor
             out[i] += term if form == MANHATTAN else term * term
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.jit import kernel
-from casesculpt.space.distance import Distance
+from casesculpt.space.distance import Distance, Formula, distances
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_count, require_radius
-from casesculpt.stream.utility import as_columns, distances, is_among
+from casesculpt.stream.utility import as_columns, is_among
 
 MOST_CASES = 2000
 _RADIUS_SAMPLE = 300
@@ -64,14 +64,14 @@ class Footprint(StreamSelector):
 
     def _default_radius(self, W: Floats) -> float:
         sample = W[:: -(-len(W) // _RADIUS_SAMPLE)].copy()
-        apart = distances(sample, as_columns(sample), *self._distance.formula)
+        apart = distances(sample, as_columns(sample), self._distance.formula)
         pairs = apart[np.triu_indices(len(sample), 1)]
         return float(np.quantile(pairs, 1 / self._lower, method="lower")) if len(pairs) else 0.0
 
     def _offer(self, points: Floats, labels: Ints) -> None:
         formula, row = self._distance.formula, 0
         while row < len(points):
-            taken = row + _fill(points[row:], self._skip_identical, self._kept, self._size, *formula)
+            taken = row + _fill(points[row:], self._skip_identical, self._kept, self._size, formula)
             places = slice(self._size, self._size + len(taken))
             self._cases[places], self._labels[places] = self._offered + taken, labels[taken]
             self._journal.accept(ONLY_LANE, self._cases[places])
@@ -82,7 +82,7 @@ class Footprint(StreamSelector):
             row = taken[-1] + 1
 
     def _shrink(self) -> None:
-        apart = distances(as_columns(self._kept), self._kept, *self._distance.formula)
+        apart = distances(as_columns(self._kept), self._kept, self._distance.formula)
         stay = self._survivors((apart <= self._radius) & (self._labels[:, None] == self._labels), self._lower)
         self._journal.drop(ONLY_LANE, self._cases[~stay], int(self._cases[-1]) + 1)
         self._size = self._lower
@@ -126,18 +126,14 @@ class RFCFootprint(CNNFootprint):
 
 
 @kernel
-def _fill(
-    points: Floats, skip_identical: bool, kept: Floats, size: int, scale: Floats, is_category: Mask, form: int
-) -> Ints:
+def _fill(points: Floats, skip_identical: bool, kept: Floats, size: int, formula: Formula) -> Ints:
     """Copy points into the free columns of `kept` until it is full, and give their rows."""
     taken, spare = np.empty(kept.shape[1] - size, np.int64), np.empty(kept.shape[1])
     count = 0
     for row in range(len(points)):
         if count == len(taken):
             break
-        if not (
-            skip_identical and is_among(points[row], kept, scale, is_category, form, spare[: size + count])
-        ):
+        if not (skip_identical and is_among(points[row], kept, formula, spare[: size + count])):
             for column in range(len(kept)):
                 kept[column, size + count] = points[row, column]
             taken[count] = row

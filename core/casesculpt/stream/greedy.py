@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import kernel
+from casesculpt.space.distance import FIRST, measure
 from casesculpt.stream.base import StreamSelector
-from casesculpt.stream.utility import Utility, measure
+from casesculpt.stream.utility import EvaluationSet, Utility
 from casesculpt.work import checkpoint
 
 
@@ -41,7 +42,7 @@ class OfflineGreedy(StreamSelector):
             for start in range(0, len(order), self._slice):
                 checkpoint("Running offline greedy", len(chosen) / self.capacity)
                 cases = order[start : start + self._slice]
-                best = _refresh(cases, bounds, best, points, near, utility.columns, *utility.formula)
+                best = _refresh(cases, bounds, best, points, near, utility.evaluation)
             if best == 0:
                 break
             chosen.append(int(bounds.argmax()))
@@ -51,21 +52,13 @@ class OfflineGreedy(StreamSelector):
 
 @kernel
 def _refresh(
-    cases: Ints,
-    bounds: Floats,
-    best: float,
-    points: Floats,
-    near: Floats,
-    columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
+    cases: Ints, bounds: Floats, best: float, points: Floats, near: Floats, evaluation: EvaluationSet
 ) -> float:
-    away = np.empty(len(near))
+    columns, formula, away = evaluation.columns, evaluation.formula, np.empty(len(near))
     for case in cases:
         if bounds[case] < best or bounds[case] == 0:
             break
-        measure(points[case], columns, scale, is_category, form, away)
+        measure(points[case], columns, FIRST, formula, away)
         gain = 0.0
         for w in range(len(near)):
             gain += max(near[w] - away[w], 0.0)

@@ -34,7 +34,7 @@ class LabelledDistance(Distance):
         scale, is_category, form = Distance(self.kind, self.centre, self.scale, self.levels).formula
         # The Euclidean form adds squares, and the cosine form half squares.
         weights = {EUCLIDEAN: 3**0.5 * self.typical, COSINE: (2 * self.typical) ** 0.5}
-        return np.append(scale, weights.get(form, self.typical)), np.append(is_category, True), form
+        return Formula(np.append(scale, weights.get(form, self.typical)), np.append(is_category, True), form)
 
 
 def with_rare_classes_repeated(sample: Ints, labels: Ints) -> Ints:

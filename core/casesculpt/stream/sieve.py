@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import kernel
-from casesculpt.space.distance import Distance
+from casesculpt.arrays import Floats, Ints
+from casesculpt.jit import kernel, lean
+from casesculpt.space.distance import FIRST, Distance, measure
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_epsilon
-from casesculpt.stream.utility import Utility, as_columns, is_among, measure
+from casesculpt.stream.utility import EvaluationSet, Utility, as_columns, is_among
 
 
 @dataclass(eq=False)
@@ -77,7 +77,7 @@ class SieveStreaming(StreamSelector):
         require_epsilon(self.epsilon, self.capacity)
 
     def _start(self, W: Floats) -> None:
-        self._utility = Utility(W, self._distance)
+        self._evaluation = Utility(W, self._distance).evaluation
         self._sieves: dict[int, Sieve] = {}
         self._powers = range(0)
         self._near = np.empty((len(W), 0))  # (evaluation cases, sieves)
@@ -91,22 +91,13 @@ class SieveStreaming(StreamSelector):
         if self._offered == 0:  # While no case has any gain, the result is the first.
             self._leader = Sieve(ONLY_LANE, 0.0, 0.0, [0], [points[0].copy()])
             self._journal.accept(ONLY_LANE, [0])
-        utility, row = self._utility, 0
-        away = np.empty(len(utility.base))
-        while utility.total and row < len(points):
+        evaluation, row = self._evaluation, 0
+        away = np.empty(len(evaluation.base))
+        while evaluation.total and row < len(points):
             # When the sieves are out of date, any case must stop the scan.
             largest = self._largest if self._wanted_powers() == self._powers else -1.0
             skipped, single = _next_that_matters(
-                points[row:],
-                self._retrievable,
-                utility.columns,
-                *utility.formula,
-                utility.base,
-                utility.total,
-                largest,
-                self._near,
-                self._thresholds,
-                away,
+                points[row:], self._retrievable, evaluation, largest, self._near, self._thresholds, away
             )
             row += skipped
             if row < len(points):
@@ -143,15 +134,13 @@ class SieveStreaming(StreamSelector):
             self._journal.open(self._lanes_opened, self._sieves[power].guess, step)
         near = np.empty((len(self._near), len(new)))
         near[:, :staying] = self._near[:, len(old) - staying :]
-        near[:, staying:] = self._utility.base[:, None]
+        near[:, staying:] = self._evaluation.base[:, None]
         self._powers, self._near = new, near
         self._thresholds = np.array([self._asks(sieve) for sieve in self._sieves.values()])
 
     def _sift(self, case: int, point: Floats, away: Floats) -> None:
-        sieves = list(self._sieves.values())
-        takers, utilities = _admit(
-            away, self._utility.base, self._utility.total, self._near, self._thresholds
-        )
+        sieves, evaluation = list(self._sieves.values()), self._evaluation
+        takers, utilities = _admit(away, evaluation.base, evaluation.total, self._near, self._thresholds)
         for place, utility in zip(takers.tolist(), utilities.tolist(), strict=True):
             sieve = sieves[place]
             sieve.cases.append(case)
@@ -186,30 +175,21 @@ class SieveStreamingPlusPlus(SieveStreaming):
 
 @kernel
 def _next_that_matters(
-    points: Floats,
-    retrievable: Floats,
-    columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
-    base: Floats,
-    total: float,
-    largest: float,
-    near: Floats,
-    thresholds: Floats,
-    away: Floats,
-) -> tuple[int, float]:
+    points: Floats, retrievable: Floats, evaluation: EvaluationSet, largest: float,
+    near: Floats, thresholds: Floats, away: Floats,
+) -> tuple[int, float]:  # fmt: skip
     """The first point that raises M or that a sieve accepts, and its f({e}); `away` gets its distances.
 
     No sieve gains on an evaluation case that e₀ serves as well, so only the others are visited. And f is
     submodular, so no sieve gains more than f({e}): those that ask for more, or are full, are left out.
     """
+    columns, formula, base, total = evaluation
     served, gains = np.empty(len(base), np.uint32), np.empty(len(thresholds))
     spare = np.empty(retrievable.shape[1])
     for row in range(len(points)):
-        if len(spare) and is_among(points[row], retrievable, scale, is_category, form, spare):
+        if len(spare) and is_among(points[row], retrievable, formula, spare):
             continue
-        measure(points[row], columns, scale, is_category, form, away)
+        measure(points[row], columns, FIRST, formula, away)
         count = np.uint64(0)
         for w in range(len(base)):
             served[count] = w
@@ -233,7 +213,7 @@ def _next_that_matters(
     return len(points), 0.0
 
 
-@kernel
+@lean
 def _gains(away: Floats, served: Ints, near: Floats, low: int, high: int, out: Floats) -> None:
     """Sieves run along the inner loop, so it is vectorised while each sum keeps its order."""
     first, last = np.uint64(low), np.uint64(high)  # Unsigned indices need no wrap-around test.

@@ -1,17 +1,28 @@
 """One set of cases, improved by swaps. With a sliding window it follows drift."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import inline, kernel
-from casesculpt.space.distance import Distance
+from casesculpt.arrays import Floats, Ints
+from casesculpt.jit import kernel, lean
+from casesculpt.space.distance import FIRST, Distance, Formula, distances, measure
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count
-from casesculpt.stream.utility import as_columns, distances, is_among, measure
+from casesculpt.stream.utility import as_columns, is_among
 
 ROUNDING = 1e-12
 """Losses within this share of L count as equal."""
+
+
+class _Served(NamedTuple):
+    """The evaluation cases, each with its nearest member, and the distances to that and to the next."""
+
+    columns: Floats
+    nearest: Ints
+    first: Floats
+    second: Floats
 
 
 class Swap(StreamSelector):
@@ -40,37 +51,23 @@ class Swap(StreamSelector):
         require_count("window", self.window or 0, 0, MOST_EVALUATION_CASES)
 
     def _start(self, W: Floats) -> None:
-        self._columns = np.zeros((W.shape[1], self.window)) if self.window else as_columns(W)
+        columns = np.zeros((W.shape[1], self.window)) if self.window else as_columns(W)
+        first, second = np.full((2, columns.shape[1]), np.inf)
+        self._served = _Served(columns, np.zeros(len(first), np.int64), first, second)
         self._cases: list[int] = []
         self._kept = as_columns(W[:0])
-        size = self._columns.shape[1]
-        # For each evaluation case: its nearest member, and the distances to that and to the next.
-        self._nearest, self._first, self._second = np.zeros(size, np.int64), *np.full((2, size), np.inf)
 
     def _offer(self, points: Floats, labels: Ints) -> None:
-        formula, row = self._distance.formula, 0
-        ranks = self._nearest, self._first, self._second
+        formula, served, sliding, row = self._distance.formula, self._served, bool(self.window), 0
         while row < len(points):
-            full = len(self._cases) == self.capacity
-            skipped, leaving = _next_swap(
-                points[row:],
-                self._offered + row,
-                bool(self.window),
-                full,
-                self._kept,
-                self._columns,
-                *formula,
-                *ranks,
-            )
-            row += skipped
+            full, case = len(self._cases) == self.capacity, self._offered + row
+            skipped, leaving = _next_swap(points[row:], case, sliding, full, self._kept, served, formula)
+            row, case = row + skipped, case + skipped
             if row == len(points):
                 return
-            case = self._offered + row
-            # Only the evaluation cases with the newcomer or the leaver among their two nearest are affected.
             movers = np.vstack([points[row], self._kept[:, leaving]]) if full else points[row : row + 1]
-            affected = (distances(movers, self._columns, *formula) <= self._second).any(axis=0)
             if full:
-                self._nearest -= self._nearest > leaving
+                served.nearest[:] -= served.nearest > leaving
                 self._journal.drop(ONLY_LANE, [self._cases.pop(leaving)], case + 1)
                 self._kept[:, leaving:-1] = self._kept[:, leaving + 1 :]
                 self._kept[:, -1] = points[row]
@@ -78,39 +75,28 @@ class Swap(StreamSelector):
                 self._kept = as_columns(np.vstack([self._kept.T, points[row]]))
             self._cases.append(case)
             self._journal.accept(ONLY_LANE, [case])
-            _rerank(affected, self._kept, self._columns, *formula, *ranks)
+            _rerank(distances(movers, served.columns, formula), self._kept, served, formula)
             row += 1
 
 
 @kernel
 def _next_swap(
-    points: Floats,
-    case: int,
-    sliding: bool,
-    full: bool,
-    kept: Floats,
-    columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
-    nearest: Ints,
-    first: Floats,
-    second: Floats,
+    points: Floats, case: int, sliding: bool, full: bool, kept: Floats, served: _Served, formula: Formula
 ) -> tuple[int, int]:
     """The first point that is taken, and the place of the member that it replaces (−1 for none)."""
+    columns, nearest, first, second = served
     to_kept, costs, away = np.empty(kept.shape[1]), np.empty(kept.shape[1]), np.empty(len(first))
     size = len(first)
     for row in range(len(points)):
         if sliding:
             w, size = (case + row) % len(first), min(case + row + 1, len(first))
             columns[:, w] = points[row]
-            measure(points[row], kept, scale, is_category, form, to_kept)
-            nearest[w], first[w], second[w] = _two_nearest(to_kept)
+            _serve(w, points[row], kept, served, formula, to_kept)
         if not full:
-            if not is_among(points[row], kept, scale, is_category, form, to_kept):
+            if not is_among(points[row], kept, formula, to_kept):
                 return row, -1
             continue
-        measure(points[row], columns, scale, is_category, form, away[:size])
+        measure(points[row], columns, FIRST, formula, away[:size])
         # Losing a member moves only the cases that it serves: to their second nearest, or to the new case.
         costs[:] = 0.0
         gain = loss = 0.0
@@ -126,29 +112,22 @@ def _next_swap(
 
 
 @kernel
-def _rerank(
-    affected: Mask,
-    kept: Floats,
-    columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
-    nearest: Ints,
-    first: Floats,
-    second: Floats,
-) -> None:
+def _rerank(from_movers: Floats, kept: Floats, served: _Served, formula: Formula) -> None:
+    """Only the evaluation cases with the newcomer or the leaver among their two nearest are affected."""
     to_kept = np.empty(kept.shape[1])
-    for w in np.flatnonzero(affected):
-        measure(columns[:, w].copy(), kept, scale, is_category, form, to_kept)
-        nearest[w], first[w], second[w] = _two_nearest(to_kept)
+    for w, second in enumerate(served.second):
+        if min(from_movers[0, w], from_movers[-1, w]) <= second:
+            _serve(w, served.columns[:, w].copy(), kept, served, formula, to_kept)
 
 
-@inline
-def _two_nearest(away: Floats) -> tuple[int, float, float]:
+@lean
+def _serve(w: int, point: Floats, kept: Floats, served: _Served, formula: Formula, away: Floats) -> None:
+    """Find the two members nearest to evaluation case w, which lies at `point`."""
+    measure(point, kept, FIRST, formula, away)
     nearest, first, second = 0, np.inf, np.inf
     for place in range(len(away)):
         if away[place] < first:
             nearest, first, second = place, away[place], first
         elif away[place] < second:
             second = away[place]
-    return nearest, first, second
+    served.nearest[w], served.first[w], served.second[w] = nearest, first, second

@@ -7,9 +7,9 @@ from time import perf_counter
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import kernel
-from casesculpt.space.distance import finish, sum_terms
+from casesculpt.space.distance import Formula, measure
 from casesculpt.stream.arrivals import Arrivals
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import NEVER, Recorder
@@ -73,7 +73,7 @@ class StreamTrace:
         found, away = np.full(len(points), -1), np.zeros(len(points))
         for start in range(0, len(points), 5000):
             checkpoint()
-            _retrieve(base.cases, base.came, base.left, start, 5000, points, columns, *formula, found, away)
+            _retrieve(base.cases, base.came, base.left, start, 5000, columns, formula, found, away)
         return found, away
 
     @cached_property
@@ -168,21 +168,17 @@ def _retrieve(
     left: Ints,
     start: int,
     count: int,
-    points: Floats,
     columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
+    formula: Formula,
     found: Ints,
     away: Floats,
 ) -> None:
     """Case c meets the base of step c, so a stay serves the cases from `came` up to `left`."""
-    terms = np.empty(count)
+    apart = np.empty(count)
     for stay, member in enumerate(cases):
-        first, last = max(came[stay], start), min(left[stay], start + count, len(points))
+        first, last = max(came[stay], start), min(left[stay], start + count, len(found))
         if first < last:
-            sum_terms(points[member], columns, first, scale, is_category, form, terms[: last - first])
+            measure(columns[:, member].copy(), columns, first, formula, apart[: last - first])
             for case in range(first, last):
-                distance = finish(terms[case - first], form)
-                if case != member and (found[case] < 0 or distance < away[case]):
-                    found[case], away[case] = member, distance
+                if case != member and (found[case] < 0 or apart[case - first] < away[case]):
+                    found[case], away[case] = member, apart[case - first]

@@ -1,13 +1,24 @@
 """What a set of cases is worth: how near it brings the evaluation cases to a member."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from casesculpt.arrays import Floats, Mask
+from casesculpt.arrays import Floats
 from casesculpt.errors import InputError
-from casesculpt.jit import inline, kernel
-from casesculpt.space.distance import Distance, finish, sum_terms
+from casesculpt.jit import kernel, lean
+from casesculpt.space.distance import FIRST, Distance, Formula, finish, measure, sum_terms
 from casesculpt.stream.labelled import LabelledDistance
 from casesculpt.work import in_slices
+
+
+class EvaluationSet(NamedTuple):
+    """W as the kernels take it."""
+
+    columns: Floats
+    formula: Formula
+    base: Floats  # each case's distance to e₀
+    total: float
 
 
 class Utility:
@@ -22,17 +33,16 @@ class Utility:
         if isinstance(distance, LabelledDistance):
             W = W.copy()
             W[:, -1] = np.nan
-        totals = in_slices(
-            lambda rows: _totals(W[rows], self.columns, *self.formula), len(W), self.columns.size
-        )
+        totals = in_slices(lambda rows: _totals(W[rows], self.columns, self.formula), len(W), W.size)
         self.base = self.reach(W[[np.concatenate(totals).argmin()]])
         self.total = float(self.base.sum())
         if not np.isfinite(self.total):
             raise InputError("The numbers are too large to measure distances between them. Scale them down.")
+        self.evaluation = EvaluationSet(self.columns, self.formula, self.base, self.total)
 
     def reach(self, points: Floats) -> Floats:
         """Each evaluation case's distance to the nearest of `points`; infinite if there are none."""
-        return _reach(points, self.columns, *self.formula)
+        return _reach(points, self.columns, self.formula)
 
     def near(self, points: Floats) -> Floats:
         return np.minimum(self.base, self.reach(points))
@@ -48,20 +58,10 @@ def as_columns(points: Floats) -> Floats:
     return np.array(points.T, order="C")
 
 
-@inline
-def measure(point: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int, out: Floats) -> None:
-    """The distances from `point` to the first len(out) points of `columns`."""
-    sum_terms(point, columns, 0, scale, is_category, form, out)
-    for j in range(len(out)):
-        out[j] = finish(out[j], form)
-
-
-@inline
-def is_among(
-    point: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int, out: Floats
-) -> bool:
+@lean
+def is_among(point: Floats, columns: Floats, formula: Formula, out: Floats) -> bool:
     """Whether one of the first len(out) points of `columns` is identical to `point`."""
-    sum_terms(point, columns, 0, scale, is_category, form, out)
+    sum_terms(point, columns, FIRST, formula, out)
     zeros = 0
     for j in range(len(out)):
         zeros += out[j] == 0
@@ -69,29 +69,21 @@ def is_among(
 
 
 @kernel
-def distances(points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int) -> Floats:
-    out = np.empty((len(points), columns.shape[1]))
-    for i in range(len(points)):
-        measure(points[i], columns, scale, is_category, form, out[i])
-    return out
-
-
-@kernel
-def _totals(points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int) -> Floats:
+def _totals(points: Floats, columns: Floats, formula: Formula) -> Floats:
     totals, away = np.empty(len(points)), np.empty(columns.shape[1])
     for i in range(len(points)):
-        measure(points[i], columns, scale, is_category, form, away)
+        measure(points[i], columns, FIRST, formula, away)
         totals[i] = away.sum()
     return totals
 
 
 @kernel
-def _reach(points: Floats, columns: Floats, scale: Floats, is_category: Mask, form: int) -> Floats:
+def _reach(points: Floats, columns: Floats, formula: Formula) -> Floats:
     least, terms = np.full(columns.shape[1], np.inf), np.empty(columns.shape[1])
     for i in range(len(points)):
-        sum_terms(points[i], columns, 0, scale, is_category, form, terms)
+        sum_terms(points[i], columns, FIRST, formula, terms)
         for j in range(len(terms)):
             least[j] = min(least[j], terms[j])
     for j in range(len(least)):
-        least[j] = finish(least[j], form)
+        least[j] = finish(least[j], formula.form)
     return least
