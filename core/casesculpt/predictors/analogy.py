@@ -135,7 +135,20 @@ def _rounds(triples: Ints, queries: int) -> Iterator[list[Ints]]:
 
 
 class AnalogicalProportions(Predictor):
-    """Votes of the triples that make the query the fourth corner of a parallelogram."""
+    """Votes of the triples that make the query the fourth corner of a parallelogram.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import AnalogicalProportions
+        >>> model = AnalogicalProportions().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     state_type = ProportionState
     max_cases = 150

@@ -141,7 +141,20 @@ class InversionAppraiser(DenseAppraiser):
 
 
 class CoAT(DensePredictor):
-    """Complexity-based analogical transfer (Badra, IJCAI 2020)."""
+    """Complexity-based analogical transfer (Badra, IJCAI 2020).
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import CoAT
+        >>> model = CoAT().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     state_type, appraiser_type = InversionState, InversionAppraiser
 

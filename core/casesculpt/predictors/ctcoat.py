@@ -143,7 +143,20 @@ class SimilarityAppraiser(DenseAppraiser):
 
 
 class CtCoAT(DensePredictor):
-    """Continuous CoAT, which weighs each inversion by how far the similarities differ."""
+    """Continuous CoAT, which weighs each inversion by how far the similarities differ.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import CtCoAT
+        >>> model = CtCoAT().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     state_type, appraiser_type = SimilarityState, SimilarityAppraiser
 

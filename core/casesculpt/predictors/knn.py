@@ -133,7 +133,21 @@ class VoteAppraiser(Appraiser):
 
 
 class KNN(Predictor):
-    """The vote of the `n_neighbors` nearest cases; equal distances go by index."""
+    """The vote of the `n_neighbors` nearest cases; equal distances go by index.
+
+    Parameters:
+        n_neighbors: k, from 1 to 100.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import KNN
+        >>> model = KNN(n_neighbors=3).fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     local = True
     state_type, appraiser_type = VoteState, VoteAppraiser

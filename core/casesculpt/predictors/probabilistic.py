@@ -19,6 +19,21 @@ class Probabilistic(RefittingPredictor):
     """E = 1 − P(r | t) from `classifier` (by default logistic regression), refitted without each candidate.
 
     Where too few cases are left for the classifier to work, the class frequencies stand in.
+
+    Parameters:
+        classifier: any scikit-learn classifier with `predict_proba`.
+        distance: a name or a fitted `Distance`, which scales and encodes the rows.
+        limit: the largest case base that may be compressed.
+        n_jobs: processes for the refits; −1 is one for each core.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import Probabilistic
+        >>> model = Probabilistic().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
     """
 
     def __init__(

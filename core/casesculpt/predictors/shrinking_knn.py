@@ -33,7 +33,21 @@ class ShrinkingAppraiser(VoteAppraiser):
 
 
 class ShrinkingKNN(KNN):
-    """With n cases, the largest odd k up to n / 8 vote: at least one, and at most `n_neighbors`."""
+    """With n cases, the largest odd k up to n / 8 vote: at least one, and at most `n_neighbors`.
+
+    Parameters:
+        n_neighbors: the largest k, from 1 to 100.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import ShrinkingKNN
+        >>> model = ShrinkingKNN().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     appraiser_type = ShrinkingAppraiser
 

@@ -31,6 +31,23 @@ class SVM(RefittingPredictor):
 
     Each pair of classes has a sigmoid through the decision boundary, so with two classes the
     probabilities never contradict the machine. Pairs are coupled as by Price et al. (1994).
+
+    Parameters:
+        kernel: "linear", "poly" or "rbf".
+        C: the penalty on a case inside the margin.
+        distance: a name or a fitted `Distance`, which scales and encodes the rows.
+        n_jobs: processes for the refits; −1 is one for each core.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+        gamma_: the kernel's coefficient, fixed on the starting case base.
+        slopes_: the sigmoid's slope for each pair of classes.
+    Example:
+        >>> from casesculpt import SVM
+        >>> model = SVM().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
     """
 
     max_cases = 600

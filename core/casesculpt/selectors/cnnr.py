@@ -22,10 +22,21 @@ class _Condensed(NamedTuple):
 class CNNR(Selector):
     """Start with one case a class, and add each case that the kept set's 1-NN gets wrong.
 
-    Passes repeat until one adds none; equal distances go by index. `random_state` seeds the order
-    of the scan, and None scans the rows as they came.
+    Passes repeat until one adds none; equal distances go by index.
 
     Hart, "The Condensed Nearest Neighbor Rule", IEEE Transactions on Information Theory, 1968.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        random_state: seeds the order of the scan; None scans the rows as they came.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import CNNR
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
+        >>> CNNR(random_state=None).fit(X, y).sample_indices_.tolist()
+        [0, 3]
     """
 
     def __init__(self, distance: str | Distance = "euclidean", random_state: int | None = 0) -> None:

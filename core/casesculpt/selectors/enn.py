@@ -13,6 +13,18 @@ class ENN(Selector):
     As in k-NN, equal distances go by index, and a tied vote goes to the first class.
 
     Wilson's rule, as in Tomek, "An Experiment with the Edited Nearest-Neighbor Rule", 1976.
+
+    Parameters:
+        n_neighbors: how many other cases vote.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import ENN
+        >>> X, y = [[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]
+        >>> ENN().fit(X, y).sample_indices_.tolist()
+        [0, 2, 3, 4, 5, 6]
     """
 
     def __init__(self, n_neighbors: int = 3, distance: str | Distance = "euclidean") -> None:

@@ -31,9 +31,21 @@ class IB3(Selector):
 
     A case is acceptable when its 90% accuracy interval lies above its class's frequency interval, and
     is dropped when its 70% interval lies below; the intervals are Wilson's. While none is acceptable,
-    a random one stands in. `random_state` seeds that and the order; None takes the rows as they came.
+    a random one stands in.
 
     Aha, Kibler and Albert, "Instance-based learning algorithms", Machine Learning, 1991.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        random_state: seeds the stand-ins and the order; None takes the rows as they came.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import IB3
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
+        >>> IB3(random_state=None).fit(X, y).sample_indices_.tolist()
+        [0, 3, 4]
     """
 
     def __init__(self, distance: str | Distance = "euclidean", random_state: int | None = 0) -> None:

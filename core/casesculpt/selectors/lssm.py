@@ -16,6 +16,17 @@ class LSSm(Selector):
     equally near enemies, the lowest index counts.
 
     Leyva, González and Pérez, "Three new instance selection methods based on local sets", 2015.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import LSSm
+        >>> X, y = [[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]
+        >>> LSSm().fit(X, y).sample_indices_.tolist()
+        [0, 2, 4, 5, 6]
     """
 
     def __init__(self, distance: str | Distance = "euclidean") -> None:

@@ -10,7 +10,20 @@ from casesculpt.validation import seed_from
 
 
 class RandomSelector(Selector):
-    """A stratified sample. `size` is a number of cases, or a share of them between 0 and 1."""
+    """A stratified sample.
+
+    Parameters:
+        size: a number of cases, or a share of them between 0 and 1.
+        random_state: seeds the sample; None is 0.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import RandomSelector
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
+        >>> sorted(RandomSelector(size=4).fit_resample(X, y)[1])
+        [0, 0, 1, 1]
+    """
 
     def __init__(self, size: int | float = 0.5, random_state: int | None = 0) -> None:
         self.size = size

@@ -14,6 +14,18 @@ class XLDIS(Selector):
     counts as the denser, so every class keeps a case.
 
     Carbonera, "An efficient approach for instance selection", DaWaK 2017.
+
+    Parameters:
+        n_neighbors: how many nearest classmates a case is compared with.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        sample_indices_: the rows that are kept.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import XLDIS
+        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
+        >>> XLDIS().fit(X, y).sample_indices_.tolist()
+        [1, 4]
     """
 
     def __init__(self, n_neighbors: int = 3, distance: str | Distance = "euclidean") -> None:

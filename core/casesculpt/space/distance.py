@@ -32,7 +32,20 @@ class Distance:
 
     Rows stay in their own units and each *difference* is scaled, so that equal differences give
     exactly equal distances; standardising the rows first would split such ties by rounding. Two
-    categories differ by 0 or 1. `levels` is each column's number of categories, 0 for a number.
+    categories differ by 0 or 1. `Distance.fit` makes one from rows.
+
+    Parameters:
+        kind: "euclidean", "manhattan", "cosine" or "gower".
+        centre: each column's origin, for `vectors` and the cosine.
+        scale: what each column's differences are multiplied by.
+        levels: each column's number of categories, 0 for a number.
+    Attributes:
+        formula: the distance as the kernels take it.
+    Example:
+        >>> from casesculpt import Distance, load
+        >>> X = load("iris").X[:2]
+        >>> Distance.fit(X, "manhattan")(X, X).round(1).tolist()
+        [[0.0, 0.7], [0.7, 0.0]]
     """
 
     kind: str

@@ -15,6 +15,23 @@ class FootprintDeletion(Footprint):
     No other case solves a pivotal case. An auxiliary case is solved by one that solves all that it does and
     more, and a support case by one that solves just the same. The rest are spanning. Within a kind, the case
     that most others solve goes first, then the newest.
+
+    Parameters:
+        capacity: the size at which the case base shrinks.
+        lower: the size that it shrinks to; None is half of `capacity`.
+        radius: how far a case solves others of its class; None takes it from the evaluation set.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        radius_: the radius in use.
+    Example:
+        >>> from casesculpt import FootprintDeletion
+        >>> X = [[0], [1], [2], [10], [11], [20]]
+        >>> FootprintDeletion(capacity=6, lower=3, radius=1).fit(X).sample_indices_.tolist()
+        [0, 3, 5]
     """
 
     def _survivors(self, solves: Mask, count: int) -> Mask:

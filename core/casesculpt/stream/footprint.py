@@ -94,6 +94,23 @@ class CNNFootprint(Footprint):
     """Rescans in order of arrival, keeping each case that the kept ones do not solve, up to the lower size.
 
     Places that are left over go to the first of the cases passed by.
+
+    Parameters:
+        capacity: the size at which the case base shrinks.
+        lower: the size that it shrinks to; None is half of `capacity`.
+        radius: how far a case solves others of its class; None takes it from the evaluation set.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        radius_: the radius in use.
+    Example:
+        >>> from casesculpt import CNNFootprint
+        >>> X = [[0], [1], [2], [10], [11], [20]]
+        >>> CNNFootprint(capacity=6, lower=3, radius=1).fit(X).sample_indices_.tolist()
+        [0, 2, 3]
     """
 
     def _survivors(self, solves: Mask, count: int) -> Mask:
@@ -105,21 +122,75 @@ class CNNFootprint(Footprint):
 
 
 class RCFootprint(CNNFootprint):
-    """Rescans by falling relative coverage: Σ 1 / |cases that solve c′| over the c′ that c solves."""
+    """Rescans by falling relative coverage: Σ 1 / |cases that solve c′| over the c′ that c solves.
+
+    Parameters:
+        capacity: the size at which the case base shrinks.
+        lower: the size that it shrinks to; None is half of `capacity`.
+        radius: how far a case solves others of its class; None takes it from the evaluation set.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        radius_: the radius in use.
+    Example:
+        >>> from casesculpt import RCFootprint
+        >>> X = [[0], [1], [2], [10], [11], [20]]
+        >>> RCFootprint(capacity=6, lower=3, radius=1).fit(X).sample_indices_.tolist()
+        [1, 3, 5]
+    """
 
     def _rank(self, solves: Mask) -> Array:
         return -(solves @ (1 / solves.sum(axis=0))).round(9)  # Equal sums must tie in any order of terms.
 
 
 class COVFootprint(CNNFootprint):
-    """Rescans by falling coverage, the number of cases that a case solves."""
+    """Rescans by falling coverage, the number of cases that a case solves.
+
+    Parameters:
+        capacity: the size at which the case base shrinks.
+        lower: the size that it shrinks to; None is half of `capacity`.
+        radius: how far a case solves others of its class; None takes it from the evaluation set.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        radius_: the radius in use.
+    Example:
+        >>> from casesculpt import COVFootprint
+        >>> X = [[0], [1], [2], [10], [11], [20]]
+        >>> COVFootprint(capacity=6, lower=3, radius=1).fit(X).sample_indices_.tolist()
+        [1, 3, 5]
+    """
 
     def _rank(self, solves: Mask) -> Array:
         return -solves.sum(axis=1)
 
 
 class RFCFootprint(CNNFootprint):
-    """Rescans by rising reachability, the number of cases that solve a case."""
+    """Rescans by rising reachability, the number of cases that solve a case.
+
+    Parameters:
+        capacity: the size at which the case base shrinks.
+        lower: the size that it shrinks to; None is half of `capacity`.
+        radius: how far a case solves others of its class; None takes it from the evaluation set.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        radius_: the radius in use.
+    Example:
+        >>> from casesculpt import RFCFootprint
+        >>> X = [[0], [1], [2], [10], [11], [20]]
+        >>> RFCFootprint(capacity=6, lower=3, radius=1).fit(X).sample_indices_.tolist()
+        [0, 2, 5]
+    """
 
     def _rank(self, solves: Mask) -> Array:
         return solves.sum(axis=0)

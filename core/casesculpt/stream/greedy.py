@@ -14,6 +14,20 @@ class OfflineGreedy(StreamSelector):
     """Takes the case of highest gain (ties: the earliest) until it is full or nothing gains.
 
     It holds the whole stream. Its utility is at least 1 − 1/e of the best.
+
+    Parameters:
+        capacity: the most cases that are kept.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import OfflineGreedy
+        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
+        >>> OfflineGreedy(capacity=2).fit(X).sample_indices_.tolist()
+        [1, 7]
     """
 
     _chosen: Ints | None

@@ -34,6 +34,23 @@ class SieveStreaming(StreamSelector):
 
     A sieve S with room accepts a case whose gain is at least (v/2 − f(S)) / (k − |S|). The sieve of
     highest utility is the case base, and has at least (½ − ε) of the best utility that k cases can have.
+
+    Parameters:
+        capacity: the most cases that are kept.
+        epsilon: ε, the step between sieves; a smaller one is slower and has a better guarantee.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        sieves_: the live sieves, by rising guess.
+        utility_: f of the case base, on the evaluation set.
+    Example:
+        >>> from casesculpt import SieveStreaming
+        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
+        >>> SieveStreaming(capacity=2).fit(X).sample_indices_.tolist()
+        [1, 6]
     """
 
     def __init__(
@@ -164,6 +181,23 @@ class SieveStreamingPlusPlus(SieveStreaming):
     """One sieve for each threshold τ = (1+ε)^i from max(best f, M) / (2k(1+ε)) up to M.
 
     A sieve with room accepts a case whose gain is at least τ. The guarantee is that of `SieveStreaming`.
+
+    Parameters:
+        capacity: the most cases that are kept.
+        epsilon: ε, the step between sieves; a smaller one is slower and has a better guarantee.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+        sieves_: the live sieves, by rising guess.
+        utility_: f of the case base, on the evaluation set.
+    Example:
+        >>> from casesculpt import SieveStreamingPlusPlus
+        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
+        >>> SieveStreamingPlusPlus(capacity=2).fit(X).sample_indices_.tolist()
+        [0, 6]
     """
 
     def threshold(self, guess: float, utility: float, size: int) -> float | None:

@@ -29,7 +29,20 @@ class Swap(StreamSelector):
     """Takes each new case until it is full. Then the arriving case replaces the member whose loss costs
     least with that case there (ties: the oldest), if that lowers L.
 
-    With a `window`, W is that many latest cases, the arriving one included.
+    Parameters:
+        capacity: the most cases that are kept.
+        window: W is this many latest cases, the arriving one included; None keeps W fixed.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import Swap
+        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
+        >>> Swap(capacity=3).fit(X).sample_indices_.tolist()
+        [1, 4, 7]
     """
 
     def __init__(
