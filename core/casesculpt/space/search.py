@@ -221,7 +221,8 @@ def _visit(
             barred = index.kin[lists.own[t]]
             if tiles.shared_kin[tile] == barred or _is_beaten(tiles.first[tile], bounds[g], lists, t, index):
                 continue
-            _gather(group, g, queries.rough, barred, tiles, tile, alive, index, scratch.totals)
+            if not _gather(group, g, queries.rough, barred, tiles, tile, alive, index, scratch.totals):
+                continue
             if group.counts[g] > crowd or group.reach[g] == np.inf:
                 _close_in(group, g, wanted, form)
             if group.counts[g] > crowd:  # Only measuring can thin out ties.
@@ -239,16 +240,19 @@ def _is_beaten(tie_key: int, bound: float, lists: Shortlists, t: int, index: Ind
 def _gather(
     group: _Group, g: int, rough: Floats, barred: int, tiles: Tiles, tile: int, alive: Mask,
     index: Indexed, totals: Floats,
-) -> None:  # fmt: skip
-    """Give query g the tile's cases that it may use and whose estimate is within its reach."""
+) -> bool:  # fmt: skip
+    """Give query g the tile's cases within its reach that it may use; returns whether any was in reach."""
     t, count, reach, squared = group.rows[g], group.counts[g], group.reach[g], index.formula.form != MANHATTAN
     hits = estimate(rough, t, tiles.columns, tile, index.caps, index.is_plain, squared, reach, totals)
+    if not hits:
+        return False
     while hits:
         j, hits = trailing_zeros(hits), hits & (hits - np.uint64(1))
         case = tiles.cases[tile, j]
         group.found[g, count], group.estimates[g, count] = case, totals[j]
         count += (case != NOBODY) & (index.kin[case] != barred) & alive[case]
     group.counts[g] = count
+    return True
 
 
 @inline
