@@ -1,7 +1,8 @@
 """The search's innermost loop: 32-bit estimates from one query to a whole tile of cases.
 
 numba vectorises inner loops only, which sends the running sums through memory for every column.
-Stating the tile as one vector keeps them in registers, on any processor, and is twice as fast.
+Stating the tile as one vector keeps them in registers, on any processor. With plain numba, a whole
+k-NN run takes 1.25 times as long on 20,000 × 16, and 1.5 times on 20,000 × 64 or 100,000 × 16.
 """
 
 from typing import Any
