@@ -73,7 +73,8 @@ class ProportionState(State):
         self._sum_afresh(np.flatnonzero(self._votes.sum(axis=0) < self._trusted))
 
     def scores(self) -> Floats:
-        return -np.where(self._class_counts()[:, None] > 0, self._votes, 0).T
+        counts = np.bincount(self.cases.y[self.alive], minlength=self.cases.n_classes)
+        return -np.where(counts[:, None] > 0, self._votes, 0).T
 
     def scores_without_each(self) -> Floats:
         if self._shares is None:
@@ -90,9 +91,6 @@ class ProportionState(State):
 
     def energies(self) -> Floats:
         return 1 + self.scaled(self.scores(), scaled=False)
-
-    def _class_counts(self) -> Ints:
-        return np.bincount(self.cases.y[self.alive], minlength=self.cases.n_classes)
 
     def _sum_afresh(self, queries: Ints) -> None:
         if len(queries):
@@ -137,7 +135,20 @@ def _rounds(triples: Ints, queries: int) -> Iterator[list[Ints]]:
 
 
 class AnalogicalProportions(Predictor):
-    """Votes of the triples that make the query the fourth corner of a parallelogram."""
+    """Votes of the triples that make the query the fourth corner of a parallelogram.
+
+    Parameters:
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import AnalogicalProportions
+        >>> model = AnalogicalProportions().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     state_type = ProportionState
     max_cases = 150

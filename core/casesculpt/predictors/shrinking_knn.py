@@ -7,8 +7,7 @@ below a sixth of a small table. The kept rows then only work with the smaller k.
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.predictors.knn import KNN
-from casesculpt.predictors.knn_appraiser import VoteAppraiser
+from casesculpt.predictors.knn import KNN, VoteAppraiser
 from casesculpt.predictors.scoring import losses
 
 CASES_A_VOTE = 8
@@ -28,14 +27,27 @@ class ShrinkingAppraiser(VoteAppraiser):
             before, self.offset = state.gaps(state.scores(), scoring), 0.0
             for case in np.flatnonzero(state.alive).tolist():
                 after = state.gaps(state.scores_without(case), scoring, case)
-                self.key[case] = (
-                    losses(after, scoring.shape) - losses(before, scoring.shape)
-                ) @ scoring.weights
+                influence = losses(after, scoring.shape) - losses(before, scoring.shape)
+                self.key[case] = influence @ scoring.weights
                 self.gap_change[case] = (after - before) @ scoring.weights
 
 
 class ShrinkingKNN(KNN):
-    """With n cases, the largest odd k up to n / 8 vote: at least one, and at most `n_neighbors`."""
+    """With n cases, the largest odd k up to n / 8 vote: at least one, and at most `n_neighbors`.
+
+    Parameters:
+        n_neighbors: the largest k, from 1 to 100.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+    Attributes:
+        classes_: the class labels, sorted.
+        cases_: the encoded case base.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import ShrinkingKNN
+        >>> model = ShrinkingKNN().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
+        >>> model.predict([[1.5], [7.5]]).tolist()
+        [0, 1]
+    """
 
     appraiser_type = ShrinkingAppraiser
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import kernel
+from casesculpt.space.distance import FIRST, measure
 from casesculpt.stream.base import StreamSelector
-from casesculpt.stream.utility import Utility, measure
+from casesculpt.stream.utility import EvaluationSet, Utility
 from casesculpt.work import checkpoint
 
 
@@ -13,6 +14,20 @@ class OfflineGreedy(StreamSelector):
     """Takes the case of highest gain (ties: the earliest) until it is full or nothing gains.
 
     It holds the whole stream. Its utility is at least 1 − 1/e of the best.
+
+    Parameters:
+        capacity: the most cases that are kept.
+        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+    Attributes:
+        sample_indices_: the positions in the stream of the kept cases.
+        n_seen_: how many cases have arrived.
+        n_features_in_: the number of columns.
+    Example:
+        >>> from casesculpt import OfflineGreedy
+        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
+        >>> OfflineGreedy(capacity=2).fit(X).sample_indices_.tolist()
+        [1, 7]
     """
 
     _chosen: Ints | None
@@ -41,7 +56,7 @@ class OfflineGreedy(StreamSelector):
             for start in range(0, len(order), self._slice):
                 checkpoint("Running offline greedy", len(chosen) / self.capacity)
                 cases = order[start : start + self._slice]
-                best = _refresh(cases, bounds, best, points, near, utility.columns, *utility.formula)
+                best = _refresh(cases, bounds, best, points, near, utility.evaluation)
             if best == 0:
                 break
             chosen.append(int(bounds.argmax()))
@@ -51,21 +66,13 @@ class OfflineGreedy(StreamSelector):
 
 @kernel
 def _refresh(
-    cases: Ints,
-    bounds: Floats,
-    best: float,
-    points: Floats,
-    near: Floats,
-    columns: Floats,
-    scale: Floats,
-    is_category: Mask,
-    form: int,
+    cases: Ints, bounds: Floats, best: float, points: Floats, near: Floats, evaluation: EvaluationSet
 ) -> float:
-    away = np.empty(len(near))
+    columns, formula, away = evaluation.columns, evaluation.formula, np.empty(len(near))
     for case in cases:
         if bounds[case] < best or bounds[case] == 0:
             break
-        measure(points[case], columns, scale, is_category, form, away)
+        measure(points[case], columns, FIRST, formula, away)
         gain = 0.0
         for w in range(len(near)):
             gain += max(near[w] - away[w], 0.0)
