@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,7 +79,6 @@ class Numbers:
 
     values: Floats
     odd: Mask
-    decimal: str
     blanks: frozenset[str]
 
 
@@ -117,7 +117,7 @@ def marks_fitting(cells: Array) -> str:
 
 def read_numbers(cells: Array, decimal: str, missing: Collection[str] = ()) -> Numbers:
     if holds_numbers(cells) and not missing:
-        return Numbers(cells, np.zeros(len(cells), bool), decimal, frozenset())
+        return Numbers(cells, np.zeros(len(cells), bool), frozenset())
     cells = as_text(cells)
     # Short cells repeat, and telling them apart costs far less than parsing each.
     codes, spellings = distinct(cells) if cells.dtype == f"S{WORD}" else (slice(None), cells)
@@ -142,7 +142,7 @@ def read_numbers(cells: Array, decimal: str, missing: Collection[str] = ()) -> N
     for text in missing:
         if amount := parse_amount(text, decimal):
             values[values == amount[0]] = np.nan
-    return Numbers(values[codes], odd[codes], decimal, frozenset(blanks))
+    return Numbers(values[codes], odd[codes], frozenset(blanks))
 
 
 def _read_plain(cells: Array, decimal: str, values: Floats) -> None:
@@ -160,11 +160,8 @@ def _read_plain(cells: Array, decimal: str, values: Floats) -> None:
     for place in range(4):
         plain |= letters[:, place] - np.uint8(ord("0")) < 10
     plain &= letters[:, 0] != ord("#")
-    try:
-        with np.errstate(over="ignore"):
-            values[plain] = cells[plain].astype(np.float64)
-    except ValueError:
-        return
+    with suppress(ValueError), np.errstate(over="ignore"):
+        values[plain] = cells[plain].astype(np.float64)
 
 
 def _read_amounts(texts: list[str], blanks: Collection[str], decimal: str) -> tuple[Floats, Mask]:

@@ -20,6 +20,7 @@ _WEIGHT = re.compile(r"(?:,\s*|\s+|(?<=\}))\{\s*[\d.eE+-]+\s*\}$")
 _LEVELS = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*)")
 _TYPES = {"numeric": "number", "real": "number", "integer": "number", "string": "text", "date": "date"}
 _MISSING = ("", "?", "<null>")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 def is_arff(lines: list[str]) -> bool:
@@ -157,6 +158,4 @@ def _values(line: str) -> Row:
 def _unquote(value: str) -> str:
     if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
         return value
-    return re.sub(
-        r"\\(.)", lambda escape: {"n": "\n", "t": "\t", "r": "\r"}.get(escape[1], escape[1]), value[1:-1]
-    )
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), value[1:-1])

@@ -22,7 +22,7 @@ ZIP = b"PK\x03\x04"
 _PACKERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _AS_CSV = "Save it as CSV or xlsx."
-_UNPACK = "Unpack it, and open the table in it."
+_OTHER_ARCHIVE = ("a 7z, RAR, zstd or tar archive", "Unpack it, and open the table in it.")
 _NOT_READ = {
     rb'\s*(?:\[\s*[\[{]|\{\s*")': ("JSON", _AS_CSV),
     rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0": ("a Stata file", "In Stata, use `export delimited`."),
@@ -38,11 +38,9 @@ _NOT_READ = {
     rb"ARROW1": ("a Feather file", "Save it as Parquet or CSV."),
     rb"\x80[\x02-\x05]": ("a Python pickle", "Save it as Parquet or CSV."),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("a picture", "Open a table instead."),
-    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[\0 ]": (
-        "a 7z, RAR, zstd or tar archive",
-        _UNPACK,
-    ),
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[\0 ]": _OTHER_ARCHIVE,
 }
+_DAMAGE = (BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError)
 
 
 def require_readable(name: str, start: bytes) -> None:
@@ -97,16 +95,7 @@ def _unpacking(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        BadZipFile,
-        lzma.LZMAError,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        KeyError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{name} cannot be unpacked: it is damaged, cut short, or has a password."
         ) from error

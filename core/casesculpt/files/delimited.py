@@ -16,6 +16,7 @@ from casesculpt.files.splitting import split_regular
 from casesculpt.files.table import Table
 from casesculpt.files.text import LONGEST_LINE
 from casesculpt.files.trimming import without_repeated_headers
+from casesculpt.words import count
 from casesculpt.work import checkpoint
 
 _SEPARATOR_LINE = re.compile(rb'"?sep=([,;|\t ])"?[,;\t]*\n')
@@ -117,7 +118,7 @@ def _ragged(where: str, row: Row, layout: Layout, text: str, last: bool) -> Inpu
         advice = "A cell that holds the separator, such as 1,234, needs quotes around it."
     else:
         advice = "The file may have been cut short." if last else "A missing cell still needs its separator."
-    cells = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
+    cells = count(len(row), "cell")
     shown = text if len(text) <= 60 else text[:60] + "…"
     return InputError(f"{where} has {cells} where the other rows have {layout.used:,}: “{shown}”. {advice}")
 

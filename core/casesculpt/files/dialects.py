@@ -55,9 +55,8 @@ class Dialect:
         if self.may_have_bare_quotes:
             lines = self._with_bare_quotes_escaped(lines, final)
         # The added blank line is a row of its own, unless a quote is still open.
-        reader = csv.reader(
-            (line + "\n" for line in [*lines, ""]), delimiter=self.separator, skipinitialspace=self.spaced
-        )
+        ended = (line + "\n" for line in [*lines, ""])
+        reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=self.spaced)
         before = 0
         for row in reader:
             if reader.line_num > len(lines):
@@ -78,12 +77,11 @@ class Dialect:
         for place, (number, _) in enumerate(counts):
             line = lines[number]
             if '"' in line and all(whole[place : place + 3]) and not self._is_well_quoted([line]):
-                cells = line.split(mark)
-                escaped[number] = mark.join(
-                    cell if self._is_well_quoted([cell]) else '"' + cell.replace('"', '""') + '"'
-                    for cell in cells
-                )
+                escaped[number] = mark.join(map(self._well_quoted, line.split(mark)))
         return escaped
+
+    def _well_quoted(self, cell: str) -> str:
+        return cell if self._is_well_quoted([cell]) else '"' + cell.replace('"', '""') + '"'
 
     def _is_well_quoted(self, lines: Sequence[str]) -> bool:
         """Two stray quotes would otherwise swallow the rows between them."""
@@ -103,9 +101,8 @@ def choose_dialect(lines: Sequence[str], options: ImportOptions) -> tuple[Dialec
         if mark not in text and not options.separator:
             continue
         if mark != " ":
-            candidates.append(
-                Dialect(mark, spaced=2 * text.count(mark + " ") > text.count(mark) or f'{mark} "' in text)
-            )
+            spaced = 2 * text.count(mark + " ") > text.count(mark) or f'{mark} "' in text
+            candidates.append(Dialect(mark, spaced=spaced))
         if mark in _ALIGNED:
             candidates.append(Dialect(mark, aligned=True))
         if mark == " ":
@@ -140,10 +137,8 @@ def _score(dialect: Dialect, layout: Layout, rows: list[Row]) -> float:
     fitting = [row for row in body if layout.fits(row)]
     cells = [cell.strip() for row in fitting[:20] for cell in row[:50] if cell.strip()]
     uncut = sum(_is_uncut(cell, dialect.separator) for cell in cells) / max(len(cells), 1)
-    whole = [*fitting, layout.headers or []]
-    hollow = any(
-        not any(row[index].strip() for row in whole if row[index:]) for index in range(min(layout.used, 50))
-    )
+    whole, columns = [*fitting, layout.headers or []], range(min(layout.used, 50))
+    hollow = any(not any(row[index].strip() for row in whole if row[index:]) for index in columns)
     skipped = sum(not is_filler(row) for row in rows[: layout.start]) - (layout.headers is not None)
     shifted = layout.headers is not None and not layout.headers[0]
     score = len(fitting) / len(body) - uncut - 0.02 * min(skipped, 5) - 0.001 * (hollow + shifted)
@@ -152,7 +147,7 @@ def _score(dialect: Dialect, layout: Layout, rows: list[Row]) -> float:
     if layout.used == 1:
         score -= 0.7
     # A space also parts words, so it must do clearly better than a real separator.
-    return score - 0.015 * dialect.separator.startswith(" ")
+    return score - 0.015 if dialect.separator.startswith(" ") else score
 
 
 def _is_uncut(cell: str, separator: str) -> bool:

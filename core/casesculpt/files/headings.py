@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 Row = list[str]
 
@@ -31,11 +32,8 @@ def continues(upper: Row, lower: Row, body: Sequence[Row]) -> bool:
         index > 0 and name in ("", upper[index - 1]) and name.lower() not in _FILLERS
         for index, name in enumerate(upper)
     ]
-    alone = [
-        cell
-        for (name, cell), *near in zip(pairs, spanned, [*spanned[1:], False], strict=False)
-        if name and not any(near)
-    ]
+    grouped = [own or following for own, following in pairwise([*spanned, False])]
+    alone = [cell for (name, cell), in_group in zip(pairs, grouped, strict=False) if name and not in_group]
     parts = [cell for (_, cell), is_part in zip(pairs, spanned, strict=False) if is_part]
     if parts and all(parts) and alone and not any(alone):
         return True

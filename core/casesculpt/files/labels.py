@@ -13,10 +13,8 @@ from casesculpt.files.amounts import BLANKS, NUMERIC_BLANKS, parse_amount
 from casesculpt.files.cells import distinct, unpack
 from casesculpt.work import checkpoint
 
-_ANSWERS = {
-    *("YES", "NO", "OK", "TRUE", "FALSE", "MALE", "LOW"),
-    *("HIGH", "POS", "NEG", "ON", "OFF", "GOOD", "BAD"),
-}
+_ANSWERS = {"YES", "NO", "OK", "TRUE", "FALSE", "MALE", "LOW"}
+_ANSWERS |= {"HIGH", "POS", "NEG", "ON", "OFF", "GOOD", "BAD"}
 UNTICKED = "(blank)"
 TICKS = {"x", "1", "y", "yes", "true", "on", "checked", "✓", "✔", "☑", "*"}
 CROSSES = {"0", "n", "no", "false", "off", "unchecked", "☐", "-"}
@@ -68,14 +66,11 @@ def blanks_among(spellings: Spellings, na_is_missing_elsewhere: bool) -> set[str
     blanks = {text for text in trimmed if len(text) < 8 and text.lower() in BLANKS} - {"Nan", "Null"}
     if "NA" in trimmed:
         others = trimmed - blanks - {"NA"}
-        longest = 2 if na_is_missing_elsewhere else 5
-        codes = [
-            text for text in others if re.fullmatch(rf"[A-Z]{{2,{longest}}}", text) and text not in _ANSWERS
-        ]
+        code = "[A-Z]{2}" if na_is_missing_elsewhere else "[A-Z]{2,5}"
+        codes = [text for text in others - _ANSWERS if re.fullmatch(code, text)]
         among_its_kind = 2 * len(codes) >= len(others) > 0 or any(text.lower() in _REGIONS for text in others)
-        share = spellings.counts[[text.strip() == "NA" for text in spellings.texts]].sum() / len(
-            spellings.codes
-        )
+        is_na = [text.strip() == "NA" for text in spellings.texts]
+        share = spellings.counts[is_na].sum() / len(spellings.codes)
         # Unless the numbers use NA too, it is a label if gaps are marked otherwise, or if it is common.
         like_a_label = bool(others) and not na_is_missing_elsewhere and (bool(blanks) or share >= 0.25)
         if not among_its_kind and not like_a_label:
@@ -126,9 +121,7 @@ def read_labels(
         elif shared in apart:
             members.update({texts[index]: [index] for index in family})
         else:
-            label = texts[
-                min(family, key=lambda index: (-spellings.counts[index], texts[index].strip()))
-            ].strip()
+            _, label = min((-spellings.counts[index], texts[index].strip()) for index in family)
             members[label] = family
             merges.append(Merge(column, label, tuple(sorted(texts[index] for index in family))))
 
@@ -151,10 +144,5 @@ def read_ticks(spellings: Spellings, blanks: Collection[str]) -> Labels:
     of_text = {each: code for word, code in meanings.items() for each in (word, word.upper(), word.title())}
     of_text |= {mark: meanings[mark.lower()] for mark in marks} | {"": 0}
     codes = np.array([of_text.get(text.strip(), -1) for text in spellings.texts], np.int64)[spellings.codes]
-    return Labels(
-        [UNTICKED, next((mark for mark, _ in marks.most_common() if of_text[mark]), "x")],
-        codes,
-        [],
-        of_text,
-        None,
-    )
+    tick = next((mark for mark, _ in marks.most_common() if of_text[mark]), "x")
+    return Labels([UNTICKED, tick], codes, [], of_text, None)

@@ -135,11 +135,8 @@ class _Top:
     def heading(self, position: int) -> Row | None:
         """The row as a header, if it is wide enough. R gives its row names no header."""
         row = self.rows[position]
-        if (
-            1 < len(row) == self.used - 1
-            and all(row)
-            and _are_row_names([r[0] for r in self.below(position)])
-        ):
+        is_one_short = 1 < len(row) == self.used - 1 and all(row)
+        if is_one_short and _are_row_names([other[0] for other in self.below(position)]):
             row = ["", *row]
         elif len(row) > self.width and row[0] == "#":
             row = row[1:]
@@ -149,14 +146,12 @@ class _Top:
         row, following = self.heading(position), self.rows[position + 1 : position + 2]
         if row is None or (self.commented and is_comment(row) and any(map(is_comment, following))):
             return False
-        return 2 * sum(bool(cell.strip()) for cell in row) > self.columns or (
-            self.columns == 2 and not row[0]
-        )
+        filled = sum(bool(cell.strip()) for cell in row)
+        return 2 * filled > self.columns or (self.columns == 2 and not row[0])
 
     def is_header(self, position: int, strictly: bool = False) -> bool:
-        return self.is_full(position) and _is_header(
-            self.heading(position) or [], self.below(position), strictly
-        )
+        row = self.heading(position) or []
+        return self.is_full(position) and _is_header(row, self.below(position), strictly)
 
     def is_units(self, position: int) -> bool:
         return _are_units(self.rows[position], self.below(position))
@@ -168,18 +163,14 @@ class _Top:
         row, above = self.padded(position)[: self.used], self.padded(position - 1)[: self.used]
         if self.is_header(position, strictly=True) or self.is_units(position):
             return True
-        if any(map(is_for_machines, self.rows[position : position + 2])) and not is_for_machines(
-            self.rows[-1]
-        ):
+        this_and_next = self.rows[position : position + 2]
+        if any(map(is_for_machines, this_and_next)) and not is_for_machines(self.rows[-1]):
             return True
         return reach(self.rows[position]) <= self.width and continues(above, row, self.below(position))
 
     def is_survey_header(self, position: int) -> bool:
-        return (
-            position + 2 < len(self.rows)
-            and has_fillers(self.rows[position + 1])
-            and self.is_more_header(position + 1)
-        )
+        second = position + 1
+        return second + 1 < len(self.rows) and has_fillers(self.rows[second]) and self.is_more_header(second)
 
     def only_explains(self, position: int) -> bool:
         """Whether this row gives units or descriptions for the names above it."""
@@ -187,9 +178,8 @@ class _Top:
         if self.is_units(position) or is_for_machines(row):
             return True
         is_wordier = len(" ".join(row).split()) > len(" ".join(above).split()) + 1
-        return self.variety(position - 1) == self.columns and (
-            self.variety(position) < self.columns or is_wordier
-        )
+        names_are_above = self.variety(position - 1) == self.columns
+        return names_are_above and (self.variety(position) < self.columns or is_wordier)
 
     def completes(self, position: int, names: Row) -> bool:
         """Whether this row has the groups that the names under it need to be told apart."""
@@ -197,9 +187,8 @@ class _Top:
         is_title = self.variety(position) == 1 and bool(row[0].strip())
         if is_title or is_comment(row) or self.has_gap(position, position + 1) or reach(row) > self.width:
             return False
-        return is_incomplete(names[: self.used]) or (
-            not names[0].strip() and bool(row[0].strip()) and is_incomplete(row)
-        )
+        has_the_first_name = not names[0].strip() and bool(row[0].strip())
+        return is_incomplete(names[: self.used]) or (has_the_first_name and is_incomplete(row))
 
     def variety(self, position: int) -> int:
         """Names all differ, where units repeat or are left out."""
@@ -207,18 +196,13 @@ class _Top:
 
     def follows_preamble(self, position: int) -> bool:
         """A header after a blank line, under a few lines such as "Author, Ann"."""
-        row = self.rows[position]
-        if (
-            position > _LONGEST_PREAMBLE
-            or not self.has_gap(position - 1, position)
-            or row in self.rows[:position]
-        ):
+        row, above = self.rows[position], self.rows[:position]
+        if position > _LONGEST_PREAMBLE or not self.has_gap(position - 1, position) or row in above:
             return False
-        others = [other for other in (*self.rows[:position], *self.below(position)) if other != row]
-        familiar = any(
-            cell == above for other in others for cell, above in zip(row, other, strict=False) if cell
-        )
-        fresh = not familiar and not any(map(is_number, row)) and len(self.below(position)) > 1
+        below = self.below(position)
+        others = [other for other in (*above, *below) if other != row]
+        familiar = any(cell == its for other in others for cell, its in zip(row, other, strict=False) if cell)
+        fresh = not familiar and not any(map(is_number, row)) and len(below) > 1
         return fresh and not self.has_data_above(position) and self.is_header(position)
 
 
@@ -227,9 +211,12 @@ def _skipped(count: int, first: Row) -> list[str]:
     return [f"{count} {lines} skipped, from “{' '.join(first).strip()[:50]}”."] if count else []
 
 
+def _is_measured(cell: str) -> bool:
+    return is_number(cell) and not cell.strip().isdecimal()
+
+
 def _are_row_names(cells: Row) -> bool:
-    measured = any(is_number(cell) and not cell.strip().isdecimal() for cell in cells[:20])
-    return len(set(cells)) == len(cells) > 0 and not measured
+    return len(set(cells)) == len(cells) > 0 and not any(map(_is_measured, cells[:20]))
 
 
 def _is_title(row: Row, body: Sequence[Row], used: int, set_apart: bool) -> bool:
@@ -284,10 +271,7 @@ def _is_header(row: Row, body: Sequence[Row], strictly: bool) -> bool:
     # Columns named by number: 0, 1, 2 from pandas, or years.
     steps = [int(cell) for cell in row if cell.strip().isdecimal()]
     counting = len(steps) >= max(2, len(numbers)) and (np.diff(steps) == 1).all()
-    fractions = any(is_number(cell) and not cell.strip().isdecimal() for cell in body[0][:_COMPARED_COLUMNS])
+    fractions = any(map(_is_measured, body[0][:_COMPARED_COLUMNS]))
     named = any(cell.strip().lower() in _HEADER_WORDS for cell in row)
-    if recurring:
-        return False
-    return named or bool(
-        counting and (words or len(steps) >= 5 or (fractions and (steps[0] == 0 or steps[0] > 1800)))
-    )
+    by_number = counting and (words or len(steps) >= 5 or (fractions and (steps[0] == 0 or steps[0] > 1800)))
+    return not recurring and bool(named or by_number)

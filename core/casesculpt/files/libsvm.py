@@ -1,11 +1,10 @@
 """Read LIBSVM's sparse format."""
 
 import re
-from dataclasses import replace
 
 from casesculpt.errors import InputError
 from casesculpt.files.limits import require_shape
-from casesculpt.files.table import Table, numbered
+from casesculpt.files.table import Table
 from casesculpt.files.text import counted
 from casesculpt.work import checkpoint
 
@@ -42,12 +41,12 @@ def read_libsvm(name: str, lines: list[str]) -> Table:
         entries.append((words[0], values))
     indices = {index for _, values in entries for index in values}
     features = range(min(1, *indices), max(indices) + 1)
-    require_shape(name, len(entries), len(features) + 1)
+    width = len(features) + 1
+    require_shape(name, len(entries), width)
     rows = []
     for label, values in entries:
         checkpoint()
         rows.append([label, *(values.get(index, "0") for index in features)])
-    width = len(features) + 1
-    table = Table.from_rows(name, numbered(width), rows, types=dict.fromkeys(range(1, width), "number"))
+    types = dict.fromkeys(range(1, width), "number")
     roles = {0: "class", **dict.fromkeys(range(1, width), "feature")}
-    return replace(table, has_header=False, roles=roles, first_feature=features[0])
+    return Table.from_rows(name, None, rows, types=types, roles=roles, first_feature=features[0])

@@ -16,9 +16,8 @@ def spread_across(rows: list[list[Any]], places: Sequence[int], areas: Sequence[
     for (top, left), (_, right) in areas:
         at = bisect_left(places, top)
         if right > left and places[at : at + 1] == [top] and left < len(row := rows[at]):
-            is_title = left == next(index for index, cell in enumerate(row) if cell != "") and not any(
-                cell != "" for cell in row[right + 1 :]
-            )
+            filled = [index for index, cell in enumerate(row) if cell != ""]
+            is_title = filled[0] == left and filled[-1] <= right
             if not is_title:
                 row[left : right + 1] = [row[left]] * len(row[left : right + 1])
 

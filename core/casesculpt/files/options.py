@@ -52,18 +52,16 @@ class ImportOptions:
 
     def __post_init__(self) -> None:
         separator = "\t" if self.separator == r"\t" else self.separator
-        tidy = {
-            "separator": SEPARATORS.get(separator or "", separator),
-            "decimal": DECIMALS.get(self.decimal or "", self.decimal),
-            "roles": {str(column): role for column, role in self.roles.items()},
-            "types": {str(column): kind for column, kind in self.types.items()},
-            "unmerged": tuple((str(column), label) for column, label in self.unmerged),
-            "missing": _spellings(self.missing),
-            "not_missing": _spellings(self.not_missing),
-            "encoding": self.encoding and _encoding_called(self.encoding),
-        }
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(
+            separator=SEPARATORS.get(separator or "", separator),
+            decimal=DECIMALS.get(self.decimal or "", self.decimal),
+            roles={str(column): role for column, role in self.roles.items()},
+            types={str(column): kind for column, kind in self.types.items()},
+            unmerged=tuple((str(column), label) for column, label in self.unmerged),
+            missing=_spellings(self.missing),
+            not_missing=_spellings(self.not_missing),
+            encoding=self.encoding and _encoding_called(self.encoding),
+        )
         for role in self.roles.values():
             require_choice("role", role, ROLES)
         for kind in self.types.values():

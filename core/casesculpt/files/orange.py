@@ -40,23 +40,18 @@ def from_header(found: list[Numbered]) -> list[Numbered]:
     # An empty line may be a row of no flags, or a stray one.
     for rows in ([each for each in top if len(each[1]) > 1], top):
         for start in range(len(rows)):
-            head = [row for _, row in rows[start : start + 3]]
+            three = rows[start : start + 3]
+            head = [row for _, row in three]
             # Among rows of data, a cell such as "c#4" or a few single letters may occur by chance.
             if start and len(head[0]) == len(top[-1][1]) == reach(rows[start - 1][1]):
                 break
             if reach(head[0]) > 1 and (_has_prefixes(head[0]) or _has_three_rows(head)):
-                return [
-                    *rows[start : start + 3],
-                    *(each for each in top if each[0] > rows[start : start + 3][-1][0]),
-                    *rest,
-                ]
+                return [*three, *(each for each in top if each[0] > three[-1][0]), *rest]
     return []
 
 
 def _has_prefixes(names: Row) -> bool:
-    prefixes = [
-        match for cell in names if (match := _PREFIX.fullmatch(cell)) and not match["name"].isdecimal()
-    ]
+    prefixes = [match for match in map(_PREFIX.fullmatch, names) if match and not match["name"].isdecimal()]
     # One "C#…" may be an ordinary name, and so may any number such as "S#1".
     return len(prefixes) > 1 or any(match["flag"] or match["late_flag"] for match in prefixes)
 
@@ -73,18 +68,12 @@ def _has_three_rows(rows: Sequence[Row]) -> bool:
     if len(rows) < 3:
         return False
     types, flags = ([cell.strip() for cell in row] for row in rows[1:3])
-    flagged = [flag for cell in flags for flag in _flags(cell)]
-    typed = (any(types) or "class" in flagged) and all(
-        not cell or cell in _TYPES or " " in cell for cell in types
-    )
+    flagged = {flag for cell in flags for flag in _flags(cell)}
+    are_types = all(not cell or cell in _TYPES or " " in cell for cell in types)
+    declares = "class" in flagged or any(map(_TYPES.get, types))
     # A table of single letters is no declaration: some flag is blank or spelled out.
     is_spelled = not (flags and all(len(cell) == 1 for cell in flags))
-    return (
-        typed
-        and is_spelled
-        and set(flagged) <= set(_FLAGS)
-        and ("class" in flagged or any(map(_TYPES.get, types)))
-    )
+    return are_types and declares and is_spelled and flagged <= set(_FLAGS)
 
 
 def read_orange(name: str, lines: list[str]) -> Table:
@@ -109,11 +98,9 @@ def orange_table(name: str, found: list[Numbered], separator: str | None = None)
     types = {index: _TYPES.get(kind.strip(), "category") for index, kind in enumerate(kinds) if kind.strip()}
     levels = {index: _words(kinds[index]) for index in types if kinds[index].strip() not in _TYPES}
     roles = {index: _FLAGS[flag] for index, cell in enumerate(flags) for flag in _flags(cell)}
-    roles |= {
-        index: "ignored"
-        for index, role in roles.items()
-        if role == "name" and types.get(index, "text") != "text"
-    }
+    for index, role in roles.items():
+        if role == "name" and types.get(index, "text") != "text":
+            roles[index] = "ignored"
     rows = []
     for number, row in found[start:]:
         if is_filler(row):

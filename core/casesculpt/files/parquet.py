@@ -24,14 +24,10 @@ def read_parquet(name: str, raw: bytes) -> Table:
         read = [_cells(column) for column in columns]
     except (pa.ArrowException, OSError, OverflowError, UnicodeError) as error:
         raise InputError(f"{name} cannot be read as Parquet: it is damaged or cut short.") from error
-    return Table(
-        name,
-        headers,
-        [cells for cells, _ in read],
-        types={index: "number" for index, column in enumerate(columns) if _is_numeric(column)},
-        roles={index: "name" for index, header in enumerate(headers) if header.startswith(PANDAS_INDEX)},
-        cell_types=[letters for _, letters in read],
-    )
+    types = {index: "number" for index, column in enumerate(columns) if _is_numeric(column)}
+    roles = {index: "name" for index, header in enumerate(headers) if header.startswith(PANDAS_INDEX)}
+    cells, letters = [cells for cells, _ in read], [letters for _, letters in read]
+    return Table(name, headers, cells, types=types, roles=roles, cell_types=letters)
 
 
 def _is_numeric(column: pa.ChunkedArray) -> bool:

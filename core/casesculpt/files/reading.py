@@ -12,13 +12,7 @@ from typing import BinaryIO
 
 from casesculpt.errors import InputError, cause_of
 from casesculpt.files.arff import is_arff, read_arff
-from casesculpt.files.containers import (
-    ZIP,
-    archived,
-    archived_tables,
-    require_readable,
-    unpacked,
-)
+from casesculpt.files.containers import ZIP, archived, archived_tables, require_readable, unpacked
 from casesculpt.files.delimited import read_delimited
 from casesculpt.files.libsvm import is_libsvm, read_libsvm
 from casesculpt.files.limits import require_bytes, require_shape
@@ -62,14 +56,13 @@ def sheet_names(place: str) -> list[str]:
 def chunks_of(source: str | BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
     """Delimited text in tables of `rows` rows, in bounded memory. Any other format is one chunk."""
     title = source if isinstance(source, str) else str(getattr(source, "name", "<stdin>"))
+    name = "standard input" if title in ("<stdin>", "0") else Path(title).name
     with _opened(source) if isinstance(source, str) else nullcontext(source) as stream:
-        yield from _chunks(
-            "standard input" if title in ("<stdin>", "0") else Path(title).name, stream, options, rows
-        )
+        yield from _chunks(name, stream, options, rows)
 
 
 def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
-    found = _parts(name, _blocks_of(stream), options)
+    found = _parts(name, stream, options)
     if isinstance(found, Table):
         yield replace(_finished(found), streamed=True)
         return
@@ -86,11 +79,9 @@ def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> I
             waiting = [rest]
     rest = Table.joined(waiting)
     rest = without_footer(rest) if given else _finished(rest)
+    rest = replace(rest, streamed=True, partial=given > 0 or len(rest) > rows)
     for start in range(0, len(rest), rows):
-        is_part = given > 0 or len(rest) > rows
-        yield replace(
-            rest.take(slice(start, start + rows)), first_row=given + start, streamed=True, partial=is_part
-        )
+        yield replace(rest.take(slice(start, start + rows)), first_row=given + start)
 
 
 @contextmanager
@@ -106,7 +97,7 @@ def _read_whole(
     name: str, stream: BinaryIO, size: int, options: ImportOptions, likely_encoding: str | None = None
 ) -> Table:
     require_bytes(name, size)
-    found = _parts(name, _blocks_of(stream), options, likely_encoding)
+    found = _parts(name, stream, options, likely_encoding)
     if isinstance(found, Table):
         return _finished(found)
     parts = []
@@ -118,14 +109,11 @@ def _read_whole(
     return _finished(Table.joined(parts))
 
 
-def _blocks_of(stream: BinaryIO) -> Iterator[bytes]:
-    return iter(partial(stream.read, BLOCK), b"")
-
-
 def _parts(
-    name: str, raw: Iterator[bytes], options: ImportOptions, likely_encoding: str | None = None
+    name: str, stream: BinaryIO, options: ImportOptions, likely_encoding: str | None = None
 ) -> Table | Iterator[Table]:
     """The whole table, or for delimited text its blocks. The content decides the format, not the name."""
+    raw: Iterator[bytes] = iter(partial(stream.read, BLOCK), b"")
     for _ in range(_DEEPEST_PACKING):
         first = next(raw, b"")
         raw = chain([first], raw)
@@ -152,11 +140,8 @@ def _parts(
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if reader := _declared_reader(head):
-        return noted(
-            reader(
-                name, [line for block in _limited(name, blocks) for line in block.decode().split("\n")[:-1]]
-            )
-        )
+        lines = [line for block in _limited(name, blocks) for line in block.decode().split("\n")[:-1]]
+        return noted(reader(name, lines))
     return map(noted, read_delimited(name, blocks, options))
 
 

@@ -64,12 +64,9 @@ def workbook_of(headers: Sequence[str] | None, rows: list[list[Any]], is_typed: 
 
 def _as_number(text: str) -> str | float:
     """The number, if it reads back with the very same spelling and is no long code."""
+    is_long_code = text.isdecimal() and len(text) > 15
     with suppress(ValueError):
-        if (
-            isfinite(value := float(text))
-            and spell(value) == text
-            and not (text.isdecimal() and len(text) > 15)
-        ):
+        if isfinite(value := float(text)) and spell(value) == text and not is_long_code:
             return value
     return text
 

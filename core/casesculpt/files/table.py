@@ -114,10 +114,8 @@ class Table:
         def put(columns: list[Any], new: Any) -> list[Any]:
             return columns and [*columns[:start], new, *columns[end:]]
 
-        letters = put(self.cell_types, np.full(len(cells), TEXT))
-        return replace(
-            self, headers=put(self.headers, header), cells=put(self.cells, cells), cell_types=letters
-        )
+        headers, letters = put(self.headers, header), put(self.cell_types, np.full(len(cells), TEXT))
+        return replace(self, headers=headers, cells=put(self.cells, cells), cell_types=letters)
 
     def values(self) -> Iterator[list[Any]]:
         """The rows, with each cell as the type that the file gave it."""

@@ -77,9 +77,8 @@ class Text:
             if self.encoding != "utf-8":
                 found = re.findall(r"[^\s,;|\"]*[^\0-\x7f][^\s,;|\"]*", sample.decode(self.encoding))
                 word = max(found[:50], key=lambda word: len(word.encode()) - len(word), default="")[:30]
-                self.notes = (
-                    f"The text is read as {self._title}, as in “{word}”. If that is garbled, {_CHOOSE}",
-                )
+                note = f"The text is read as {self._title}, as in “{word}”. If that is garbled, {_CHOOSE}"
+                self.notes = (note,)
         if self.encoding == "cp1252" and _UTF_8_LETTER.search(lines):
             raise UnicodeError("Files of two encodings were joined.")
         return lines.decode(self.encoding)

@@ -10,14 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from zlib import error as InflateError
 
 import numpy as np
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from casesculpt.errors import InputError
 from casesculpt.files.cells import pack
@@ -33,6 +26,7 @@ from casesculpt.files.typed import LETTERS, TEXT, spell
 from casesculpt.work import checkpoint
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_DAMAGE = (ExpatError, calamine.CalamineError, BadZipFile, InflateError, RuntimeError, EOFError, OSError)
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*><(?:v|is|f)\b')
 
@@ -42,23 +36,14 @@ def is_workbook(start: bytes) -> bool:
 
 
 @contextmanager
-def _opened(name: str, raw: bytes) -> Iterator[CalamineWorkbook]:
+def _opened(name: str, raw: bytes) -> Iterator[calamine.CalamineWorkbook]:
     try:
         if raw.startswith(ZIP):
             _require_size(name, raw)
-        yield CalamineWorkbook.from_filelike(BytesIO(raw))
-    except PasswordError as error:
+        yield calamine.CalamineWorkbook.from_filelike(BytesIO(raw))
+    except calamine.PasswordError as error:
         raise InputError(f"{name} is protected by a password. Save a copy without one.") from error
-    except (
-        ExpatError,
-        CalamineError,
-        BadZipFile,
-        InflateError,
-        NotImplementedError,
-        RuntimeError,
-        EOFError,
-        OSError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{name} cannot be read as a workbook: it is damaged, cut short, or another kind of archive."
         ) from error
@@ -90,8 +75,8 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
-def _worksheets(workbook: CalamineWorkbook) -> list[Any]:
-    return [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+def _worksheets(workbook: calamine.CalamineWorkbook) -> list[Any]:
+    return [sheet for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
 
 
 def list_sheets(name: str, raw: bytes) -> list[str]:
@@ -122,9 +107,9 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
         found = [(place, list(map(spell, row[margin:]))) for place, row in zip(places, rows, strict=True)]
         return orange_table(name, from_header(found))
     layout = find_layout(top, options.header)
-    notes = list(layout.notes)
+    notes = tuple(layout.notes)
     if len(names) > 1:
-        notes.insert(0, f"This is sheet “{sheet.name}”, of: {', '.join(names)}.")
+        notes = (f"This is sheet “{sheet.name}”, of: {', '.join(names)}.", *notes)
     rows = rows[layout.start :]
     spread_down(rows, places[layout.start :], areas)
     cells, letters = [], []
@@ -133,7 +118,7 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
         cells.append(pack([spell(row[index]) for row in rows]))
         letters.append(np.array([LETTERS.get(type(row[index]), TEXT) for row in rows], "S1"))
     headers = layout.headers or numbered(len(cells))
-    table = Table(name, headers, cells, layout.headers is not None, notes=tuple(notes), cell_types=letters)
+    table = Table(name, headers, cells, layout.headers is not None, notes=notes, cell_types=letters)
     return without_repeated_headers(table)
 
 
@@ -141,7 +126,7 @@ def _merged_areas(raw: bytes, sheet: Any) -> list[Area]:
     """With columns counted as in `iter_rows`, which starts at the first that is used."""
     try:
         areas = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
+    except calamine.MergedCellsNotSupported:
         areas = opendocument_areas(raw, sheet.name)
     skipped = sheet.start[1] if sheet.start else 0
     return [
@@ -151,14 +136,14 @@ def _merged_areas(raw: bytes, sheet: Any) -> list[Area]:
     ]
 
 
-def _sheet_called(workbook: CalamineWorkbook, title: str) -> Any:
+def _sheet_called(workbook: calamine.CalamineWorkbook, title: str) -> Any:
     try:
         return workbook.get_sheet_by_name(title, load_merged_cells=True)
-    except MergedCellsNotSupported:
+    except calamine.MergedCellsNotSupported:
         return workbook.get_sheet_by_name(title, load_merged_cells=False)
 
 
-def _choose_sheet(name: str, workbook: CalamineWorkbook, wanted: str | int | None) -> Any:
+def _choose_sheet(name: str, workbook: calamine.CalamineWorkbook, wanted: str | int | None) -> Any:
     """The one asked for, or the first that is not a mere cover note beside a larger sheet."""
     listed = _worksheets(workbook)
     names = [sheet.name for sheet in listed]
@@ -170,7 +155,9 @@ def _choose_sheet(name: str, workbook: CalamineWorkbook, wanted: str | int | Non
             raise InputError(f"{name} has no sheet {wanted!r}. Its sheets are: {', '.join(names)}.")
         return _sheet_called(workbook, names[index])
     sheets = []
-    for title in [sheet.name for sheet in listed if sheet.visible == SheetVisibleEnum.Visible] or names:
+    for title in [
+        sheet.name for sheet in listed if sheet.visible == calamine.SheetVisibleEnum.Visible
+    ] or names:
         checkpoint("Reading the workbook")
         sheets.append(sheet := _sheet_called(workbook, title))
         if sheet.height > 50 and sheet.width > 1:

@@ -121,9 +121,8 @@ def write_table(
 def _write_text(path: Path, rows: Iterable[Sequence[Any]], separator: str) -> None:
     """Excel takes UTF-8 for the local code page unless it starts with a mark, which ASCII can do without."""
     with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=path.parent) as text:
-        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-            [guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-        )
+        guarded = ([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(guarded)
         text.seek(0)
         is_ascii = all(block.isascii() for block in iter(lambda: text.read(1 << 20), ""))
         text.seek(0)
@@ -135,14 +134,12 @@ def _plain(rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
     for number, row in enumerate(rows):
         if number % 500 == 0:
             checkpoint()
-        yield [_one_line_end(cell) if isinstance(cell, str) else _plain_cell(cell) for cell in row]
-
-
-def _one_line_end(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+        yield [_plain_cell(cell) for cell in row]
 
 
 def _plain_cell(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell.replace("\r\n", "\n").replace("\r", "\n") if "\r" in cell else cell
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if cell is None or cell != cell:
         return ""
