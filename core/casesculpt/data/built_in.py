@@ -53,9 +53,7 @@ def _from_scikit_learn(name: str) -> Table:
 
 def _from_assets(name: str) -> Table:
     """Plain CSV with a header and the class last."""
-    headers, *rows = (
-        line.split(",") for line in asset("data", f"{name}.csv").read_text("utf-8").splitlines()
-    )
-    return Table.from_rows(
-        BUILT_IN[name].title, headers, rows, roles={len(headers) - 1: "class"}, separator=","
-    )
+    lines = asset("data", f"{name}.csv").read_text("utf-8").splitlines()
+    headers, *rows = (line.split(",") for line in lines)
+    roles = {len(headers) - 1: "class"}
+    return Table.from_rows(BUILT_IN[name].title, headers, rows, roles=roles, separator=",")

@@ -55,11 +55,9 @@ class Coding:
         above = ordered[ordered > ordered[0]]
         edges = np.unique(np.maximum(cuts, above[0])) if len(above) else above
         parts = np.split(ordered, np.searchsorted(ordered, edges))
+        spans = [(part[0], part[-1]) for part in parts]
         for digits in range(6, 18):
-            labels = [
-                " to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in (part[0], part[-1])))
-                for part in parts
-            ]
+            labels = [" to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in span)) for span in spans]
             if len(set(labels)) == len(labels):
                 break
         return cls(decimal, labels, edges=edges)
@@ -84,9 +82,8 @@ class Coding:
             elif trimmed in self.blanks or trimmed.lower() in BLANKS or trimmed == "NA":
                 codes[place] = -1
             elif hashed:
-                codes[place] = _FIRST_HASHED + int.from_bytes(
-                    blake2b(shared.encode(), digest_size=6).digest()
-                )
+                digest = blake2b(shared.encode(), digest_size=6).digest()
+                codes[place] = _FIRST_HASHED + int.from_bytes(digest)
             else:
                 codes[place] = known[shared] = len(labels)
                 labels.append(trimmed)

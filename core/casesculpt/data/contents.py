@@ -44,13 +44,13 @@ class Contents:
     declared: str | None
     options: ImportOptions
     unmerged: list[str]
+    declared_by_format: bool
+    levels: Sequence[str]
     decimal: str = "."
     numbers: Numbers | None = None
     rejected: Numbers | None = None
     doubt: str = ""
     na_is_missing_elsewhere: bool = False
-    declared_by_format: bool = False
-    levels: Sequence[str] = ()
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -123,24 +123,15 @@ def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
     options = replace(options, missing=(*options.missing, *table.blanks))
     types = {table.find(column): kind for column, kind in options.types.items()}
     unmerged = [(table.find(column), label) for column, label in options.unmerged]
-    columns = [
-        Contents(
-            name,
-            index,
-            table.cells[index],
-            types.get(index, table.types.get(index)),
-            options,
-            [label for column, label in unmerged if column == index],
-            declared_by_format=index in table.types,
-            levels=table.levels.get(index, ()),
-        )
-        for index, name in enumerate(table.names)
-    ]
-    numeric = [
-        column
-        for column in columns
-        if column.declared == "number" or (column.declared is None and looks_numeric(column.cells))
-    ]
+    columns, numeric = [], []
+    for index, name in enumerate(table.names):
+        cells, levels = table.cells[index], table.levels.get(index, ())
+        declared, by_format = types.get(index, table.types.get(index)), index in table.types
+        apart = [label for place, label in unmerged if place == index]
+        column = Contents(name, index, cells, declared, options, apart, by_format, levels)
+        columns.append(column)
+        if declared == "number" or (declared is None and looks_numeric(cells)):
+            numeric.append(column)
     _choose_decimals(numeric, table, options)
     for column in numeric:
         checkpoint("Reading the columns", column.index / len(columns))
@@ -166,7 +157,7 @@ def _mostly_numbers(numbers: Numbers, column: Contents) -> bool:
         return False
     if not odd:
         return True
-    few = odd <= max(ODD_SHARE * len(present), len(present) >= 5)
+    few = odd <= ODD_SHARE * len(present) or (odd == 1 and len(present) >= 5)
     if len(pd.unique(present)) <= MOST_CODES:  # "5+" time and again beside 1 to 4 is a category.
         return few and len(slips) == odd
     # Words such as "refused" say only that there is no measurement.

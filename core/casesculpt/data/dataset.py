@@ -93,9 +93,8 @@ class Dataset(Schema):
             return data
         labels, codes = list(dict.fromkeys([*data.classes.tolist(), *changes.values()])), data.codes.copy()
         codes[list(changes)] = [labels.index(label) for label in changes.values()]
-        codings = data.codings | {
-            data.target_column: replace(data.codings[data.target_column], labels=labels)
-        }
+        column = data.target_column
+        codings = data.codings | {column: replace(data.codings[column], labels=labels)}
         return replace(data, codes=codes, codings=codings, corrections=changes, uncorrected=data)
 
     def has_rows_of(self, other: "Dataset | None") -> bool:

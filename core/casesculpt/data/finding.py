@@ -27,10 +27,9 @@ def locate(source: Source) -> str:
             raise InputError(f"{source} is a folder, not a file.")
         close = get_close_matches(str(source).lower(), BUILT_IN, 1)
         hint = f"Did you mean {close[0]}?" if close else f"The built-in sets are: {', '.join(BUILT_IN)}."
-        bare = not path.suffix and len(path.parts) < 2
-        raise InputError(
-            f"There is no file {source}" + (f", and no built-in set of that name. {hint}" if bare else ".")
-        )
+        if path.suffix or len(path.parts) > 1:
+            raise InputError(f"There is no file {source}.")
+        raise InputError(f"There is no file {source}, and no built-in set of that name. {hint}")
     return os.path.abspath(path)
 
 

@@ -102,7 +102,6 @@ def holidays(size: int, random: Generator) -> list[list[str]]:
         transport = "Plane" if region in _FAR else list(_FARES)[int(how * len(_FARES))]
         price = round(persons * (nights * rate * _LODGINGS[lodging] + _FARES[transport]) * luck[row])
         month = months[int(when * len(months))]
-        rows.append(
-            [f"H{row + 1:04}", kind, region, transport, month, lodging, *map(str, (persons, nights, price))]
-        )
+        figures = map(str, (persons, nights, price))
+        rows.append([f"H{row + 1:04}", kind, region, transport, month, lodging, *figures])
     return rows

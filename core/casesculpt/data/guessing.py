@@ -11,19 +11,8 @@ from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.files.options import TYPES
 from casesculpt.files.table import PANDAS_INDEX, Table
 
-_ID_WORDS = {
-    "id",
-    "uuid",
-    "guid",
-    "identifier",
-    "rowid",
-    "rownames",
-    "unnamed",
-    "uid",
-    "mrn",
-    "accession",
-    "ssn",
-}
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "rownames", "unnamed", "uid"}
+_ID_WORDS |= {"mrn", "accession", "ssn"}
 # Alone, the first kind names whom a row is about. The second may as well be a count.
 _STUDIED = {"patient", "subject", "subj", "participant", "respondent", "proband", "usubjid", "subjid"}
 _STUDIED |= {"donor", "speaker", "mouse", "rat", "animal"}
@@ -34,26 +23,15 @@ _SERIAL_WORDS |= {"barcode", "invoice", "receipt", "ticket", "sku", "isbn", "pid
 _SERIAL_NAMES = {"index", "idx", "row", "case", "obs", "sample", "record", "instance", *_SUBJECTS}
 _SERIAL_NAMES |= {"specimen", "encounter", "admission", "order", "account", "chart", "reference", "roll"}
 _COUNTER_NAMES = {"n", "i", "nummer", "numero", "numéro", "item", "entry", "observation", "seq"}
-_CLASS_WORDS = {
-    "class",
-    "classes",
-    "label",
-    "labels",
-    "target",
-    "classe",
-    "klasse",
-    "clase",
-    "classification",
-}
+_CLASS_WORDS = {"class", "classes", "label", "labels", "target", "classification"}
+_CLASS_WORDS |= {"classe", "klasse", "clase"}
 _CLASS_NAMES = (
     *("species", "diagnosis", "outcome", "y", "survived", "churn", "variety"),
     *("quality", "result", "response", "decision"),
 )
 _LESSER_CLASS_NAMES = ("category", "type", "kind", "cluster")
-_QUANTITIES = {
-    *("year", "age", "month", "week", "day", "hour", "time", "duration", "count", "price", "size"),
-    *("dose", "depth", "height", "length", "weight", "distance", "temperature"),
-}
+_QUANTITIES = {"year", "age", "month", "week", "day", "hour", "time", "duration", "count", "price", "size"}
+_QUANTITIES |= {"dose", "depth", "height", "length", "weight", "distance", "temperature"}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|[a-z]{3,4}|[-+]\d\d(?::?\d\d)?)?"
@@ -180,12 +158,10 @@ def is_continuous(column: Contents) -> bool:
     """Whether these numbers are measurements, not class codes."""
     if not column.numbers:
         return False
-    variety = column.variety
+    variety, filled = column.variety, column.filled
     if column.whole:
-        return variety > 10 and (
-            variety > column.filled / 2 or (variety > 30 and variety > column.filled / 20)
-        )
-    return variety > MOST_CODES or variety > max(3, column.filled / 2)
+        return variety > max(10, filled / 2) or variety > max(30, filled / 20)
+    return variety > MOST_CODES or variety > max(3, filled / 2)
 
 
 def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table) -> int | None:

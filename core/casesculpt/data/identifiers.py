@@ -47,9 +47,7 @@ def identifies_groups(column: Contents, classes: Ints, features: Sequence[Conten
     others = [other for other in features[:_FEATURES_TO_JUDGE_BY] if other is not column]
     # A few words or small numbers are more often a category, so they need stronger evidence.
     limit = max(0.2, 0.8 - 3 / same.sum() ** 0.5) if are_many or (texts and are_codes) else 0.2
-    alike = [
-        _spread(other, by_value, same) < limit * _spread(other, by_class, slice(None)) for other in others
-    ]
+    alike = [_spread(other, by_value, same) < limit * _spread(other, by_class) for other in others]
     return 2 * sum(alike) >= len(alike) > 0
 
 
@@ -60,7 +58,7 @@ def _values(column: Contents) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _spread(column: Contents, rows: Ints, pairs: Mask | slice) -> float:
+def _spread(column: Contents, rows: Ints, pairs: Mask | slice = slice(None)) -> float:
     """The mean squared difference between each of these rows and the next."""
     steps = np.diff(_values(column)[rows])[pairs]
     steps = steps[np.isfinite(steps)]

@@ -9,13 +9,7 @@ from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddi
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
-from casesculpt.data.guessing import (
-    REASONS,
-    guess_class,
-    is_continuous,
-    is_named_as_identifier,
-    kind_of,
-)
+from casesculpt.data.guessing import REASONS, guess_class, is_continuous, is_named_as_identifier, kind_of
 from casesculpt.data.identifiers import grouping, identifies_groups
 from casesculpt.data.kinship import join_groups
 from casesculpt.errors import InputError
@@ -27,6 +21,7 @@ from casesculpt.words import listed
 from casesculpt.work import checkpoint
 
 _MOST_LISTED = 10
+_ROLE_OF_KIND = dict.fromkeys(TYPES, "feature") | {"identifier": "name"}
 
 
 def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:
@@ -76,26 +71,22 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
             features.append(as_values(column.labels.codes))
         if kind == "tick" and role in ("feature", "class"):
             missing = int((column.labels.codes < 0).sum())
-        if (
-            role in ("feature", "name", "group")
-            and column.index not in given
-            and not is_named_as_identifier(column)
-        ):
+        has_guessed_use = role in ("feature", "name", "group") and column.index not in given
+        if has_guessed_use and not is_named_as_identifier(column):
             problems.append(spoilt_measurements(column, table.first_row))
         if name in codings and codings[name].of_text:
             merges += column.labels.merges
             if "NA" in column.spellings.texts:
-                notes.append(_note_on_na(column))
-        columns.append(
-            Column(name, column.index, kind, role, missing, _reason(kind, role, column.index in chosen))
-        )
+                meaning = "missing" if "NA" in column.blanks else "a category, not as missing"
+                notes.append(f"In {name}, “NA” counts as {meaning}.")
+        reason = _reason(kind, role, column.index in chosen)
+        columns.append(Column(name, column.index, kind, role, missing, reason))
 
     problems = [problem for problem in problems if problem]
     schema = table, options, columns, codings, None if target is None else table.names[target], guessed
     dataset = Dataset(*schema, stack(features, len(table)), codes, groups, source, [], merges, problems)
-    dataset.reading_notes.extend(
-        filter(None, [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)])
-    )
+    notes = [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)]
+    dataset.reading_notes.extend(filter(None, notes))
     logging.getLogger(__name__).info("Read %r", dataset)
     return dataset
 
@@ -109,11 +100,8 @@ def _choose_class(
 ) -> tuple[int | None, bool]:
     """The class column, and whether it is a guess."""
     target = options.target
-    if (
-        isinstance(target, str)
-        and target.lower() == NO_CLASS
-        and (target == NO_CLASS or target not in table.names)
-    ):
+    spells_none = isinstance(target, str) and target.lower() == NO_CLASS
+    if target == NO_CLASS or (spells_none and target not in table.names):
         return None, False
     if target is not None:
         return table.find(target), False
@@ -131,18 +119,8 @@ def _choose_class(
 def _roles(
     contents: list[Contents], kinds: list[str], given: dict[int, str], target: int | None
 ) -> list[str]:
-    roles = []
-    for column, kind in zip(contents, kinds, strict=True):
-        if column.index == target:
-            roles.append("class")
-        elif given.get(column.index, "class") != "class":
-            roles.append(given[column.index])
-        elif kind in TYPES:
-            roles.append("feature")
-        elif kind == "identifier":
-            roles.append("name")
-        else:
-            roles.append("ignored")
+    decided = {index: role for index, role in given.items() if role != "class"} | {target: "class"}
+    roles = [decided.get(index, _ROLE_OF_KIND.get(kind, "ignored")) for index, kind in enumerate(kinds)]
     groups = join_groups(*(column.labels.codes for column in contents if roles[column.index] == "group"))
     names = [column for column in contents if roles[column.index] == "name" and column.index not in given]
     for index in grouping(names, groups):
@@ -171,32 +149,23 @@ def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
     return Coding.of_labels(column.labels, column.blanks, column.decimal), column.labels.codes
 
 
-def _note_on_na(column: Contents) -> str:
-    if "NA" in column.blanks:
-        return f"In {column.name}, “NA” counts as missing."
-    return f"In {column.name}, “NA” counts as a category, not as missing."
-
-
 def _class_notes(dataset: Dataset) -> list[str]:
-    notes = []
-    if dataset.target_column is None:
+    notes, column = [], dataset.target_column
+    if column is None:
         return [] if dataset.options.target else ["No column looks like a class."]
     if dataset.target_is_guess:
-        notes.append(f"The class column, {dataset.target_column}, is a guess.")
-    if dataset.codings[dataset.target_column].edges is not None:
-        notes.append(
-            f"{dataset.target_column} is cut into {len(dataset.classes)} bins of about equal counts."
-        )
+        notes.append(f"The class column, {column}, is a guess.")
+    if dataset.codings[column].edges is not None:
+        notes.append(f"{column} is cut into {len(dataset.classes)} bins of about equal counts.")
     elif dataset.options.bins:
-        notes.append(f"{dataset.target_column} does not hold numbers, so it is not cut into bins.")
+        notes.append(f"{column} does not hold numbers, so it is not cut into bins.")
     try:
         dataset.require_classes()
     except InputError as refusal:
         return notes if dataset.table.partial else [*notes, str(refusal)]
     if unlabelled := len(dataset) - len(dataset.ids):
-        notes.append(
-            f"{unlabelled:,} {'row has' if unlabelled == 1 else 'rows have'} no class and cannot be used."
-        )
+        rows_have = "row has" if unlabelled == 1 else "rows have"
+        notes.append(f"{unlabelled:,} {rows_have} no class and cannot be used.")
     return notes
 
 

@@ -38,26 +38,21 @@ def find_copies(values: Floats) -> Ints | None:
     rows = np.arange(len(values))
     if not values.size or len(rows) - len(pd.unique(values[:, 0])) < _FEWEST_COPIES:
         return None  # The first column often settles it.
-    whole = sum(
-        (_fingerprint(values, column) for column in range(values.shape[1])), np.zeros(len(rows), np.uint64)
-    )
+    fingerprints = (_fingerprint(values, column) for column in range(values.shape[1]))
+    whole = sum(fingerprints, np.zeros(len(rows), np.uint64))
     patterns = pd.factorize(whole)[0]
     sizes = np.bincount(patterns)
     if len(rows) - len(sizes) < _FEWEST_COPIES:
         return None
     firsts = np.unique(patterns, return_index=True)[1]
     expected, has_near_miss = _alike_by_chance(values[firsts], whole[firsts], sizes)
-    repeated = (sizes > 1) & ~np.isnan(values[firsts]).all(axis=1)
+    single, repeated = sizes == 1, (sizes > 1) & ~np.isnan(values[firsts]).all(axis=1)
     # Chance leaves many rows without a twin. If hardly any is, the whole table was copied.
-    if (alone := sizes @ np.exp(-expected)) >= _FEWEST_ALONE and (sizes == 1).sum() < alone / 5:
+    if (alone := sizes @ np.exp(-expected)) >= _FEWEST_ALONE and single.sum() < alone / 5:
         return np.where(repeated[patterns], firsts[patterns], rows)
     # Each further repeat makes chance less likely, but a common pattern is never taken for copies.
     copied = repeated & (expected < _RARE ** (1 / np.maximum(sizes - 1, 1)))
-    if (
-        copied.any()
-        and (sizes == 1).any()
-        and has_near_miss[repeated].mean() > has_near_miss[sizes == 1].mean() + 0.25
-    ):
+    if copied.any() and single.any() and has_near_miss[repeated].mean() > has_near_miss[single].mean() + 0.25:
         copied &= ~has_near_miss  # Rows repeat where they crowd, which is how chance works.
     by_chance = expected[expected < 1].sum() / 2  # Among many rare patterns, a few do recur.
     fewest = max(_FEWEST_COPIES + 3 * by_chance, (sizes[repeated] - 1).sum() / 3)

@@ -15,12 +15,9 @@ def giveaways(values: Floats, categorical: Mask, codes: Ints, kin: Ints | None) 
     if kin is not None:
         rows = rows[~pd.Index(kin[rows]).duplicated()]
     counts = np.sort(np.bincount(codes[rows], minlength=2))
+    affordable = max(_FEWEST_ROWS, _MOST_CELLS // (values.shape[1] * len(counts) + 1))
     # Equal shares, or any column would pass beside a class that has nearly all the rows.
-    most = min(
-        _ROWS_OF_A_CLASS,
-        max(2 * counts[-2], _FEWEST_ROWS),
-        max(_FEWEST_ROWS, _MOST_CELLS // (values.shape[1] * len(counts) + 1)),
-    )
+    most = min(_ROWS_OF_A_CLASS, max(2 * counts[-2], _FEWEST_ROWS), affordable)
     rows = rows[pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy() < most]
     if len(rows) < _FEWEST_ROWS or counts[-2] < 5:
         return np.empty(0, int)

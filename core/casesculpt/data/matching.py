@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.columns import Column, as_values, first_of, infinity_in, oddity_in, stack
+from casesculpt.data.columns import as_values, first_of, infinity_in, oddity_in, stack
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.doubts import has_percentages
 from casesculpt.data.guessing import REASONS
@@ -41,14 +41,13 @@ def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Sch
         if column.role in ("feature", "class"):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
-                values = _numbers(model, name, table, index, notes, missing, decimal)
-                if coding.edges is not None:
-                    values = as_values(coding.bin_of(values))
+                numbers = _numbers(model, name, table, index, missing, decimal)
+                notes.append(oddity_in(name, table.cells[index], numbers, table.first_row))
+                values = numbers.values if coding.edges is None else as_values(coding.bin_of(numbers.values))
             else:
                 with_blanks = replace(coding, blanks=coding.blanks | set(missing))
-                found, labels = with_blanks.recode(
-                    table.cells[index], table.streamed and column.role == "feature"
-                )
+                hashed = table.streamed and column.role == "feature"
+                found, labels = with_blanks.recode(table.cells[index], hashed)
                 values, codings[name] = as_values(found), replace(coding, labels=labels)
                 if new := labels[len(coding.labels) :]:
                     notes.append(f"{name} has labels that {model.name} lacks: {', '.join(new[:10])}.")
@@ -75,14 +74,8 @@ def _widened(table: Table, model: Schema) -> Table:
 
 
 def _numbers(
-    model: Schema,
-    name: str,
-    table: Table,
-    index: int,
-    notes: list[str],
-    missing: tuple[str, ...],
-    decimal: str | None,
-) -> Floats:
+    model: Schema, name: str, table: Table, index: int, missing: tuple[str, ...], decimal: str | None
+) -> Numbers:
     cells = table.cells[index]
     marks = decimal or marks_fitting(cells)
     numbers = read_numbers(cells, marks if len(marks) == 1 else model.codings[name].decimal, missing)
@@ -96,15 +89,14 @@ def _numbers(
                 f"rows of {model.name} read first. Write them all the same way, or ignore the column."
             )
     # A few slips in a file count as missing; more mean another kind of data. A stream names its first.
-    tolerated = 0 if table.streamed else max(1, ODD_SHARE * len(table)) * (len(table) > 5)
+    tolerated = 0 if table.streamed or len(table) <= 5 else max(1, ODD_SHARE * len(table))
     if numbers.odd.sum() > tolerated and not _numbers_of(model, name).odd.any():
         raise InputError(
             f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. "
             "Correct it, count it as missing (--missing TEXT), or read the column as categories "
             "(--type COLUMN=category)."
         )
-    notes.append(oddity_in(name, cells, numbers, table.first_row))
-    return numbers.values
+    return numbers
 
 
 def _require_still_empty(model: Schema, name: str, table: Table, index: int) -> None:
@@ -136,21 +128,16 @@ def _match(model: Schema, table: Table) -> dict[str, int]:
     if table.has_header and model.table.has_header:
         exact = {name: index for index, name in enumerate(table.names)}
         loose = {loosely(name): index for name, index in exact.items() if name not in model.table.names}
-        found = {
-            column.name: exact.get(column.name, loose.get(loosely(column.name))) for column in model.columns
-        }
+        names = [column.name for column in model.columns]
+        found = {name: exact.get(name, loose.get(loosely(name))) for name in names}
         if absent := [column.name for column in features if found[column.name] is None]:
             raise InputError(f"{table.name} lacks columns that {model.name} has: {', '.join(absent[:10])}.")
         return {name: index for name, index in found.items() if index is not None}
 
     ordered = sorted(model.columns, key=lambda column: column.index)
-    layouts: list[list[Column]] = [
-        ordered,
-        [column for column in ordered if column.role != "class"],
-        [column for column in ordered if column.role in ("feature", "class")],
-        features,
-    ]
-    for layout in layouts:
+    without_class = [column for column in ordered if column.role != "class"]
+    only_used = [column for column in ordered if column.role in ("feature", "class")]
+    for layout in (ordered, without_class, only_used, features):
         if len(layout) == len(table.headers):
             return {column.name: index for index, column in enumerate(layout)}
     raise InputError(

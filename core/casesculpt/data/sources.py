@@ -133,9 +133,8 @@ class Sources:
         for part in self.parts[1:]:
             places = {column.name: column.index for column in part.columns}
             padded = part.table.with_column("", pack([""] * len(part)))
-            tables.append(
-                padded.select([places.get(name, len(part.table.headers)) for name in self.main.table.names])
-            )
+            blank = len(part.table.headers)
+            tables.append(padded.select([places.get(name, blank) for name in self.main.table.names]))
         return tables
 
     def preview(self, row: int) -> list[tuple[str, str]]:
@@ -145,8 +144,7 @@ class Sources:
 
 def companion_notes(other: Dataset) -> list[str]:
     """What to know about a table that was read like another."""
-    gaps = int(np.isnan(other.values).sum())
-    filled = (
-        [f"{gaps:,} of its {other.values.size:,} feature cells are missing, and are filled."] if gaps else []
-    )
-    return [f"{other.name}: {note}" for note in (*other.notes, *filled)]
+    notes = list(other.notes)
+    if gaps := int(np.isnan(other.values).sum()):
+        notes.append(f"{gaps:,} of its {other.values.size:,} feature cells are missing, and are filled.")
+    return [f"{other.name}: {note}" for note in notes]

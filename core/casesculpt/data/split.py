@@ -23,10 +23,9 @@ def stratified(y: Ints, size: int, seed: int, leave_one: bool = False) -> Mask:
     # The legacy generator's streams are frozen, so a seed means the same rows in every NumPy release.
     shuffled = np.random.RandomState(seed).permutation(len(y))
     by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+    place_in_class = np.arange(len(y)) - np.repeat(counts.cumsum() - counts, counts)
     chosen = np.zeros(len(y), bool)
-    chosen[by_class] = np.arange(len(y)) - np.repeat(counts.cumsum() - counts, counts) < np.repeat(
-        quota, counts
-    )
+    chosen[by_class] = place_in_class < np.repeat(quota, counts)
     return chosen
 
 
@@ -55,7 +54,6 @@ def fold_numbers(y: Ints, count: int, seed: int, groups: Ints | None = None) -> 
     folds = np.full(len(y), count - 1)
     for fold in range(count - 1):
         left = np.flatnonzero(folds == count - 1)
-        folds[left[held_out(y[left], 1 / (count - fold), seed, None if groups is None else groups[left])]] = (
-            fold
-        )
+        held = held_out(y[left], 1 / (count - fold), seed, None if groups is None else groups[left])
+        folds[left[held]] = fold
     return folds
