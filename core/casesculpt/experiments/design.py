@@ -1,6 +1,7 @@
 """What an experiment compares, and by which protocol. Light to import."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from casesculpt.choices import DISTANCES
@@ -117,12 +118,7 @@ class Design:
         return (ENERGY_COMPRESS, *self.rivals)
 
     def cells(self, data_sets: int) -> list[Cell]:
-        return [
-            Cell(data, split, predictor)
-            for data in range(data_sets)
-            for split in range(self.splits)
-            for predictor in self.predictors
-        ]
+        return [Cell(*each) for each in product(range(data_sets), range(self.splits), self.predictors)]
 
     def settings(self, predictor: str, split: int = 0) -> Settings:
         sample = self.sample
@@ -143,13 +139,9 @@ FIGURE_ONE = tuple(
 
 
 def similarity_text(settings: Settings) -> str:
-    scaled = {
-        "standard": "",
-        "range": ", scaled by range",
-        "robust": ", scaled by quartiles",
-        "none": ", unscaled",
-    }
-    scaling = "" if settings.distance == "gower" else scaled[settings.scaling]
+    scaled = {"range": ", scaled by range", "robust": ", scaled by quartiles", "none": ", unscaled"}
+    is_implied = settings.distance == "gower" or settings.scaling == "standard"
+    scaling = "" if is_implied else scaled[settings.scaling]
     given = f"{DISTANCES[settings.distance]} distance{scaling}{', weighted' if settings.weights else ''}"
     return given if settings.similarity == "given" else SPACES[settings.similarity].label
 

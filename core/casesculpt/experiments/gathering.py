@@ -68,11 +68,8 @@ def _unfolded(item: Data) -> list[Data]:
     if not os.path.isdir(folder):
         return [locate(item)]  # A mistyped name stops everything, before any long work.
     # Hidden files, and the lock files that spreadsheets leave, are not data.
-    tables = [
-        path
-        for path in sorted(folder.glob("[!.~]*"))
-        if path.suffix.lower() in TABLE_SUFFIXES and path.is_file()
-    ]
+    visible = sorted(folder.glob("[!.~]*"))
+    tables = [path for path in visible if path.suffix.lower() in TABLE_SUFFIXES and path.is_file()]
     if not tables:
         raise InputError(f"The folder {item} holds no table ({', '.join(TABLE_SUFFIXES)}).")
     return [os.path.abspath(path) for path in tables]

@@ -68,18 +68,17 @@ class Results:
 
     @property
     def description(self) -> str:
-        design, sets = (
-            self.design,
-            f"{len(self.data)} data sets" if len(self.data) > 1 else brief(self.names[0]),
-        )
-        protocol = {"paper": "the paper's protocol (50 cases at most)", "everyday": "everyday use"}.get(
-            design.protocol
-        )
-        parts = [sets, f"{design.splits} split" + "s" * (design.splits > 1), protocol or "a quarter held out"]
+        design = self.design
+        sets = f"{len(self.data)} data sets" if len(self.data) > 1 else brief(self.names[0])
+        splits = f"{design.splits} split{'s' if design.splits > 1 else ''}"
+        protocols = {"paper": "the paper's protocol (50 cases at most)", "everyday": "everyday use"}
+        parts = [sets, splits, protocols.get(design.protocol, "a quarter held out")]
         if design.sample and design.protocol != "paper":
             parts.append(f"samples of {design.sample:,}")
         parts += [f"{design.recipe} recipe", similarity_text(design.settings(design.predictors[0]))]
-        return " · ".join(parts + [f"stop: {design.stop}"] * bool(design.stop))
+        if design.stop:
+            parts.append(f"stop: {design.stop}")
+        return " · ".join(parts)
 
     def of(self, predictor: str, data: int | None = None) -> list[Trial]:
         return [t for t in self.trials if t.cell.predictor == predictor and data in (None, t.cell.data)]
@@ -145,10 +144,8 @@ def spread(trials: Sequence[Trial], measure: Callable[[Trial], float]) -> Spread
         by_set[trial.cell.data].append(measure(trial))
     groups = list(by_set.values())
     values = np.array(groups[0] if len(groups) == 1 else [sum(group) / len(group) for group in groups])
-    return Spread(
-        float(values.mean()) if len(values) else math.nan,
-        float(values.std(ddof=1)) if len(values) > 1 else math.nan,
-    )
+    mean = float(values.mean()) if len(values) else math.nan
+    return Spread(mean, float(values.std(ddof=1)) if len(values) > 1 else math.nan)
 
 
 def paired_p(differences: Sequence[float]) -> float:

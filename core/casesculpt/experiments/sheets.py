@@ -43,6 +43,9 @@ class SheetColumn:
         form = {"share": "{:.1f}%", "points": "{:+z.1f}", "deviation": "±{:.1f}"}[self.kind]
         return form.format(100 * value).replace("-", "−")
 
+    def plain(self, value: Any) -> Any:
+        return round(100 * value, 4) if self.kind in _IN_HUNDREDTHS else value
+
 
 @dataclass(frozen=True, eq=False)
 class Row:
@@ -79,10 +82,9 @@ class Sheet:
     def text(self) -> str:
         lines = self.lines
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        forms = [
-            f"{{:{'<' if c.kind == 'text' else '>'}{w}}}" for c, w in zip(self.columns, widths, strict=True)
-        ]
-        return "\n".join([self.title, self.note, "", *("  ".join(forms).format(*line) for line in lines)])
+        sides = ["<" if column.kind == "text" else ">" for column in self.columns]
+        form = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+        return "\n".join([self.title, self.note, "", *(form.format(*line) for line in lines)])
 
     def markdown(self) -> str:
         header, *body = [[_MARKDOWN.sub(r"\\\g<0>", cell) for cell in line] for line in self.lines]
@@ -95,9 +97,8 @@ class Sheet:
         escapes = str.maketrans(_LATEX)
         header, *body = [" & ".join(cell.translate(escapes) for cell in line) + r" \\" for line in self.lines]
         sides = "".join("l" if column.kind == "text" else "r" for column in self.columns)
-        caption = re.sub(
-            r"^(Table|Figure) \d: (.)", lambda found: found[2].upper(), f"{self.title}. {self._caption}"
-        )
+        caption = f"{self.title}. {self._caption}"
+        caption = re.sub(r"^(Table|Figure) \d: (.)", lambda found: found[2].upper(), caption)
         return "\n".join([
             r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption.translate(escapes)}}}",
             rf"\begin{{tabular}}{{{sides}}}", r"\hline", header, r"\hline", *body, r"\hline",
@@ -125,14 +126,9 @@ def write_sheets(sheets: Sequence[Sheet], path: Destination) -> None:
         return
     if len(sheets) != 1:
         raise InputError(f"{path} can hold one table, not {len(sheets)}. Choose one, or write .md or .tex.")
-    columns = sheets[0].columns
-    rows = (
-        [
-            round(100 * row.values[c.key], 4) if c.kind in _IN_HUNDREDTHS else row.values[c.key]
-            for c in columns
-        ]
-        for row in sheets[0].rows
-    )
-    headers = [c.title + _IN_HUNDREDTHS.get(c.kind, "") for c in columns]
-    protocol = [sheets[0].protocol.replace(" · ", "; ")] if sheets[0].protocol else []
-    write_table(path, headers + ["Protocol"] * len(protocol), (row + protocol for row in rows))
+    sheet = sheets[0]
+    headers = [column.title + _IN_HUNDREDTHS.get(column.kind, "") for column in sheet.columns]
+    rows = [[column.plain(row.values[column.key]) for column in sheet.columns] for row in sheet.rows]
+    if protocol := sheet.protocol.replace(" · ", "; "):
+        headers, rows = [*headers, "Protocol"], [[*row, protocol] for row in rows]
+    write_table(path, headers, rows)

@@ -51,13 +51,8 @@ def selectors_table(results: Results) -> Sheet:
         for name in results.design.selectors:
             behind = [gain(t, name) - gain(t) for t in trials if name != ENERGY_COMPRESS]
             names = {"predictor": predictor_label(predictor), "selector": selector_label(name)}
-            rows.append(
-                Row(
-                    {**names, **_figures(trials, name), "p_ec": paired_p(behind)},
-                    cell,
-                    name == ENERGY_COMPRESS,
-                )
-            )
+            values = {**names, **_figures(trials, name), "p_ec": paired_p(behind)}
+            rows.append(Row(values, cell, stands_out=name == ENERGY_COMPRESS))
     columns = (
         _PREDICTOR, SheetColumn("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
         _AFTER, SheetColumn("balanced_after", "Balanced", "share", _BALANCED), _P,
@@ -82,26 +77,22 @@ def accuracy_table(results: Results) -> Sheet:
     return Sheet("Table 4: before and after EnergyCompress", note, columns, rows)
 
 
-def _transfer_rows(results: Results, figure: Callable[[list[Trial], str], float]) -> list[Row]:
+def _transfer(
+    results: Results, kind: str, figure: Callable[[list[Trial], str], float]
+) -> tuple[list[SheetColumn], list[Row]]:
     names, rows = results.design.predictors, []
     for chooser in names:
         trials = results.of(chooser)
         figures = {name: figure([t for t in trials if name in t.transfer], name) for name in names}
         rows.append(Row({"selected_with": predictor_label(chooser), **figures}, typical(trials)))
-    return rows
-
-
-def _transfer_columns(results: Results, kind: str) -> list[SheetColumn]:
-    predicting = (SheetColumn(name, predictor_label(name), kind) for name in results.design.predictors)
-    return [SheetColumn("selected_with", "Selected with"), *predicting]
+    predicting = (SheetColumn(name, predictor_label(name), kind) for name in names)
+    return [SheetColumn("selected_with", "Selected with"), *predicting], rows
 
 
 def transfer_table(results: Results) -> Sheet:
-    rows = _transfer_rows(results, lambda trials, name: spread(trials, lambda t: t.transfer[name]).mean)
+    matrix = _transfer(results, "share", lambda trials, name: spread(trials, lambda t: t.transfer[name]).mean)
     note = "Held-out accuracy when EnergyCompress selects for the row's predictor, and the column's predicts."
-    return Sheet(
-        "Figure 2: select with one, predict with another", note, _transfer_columns(results, "share"), rows
-    )
+    return Sheet("Figure 2: select with one, predict with another", note, *matrix)
 
 
 def transfer_tests(results: Results) -> Sheet:
@@ -112,9 +103,7 @@ def transfer_tests(results: Results) -> Sheet:
         return paired_p([t.transfer[name] - own[twin] for t, twin in pairs if twin in own])
 
     note = "Paired t-test of each accuracy against that of the cases selected for the column's own predictor."
-    return Sheet(
-        "Figure 2: paired tests", note, _transfer_columns(results, "p"), _transfer_rows(results, p_value)
-    )
+    return Sheet("Figure 2: paired tests", note, *_transfer(results, "p", p_value))
 
 
 def _best_gain(curve: str, trial: Trial) -> float:
@@ -156,9 +145,8 @@ def data_table(results: Results) -> Sheet:
         if (trials := results.of(name, data))
     ]
     columns = (_DATA, _PREDICTOR, _BEFORE, _AFTER, _GAIN, _deviation(_GAIN), _KEPT, _P, _RUNS)
-    return Sheet(
-        "Each data set", "EnergyCompress's held-out accuracy, as a mean over the splits.", columns, rows
-    )
+    note = "EnergyCompress's held-out accuracy, as a mean over the splits."
+    return Sheet("Each data set", note, columns, rows)
 
 
 def runs_table(results: Results) -> Sheet:
@@ -176,12 +164,8 @@ def runs_table(results: Results) -> Sheet:
         SheetColumn("test_rows", "Test rows", "count"), _BEFORE, _AFTER, _KEPT,
         *(SheetColumn(name, selector_label(name), "share", "Test accuracy.") for name in design.rivals),
     )  # fmt: skip
-    return Sheet(
-        "Every run",
-        "Held-out accuracy with every case, after EnergyCompress, and after each rival.",
-        columns,
-        rows,
-    )
+    note = "Held-out accuracy with every case, after EnergyCompress, and after each rival."
+    return Sheet("Every run", note, columns, rows)
 
 
 _MAKERS = {
@@ -218,10 +202,5 @@ def summary(results: Results) -> dict[str, Any]:
          "cause": each.cause}
         for each in results.failures
     ]  # fmt: skip
-    return {
-        **vars(results.design),
-        "data": results.names,
-        **rows,
-        "failures": failures,
-        "notes": results.notes,
-    }
+    setup = {**vars(results.design), "data": results.names}
+    return {**setup, **rows, "failures": failures, "notes": results.notes}

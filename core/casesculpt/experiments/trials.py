@@ -139,9 +139,8 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
         name: SizeCurve(sizes / len(run.cases), merits_along(bases, run.X[run.test], test).mean(axis=1))
         for name, bases in orders.items()
     }
-    return Trial(
-        cell, len(run.cases), len(run.test), _score(run, predictor, initial), after, curves, transfer
-    )
+    before = _score(run, predictor, initial)
+    return Trial(cell, len(run.cases), len(run.test), before, after, curves, transfer)
 
 
 def merits(run: Run, predictor: Predictor, kept: Mask, rows: Ints) -> Mask:

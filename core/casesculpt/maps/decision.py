@@ -35,10 +35,8 @@ class Grid:
     @cached_property
     def points(self) -> Floats:
         left, bottom, width, height = self.rect
-        x, y = (
-            np.linspace(left, left + width, self.shape[1]),
-            np.linspace(bottom, bottom + height, self.shape[0]),
-        )
+        x = np.linspace(left, left + width, self.shape[1])
+        y = np.linspace(bottom, bottom + height, self.shape[0])
         return np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
 
     @cached_property

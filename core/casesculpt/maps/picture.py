@@ -59,10 +59,8 @@ def draw(field: Field, presence: Floats, size: tuple[int, int], paint: Paint, sh
     nearness = np.empty((rows, columns), np.float32)
     _stretch(presence, nearness)
     nearness = 0.3 + 0.7 * nearness
-    tint, colours = (
-        (strength * nearness).astype(np.float32),
-        (paint.classes - paint.background).astype(np.float32),
-    )
+    tint = (strength * nearness).astype(np.float32)
+    colours = (paint.classes - paint.background).astype(np.float32)
     arguments = (field.behind, field.winner, tint, nearness, colours, paint.background.astype(np.float32))
     in_slices(lambda part: _draw(part.start, part.stop, *arguments, pixels, winner), height, 3 * width)
     return Picture(pixels.view(np.uint8).reshape(height, width, 4), winner)

@@ -79,11 +79,9 @@ def _drawn(decisions: DecisionMap, alive: Mask, canvas: Canvas, without: int | N
 
 
 def _serves(decisions: DecisionMap | None, predictor: Predictor, canvas: Canvas) -> bool:
-    return (
-        decisions is not None
-        and decisions.state.predictor is predictor
-        and decisions.grid.rect == canvas.rect
-    )
+    if decisions is None:
+        return False
+    return decisions.state.predictor is predictor and decisions.grid.rect == canvas.rect
 
 
 def _is_far(decisions: DecisionMap, alive: Mask) -> bool:

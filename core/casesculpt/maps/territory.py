@@ -93,10 +93,8 @@ class Territory:
 
     def _judge(self, rows: bytes) -> float:
         members = np.frombuffer(rows, np.int64)
-        on_map, really = (
-            _winners(self._scores(members, spots))
-            for spots in (self._judged_spots, Spots(self.projection.X[self.judged]))
-        )
+        on_map = _winners(self._scores(members, self._judged_spots))
+        really = _winners(self._scores(members, Spots(self.projection.X[self.judged])))
         return agreement(on_map, really) if self.by_class else float((on_map == really).mean())
 
     def _lay_grid(self, rect: Rect, size: tuple[int, int]) -> tuple[Grid, Spots]:

@@ -80,9 +80,8 @@ class Arrivals:
         ids, held_out, steps = arrange(dataset, settings)
         first, drifting = ids[: settings.lookahead], settings.is_drifting(dataset.name)
         opening = Opening.of(dataset, dataset.values[first], dataset.target.take(first), settings)
-        return cls(
-            ids, held_out, steps, drifting, opening, opening.space.place(dataset.values), dataset.codes
-        )
+        X = opening.space.place(dataset.values)
+        return cls(ids, held_out, steps, drifting, opening, X, dataset.codes)
 
     @property
     def labels(self) -> Ints:

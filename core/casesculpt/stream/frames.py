@@ -91,18 +91,15 @@ class StreamFrames:
         if step and trace.retrieval[0][step - 1] >= 0:
             retrieved, distance = int(ids[trace.retrieval[0][step - 1]]), float(trace.retrieval[1][step - 1])
         live, twin = tuple(lanes.values()), self._twin(step) if distance == 0 else None
+        case = "" if arriving is None else f"Case {self._name(arriving)}"
         if arriving is None:
             sentence = f"No case has arrived yet: {len(ids):,} are waiting."
         elif twin is not None:
-            sentence = (
-                f"Case {self._name(arriving)} is identical to {self._name(twin)}, so it was not offered."
-            )
+            sentence = f"{case} is identical to {self._name(twin)}, so it was not offered."
         elif leader.guess is None:
-            sentence = self._about_one_lane(arriving, leader)
+            sentence = self._about_one_lane(case, arriving, leader)
         else:
-            sentence = _about_sieves(
-                f"Case {self._name(arriving)}", live, leader, self._leader(step - 1) != leader.id
-            )
+            sentence = _about_sieves(case, live, leader, self._leader(step - 1) != leader.id)
         offered = step > 0 and twin is None
         picked = leader if shown is None else lanes.get(shown, leader)
         return StreamFrame(step, arriving, retrieved, distance, offered, live, leader, picked, sentence)
@@ -141,8 +138,8 @@ class StreamFrames:
             retired=history.retired == step,
         )
 
-    def _about_one_lane(self, row: int, lane: Lane) -> str:
-        case, size = f"Case {self._name(row)}", count(len(lane.members), "case")
+    def _about_one_lane(self, case: str, row: int, lane: Lane) -> str:
+        size = count(len(lane.members), "case")
         if hasattr(self.trace.model, "epsilon"):
             fate = "stands in as the case base" if lane.accepted else "was let go"
             return f"{case} {fate}: no case has had any gain yet, so there are no sieves."

@@ -44,9 +44,8 @@ class Opening:
         count, labels = settings.initial_cases(len(values)), target.y
         drawn = random_for("evaluation", settings.seed).permutation(count)
         sample: Ints = np.sort(drawn[: settings.evaluation])
-        space, X = fit_space(
-            Rows(schema, values[:count], target, np.arange(count)), SpaceSettings.among(settings)
-        )
+        initial = Rows(schema, values[:count], target, np.arange(count))
+        space, X = fit_space(initial, SpaceSettings.among(settings))
         W, classes = X[sample], np.unique(labels[:count])
         distance = case_distance = space.distance
         if settings.use_classes and (classes >= 0).sum() > 1:
@@ -77,10 +76,9 @@ class Opening:
             )
         if lost := sorted(classes[label] for label in np.setdiff1d(arrived, kept)):
             more = f" and {len(lost) - _MOST_LISTED:,} more" if len(lost) > _MOST_LISTED else ""
-            notes.append(
-                f"In the end, no case is kept of class {', '.join(lost[:_MOST_LISTED])}{more}."
-                + " A larger capacity, or more initial cases, may keep it." * self.uses_classes
-            )
+            hint = " A larger capacity, or more initial cases, may keep it." if self.uses_classes else ""
+            names = ", ".join(lost[:_MOST_LISTED])
+            notes.append(f"In the end, no case is kept of class {names}{more}.{hint}")
         return notes
 
 

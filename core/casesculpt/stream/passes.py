@@ -60,16 +60,15 @@ def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSe
 def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     require_streamable(source.head, settings)
     first, batches = _peek(_ordered(source, settings), settings.lookahead)
-    opening = Opening.of(
-        source.head, first["values"], Classes(first["label"], np.array([*source.classes])), settings
-    )
+    target = Classes(first["label"], np.array([*source.classes]))
+    opening = Opening.of(source.head, first["values"], target, settings)
     method = METHODS[settings.method]
     model = method.make(distance=opening.case_distance, **settings.parameters(source.head.name))
     model.begin(opening.W, skip_identical=True)
 
     seen, arrived = 0, np.empty(0, np.int64)
     held, positions = first[:0].copy(), np.empty(0, np.int64)
-    del first
+    del first, target
     for batch in batches:
         if source.spool:
             checkpoint("Streaming", seen / min(source.count, settings.length or source.count))
@@ -137,9 +136,7 @@ class _Source:
 
     def batches(self) -> Batches:
         width = self.head.values.shape[1]
-        record = np.dtype(
-            [("key", float), ("id", np.int64), ("label", np.int64), ("values", float, (width,))]
-        )
+        record = [("key", float), ("id", np.int64), ("label", np.int64), ("values", float, (width,))]
         for chunk in chain([self.head], map(self.head.read_like, self._chunks)):
             checkpoint("Reading the rows")
             codes = [self.classes.setdefault(name, len(self.classes)) for name in chunk.classes.tolist()]
@@ -147,9 +144,7 @@ class _Source:
             batch["id"], batch["values"] = self.count + np.arange(len(chunk)), chunk.values
             batch["label"] = np.array([*codes, -1])[chunk.codes]
             self.count += len(chunk)
-            self.notes |= dict.fromkeys(
-                note for note in chunk.table.notes if note not in self.head.reading_notes
-            )
+            self.notes |= {note: None for note in chunk.table.notes if note not in self.head.reading_notes}
             text = batch["id"].copy(), chunk.table
             if self.spool:
                 pickle.dump(text, self.spool)

@@ -84,16 +84,14 @@ class Replay:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What the user should know about this run, a sentence or two each."""
-        dataset, asked = self.dataset, self.settings
-        notes = self.arrivals.opening.notes(
-            dataset.classes.tolist(), self.arrivals.labels, dataset.codes[self.kept]
-        )
+        dataset, asked, arrivals = self.dataset, self.settings, self.arrivals
+        notes = arrivals.opening.notes(dataset.classes.tolist(), arrivals.labels, dataset.codes[self.kept])
+        held = len(arrivals.held_out)
         if asked.length and self.length < asked.length:
-            held = len(self.arrivals.held_out)
             notes.append(f"The stream has only {self.length:,} cases, with {held:,} more held out.")
         if self.length < asked.capacity:
             notes.append("The stream is shorter than the capacity, so nothing fills up.")
-        if not len(self.arrivals.held_out):
+        if not held:
             notes.append("No cases are held out, so competence is not measured.")
         return tuple(notes)
 

@@ -97,7 +97,8 @@ class StreamSettings:
 
     def parameters(self, source: str) -> dict[str, float | None]:
         """What the estimators take, each as far as it has a parameter of that name."""
-        window = _WINDOW_UNDER_DRIFT * self.is_drifting(source) if self.window is None else self.window
+        by_default = _WINDOW_UNDER_DRIFT if self.is_drifting(source) else 0
+        window = by_default if self.window is None else self.window
         return {"capacity": self.capacity, "epsilon": self.epsilon, "window": window, "radius": self.radius}
 
     @property
