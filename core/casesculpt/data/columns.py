@@ -9,7 +9,7 @@ import numpy as np
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.files.amounts import BLANKS, Numbers
 from casesculpt.files.cells import text_at
-from casesculpt.files.labels import Labels, Spellings, identity
+from casesculpt.files.labels import Spellings, identity
 from casesculpt.work import checkpoint
 
 # Hashed codes start past any real code, and stay exact in a float64.
@@ -41,10 +41,6 @@ class Coding:
     blanks: frozenset[str] = frozenset()
     by_value: bool = False
     edges: Floats | None = None
-
-    @classmethod
-    def of_labels(cls, labels: Labels, blanks: set[str], decimal: str) -> "Coding":
-        return cls(decimal, labels.labels, labels.of_text, frozenset(blanks), labels.decimal is not None)
 
     @classmethod
     def of_bins(cls, values: Floats, bins: int, decimal: str) -> "Coding":

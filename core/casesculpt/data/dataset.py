@@ -207,7 +207,7 @@ class Dataset(Schema):
                 f"{column} has {len(present):,} classes; the limit is {MAX_CLASSES:,}. "
                 f"Choose another {choose}"
             )
-        if len(present) > 10 and len(present) > 0.9 * len(self.ids):
+        if len(present) > max(10, 0.9 * len(self.ids)):
             raise InputError(
                 f"{column} differs in nearly every row, like an identifier. Choose another {choose}"
             )

@@ -146,7 +146,7 @@ def _unusable_text(column: Contents, words: list[str], unnamed: bool) -> str | N
     length = np.mean([len(text.split()) for text in some])
     if words[-1] in _REMARKS or (length > 5 and share > 0.3 and column.variety > 4):
         return "text"
-    named = unnamed or words[-1] in {"name", *_SERIAL_WORDS} or words[-1] in _SUBJECTS
+    named = unnamed or words[-1] in {"name", *_SERIAL_WORDS, *_SUBJECTS}
     if _named_as_identifier(column, words) or (named and share > 0.7):
         return "identifier"
     if (share >= 0.9 and column.filled >= 8) or (share > 0.5 and column.variety > 50):

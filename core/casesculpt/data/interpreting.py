@@ -67,7 +67,7 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
             problems.append(mixed_percentages(column, table.first_row))
             notes.append(oddity_in(name, column.cells, column.numbers, table.first_row))
         elif role == "feature":
-            codings[name] = Coding.of_labels(column.labels, column.blanks, column.decimal)
+            codings[name] = _as_labels(column)
             features.append(as_values(column.labels.codes))
         if kind == "tick" and role in ("feature", "class"):
             missing = int((column.labels.codes < 0).sum())
@@ -146,7 +146,12 @@ def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
             return coding, coding.bin_of(numbers.values)
     if is_continuous(column):
         return Coding(column.decimal), np.full(len(column.cells), -1, np.int64)
-    return Coding.of_labels(column.labels, column.blanks, column.decimal), column.labels.codes
+    return _as_labels(column), column.labels.codes
+
+
+def _as_labels(column: Contents) -> Coding:
+    read = column.labels
+    return Coding(column.decimal, read.labels, read.of_text, frozenset(column.blanks), read.by_value)
 
 
 def _class_notes(dataset: Dataset) -> list[str]:

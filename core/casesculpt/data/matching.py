@@ -23,8 +23,8 @@ def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Sch
     """Its schema, values, class codes and notes. Its `own` options decide missing cells and decimals."""
     table = _widened(table, model)
     places = _match(model, table)
-    missing = (*model.options.missing, *table.blanks, *(own.missing if own is not None else ()))
-    decimal = None if own is None else own.decimal
+    own = own or ImportOptions()
+    missing = (*model.options.missing, *table.blanks, *own.missing)
     columns, features, notes = [], [], list(table.notes)
     if table.has_header != model.table.has_header:
         notes.append("Only one of the two files has a header, so their columns are matched by position.")
@@ -41,7 +41,7 @@ def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Sch
         if column.role in ("feature", "class"):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
-                numbers = _numbers(model, name, table, index, missing, decimal)
+                numbers = _numbers(model, name, table, index, missing, own.decimal)
                 notes.append(oddity_in(name, table.cells[index], numbers, table.first_row))
                 values = numbers.values if coding.edges is None else as_values(coding.bin_of(numbers.values))
             else:

@@ -28,7 +28,7 @@ def _deviation(column: SheetColumn) -> SheetColumn:
     return SheetColumn(f"{column.key}_sd", f"{column.title} SD", "deviation", hint)
 
 
-def _figures(trials: Sequence[Trial], selector: str = ENERGY_COMPRESS) -> dict[str, Any]:
+def _row(predictor: str, trials: Sequence[Trial], selector: str = ENERGY_COMPRESS, **more: Any) -> Row:
     measures: dict[str, Callable[[Trial], float]] = {
         "before": lambda t: t.before.accuracy,
         "after": lambda t: t.after[selector].accuracy,
@@ -37,22 +37,21 @@ def _figures(trials: Sequence[Trial], selector: str = ENERGY_COMPRESS) -> dict[s
         "balanced_before": lambda t: t.before.balanced,
         "balanced_after": lambda t: t.after[selector].balanced,
     }
-    figures = {"runs": len(trials), "p": paired_p([gain(t, selector) for t in trials])}
+    names = {"predictor": predictor_label(predictor), "selector": selector_label(selector)}
+    values = {**names, **more, "runs": len(trials), "p": paired_p([gain(t, selector) for t in trials])}
     for key, measure in measures.items():
-        figures[key], figures[f"{key}_sd"] = spread(trials, measure)
-    return figures
+        values[key], values[f"{key}_sd"] = spread(trials, measure)
+    return Row(values, typical(trials))
 
 
 def selectors_table(results: Results) -> Sheet:
     rows = []
     for predictor in results.design.predictors:
         trials = results.of(predictor)
-        cell = typical(trials)
         for name in results.design.selectors:
             behind = [gain(t, name) - gain(t) for t in trials if name != ENERGY_COMPRESS]
-            names = {"predictor": predictor_label(predictor), "selector": selector_label(name)}
-            values = {**names, **_figures(trials, name), "p_ec": paired_p(behind)}
-            rows.append(Row(values, cell, stands_out=name == ENERGY_COMPRESS))
+            row = _row(predictor, trials, name, p_ec=paired_p(behind))
+            rows.append(replace(row, stands_out=name == ENERGY_COMPRESS))
     columns = (
         _PREDICTOR, SheetColumn("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
         _AFTER, SheetColumn("balanced_after", "Balanced", "share", _BALANCED), _P,
@@ -64,10 +63,7 @@ def selectors_table(results: Results) -> Sheet:
 
 
 def accuracy_table(results: Results) -> Sheet:
-    rows = [
-        Row({"predictor": predictor_label(name), **_figures(results.of(name))}, typical(results.of(name)))
-        for name in results.design.predictors
-    ]
+    rows = [_row(name, results.of(name)) for name in results.design.predictors]
     columns = (
         _PREDICTOR, _BEFORE, _deviation(_BEFORE), _AFTER, _deviation(_AFTER), _P,
         SheetColumn("balanced_before", "Balanced before", "share", _BALANCED),
@@ -123,7 +119,7 @@ def bounds_table(results: Results) -> Sheet:
             for curve in (ENERGY_COMPRESS, CONTROL)
             for key, measure in (("bound", _best_gain), ("kept", _best_size))
         }
-        rows.append(Row({"predictor": predictor_label(name), **_figures(trials), **figures}, typical(trials)))
+        rows.append(_row(name, trials, ENERGY_COMPRESS, **figures))
     columns = (
         _PREDICTOR, SheetColumn("gain", "Held-out gain", "points", "The result."), _KEPT,
         SheetColumn("ec_bound", "Best-on-test gain", "points", "EnergyCompress, at its best step."),
@@ -139,7 +135,7 @@ def bounds_table(results: Results) -> Sheet:
 
 def data_table(results: Results) -> Sheet:
     rows = [
-        Row({"data": title, "predictor": predictor_label(name), **_figures(trials)}, typical(trials))
+        _row(name, trials, data=title)
         for data, title in enumerate(results.names)
         for name in results.design.predictors
         if (trials := results.of(name, data))

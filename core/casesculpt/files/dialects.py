@@ -77,11 +77,11 @@ class Dialect:
         for place, (number, _) in enumerate(counts):
             line = lines[number]
             if '"' in line and all(whole[place : place + 3]) and not self._is_well_quoted([line]):
-                escaped[number] = mark.join(map(self._well_quoted, line.split(mark)))
+                escaped[number] = mark.join(
+                    cell if self._is_well_quoted([cell]) else '"' + cell.replace('"', '""') + '"'
+                    for cell in line.split(mark)
+                )
         return escaped
-
-    def _well_quoted(self, cell: str) -> str:
-        return cell if self._is_well_quoted([cell]) else '"' + cell.replace('"', '""') + '"'
 
     def _is_well_quoted(self, lines: Sequence[str]) -> bool:
         """Two stray quotes would otherwise swallow the rows between them."""

@@ -56,8 +56,8 @@ class Labels:
     codes: Ints
     merges: list[Merge]
     of_text: dict[str, int]
-    # The decimal mark if the labels are all numbers, which are then compared by value.
-    decimal: str | None
+    # Labels that are all numbers are compared by value.
+    by_value: bool = False
 
 
 def blanks_among(spellings: Spellings, na_is_missing_elsewhere: bool) -> set[str]:
@@ -129,7 +129,7 @@ def read_labels(
     of_text = {texts[index]: code for code, label in enumerate(labels) for index in members[label]}
     codes = np.array([of_text.get(text, -1) for text in texts], np.int64)[spellings.codes]
     merges.sort(key=lambda merge: merge.label)
-    return Labels(labels, codes, merges, of_text, decimal if numeric else None)
+    return Labels(labels, codes, merges, of_text, numeric)
 
 
 def read_ticks(spellings: Spellings, blanks: Collection[str]) -> Labels:
@@ -145,4 +145,4 @@ def read_ticks(spellings: Spellings, blanks: Collection[str]) -> Labels:
     of_text |= {mark: meanings[mark.lower()] for mark in marks} | {"": 0}
     codes = np.array([of_text.get(text.strip(), -1) for text in spellings.texts], np.int64)[spellings.codes]
     tick = next((mark for mark, _ in marks.most_common() if of_text[mark]), "x")
-    return Labels([UNTICKED, tick], codes, [], of_text, None)
+    return Labels([UNTICKED, tick], codes, [], of_text)

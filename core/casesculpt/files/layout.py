@@ -37,7 +37,11 @@ class Layout:
         return len(row) == self.width or (len(row) >= self.used and reach(row) <= self.width)
 
     def padded(self, row: Row) -> Row:
-        return row if len(row) == self.width else (row + [""] * self.width)[: self.width]
+        return row if len(row) == self.width else _padded(row, self.width)
+
+
+def _padded(row: Row, width: int) -> Row:
+    return (row + [""] * width)[:width]
 
 
 def reach(row: Row) -> int:
@@ -87,20 +91,20 @@ def _place_header(top: "_Top", header: bool | None, by_words: bool) -> Layout:
     naming = last
     while naming > first and top.only_explains(naming):
         naming -= 1
-    names = top.heading(naming) or (top.heading(first) and top.padded(naming))
+    names = top.heading(naming) or (top.heading(first) and _padded(top.rows[naming], top.width))
     if names is None or top.has_data_above(first):  # The reader will name the line that does not fit.
         return Layout(top.places[0], top.width, top.used, None)
     highest = naming  # What stands higher still is a title, which can be as wide as the table.
     while highest and top.completes(highest - 1, names):
         highest -= 1
-        names = joined(top.padded(highest)[: top.used], (names + [""] * top.used)[: top.used])
+        names = joined(_padded(top.rows[highest], top.used), _padded(names, top.used))
     notes = _skipped(highest, top.rows[0])
     if highest < naming:
         notes.append(f"The columns' names are joined from {naming - highest + 1} rows.")
     if naming < last:
         notes.append("Units or descriptions under the header are skipped.")
-    layout = Layout(top.places[last] + 1, top.width, max(top.used, reach(names)), None, notes)
-    return replace(layout, headers=layout.padded(names))
+    used = max(top.used, reach(names))
+    return Layout(top.places[last] + 1, top.width, used, _padded(names, top.width), notes)
 
 
 class _Top:
@@ -156,11 +160,8 @@ class _Top:
     def is_units(self, position: int) -> bool:
         return _are_units(self.rows[position], self.below(position))
 
-    def padded(self, position: int) -> Row:
-        return (self.rows[position] + [""] * self.width)[: self.width]
-
     def is_more_header(self, position: int) -> bool:
-        row, above = self.padded(position)[: self.used], self.padded(position - 1)[: self.used]
+        row, above = _padded(self.rows[position], self.used), _padded(self.rows[position - 1], self.used)
         if self.is_header(position, strictly=True) or self.is_units(position):
             return True
         this_and_next = self.rows[position : position + 2]

@@ -30,12 +30,11 @@ _DEEPEST_PACKING = 3
 
 
 def read_file(place: str, options: ImportOptions, likely_encoding: str | None = None) -> Table:
+    name = Path(place).name
     if is_workspace(place):
-        raise InputError(
-            f"{Path(place).name} is a workspace, not a table. Open it in the window, or render it."
-        )
+        raise InputError(f"{name} is a workspace, not a table. Open it in the window, or render it.")
     with _opened(place) as stream:
-        return _read_whole(Path(place).name, stream, os.path.getsize(place), options, likely_encoding)
+        return _read_whole(name, stream, os.path.getsize(place), options, likely_encoding)
 
 
 def table_from_text(text: str, name: str = "Pasted table", options: ImportOptions | None = None) -> Table:
