@@ -38,7 +38,7 @@ class Page(QWidget):
         return path if self.bench.writer.is_free(path) else ""
 
     def save_kept_rows(self) -> None:
-        from casesculpt.data.corrections import corrected_table
+        from casesculpt.data.dataset import corrected_table
         from casesculpt.files.writing import write_rows
 
         self.mode.pause()

@@ -12,7 +12,7 @@ from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import influence_matrix
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
-from casesculpt.data.corrections import corrected_table
+from casesculpt.data.dataset import corrected_table
 from casesculpt.data.sources import companion_notes
 from casesculpt.errors import InputError
 from casesculpt.files.cells import pack

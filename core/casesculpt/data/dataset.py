@@ -17,8 +17,8 @@ from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import is_blank
-from casesculpt.files.cells import text_at
-from casesculpt.files.labels import Merge
+from casesculpt.files.cells import TEXT, pack, text_at
+from casesculpt.files.labels import UNTICKED, Merge
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.files.table import Table
 from casesculpt.words import listed
@@ -250,3 +250,27 @@ class Dataset(Schema):
         return type(self)(
             **vars(schema), values=values, codes=codes, source=source, reading_notes=notes, model=first
         )
+
+
+def corrected_table(dataset: Dataset) -> Table:
+    """The rows as they leave: as they came, but for the classes that were changed by hand.
+
+    A class that is a bin of numbers goes in a column of its own, and the numbers stay.
+    """
+    table, target = dataset.table, dataset.target_column
+    if not dataset.corrections or target is None:
+        return table
+    if dataset.codings[target].edges is not None:
+        labels = pack([*dataset.classes.tolist(), ""])[dataset.codes]
+        return table.with_column(f"{target} class", labels)
+    column, rows = table.find(target), list(dataset.corrections)
+    texts = table.column(column)
+    examples = {text.strip(): row for row, text in enumerate(texts)}
+    for row, label in dataset.corrections.items():
+        texts[row] = "" if label == UNTICKED else label
+    corrected = table.with_column(table.headers[column], pack(texts), column)
+    if table.cell_types:  # Another row of the new class shows how the workbook stores it.
+        letters, before = corrected.cell_types[column], table.cell_types[column]
+        letters[:] = before
+        letters[rows] = [before[examples[texts[row]]] if texts[row] in examples else TEXT for row in rows]
+    return corrected

@@ -1,15 +1,17 @@
 """A column's cells as one array of UTF-8 bytes: no Python object for each cell, so large files stay quick.
 
 A column that came as an array of numbers stays one, and is spelled only where text is asked for.
+A workbook's or a Parquet file's cells have types. They are kept as text, with a letter for the type.
 """
 
+import re
 from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Array, Ints
-from casesculpt.files.typed import spell
 from casesculpt.work import checkpoint
 
 WORD = 8
@@ -17,6 +19,13 @@ WORD = 8
 WIDEST = 64
 # So many cells take some milliseconds in the slowest call that holds the GIL.
 SLICE = 25_000
+
+TEXT, NUMBER, BOOLEAN, DATE, TIME, DURATION = b"s", b"n", b"b", b"d", b"t", b"u"
+LETTERS = {
+    str: TEXT, float: NUMBER, int: NUMBER, bool: BOOLEAN,
+    date: DATE, datetime: DATE, time: TIME, timedelta: DURATION,
+}  # fmt: skip
+_DURATION = re.compile(r"(?:(-?\d+) days?, )?(\d+):(\d+):([\d.]+)")
 
 
 def pack(texts: Sequence[str]) -> Array:
@@ -61,3 +70,31 @@ def distinct(cells: Array) -> tuple[Ints, Array]:
 def spread(cells: Array, count: int) -> Array:
     """About `count` cells from all over the column."""
     return cells[:: max(1, len(cells) // count)]
+
+
+def spell(value: object) -> str:
+    """A cell's value as a spreadsheet shows it when it has no format."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value).replace("\0", "")
+
+
+def value_of(text: str, letter: bytes) -> object:
+    """What `spell` was given, or the text if a sheet cannot hold that."""
+    try:
+        if letter == NUMBER and not (text.lstrip("-").isdecimal() and abs(int(text)) > 2**53):
+            return float(text)
+        if letter == DATE and (moment := datetime.fromisoformat(text)).year >= 1900 and not moment.tzinfo:
+            return moment.date() if moment.time() == time() else moment
+        if letter == TIME:
+            return time.fromisoformat(text)
+        if letter == DURATION and (parts := _DURATION.fullmatch(text)):
+            days, hours, minutes, seconds = map(float, parts.groups("0"))
+            return timedelta(days=days, hours=hours, minutes=minutes, seconds=seconds)
+    except (ValueError, OverflowError):
+        return text
+    return text == "TRUE" if letter == BOOLEAN else text

@@ -6,10 +6,9 @@ import pyarrow.parquet as pq
 
 from casesculpt.arrays import Array
 from casesculpt.errors import InputError
-from casesculpt.files.cells import pack
+from casesculpt.files.cells import LETTERS, NUMBER, TEXT, pack, spell
 from casesculpt.files.limits import require_bytes, require_shape
 from casesculpt.files.table import PANDAS_INDEX, Table
-from casesculpt.files.typed import LETTERS, NUMBER, TEXT, spell
 from casesculpt.work import checkpoint
 
 

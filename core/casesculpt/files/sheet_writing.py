@@ -10,7 +10,7 @@ from typing import Any
 from xlsxwriter import Workbook
 
 from casesculpt.errors import InputError
-from casesculpt.files.typed import spell
+from casesculpt.files.cells import spell
 from casesculpt.work import checkpoint
 
 _ROWS, _COLUMNS, _CELL_LETTERS = 1_048_576, 16_384, 32_767

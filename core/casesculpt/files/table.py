@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 
 from casesculpt.arrays import Array, Ints
 from casesculpt.errors import InputError
-from casesculpt.files.cells import pack, text_at, unpack
+from casesculpt.files.cells import TEXT, pack, text_at, unpack, value_of
 from casesculpt.files.limits import require_shape
-from casesculpt.files.typed import TEXT, value_of
 
 PANDAS_INDEX = "__index_level_"
 
@@ -43,7 +42,7 @@ class Table:
     first_feature: int | None = None
     """For LIBSVM, the number that the file gives its second column."""
     cell_types: list[Array] = field(default_factory=list)
-    """If the format has them, a letter for each cell; see `typed`."""
+    """If the format has them, a letter for each cell; see `cells.LETTERS`."""
     encoding: str | None = None
 
     @classmethod

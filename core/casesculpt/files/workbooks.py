@@ -1,11 +1,12 @@
 """Read Excel and OpenDocument workbooks."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
-from xml.parsers.expat import ExpatError
+from xml.parsers.expat import ExpatError, ParserCreate
 from zipfile import BadZipFile, ZipFile
 from zlib import error as InflateError
 
@@ -13,22 +14,22 @@ import numpy as np
 import python_calamine as calamine
 
 from casesculpt.errors import InputError
-from casesculpt.files.cells import pack
+from casesculpt.files.cells import LETTERS, TEXT, pack, spell
 from casesculpt.files.containers import ZIP
 from casesculpt.files.layout import SAMPLE_ROWS, find_layout, is_filler
 from casesculpt.files.limits import MAX_CELLS, require_bytes, require_shape
-from casesculpt.files.merged import Area, opendocument_areas, spread_across, spread_down
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.orange import from_header, orange_table
 from casesculpt.files.table import Table, find_name, numbered
 from casesculpt.files.trimming import without_repeated_headers
-from casesculpt.files.typed import LETTERS, TEXT, spell
 from casesculpt.work import checkpoint
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _DAMAGE = (ExpatError, calamine.CalamineError, BadZipFile, InflateError, RuntimeError, EOFError, OSError)
 _LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>]*><(?:v|is|f)\b')
+Area = tuple[tuple[int, int], tuple[int, int]]
+"""Merged cells: the first and the last (row, column), from 0. Only the first stores the value of all."""
 
 
 def is_workbook(start: bytes) -> bool:
@@ -101,7 +102,7 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
     # The table may start further right than column A.
     margin = next(index for index in range(len(rows[0])) if any(row[index] != "" for row in rows))
     top = [[spell(value) for value in row] for row in rows[:SAMPLE_ROWS]]
-    spread_across(top, places[:SAMPLE_ROWS], areas)  # For the header only: in a row it would count twice.
+    _spread_across(top, places[:SAMPLE_ROWS], areas)  # For the header only: in a row it would count twice.
     top = [row[margin:] for row in top]
     if from_header(list(enumerate(top))):
         found = [(place, list(map(spell, row[margin:]))) for place, row in zip(places, rows, strict=True)]
@@ -111,7 +112,7 @@ def read_workbook(name: str, raw: bytes, options: ImportOptions) -> Table:
     if len(names) > 1:
         notes = (f"This is sheet “{sheet.name}”, of: {', '.join(names)}.", *notes)
     rows = rows[layout.start :]
-    spread_down(rows, places[layout.start :], areas)
+    _spread_down(rows, places[layout.start :], areas)
     cells, letters = [], []
     for index in range(margin, margin + len(top[0])):
         checkpoint()
@@ -127,7 +128,7 @@ def _merged_areas(raw: bytes, sheet: Any) -> list[Area]:
     try:
         areas = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
-        areas = opendocument_areas(raw, sheet.name)
+        areas = _opendocument_areas(raw, sheet.name)
     skipped = sheet.start[1] if sheet.start else 0
     return [
         ((top, left - skipped), (bottom, right - skipped))
@@ -165,3 +166,52 @@ def _choose_sheet(name: str, workbook: calamine.CalamineWorkbook, wanted: str | 
     largest = max(sheet.height * sheet.width for sheet in sheets)
     tables = [sheet for sheet in sheets if sheet.width > 1 and 5 * sheet.height * sheet.width >= largest]
     return (tables or [sheet for sheet in sheets if sheet.height] or sheets)[0]
+
+
+def _spread_across(rows: list[list[Any]], places: Sequence[int], areas: Sequence[Area]) -> None:
+    """`places` are the rows' numbers in the sheet. A title, which has its row to itself, stays one cell."""
+    for (top, left), (_, right) in areas:
+        at = bisect_left(places, top)
+        if right > left and places[at : at + 1] == [top] and left < len(row := rows[at]):
+            filled = [index for index, cell in enumerate(row) if cell != ""]
+            is_title = filled[0] == left and filled[-1] <= right
+            if not is_title:
+                row[left : right + 1] = [row[left]] * len(row[left : right + 1])
+
+
+def _spread_down(rows: list[list[Any]], places: Sequence[int], areas: Sequence[Area]) -> None:
+    for (top, left), (bottom, right) in areas:
+        at = bisect_left(places, top)
+        if places[at : at + 1] == [top]:
+            for row in rows[at + 1 : bisect_right(places, bottom)]:
+                row[left : right + 1] = rows[at][left : right + 1]
+
+
+def _opendocument_areas(raw: bytes, sheet: str) -> list[Area]:
+    """The workbook library gives none for this format."""
+    with ZipFile(BytesIO(raw)) as archive:
+        content = archive.read("content.xml")
+    areas: list[Area] = []
+    is_wanted, row, next_row, column = False, 0, 0, 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal is_wanted, row, next_row, column
+
+        def count(what: str) -> int:
+            return int(attributes.get(f"table:number-{what}", 1))
+
+        if tag == "table:table":
+            is_wanted, next_row = attributes.get("table:name") == sheet, 0
+        elif tag == "table:table-row":
+            row, next_row, column = next_row, next_row + count("rows-repeated"), 0
+        elif tag in ("table:table-cell", "table:covered-table-cell"):
+            last = (row + count("rows-spanned") - 1, column + count("columns-spanned") - 1)
+            if is_wanted and last != (row, column):
+                areas.append(((row, column), last))
+            column += count("columns-repeated")
+
+    if b"-spanned" in content:
+        parser = ParserCreate()
+        parser.StartElementHandler = start
+        parser.Parse(content, True)
+    return areas

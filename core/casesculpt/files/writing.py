@@ -16,9 +16,9 @@ import numpy as np
 
 from casesculpt.arrays import Ints
 from casesculpt.errors import InputError, cause_of
+from casesculpt.files.cells import LETTERS
 from casesculpt.files.formulas import guard
 from casesculpt.files.table import Table
-from casesculpt.files.typed import LETTERS
 from casesculpt.work import checkpoint
 
 Destination = str | os.PathLike[str]
