@@ -9,7 +9,7 @@ import numpy as np
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.files.amounts import BLANKS, Numbers
 from casesculpt.files.cells import text_at
-from casesculpt.files.labels import Labels, Spellings, identity
+from casesculpt.files.labels import Spellings, identity
 from casesculpt.work import checkpoint
 
 # Hashed codes start past any real code, and stay exact in a float64.
@@ -43,10 +43,6 @@ class Coding:
     edges: Floats | None = None
 
     @classmethod
-    def of_labels(cls, labels: Labels, blanks: set[str], decimal: str) -> "Coding":
-        return cls(decimal, labels.labels, labels.of_text, frozenset(blanks), labels.decimal is not None)
-
-    @classmethod
     def of_bins(cls, values: Floats, bins: int, decimal: str) -> "Coding":
         """Bins of about equal counts. Equal values share a bin, so there may be fewer than asked for."""
         ordered = np.sort(values[np.isfinite(values)])
@@ -55,11 +51,9 @@ class Coding:
         above = ordered[ordered > ordered[0]]
         edges = np.unique(np.maximum(cuts, above[0])) if len(above) else above
         parts = np.split(ordered, np.searchsorted(ordered, edges))
+        spans = [(part[0], part[-1]) for part in parts]
         for digits in range(6, 18):
-            labels = [
-                " to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in (part[0], part[-1])))
-                for part in parts
-            ]
+            labels = [" to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in span)) for span in spans]
             if len(set(labels)) == len(labels):
                 break
         return cls(decimal, labels, edges=edges)
@@ -84,9 +78,8 @@ class Coding:
             elif trimmed in self.blanks or trimmed.lower() in BLANKS or trimmed == "NA":
                 codes[place] = -1
             elif hashed:
-                codes[place] = _FIRST_HASHED + int.from_bytes(
-                    blake2b(shared.encode(), digest_size=6).digest()
-                )
+                digest = blake2b(shared.encode(), digest_size=6).digest()
+                codes[place] = _FIRST_HASHED + int.from_bytes(digest)
             else:
                 codes[place] = known[shared] = len(labels)
                 labels.append(trimmed)
