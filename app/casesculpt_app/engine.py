@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from casesculpt.compress.reports import all_notes, time_text
     from casesculpt.compress.runs import Run, prepare, run
     from casesculpt.compress.trace import Measures
-    from casesculpt.data.corrections import corrected_table
-    from casesculpt.data.dataset import Dataset
+    from casesculpt.data.dataset import Dataset, corrected_table
     from casesculpt.data.finding import locate, read_chunks
     from casesculpt.data.interpreting import interpret
     from casesculpt.data.sources import Sources

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from casesculpt.scenes.shapes import Marks
 from casesculpt_app.widgets import paths
+from casesculpt_app.widgets.motion import Motion
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 ODD = "<b>&bold</b>"
@@ -135,7 +136,7 @@ class User:
         self._monkeypatch.setattr(paths, "tables_to_open", lambda *_, **__: [str(open)] if open else [])
 
     def click_map(self, view, point, settle=True):
-        self.click(view.viewport(), view.to_widget(point), settle)
+        self.click(view.viewport(), to_widget(view, point), settle)
 
     def drag(self, widget, positions, modifier=PLAIN, settle=True):
         points = [_point(position) for position in positions]
@@ -148,7 +149,7 @@ class User:
             self.settle()
 
     def drag_map(self, view, points, modifier=PLAIN, settle=True):
-        self.drag(view.viewport(), [view.to_widget(point) for point in points], modifier, settle)
+        self.drag(view.viewport(), [to_widget(view, point) for point in points], modifier, settle)
 
     def wheel(self, widget, notches, settle=True):
         at = QPointF(widget.rect().center())
@@ -189,3 +190,28 @@ def matrix_figures(page):
     """The matrix's accuracies, by the predictor that selects and the one that predicts."""
     names, values = page.comparison.choices.grid.predictors, page.tables.matrix.values
     return {(names[row], names[column]): value for (row, column), value in np.ndenumerate(values)}
+
+
+def to_widget(view, point):
+    """Where a point of a map's plane is in its viewport."""
+    return view.box.mapToScene(QPointF(*view.to_pixels(np.asarray(point, float))))
+
+
+def is_moving(view):
+    return any(motion.value < 1 for motion in view.findChildren(Motion))
+
+
+def row_centre(bars, row):
+    return QPointF(bars.width() / 2, (bars.shown_rows().index(row) + 0.5) * bars.row_height)
+
+
+def cell_text(table, place, title):
+    """The text in sight at a place from the top, in the column with this title."""
+    model = table.model()
+    titles = [model.headerData(column, Qt.Orientation.Horizontal) for column in range(model.columnCount())]
+    return model.index(place, titles.index(title)).data()
+
+
+def column_box(view, name, what):
+    """The import view's "role" or "type" box of a column that is in sight."""
+    return view.columns.cellWidget(view.dataset.table.find(name), {"role": 1, "type": 2}[what])

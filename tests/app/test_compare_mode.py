@@ -14,7 +14,7 @@ from casesculpt.files.writing import write_rows
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.state import comparison
 from casesculpt_app.state.workers import join_workers
-from tests.app.driving import map_figures, matrix_figures, pause, pixels
+from tests.app.driving import cell_text, map_figures, matrix_figures, pause, pixels
 
 
 def go_to(user, tabs, title, settle=True):
@@ -80,7 +80,7 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
     user.type(page.settings.splits, 3)
     plot, table = page.curve.plot, page.curve.table
     assert "3 splits" in page.curve.protocol.text() and plot.points["cnnr"].shape == (3, 2)
-    assert (table.cell(1, "Selector"), table.cell(1, "Kept")) == (
+    assert (cell_text(table, 1, "Selector"), cell_text(table, 1, "Kept")) == (
         "CNNR",
         f"{plot.points['cnnr'][:, 0].mean():.1%}",
     )
@@ -95,15 +95,15 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
 def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
     go_to(user, page.tabs, "Tables")
     table = page.tables.table
-    assert len(table.rows) == 21 and table.cell(0, "Runs") == "10"
+    assert len(table.rows) == 21 and cell_text(table, 0, "Runs") == "10"
     for name, sign in (("t.csv", "Gain (points)"), ("t.md", "| CoAT | CNNR |"), ("t.tex", "CoAT & CNNR &")):
         user.answer_with_path(save=tmp_path / name)
         user.click(page.export_button)
         assert sign in (tmp_path / name).read_text("utf-8")
     user.choose(page.table, "upper_bound")
-    assert page.tables.note.text().startswith("Not a result") and table.cell(0, "Random, best-on-test")
+    assert page.tables.note.text().startswith("Not a result") and cell_text(table, 0, "Random, best-on-test")
     user.choose(page.table, "runs")
-    kept = table.cell(4, "Kept")
+    kept = cell_text(table, 4, "Kept")
     click_row(user, table, 4)
     made = user.scene.run
     assert user.window.bench.mode_name == "compress" and (made.settings.seed, made.settings.predictor) == (
@@ -143,7 +143,7 @@ def test_a_folder_waits_for_run_and_a_stray_click_loses_nothing(user, page, tmp_
     page.run_button.setFocus()
     QTest.keyClick(page.run_button, Qt.Key.Key_Space)
     user.settle()
-    assert page.tables.table.cell(0, "Data") == name and "empty.csv" in page.tables.notes.text()
+    assert cell_text(page.tables.table, 0, "Data") == name and "empty.csv" in page.tables.notes.text()
     tick(user, page.settings.rivals, "ib3")
     assert not page.tables.table.isVisible()
     tick(user, page.settings.rivals, "ib3")
@@ -162,13 +162,15 @@ def test_a_long_grid_fills_in_is_cancelled_carries_on_and_leaves_no_process(user
     user.wait(lambda: table.isVisible() and activity.cancel_button.isVisible())
     assert "so far" in page.tables.subline.text() and page.run_button.text() == "Stop"
     user.click(activity.cancel_button)
-    stopped, runs = page.tables.subline.text(), int(table.cell(0, "Runs"))
+    stopped, runs = page.tables.subline.text(), int(cell_text(table, 0, "Runs"))
     assert join_workers(30) and stopped.startswith("stopped") and page.run_button.text() == "Carry on"
     pause(0.1)
     assert page.tables.subline.text() == stopped
 
     user.click(page.run_button, settle=False)
-    assert int(table.cell(0, "Runs")) == runs
-    user.wait(lambda: int(table.cell(0, "Runs")) > runs and set(multiprocessing.active_children()) - others)
+    assert int(cell_text(table, 0, "Runs")) == runs
+    user.wait(
+        lambda: int(cell_text(table, 0, "Runs")) > runs and set(multiprocessing.active_children()) - others
+    )
     user.window.close()
     assert join_workers(30) and not set(multiprocessing.active_children()) - others

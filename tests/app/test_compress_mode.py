@@ -10,7 +10,7 @@ from casesculpt import Edit, Settings, load, run
 from casesculpt.loading import from_arrays
 from casesculpt.words import number
 from casesculpt_app.widgets.theme import theme
-from tests.app.driving import kept_rows, marks, pause, pixels
+from tests.app.driving import is_moving, kept_rows, marks, pause, pixels, row_centre, to_widget
 
 
 def lonely_case(user):
@@ -28,7 +28,7 @@ def test_it_opens_on_iris_with_coat_ready_to_play(user):
     assert (marks(page, "kept"), marks(page, "next")) == (112, 1)
     assert page.inspector.title.text().endswith("next to go")
     row = lonely_case(user)
-    at = page.stage.map.to_widget(user.scene.projection.xy[row]).toPoint()
+    at = to_widget(page.stage.map, user.scene.projection.xy[row]).toPoint()
     assert QColor(*pixels(page.stage.map)[at.y(), at.x()].tolist()) == theme().class_colour(
         user.scene.frame.y[row]
     )
@@ -55,7 +55,7 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
         f"Deleted #{expected.train[expected.trace.order[0]] + 1} ("
     )
     assert page.stage.standing.text() == "step picked by hand"
-    user.wait(lambda: not page.stage.map.moving)
+    user.wait(lambda: not is_moving(page.stage.map))
     forward = pixels(page.stage.map)
     user.key("C")
     assert page.stage.headline.text() == f"{len(expected.kept())} of 112 cases kept"
@@ -67,7 +67,7 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
     scrubber = page.timeline.scrubber
     user.drag(scrubber, [QPointF(float(scrubber.x_of(step)), 40) for step in (60, 30, 2)])
     user.key("Left")
-    user.wait(lambda: not page.stage.map.moving)
+    user.wait(lambda: not is_moving(page.stage.map))
     assert np.array_equal(pixels(page.stage.map), forward)
     user.key("Space", settle=False)
     user.wait(lambda: user.scene.frame.step > 1)
@@ -87,7 +87,7 @@ def test_one_selection_is_shared_by_map_bars_and_table(user):
     assert page.inspector.history.track.curves[0].values[0] == user.scene.frame.competence[row]
 
     other = next(each for each in page.competence.list.shown_rows() if each != row)
-    user.click(page.competence.list, page.competence.list.row_centre(other))
+    user.click(page.competence.list, row_centre(page.competence.list, other))
     assert page.inspector.title.text().startswith(f"#{other + 1} ·") and marks(page, "selected") == 1
 
     place = table.rowAt(30)

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF
 
 from casesculpt.compress.examining import Examiner
 from casesculpt_app.modes.compress.heat_map import _pooled
+from tests.app.driving import cell_text
 
 
 def test_the_drawer(user):
@@ -34,7 +35,7 @@ def test_the_drawer(user):
     user.click(drawer.tabs["Suspects"])
     assert drawer.pages["Suspects"].table.rows[0] == result.train[result.problem.suspicion[0].argmax()]
     user.click(drawer.tabs["Classes"])
-    assert drawer.pages["Classes"].table.cell(0, "Kept") == "37"
+    assert cell_text(drawer.pages["Classes"].table, 0, "Kept") == "37"
     assert "µs with those kept" in drawer.pages["Classes"].note.text()
     user.click(page.timeline.test_curve)
     assert page.timeline.scrubber.track.curves[1].values[0] == user.scene.frame.evaluation.before.mean()

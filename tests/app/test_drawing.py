@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtTest import QTest
 
 from casesculpt import Settings, run
-from tests.app.driving import LEFT, PLAIN, marks
+from tests.app.driving import LEFT, PLAIN, marks, to_widget
 
 
 def test_drawing_from_a_blank_plane(user):
@@ -36,8 +36,8 @@ def test_the_regions_follow_a_case_that_is_still_held(user):
     page, view = user.page, user.page.stage.map
     user.click(page.stage.draw)
     xy, before = page.drawing.sketch.points.xy, user.scene.pixels
-    QTest.mousePress(view.viewport(), LEFT, PLAIN, view.to_widget(xy[xy[:, 1].argmin()]).toPoint())
-    QTest.mouseMove(view.viewport(), goal := view.to_widget(xy.mean(axis=0)).toPoint())
+    QTest.mousePress(view.viewport(), LEFT, PLAIN, to_widget(view, xy[xy[:, 1].argmin()]).toPoint())
+    QTest.mouseMove(view.viewport(), goal := to_widget(view, xy.mean(axis=0)).toPoint())
     user.wait(lambda: user.scene and np.abs(user.scene.run.X - xy).max() > 0.5)
     assert not np.array_equal(user.scene.pixels, before) and len(page.competence.list.bars) == 150
     QTest.mouseRelease(view.viewport(), LEFT, PLAIN, goal)

@@ -14,7 +14,7 @@ from casesculpt import Settings, load, run
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.import_view import ImportView
 from casesculpt_app.widgets import preferences
-from tests.app.driving import LEFT, ODD, PLAIN, kept_rows, open_file, pixels
+from tests.app.driving import LEFT, ODD, PLAIN, column_box, is_moving, kept_rows, open_file, pixels
 
 
 def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp_path):
@@ -105,19 +105,19 @@ def test_the_import_view_changes_roles_bins_and_merges(user, fruit):
     settle()
     assert (
         view.class_counts.facts == [(ODD, "30"), ("apple", "30")]
-        and view.choice("id", "role").currentText() == "Name"
+        and column_box(view, "id", "role").currentText() == "Name"
     )
     user.click(
         view.merges.viewport(), QPointF(10, view.merges.visualItemRect(view.merges.item(0)).center().y())
     )
     settle()
     assert len(view.class_counts.facts) == 3
-    user.choose(view.choice("weight", "role"), "class")
+    user.choose(column_box(view, "weight", "role"), "class")
     settle()
     assert "continuous" in view.problem.message.text() and not view.use.isEnabled()
     user.type(view.bins, 3)
     settle()
-    user.choose(view.choice("site", "role"), "ignored")
+    user.choose(column_box(view, "site", "role"), "ignored")
     settle()
     user.click(view.use)
     assert (
@@ -142,7 +142,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     open_file(user, fruit)
     for key in ("Right", "Del", "Right", "Right"):
         user.key(key)
-    user.wait(lambda: not page.stage.map.moving)
+    user.wait(lambda: not is_moving(page.stage.map))
     picture, caption, title = pixels(page.stage), page.timeline.caption.text(), page.inspector.title.text()
     ghost = page.timeline.scrubber.track.curves[1]
     monkeypatch.setattr(
@@ -155,7 +155,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     user.choose(page.picker.data, "wine")
     fruit.unlink()
     open_file(user, tmp_path / "w.casesculpt")
-    user.wait(lambda: not page.stage.map.moving)
+    user.wait(lambda: not is_moving(page.stage.map))
     assert (page.timeline.caption.text(), page.inspector.title.text(), asked) == (caption, title, [1])
     assert np.abs(pixels(page.stage).astype(int) - picture).max() <= 1
     reopened = page.timeline.scrubber.track.curves[1]

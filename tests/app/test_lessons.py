@@ -8,8 +8,7 @@ import pytest
 from casesculpt import KNN, Settings, StreamSettings, load, replay, run
 from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
-from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.moments import moment_at
+from casesculpt_app.lessons.moments import lessons, moment_at
 from casesculpt_app.state.playback import Playback
 from tests.app.driving import map_figures, matrix_figures
 

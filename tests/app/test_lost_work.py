@@ -19,7 +19,7 @@ from casesculpt.workspace import Workspace, save_workspace
 from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.import_view import ImportView
 from casesculpt_app.widgets import preferences
-from tests.app.driving import LEFT, ODD, answer, map_figures, open_file
+from tests.app.driving import LEFT, ODD, answer, column_box, map_figures, open_file
 from tests.conftest import FAULTS
 
 
@@ -104,7 +104,7 @@ def test_corrections_survive_a_change_of_columns(user, fruit):
     user.click(user.page.picker.columns)
     view = user.window.findChild(ImportView)
     user.wait(lambda: not view.worker.busy)
-    user.choose(view.choice("site", "role"), "ignored")
+    user.choose(column_box(view, "site", "role"), "ignored")
     user.wait(lambda: not view.worker.busy)
     user.click(view.use)
     result = user.scene.run

@@ -17,7 +17,7 @@ from casesculpt.scenes.selection import Selection
 from casesculpt_app.shell.launch import application
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.workers import join_workers
-from tests.app.driving import LEFT, PLAIN, User, pause
+from tests.app.driving import LEFT, PLAIN, User, pause, to_widget
 from tests.benchmarks.commands import importing
 from tests.benchmarks.measuring import best_time, classes, measured, timed, write_csv
 
@@ -183,7 +183,7 @@ class Bench:
         page.compression.set(predictor=predictor)
         self.user.settle()
         page.viewing.scene_changed.connect(count := lambda: self.user.scene and shots.append(1))
-        start = view.to_widget(page.drawing.sketch.points.xy[0]).toPoint()
+        start = to_widget(view, page.drawing.sketch.points.xy[0]).toPoint()
         QTest.mousePress(view.viewport(), LEFT, PLAIN, start)
         started = time.perf_counter()
         while (elapsed := time.perf_counter() - started) < 2:

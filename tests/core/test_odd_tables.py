@@ -13,8 +13,7 @@ from casesculpt.compress.edits import ACTIONS
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.predictors.registry import PREDICTORS
-from casesculpt.scenes.focus import Focus
-from casesculpt.scenes.frames import Frames
+from casesculpt.scenes.frames import Focus, Frames
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
@@ -81,10 +80,10 @@ def test_compressing(seed, tmp_path):
         assert np.isfinite(frame.competence[frame.alive]).all()
         assert frame.evaluation.headline == reports.summary(result, step)["headline"]
         for row in rng.choice(len(result.target.y), 3).tolist():
-            worth = Focus.on(frames, frame, frozenset([row]), None, True).worth
+            worth = Focus.on(frames, frame, Selection.of([row]), True).worth
             if frame.alive[row]:
                 assert worth.competence == pytest.approx(frame.competence[row], abs=1e-6)
-        assert np.isfinite(Focus.on(frames, frame, frozenset(), (0.1, 0.2), True).verdict.energies).all()
+        assert np.isfinite(Focus.on(frames, frame, Selection(spot=(0.1, 0.2)), True).verdict.energies).all()
         regions.picture(trace.at(step).predictor, trace.alive(step), canvas, hurry=False)
         json.dumps(reports.summary(result, step), allow_nan=False)
         assert reports.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()

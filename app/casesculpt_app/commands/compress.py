@@ -16,11 +16,11 @@ from casesculpt_app.commands.console import Json, Seed, from_options, note, opti
 from casesculpt_app.commands.importing import File, with_import_options
 
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
-Recipe = Annotated[str, typer.Option(metavar="R", help="recommended or paper.")]
+Recipe = Annotated[str, option("R", "recommended or paper.")]
 Scaling = Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")]
 Distance = Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")]
 Similarity = Annotated[str, typer.Option(help=f"One of {', '.join(SPACES)}.", hidden=len(SPACES) < 2)]
-Sample = Annotated[int | None, typer.Option(metavar="N", help="Use a stratified sample of N training rows.")]
+Sample = Annotated[int | None, option("N", "Use a stratified sample of N training rows.")]
 
 
 @with_import_options
@@ -32,8 +32,7 @@ def compress(
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
     recipe: Recipe = "recommended",
     stop: Annotated[
-        str | None,
-        typer.Option(metavar="RULE", help="one_se, best, loss, a number of cases, or a share such as 0.1."),
+        str | None, option("RULE", "one_se, best, loss, a number of cases, or a share such as 0.1.")
     ] = None,
     margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
     scaling: Scaling = "standard",
@@ -54,8 +53,7 @@ def compress(
     ] = None,
     influences: Annotated[Path | None, option("FILE", "Write the kept cases' influence matrix.")] = None,
     predict: Annotated[
-        tuple[str, Path] | None,
-        typer.Option(metavar="NEW OUT", help="Predict the rows of NEW, and write them to OUT."),
+        tuple[str, Path] | None, option("NEW OUT", "Predict the rows of NEW, and write them to OUT.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -12,7 +12,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.files.options import ImportOptions
 from casesculpt_app.commands.compress import Predictor, Recipe, Sample
-from casesculpt_app.commands.console import Seed
+from casesculpt_app.commands.console import Seed, option
 from casesculpt_app.commands.importing import File, with_import_options
 from casesculpt_app.system import require_libraries
 
@@ -21,12 +21,8 @@ from casesculpt_app.system import require_libraries
 def render(
     file: File,
     options: ImportOptions,
-    out: Annotated[
-        Path, typer.Option(metavar="FIGURE", help="A .png, .svg or .pdf; a .gif films the whole run.")
-    ],
-    step: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="By default the chosen step, or a stream's end.")
-    ] = None,
+    out: Annotated[Path, option("FIGURE", "A .png, .svg or .pdf; a .gif films the whole run.")],
+    step: Annotated[int | None, option("N", "By default the chosen step, or a stream's end.", min=0)] = None,
     mode: Annotated[str | None, typer.Option(help="compress (the default) or stream.")] = None,
     figure: Annotated[
         str | None, typer.Option(help="Which view: map, competence, before-and-after, window, …")
@@ -36,7 +32,7 @@ def render(
     view: Annotated[str | None, typer.Option(help=f"One of {', '.join(VIEWS)}; by default the best.")] = None,
     sample: Sample = None,
     seed: Seed = 0,
-    size: Annotated[str | None, typer.Option(metavar="WxH", help="In pixels, such as 1600x1200.")] = None,
+    size: Annotated[str | None, option("WxH", "In pixels, such as 1600x1200.")] = None,
     theme: Annotated[str, typer.Option(help="light or dark.")] = "light",
 ) -> None:
     """Draw a figure or a film of a run, or of a saved workspace."""

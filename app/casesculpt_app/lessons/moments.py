@@ -1,9 +1,12 @@
-"""What a lesson's moment asks of the workbench."""
+"""The lessons, which are TOML files among the assets, and what each moment asks of the workbench."""
 
+import tomllib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
+from casesculpt.assets import asset
 from casesculpt.compress.settings import Settings
 from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
 from casesculpt.space.views import View
@@ -16,6 +19,23 @@ Act = Generator[Callable[[], object], None, bool]
 
 _LASTING = ("mode", "data", "controls", "settings", "view")
 _PLAY_SECONDS = 8
+
+
+@cache
+def lessons() -> dict[str, dict[str, Any]]:
+    files = sorted(
+        (file for file in asset("lessons").iterdir() if file.name.endswith(".toml")),
+        key=lambda file: file.name,
+    )
+    return {
+        file.name.removesuffix(".toml"): tomllib.loads(file.read_text(encoding="utf-8")) for file in files
+    }
+
+
+def lesson_titles() -> dict[str, str]:
+    return {
+        name: f"{number}. {lesson['title']}" for number, (name, lesson) in enumerate(lessons().items(), 1)
+    }
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QRegion
 from PySide6.QtWidgets import QFrame, QWidget
 
-from casesculpt_app.lessons.catalogue import lessons
-from casesculpt_app.lessons.moments import Moment, Steps, act_out, moment_at
+from casesculpt_app.lessons.moments import Moment, Steps, act_out, lessons, moment_at
 from casesculpt_app.modes.pages import Pages
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, button, label

@@ -22,7 +22,7 @@ from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt_app.widgets.controls import button, label
 from casesculpt_app.widgets.layouts import STRETCH, column, having, row
-from casesculpt_app.widgets.questions import may_replace, question
+from casesculpt_app.widgets.paths import may_replace, question
 from casesculpt_app.widgets.theme import px
 
 _Button = QMessageBox.StandardButton

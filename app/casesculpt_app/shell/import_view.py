@@ -128,13 +128,6 @@ class ImportView(QDialog):
         self.finished.connect(lambda: stop_work(self))
         self._change()
 
-    def choice(self, name: str, what: str) -> Choice:
-        """The "role" or "type" box of a column that is in sight."""
-        assert self.dataset is not None
-        box = self.columns.cellWidget(self.dataset.table.find(name), _ROLE if what == "role" else _TYPE)
-        assert isinstance(box, Choice)
-        return box
-
     def _reread(self, name: str, value: Any) -> None:
         self._change(**{name: value}, target=None, roles={}, types={}, unmerged=(), bins=None)
 

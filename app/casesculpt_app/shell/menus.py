@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
-from casesculpt_app.lessons.catalogue import lesson_titles
+from casesculpt_app.lessons.moments import lesson_titles
 from casesculpt_app.modes.compress.actions import edit_entries, export_entries, view_entries
 from casesculpt_app.modes.pages import Pages
 from casesculpt_app.shell import dialogs

@@ -18,7 +18,7 @@ from casesculpt_app.state.compression import Compression
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices, size_fixes
-from casesculpt_app.state.sketching import Sketching
+from casesculpt_app.state.sketch import Sketching
 
 
 class Compressing(Mode):

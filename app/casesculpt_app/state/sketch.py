@@ -1,13 +1,33 @@
-"""Cases that the user draws on a plane."""
+"""Cases that the user draws on the map. Each version of the sketch becomes the data."""
 
+from dataclasses import replace
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from casesculpt.arrays import Array, Floats, Mask
+from casesculpt.space.views import Rect, View
+from casesculpt_app import engine
+from casesculpt_app.state.compress_viewing import CompressViewing
+from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.library import Library
 
+AXES = ("x", "y")
+_BLANK = (0.0, 0.0, 10.0, 6.0)
+_HEADROOM = 1.14  # The tool bar must not cover the topmost cases.
+_WORTH_WAITING = 0.5
+# Every drawn case is in the case base, at the distances that the eye sees.
+_SETTINGS: dict[str, Any] = {
+    "test_share": 0.0,
+    "scaling": "none",
+    "weights": None,
+    "sample": None,
+    "learn_in": None,
+    "protocol": "whole",
+    "similarity": "given",
+}
 MOST_POINTS = 2000
 
 
@@ -84,3 +104,87 @@ class Sketch(QObject):
     def _set(self, points: DrawnCases) -> None:
         self.points = points
         self.changed.emit()
+
+
+class Sketching(Sketch):
+    toggled = Signal()
+    """Drawing has begun, within `bounds`, or has ended."""
+
+    def __init__(self, library: Library, compression: Compression, viewing: CompressViewing) -> None:
+        super().__init__(compression)
+        self._library, self._compression, self._viewing = library, compression, viewing
+        self.active = False
+        self.bounds: Rect = _BLANK
+        self._sent: DrawnCases | None = None
+        self.changed.connect(self._send)
+        compression.refused.connect(lambda _: self._send())
+        viewing.scene_changed.connect(self._follow_scene)
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.points is not self.saved
+
+    def start(self, blank: bool) -> None:
+        """From a blank plane, or from the rows where the map shows them now."""
+        scene, points, self.bounds = self._viewing.scene, NO_POINTS, _BLANK
+        if not blank and scene:
+            run, projection = scene.run, scene.projection
+            rows = np.sort(np.concatenate([run.train, run.test]))
+            rows = rows[:: -(-len(rows) // MOST_POINTS)]
+            labels = run.target.outcomes(run.target.y[rows]).astype(object)
+            points = DrawnCases(projection.xy[rows] / projection.units, labels)
+            left, bottom, width, height = np.array(projection.bounds) / np.tile(projection.units, 2)
+            self.bounds = (left, bottom, width, height * _HEADROOM)
+        self.saved = NO_POINTS if self.is_unsaved and not blank else points
+        self.points, self.past, self.future, self._sent = points, [], [], None
+        self._set_active(True)
+        self.changed.emit()
+
+    def finish(self) -> None:
+        if self.active:
+            self._set_active(False)
+            self._send(now=True)
+            self._viewing.refresh()
+            if self._compression.sources is None:
+                self._viewing.blanked.emit("Nothing was drawn. Choose some data.")
+
+    def abandon(self) -> None:
+        """Other data has taken the sketch's place."""
+        self.saved = self._sent = self.points
+        self._set_active(False)
+
+    def set_dragging(self, dragging: bool) -> None:
+        self._viewing.playback.dragging = dragging
+        if not dragging:
+            self._compression.go_past_the_start()
+
+    def _set_active(self, active: bool) -> None:
+        self.active = active
+        self.set_dragging(False)
+        self.toggled.emit()
+
+    def _follow_scene(self) -> None:
+        if self.active and self._viewing.scene:
+            QTimer.singleShot(0, self, self._send)  # The views have yet to see this scene.
+
+    def _send(self, now: bool = False) -> None:
+        """One version of the sketch is computed at a time; cancelling each for the next would show none."""
+        points, viewing, compression = self.points, self._viewing, self._compression
+        workers = (compression.worker, viewing.projecting, viewing.drawing)
+        is_near = viewing.scene is None and any(
+            each.busy and each.elapsed < _WORTH_WAITING for each in workers
+        )
+        if points is self._sent or not (now or (self.active and not (is_near and self._sent))):
+            return
+        self._sent = points
+        viewing.forget(View("features"))
+        if len(points.xy):
+            sources = engine.Sources(
+                engine.from_arrays(points.xy.round(5), points.labels.astype(str), AXES, "Drawing")
+            )
+            compression.use(sources, replace(compression.settings, **_SETTINGS), viewing.playback.dragging)
+            self._library.adopt(sources)
+        else:
+            compression.clear()
+            self._library.clear()
+            viewing.blanked.emit("Click or brush to draw cases of two classes.")

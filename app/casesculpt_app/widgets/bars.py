@@ -71,9 +71,6 @@ class BarList(Painted):
     def shown_rows(self) -> list[int]:
         return list(self._layout())
 
-    def row_centre(self, row: int) -> QPointF:
-        return QPointF(self.width() / 2, self._layout()[row][0] + self.row_height / 2)
-
     def draw(self, painter: QPainter) -> None:
         if self.hasFocus() and not self.selected:
             painter.setPen(QColor(theme().accent))

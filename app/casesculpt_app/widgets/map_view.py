@@ -129,10 +129,6 @@ class MapView(Plot):
         self.message, self.veiled = message, veiled
         self._canvas.update()
 
-    @property
-    def moving(self) -> bool:
-        return self._marks_motion.running or self._regions_motion.running
-
     def to_pixels(self, xy: Floats) -> Floats:
         """From the plane to pixels inside the axes."""
         left, bottom, width, height = self.visible_rect()
@@ -140,9 +136,6 @@ class MapView(Plot):
         x = (across - left) * (self.box.width() / width)
         y = (bottom + height - up) * (self.box.height() / height)
         return np.moveaxis(np.array([x, y]), 0, -1)
-
-    def to_widget(self, point: Floats) -> QPointF:
-        return self.box.mapToScene(QPointF(*self.to_pixels(np.asarray(point, float))))
 
     def to_plane(self, position: QPointF) -> Floats:
         return np.array(self.box.mapSceneToView(position).toTuple())

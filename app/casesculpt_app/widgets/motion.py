@@ -24,10 +24,6 @@ class Motion(QObject):
         elapsed = time.monotonic() - self._started
         return 1.0 if elapsed >= self._seconds else 1 - (1 - elapsed / self._seconds) ** 2
 
-    @property
-    def running(self) -> bool:
-        return self._timer.isActive()
-
     def start(self, seconds: float) -> None:
         # A blend that ends before the next screen refresh would never be seen.
         self._seconds = 0 if seconds < 0.02 or appearance().reduced_motion else seconds

@@ -1,16 +1,36 @@
-"""Asking for files and folders."""
+"""Asking for files and folders, and before a file is replaced."""
 
 import os
 import re
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from casesculpt.files.options import TABLE_SUFFIXES
-from casesculpt_app.widgets import preferences, questions
+from casesculpt_app.widgets import preferences
 
+_Button = QMessageBox.StandardButton
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 TABLE_FILTER = f"Tables ({TABLE_PATTERNS});;All files (*)"
+
+
+def question(parent: QWidget, text: str, detail: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
+    box = QMessageBox(
+        QMessageBox.Icon.NoIcon, "CaseSculpt", text, buttons, parent, textFormat=Qt.TextFormat.PlainText
+    )
+    box.setInformativeText(detail)
+    box.setDefaultButton(_Button.Save)
+    return box
+
+
+def may_replace(parent: QWidget, text: str, detail: str) -> bool:
+    box = question(parent, text, detail, _Button.Save | _Button.Cancel)
+    box.button(_Button.Save).setText("Replace")
+    box.setDefaultButton(_Button.Cancel)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == _Button.Save
 
 
 def _folder() -> Path:
@@ -39,7 +59,7 @@ def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> 
             if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
                 return str(path)  # Somebody's table was picked. The caller refuses it, and says why.
             path = path.with_name(path.name + _suffixes(kind or filters)[0])
-        if not os.path.lexists(path) or questions.may_replace(
+        if not os.path.lexists(path) or may_replace(
             parent, f"{path.name} already exists.", "Replacing it erases what it holds now."
         ):
             return str(path)

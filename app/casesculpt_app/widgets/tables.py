@@ -97,12 +97,6 @@ class RowTable(QTableView):
     def rows(self) -> Ints:
         return self._model.rows
 
-    def cell(self, place: int, title: str) -> str:
-        """The text in sight at a place from the top, in the column with this title."""
-        return next(column for column in self._model.columns if column.title == title).text(
-            int(self.rows[place])
-        )
-
     def show_table(self, columns: Sequence[TableColumn], rows: Ints) -> None:
         is_new = [column.title for column in columns] != [column.title for column in self._model.columns]
         self._unsorted = rows

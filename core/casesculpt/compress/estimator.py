@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import dataclass
 from numbers import Integral
 from threading import Lock
 from typing import Any, NamedTuple, Self
@@ -85,6 +86,7 @@ class _Job(NamedTuple):
         return Fold(job.compress(Edit("pin", ()))[0], self.X[out], self.target.take(out))
 
 
+@dataclass(eq=False, repr=False)
 class EnergyCompress(ClassifierMixin, BaseEstimator):
     """Delete the least competent case, step by step, and keep the step that the stop rule picks.
 
@@ -109,19 +111,11 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         30
     """
 
-    def __init__(
-        self,
-        predictor: Predictor | None = None,
-        recipe: str = "recommended",
-        stop: Stop | None = None,
-        margin: float | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.predictor = predictor
-        self.recipe = recipe
-        self.stop = stop
-        self.margin = margin
-        self.random_state = random_state
+    predictor: Predictor | None = None
+    recipe: str = "recommended"
+    stop: Stop | None = None
+    margin: float | None = None
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(
         self,

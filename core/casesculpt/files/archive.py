@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, conlist
 
 from casesculpt.arrays import Array
 from casesculpt.errors import InputError
@@ -123,7 +123,8 @@ def reading_archive(path: Destination) -> Iterator[Archive]:
 
 
 def _read_table(archive: ZipFile, role: str, head: _Head, arrays: dict[str, Array]) -> Table:
-    parts, texts, checked = [], head.text_columns, TypeAdapter(list[str]).validate_python
+    parts, texts = [], head.text_columns
+    checked = TypeAdapter(conlist(str, min_length=len(texts), max_length=len(texts))).validate_python
     with TextIOWrapper(archive.open(f"{role}.jsonl"), "utf-8") as member:
         while lines := member.readlines(200_000):
             checkpoint()

@@ -6,6 +6,7 @@ triples with y_a = y_b are listed, and those whose c is of another class count t
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -134,28 +135,25 @@ def _rounds(triples: Ints, queries: int) -> Iterator[list[Ints]]:
         yield blocks[lo : lo + 8]
 
 
+@dataclass(eq=False, repr=False)
 class AnalogicalProportions(Predictor):
     """Votes of the triples that make the query the fourth corner of a parallelogram.
 
     Parameters:
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
         >>> from casesculpt import AnalogicalProportions
-        >>> model = AnalogicalProportions().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> AnalogicalProportions().fit([[0], [1], [8], [9]], list("aabb")).predict([[7.5]]).item()
+        'b'
     """
 
     state_type = ProportionState
     max_cases = 150
     title = "Analogical proportions"
 
-    def __init__(self, distance: str | Distance = "euclidean") -> None:
-        self.distance = distance
+    distance: str | Distance = "euclidean"
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         if not scaled:

@@ -148,14 +148,11 @@ class CtCoAT(DensePredictor):
     Parameters:
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
         >>> from casesculpt import CtCoAT
-        >>> model = CtCoAT().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> CtCoAT().fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[7.5]]).item()
+        'b'
     """
 
     state_type, appraiser_type = SimilarityState, SimilarityAppraiser

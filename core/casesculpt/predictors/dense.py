@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -62,12 +63,12 @@ class Hearing(NamedTuple):
     unit_less: float  # a point's worth with one case fewer
 
 
+@dataclass(eq=False, repr=False)
 class DensePredictor(Predictor):
     gives_shares = False
     max_cases = 6000
 
-    def __init__(self, distance: str | Distance = "euclidean") -> None:
-        self.distance = distance
+    distance: str | Distance = "euclidean"
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(sizes, 1) ** 2 if scaled else np.ones(sizes.shape)

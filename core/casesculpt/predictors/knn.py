@@ -1,5 +1,6 @@
 """k nearest neighbours: E(t, r) = 1 − votes(r) / n among the min(k, n) nearest."""
 
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
 
@@ -130,6 +131,7 @@ class VoteAppraiser(Appraiser):
             self.loss, self.offset, self.key_unit = total, offset, 1.0
 
 
+@dataclass(eq=False, repr=False)
 class KNN(Predictor):
     """The vote of the `n_neighbors` nearest cases; equal distances go by index.
 
@@ -137,22 +139,18 @@ class KNN(Predictor):
         n_neighbors: k, from 1 to 100.
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
         >>> from casesculpt import KNN
-        >>> model = KNN(n_neighbors=3).fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> KNN(n_neighbors=3).fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[7.5]]).item()
+        'b'
     """
 
     local = True
     state_type, appraiser_type = VoteState, VoteAppraiser
 
-    def __init__(self, n_neighbors: int = 7, distance: str | Distance = "euclidean") -> None:
-        self.n_neighbors = n_neighbors
-        self.distance = distance
+    n_neighbors: int = 7
+    distance: str | Distance = "euclidean"
 
     @property
     def max_cases(self) -> int:

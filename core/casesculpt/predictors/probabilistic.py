@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from casesculpt.predictors.refitting import RefittingPredictor
 from casesculpt.space.distance import Distance
 
 
+@dataclass(eq=False, repr=False)
 class Probabilistic(RefittingPredictor):
     """E = 1 − P(r | t) from `classifier` (by default logistic regression), refitted without each candidate.
 
@@ -26,27 +28,17 @@ class Probabilistic(RefittingPredictor):
         limit: the largest case base that may be compressed.
         n_jobs: processes for the refits; −1 is one for each core.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
         >>> from casesculpt import Probabilistic
-        >>> model = Probabilistic().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> Probabilistic().fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[7.5]]).item()
+        'b'
     """
 
-    def __init__(
-        self,
-        classifier: Any = None,
-        distance: str | Distance = "euclidean",
-        limit: int = 300,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.classifier = classifier
-        self.distance = distance
-        self.limit = limit
-        self.n_jobs = n_jobs
+    classifier: Any = None
+    distance: str | Distance = "euclidean"
+    limit: int = 300
+    n_jobs: int | None = -1
 
     @property
     def max_cases(self) -> int:

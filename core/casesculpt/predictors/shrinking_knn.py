@@ -39,14 +39,11 @@ class ShrinkingKNN(KNN):
         n_neighbors: the largest k, from 1 to 100.
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
         >>> from casesculpt import ShrinkingKNN
-        >>> model = ShrinkingKNN().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> ShrinkingKNN().fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[7.5]]).item()
+        'b'
     """
 
     appraiser_type = ShrinkingAppraiser

@@ -5,6 +5,7 @@ Then only support vectors have influence, and most candidates need no fit.
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ _SLOPES = (0.5, 50.0)
 _MOST_ITERATIONS = 2_000_000
 
 
+@dataclass(eq=False, repr=False)
 class SVM(RefittingPredictor):
     """scikit-learn's SVC with its defaults, and a tighter solver tolerance.
 
@@ -38,31 +40,21 @@ class SVM(RefittingPredictor):
         distance: a name or a fitted `Distance`, which scales and encodes the rows.
         n_jobs: processes for the refits; −1 is one for each core.
     Attributes:
-        classes_: the class labels, sorted.
-        cases_: the encoded case base.
-        n_features_in_: the number of columns.
+        classes_, cases_: the sorted class labels, and the encoded case base.
         gamma_: the kernel's coefficient, fixed on the starting case base.
         slopes_: the sigmoid's slope for each pair of classes.
     Example:
         >>> from casesculpt import SVM
-        >>> model = SVM().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])
-        >>> model.predict([[1.5], [7.5]]).tolist()
-        [0, 1]
+        >>> SVM().fit([[0], [1], [2], [7], [8], [9]], list("aaabbb")).predict([[7.5]]).item()
+        'b'
     """
 
     max_cases = 600
 
-    def __init__(
-        self,
-        kernel: str = "rbf",
-        C: float = 1.0,
-        distance: str | Distance = "euclidean",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.distance = distance
-        self.n_jobs = n_jobs
+    kernel: str = "rbf"
+    C: float = 1.0
+    distance: str | Distance = "euclidean"
+    n_jobs: int | None = -1
 
     def fit_cases(self, cases: Cases) -> Self:
         require_choice("kernel", self.kernel, ("linear", "poly", "rbf"))

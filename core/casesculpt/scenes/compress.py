@@ -10,8 +10,7 @@ from casesculpt.compress.runs import Run
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.scenes.compress_marks import map_marks, plotted_rows
-from casesculpt.scenes.focus import Focus
-from casesculpt.scenes.frames import Frame, Frames
+from casesculpt.scenes.frames import Focus, Frame, Frames
 from casesculpt.scenes.scene import Scene, Words
 from casesculpt.scenes.selection import Selection
 from casesculpt.scenes.shapes import LOW_AGREEMENT, MOST_CLASSES_IN_FULL, Bars, Layer, LegendEntry
@@ -127,7 +126,7 @@ class CompressScenes:
         hurry: bool,
     ) -> CompressScene:
         run, frame, pixels, sharp = self.run, self.frames.frame(step), None, True
-        focus = Focus.on(self.frames, frame, selection.rows, selection.spot, asks_why)
+        focus = Focus.on(self.frames, frame, selection, asks_why)
         canvas = replace(canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
         if "regions" in layers:
             is_held = selection.rows and focus.row is not None and frame.alive[focus.row]

@@ -5,8 +5,7 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints
 from casesculpt.compress.runs import Run
 from casesculpt.maps.regions import Canvas
-from casesculpt.scenes.focus import Focus
-from casesculpt.scenes.frames import Frame
+from casesculpt.scenes.frames import Focus, Frame
 from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Tag, mark_size
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.case_base import Follower
 from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
-from casesculpt.compress.inspection import Worth
+from casesculpt.compress.inspection import Verdict, Worth
 from casesculpt.compress.ranking import NO_CASE
 from casesculpt.compress.runs import Run
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.scenes import captions
+from casesculpt.scenes.selection import Selection
 
 UNKNOWN = -1
 _ROWS_CACHED = 2_000_000
@@ -117,3 +119,32 @@ class Frames:
             if segment.start == step and segment.is_step and segment.edit:
                 return captions.edit(run, segment.edit)
         return captions.deletion(run, self.worth(step - 1, int(run.train[run.trace.next_case(step - 1)])))
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """A deleted case has the `worth` that it had just before it went."""
+
+    rows: frozenset[int]
+    spot: tuple[float, float] | None
+    row: int | None = None
+    worth: Worth | None = None
+    verdict: Verdict | None = None
+    gone_at: int | None = None
+
+    @classmethod
+    def on(cls, frames: Frames, frame: Frame, selection: Selection, with_verdict: bool) -> Self:
+        """With no rows and no spot, the focus is on the case that goes next."""
+        run, step, rows, spot = frames.run, frame.step, selection.rows, selection.spot
+        if spot is not None:
+            situation = frames.projection.cases_at(np.array([spot]))[0]
+            return cls(rows, spot, verdict=Verdict.at(run, step, situation))
+        row = min(rows) if rows else frame.next_row
+        if row is None or len(rows) > 1:
+            return cls(rows, spot)
+        worth, gone_at = None, None
+        if run.case_of[row] >= 0:
+            gone_at = run.trace.deletion_step(int(run.case_of[row]), step)
+            worth = frames.worth(step if frame.alive[row] or gone_at is None else gone_at - 1, row)
+        verdict = Verdict.at(run, step, run.X[row], row) if with_verdict or worth is None else None
+        return cls(rows, spot, row, worth, verdict, gone_at)

@@ -1,5 +1,6 @@
 """The condensed nearest neighbour rule."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class _Condensed(NamedTuple):
     away: Floats
 
 
+@dataclass(eq=False, repr=False)
 class CNNR(Selector):
     """Start with one case a class, and add each case that the kept set's 1-NN gets wrong.
 
@@ -31,7 +33,6 @@ class CNNR(Selector):
         random_state: seeds the order of the scan; None scans the rows as they came.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import CNNR
         >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
@@ -39,9 +40,8 @@ class CNNR(Selector):
         [0, 3]
     """
 
-    def __init__(self, distance: str | Distance = "euclidean", random_state: int | None = 0) -> None:
-        self.distance = distance
-        self.random_state = random_state
+    distance: str | Distance = "euclidean"
+    random_state: int | None = 0
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)

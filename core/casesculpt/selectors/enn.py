@@ -1,5 +1,7 @@
 """The edited nearest neighbour rule."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
@@ -7,6 +9,7 @@ from casesculpt.selectors.base import Selector, nearest_others
 from casesculpt.space.distance import Distance
 
 
+@dataclass(eq=False, repr=False)
 class ENN(Selector):
     """Drop, all at once, each case that the vote of its `n_neighbors` nearest other cases gets wrong.
 
@@ -19,17 +22,14 @@ class ENN(Selector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import ENN
-        >>> X, y = [[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]
-        >>> ENN().fit(X, y).sample_indices_.tolist()
+        >>> ENN().fit([[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]).sample_indices_.tolist()
         [0, 2, 3, 4, 5, 6]
     """
 
-    def __init__(self, n_neighbors: int = 3, distance: str | Distance = "euclidean") -> None:
-        self.n_neighbors = n_neighbors
-        self.distance = distance
+    n_neighbors: int = 3
+    distance: str | Distance = "euclidean"
 
     def select(self, X: Floats, y: Ints) -> Mask:
         votes = np.zeros((len(y), y.max() + 1), np.int32)

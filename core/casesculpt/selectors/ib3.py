@@ -1,5 +1,6 @@
 """IB3: one pass that trusts only the cases with a good record."""
 
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class _Records(NamedTuple):
     seen: Ints
 
 
+@dataclass(eq=False, repr=False)
 class IB3(Selector):
     """Add a case if the nearest acceptable case gets it wrong, and judge the cases at least that near.
 
@@ -40,7 +42,6 @@ class IB3(Selector):
         random_state: seeds the stand-ins and the order; None takes the rows as they came.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import IB3
         >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
@@ -48,9 +49,8 @@ class IB3(Selector):
         [0, 3, 4]
     """
 
-    def __init__(self, distance: str | Distance = "euclidean", random_state: int | None = 0) -> None:
-        self.distance = distance
-        self.random_state = random_state
+    distance: str | Distance = "euclidean"
+    random_state: int | None = 0
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, order = Distance.of(self.distance, X), scan_order(len(y), self.random_state)

@@ -1,5 +1,7 @@
 """The local set smoother."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
@@ -9,6 +11,7 @@ from casesculpt.space.neighbours import nearest
 from casesculpt.space.search import NeighbourIndex
 
 
+@dataclass(eq=False, repr=False)
 class LSSm(Selector):
     """Keep a case that lies in at least as many local sets as there are cases whose nearest enemy it is.
 
@@ -21,16 +24,13 @@ class LSSm(Selector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import LSSm
-        >>> X, y = [[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]
-        >>> LSSm().fit(X, y).sample_indices_.tolist()
+        >>> LSSm().fit([[0], [1], [2], [3], [7], [8], [9]], [0, 1, 0, 0, 1, 1, 1]).sample_indices_.tolist()
         [0, 2, 4, 5, 6]
     """
 
-    def __init__(self, distance: str | Distance = "euclidean") -> None:
-        self.distance = distance
+    distance: str | Distance = "euclidean"
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, classes = Distance.of(self.distance, X), classmates(y)

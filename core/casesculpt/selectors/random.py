@@ -1,5 +1,6 @@
 """The control: cases kept by chance."""
 
+from dataclasses import dataclass
 from numbers import Integral, Real
 
 from casesculpt.arrays import Floats, Ints, Mask
@@ -9,6 +10,7 @@ from casesculpt.selectors.base import Selector
 from casesculpt.validation import seed_from
 
 
+@dataclass(eq=False, repr=False)
 class RandomSelector(Selector):
     """A stratified sample.
 
@@ -17,17 +19,14 @@ class RandomSelector(Selector):
         random_state: seeds the sample; None is 0.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import RandomSelector
-        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
-        >>> sorted(RandomSelector(size=4).fit_resample(X, y)[1])
+        >>> sorted(RandomSelector(size=4).fit_resample([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1])[1])
         [0, 0, 1, 1]
     """
 
-    def __init__(self, size: int | float = 0.5, random_state: int | None = 0) -> None:
-        self.size = size
-        self.random_state = random_state
+    size: int | float = 0.5
+    random_state: int | None = 0
 
     def select(self, X: Floats, y: Ints) -> Mask:
         if isinstance(self.size, Integral) and int(self.size) >= 1:

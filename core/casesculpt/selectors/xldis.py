@@ -1,5 +1,7 @@
 """Extended local density-based instance selection."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
@@ -7,6 +9,7 @@ from casesculpt.selectors.base import Selector, classmates, distance_blocks, nea
 from casesculpt.space.distance import Distance
 
 
+@dataclass(eq=False, repr=False)
 class XLDIS(Selector):
     """From the densest down, keep a case that is denser than its nearest classmates, and bar those.
 
@@ -20,17 +23,14 @@ class XLDIS(Selector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
     Attributes:
         sample_indices_: the rows that are kept.
-        n_features_in_: the number of columns.
     Example:
         >>> from casesculpt import XLDIS
-        >>> X, y = [[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]
-        >>> XLDIS().fit(X, y).sample_indices_.tolist()
+        >>> XLDIS().fit([[0], [1], [2], [7], [8], [9]], [0, 0, 0, 1, 1, 1]).sample_indices_.tolist()
         [1, 4]
     """
 
-    def __init__(self, n_neighbors: int = 3, distance: str | Distance = "euclidean") -> None:
-        self.n_neighbors = n_neighbors
-        self.distance = distance
+    n_neighbors: int = 3
+    distance: str | Distance = "euclidean"
 
     def select(self, X: Floats, y: Ints) -> Mask:
         distance, kept = Distance.of(self.distance, X), np.zeros(len(y), bool)

@@ -1,6 +1,7 @@
 """The interface that every stream method shares."""
 
 from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from casesculpt.work import checkpoint
 _BETWEEN_CHECKPOINTS = 20_000_000  # Terms of distances.
 
 
+@dataclass(eq=False, repr=False)
 class StreamSelector(BaseEstimator, ABC):
     """Keeps at most `capacity` cases of a stream. The result does not depend on the batching.
 
@@ -27,12 +29,10 @@ class StreamSelector(BaseEstimator, ABC):
     A method fills in `_start`, `_offer` and `members`, and tells `_journal` what it does.
     """
 
-    def __init__(
-        self, capacity: int = 50, *, distance: str | Distance = "euclidean", n_initial: int = 500
-    ) -> None:
-        self.capacity = capacity
-        self.distance = distance
-        self.n_initial = n_initial
+    capacity: int = 50
+    _: KW_ONLY
+    distance: str | Distance = "euclidean"
+    n_initial: int = 500
 
     def fit(self, X: Any, y: Any = None, X_eval: Any = None) -> Self:
         """Forget any earlier stream, and offer the rows of X (cases, features) in order."""

@@ -17,16 +17,9 @@ class FootprintDeletion(Footprint):
     that most others solve goes first, then the newest.
 
     Parameters:
-        capacity: the size at which the case base shrinks.
-        lower: the size that it shrinks to; None is half of `capacity`.
-        radius: how far a case solves others of its class; None takes it from the evaluation set.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
-        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+        capacity, lower, radius, distance, n_initial: as for `CNNFootprint`.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
-        radius_: the radius in use.
+        sample_indices_, n_seen_, radius_: likewise.
     Example:
         >>> from casesculpt import FootprintDeletion
         >>> X = [[0], [1], [2], [10], [11], [20]]

@@ -1,12 +1,13 @@
 """The footprint methods of Smyth and McKenna, run periodically on a stream as in Zhang, Zhang and Leake."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.jit import kernel
-from casesculpt.space.distance import Distance, Formula, distances
+from casesculpt.space.distance import Formula, distances
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_count, require_radius
@@ -16,6 +17,7 @@ MOST_CASES = 2000
 _RADIUS_SAMPLE = 300
 
 
+@dataclass(eq=False, repr=False)
 class Footprint(StreamSelector):
     """Adds every case and, on reaching `capacity`, shrinks to `lower` cases (by default half).
 
@@ -23,18 +25,8 @@ class Footprint(StreamSelector):
     1 / `lower` of the pairs of evaluation cases, so that about `lower` cases can solve them all.
     """
 
-    def __init__(
-        self,
-        capacity: int = 50,
-        lower: int | None = None,
-        radius: float | None = None,
-        *,
-        distance: str | Distance = "euclidean",
-        n_initial: int = 500,
-    ) -> None:
-        super().__init__(capacity, distance=distance, n_initial=n_initial)
-        self.lower = lower
-        self.radius = radius
+    lower: int | None = None
+    radius: float | None = None
 
     @property
     def radius_(self) -> float:
@@ -102,9 +94,7 @@ class CNNFootprint(Footprint):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
         n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
+        sample_indices_, n_seen_: the kept cases' positions in the stream, and how many have arrived.
         radius_: the radius in use.
     Example:
         >>> from casesculpt import CNNFootprint
@@ -125,16 +115,9 @@ class RCFootprint(CNNFootprint):
     """Rescans by falling relative coverage: Σ 1 / |cases that solve c′| over the c′ that c solves.
 
     Parameters:
-        capacity: the size at which the case base shrinks.
-        lower: the size that it shrinks to; None is half of `capacity`.
-        radius: how far a case solves others of its class; None takes it from the evaluation set.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
-        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+        capacity, lower, radius, distance, n_initial: as for `CNNFootprint`.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
-        radius_: the radius in use.
+        sample_indices_, n_seen_, radius_: likewise.
     Example:
         >>> from casesculpt import RCFootprint
         >>> X = [[0], [1], [2], [10], [11], [20]]
@@ -150,16 +133,9 @@ class COVFootprint(CNNFootprint):
     """Rescans by falling coverage, the number of cases that a case solves.
 
     Parameters:
-        capacity: the size at which the case base shrinks.
-        lower: the size that it shrinks to; None is half of `capacity`.
-        radius: how far a case solves others of its class; None takes it from the evaluation set.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
-        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+        capacity, lower, radius, distance, n_initial: as for `CNNFootprint`.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
-        radius_: the radius in use.
+        sample_indices_, n_seen_, radius_: likewise.
     Example:
         >>> from casesculpt import COVFootprint
         >>> X = [[0], [1], [2], [10], [11], [20]]
@@ -175,16 +151,9 @@ class RFCFootprint(CNNFootprint):
     """Rescans by rising reachability, the number of cases that solve a case.
 
     Parameters:
-        capacity: the size at which the case base shrinks.
-        lower: the size that it shrinks to; None is half of `capacity`.
-        radius: how far a case solves others of its class; None takes it from the evaluation set.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
-        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+        capacity, lower, radius, distance, n_initial: as for `CNNFootprint`.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
-        radius_: the radius in use.
+        sample_indices_, n_seen_, radius_: likewise.
     Example:
         >>> from casesculpt import RFCFootprint
         >>> X = [[0], [1], [2], [10], [11], [20]]

@@ -20,9 +20,7 @@ class OfflineGreedy(StreamSelector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
         n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
+        sample_indices_, n_seen_: the kept cases' positions in the stream, and how many have arrived.
     Example:
         >>> from casesculpt import OfflineGreedy
         >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]

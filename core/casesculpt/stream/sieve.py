@@ -13,7 +13,7 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import kernel, lean
-from casesculpt.space.distance import FIRST, Distance, measure
+from casesculpt.space.distance import FIRST, measure
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import require_epsilon
@@ -29,6 +29,7 @@ class Sieve:
     points: list[Floats] = field(default_factory=list, repr=False)
 
 
+@dataclass(eq=False, repr=False)
 class SieveStreaming(StreamSelector):
     """One sieve for each guess v = (1+ε)^i in [M, 2kM], where M is the largest single gain so far.
 
@@ -41,9 +42,7 @@ class SieveStreaming(StreamSelector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
         n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
+        sample_indices_, n_seen_: the kept cases' positions in the stream, and how many have arrived.
         sieves_: the live sieves, by rising guess.
         utility_: f of the case base, on the evaluation set.
     Example:
@@ -53,16 +52,7 @@ class SieveStreaming(StreamSelector):
         [1, 6]
     """
 
-    def __init__(
-        self,
-        capacity: int = 50,
-        epsilon: float = 0.1,
-        *,
-        distance: str | Distance = "euclidean",
-        n_initial: int = 500,
-    ) -> None:
-        super().__init__(capacity, distance=distance, n_initial=n_initial)
-        self.epsilon = epsilon
+    epsilon: float = 0.1
 
     @property
     def sieves_(self) -> list[Sieve]:
@@ -183,16 +173,9 @@ class SieveStreamingPlusPlus(SieveStreaming):
     A sieve with room accepts a case whose gain is at least τ. The guarantee is that of `SieveStreaming`.
 
     Parameters:
-        capacity: the most cases that are kept.
-        epsilon: ε, the step between sieves; a smaller one is slower and has a better guarantee.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
-        n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
+        capacity, epsilon, distance, n_initial: as for `SieveStreaming`.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
-        sieves_: the live sieves, by rising guess.
-        utility_: f of the case base, on the evaluation set.
+        sample_indices_, n_seen_, sieves_, utility_: likewise.
     Example:
         >>> from casesculpt import SieveStreamingPlusPlus
         >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]

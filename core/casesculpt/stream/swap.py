@@ -1,12 +1,13 @@
 """One set of cases, improved by swaps. With a sliding window it follows drift."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import kernel, lean
-from casesculpt.space.distance import FIRST, Distance, Formula, distances, measure
+from casesculpt.space.distance import FIRST, Formula, distances, measure
 from casesculpt.stream.base import StreamSelector
 from casesculpt.stream.journal import ONLY_LANE
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count
@@ -25,6 +26,7 @@ class _Served(NamedTuple):
     second: Floats
 
 
+@dataclass(eq=False, repr=False)
 class Swap(StreamSelector):
     """Takes each new case until it is full. Then the arriving case replaces the member whose loss costs
     least with that case there (ties: the oldest), if that lowers L.
@@ -35,26 +37,14 @@ class Swap(StreamSelector):
         distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
         n_initial: how many first cases make the evaluation set, if no `X_eval` is given.
     Attributes:
-        sample_indices_: the positions in the stream of the kept cases.
-        n_seen_: how many cases have arrived.
-        n_features_in_: the number of columns.
+        sample_indices_, n_seen_: the kept cases' positions in the stream, and how many have arrived.
     Example:
         >>> from casesculpt import Swap
-        >>> X = [[0], [1], [2], [10], [11], [12], [20], [21], [22]]
-        >>> Swap(capacity=3).fit(X).sample_indices_.tolist()
+        >>> Swap(capacity=3).fit([[0], [1], [2], [10], [11], [12], [20], [21], [22]]).sample_indices_.tolist()
         [1, 4, 7]
     """
 
-    def __init__(
-        self,
-        capacity: int = 50,
-        window: int | None = None,
-        *,
-        distance: str | Distance = "euclidean",
-        n_initial: int = 500,
-    ) -> None:
-        super().__init__(capacity, distance=distance, n_initial=n_initial)
-        self.window = window
+    window: int | None = None
 
     def members(self) -> Ints:
         return np.array(self._cases, np.int64)

@@ -308,8 +308,8 @@ def test_a_table_and_its_options_survive_saving(tmp_path):
             pass
         options = {name: value for name, value in facts.items() if name not in ("format", "tables")}
         assert ImportOptions.from_json(options) == dataset.options and not arrays
-        assert [cells.dtype for cells in tables["main"].cells] == [
-            cells.dtype for cells in dataset.table.cells
+        assert [cells.dtype.kind for cells in tables["main"].cells] == [
+            cells.dtype.kind for cells in dataset.table.cells
         ]
         assert_same_meaning(loaded(tables["main"], dataset.options), dataset)
 

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QFrame
 from casesculpt.arrays import Floats
 from casesculpt.scenes.shapes import Marks, mark_size
 from casesculpt_app.state.compress_viewing import CompressViewing
-from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS
-from casesculpt_app.state.sketching import AXES, Sketching
+from casesculpt_app.state.sketch import AXES, MOST_POINTS, NO_POINTS, Sketching
 from casesculpt_app.widgets.controls import Choice, Tool, button
 from casesculpt_app.widgets.layouts import dress, row
 from casesculpt_app.widgets.map_view import MapView
