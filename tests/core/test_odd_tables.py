@@ -14,6 +14,7 @@ from casesculpt.maps.opening import quick_view
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.frames import Focus, Frames
+from casesculpt.scenes.selection import Selection
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
