@@ -110,11 +110,19 @@ class NeighbourIndex:
     def tiles(self, members: Mask) -> Tiles:
         chosen = self.order[members[self.order]]
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
-        exact, rough = (np.ascontiguousarray(part[filled].transpose(0, 2, 1)) for part in self.points)
+        exact, rough = (_aligned(part[filled].transpose(0, 2, 1)) for part in self.points)
         first, kin = self.indexed.tie_keys[filled].min(axis=1), self.indexed.kin[filled]
         shared_kin = np.where((kin == kin[:, :1]).all(axis=1), kin[:, 0], _MIXED)
         filled.ravel()[len(chosen) :] = NOBODY
         return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first, shared_kin)
+
+
+def _aligned(array: Floats) -> Floats:
+    """A copy that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty(array.size + 16, array.dtype)
+    copy = room[-room.ctypes.data % 64 // room.itemsize :][: array.size].reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 @np.errstate(over="ignore")
