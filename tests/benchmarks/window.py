@@ -108,7 +108,7 @@ class Bench:
             Watch(),
             "",
         )
-        self.window.bench.library.may_replace = lambda again=False: True
+        self.window.files.may_discard = lambda again=False: True
         self.window.show()
         self.window.start()
 
@@ -176,7 +176,7 @@ class Bench:
             )
             for r in rows
         )
-        page.clear_selection()
+        page.mode.clear_selection()
 
     def drag(self, predictor):
         page, view, shots = self.page, self.page.stage.map, []
@@ -225,7 +225,7 @@ class Bench:
             yield self.act(f"Drawer: {title}", lambda t=title: page.mode.set_panels(t))
         page.mode.set_panels("")
         yield self.act("Delete by hand", lambda: page.mode.edit_focus("delete"), lambda: user.scene)
-        yield self.act("Undo", page.undo, lambda: user.scene)
+        yield self.act("Undo", page.compression.undo, lambda: user.scene)
         page.playback.go_to(page.mode.final_step())
         for title, name in (
             ("Kept rows", "kept.csv"),
@@ -234,7 +234,7 @@ class Bench:
         ):
             user.answer_with_path(save=self.folder / name)
             yield self.act(f"Export {name}", window.menus.actions[title].trigger)
-        yield self.act("Copy figure", window.exports.copy_figure)
+        yield self.act("Copy figure", window.figures.copy_figure)
         path = str(self.folder / "w.casesculpt")
         yield self.act("Save a workspace", lambda: window.files.save_to(path))
         old = user.scene
@@ -273,13 +273,13 @@ def measure():
 
         bench.page.compression.set(predictor="knn")
         bench.open("iris", "iris")
-        bench.page.draw(blank=False)
+        bench.page.mode.draw(blank=False)
         yield from map(bench.drag, ("knn", "coat", "ctcoat"))
         bench.open("iris", "iris")
         yield bench.act("Open Compare, to every map", lambda: bench.window.bench.set_mode("compare"))
         yield bench.act("Open Stream", lambda: bench.window.bench.set_mode("stream"))
         bench.size, stream = "stream of 20,000", bench.window.page
-        stream.set(length=20_000)
+        stream.streaming.set(length=20_000)
         yield bench.act("Open in Stream", lambda: bench.window.files.open(str(files[26_667])))
         yield bench.play("Play a frame, Stream", stream.stage.map)
-        yield bench.seek("Slowest jump, Stream", lambda: stream.frame.step)
+        yield bench.seek("Slowest jump, Stream", lambda: stream.viewing.scene.step)
