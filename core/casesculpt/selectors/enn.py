@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.target import Classes
 from casesculpt.selectors.base import Selector, nearest_others
 from casesculpt.space.distance import Distance
 
@@ -35,4 +36,4 @@ class ENN(Selector):
         votes = np.zeros((len(y), y.max() + 1), np.int32)
         for voters in nearest_others(X, Distance.of(self.distance, X), self.n_neighbors).T:
             votes[np.arange(len(y)), y[voters]] += 1
-        return (votes.argmax(axis=1) == y) | ~votes.any(axis=1)
+        return (Classes(y, np.arange(votes.shape[1])).answers(-votes) == y) | ~votes.any(axis=1)
