@@ -116,6 +116,5 @@ def accuracy_on_test_rows(run: Run, most_points: int | None = None) -> tuple[Int
     """Steps, and the test accuracy at each. Picking a step by this curve spoils it."""
     last = run.trace.steps
     steps = np.unique(np.linspace(0, last, min(most_points or last + 1, last + 1)).round().astype(int))
-    return steps, merits_along(map(run.trace.at, steps), run.X[run.test], run.target.take(run.test)).mean(
-        axis=1
-    )
+    merits = merits_along(map(run.trace.at, steps), run.X[run.test], run.target.take(run.test))
+    return steps, merits.mean(axis=1)

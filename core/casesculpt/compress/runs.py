@@ -240,9 +240,7 @@ def prepare(
     if len(train) < min(FEWEST_ROWS, settings.sample or FEWEST_ROWS):
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
     _log.info("%d training and %d test rows, with %s", len(train), len(split.test), settings)
-    as_read = (
-        sources.as_read.target
-    )  # So that correcting a class moves no row, in the space or between roles.
+    as_read = sources.as_read.target  # So that correcting a class moves no row, in the space or by role.
     rows = Rows(dataset, sources.values, as_read, train, seen if settings.protocol == "paper" else None)
     space, X = fit_space(rows, SpaceSettings.among(settings), learnt)
     if not (np.ptp(X[seen], axis=0) * space.distance.scale).any():

@@ -43,6 +43,15 @@ class Columns(NamedTuple):
         return cls(*((left, max(right - left - gap, 0)) for left, right in edges))
 
 
+class _Strip(NamedTuple):
+    """A lane, and where it is drawn."""
+
+    scene: "engine.StreamScene"
+    lane: "engine.Lane"
+    band: QRectF
+    columns: Columns
+
+
 def _box(column: tuple[float, float], top: float, height: float) -> QRectF:
     return QRectF(column[0], top, column[1], height)
 
@@ -136,14 +145,14 @@ class Sieves(Painted):
                 opacity = 0.4 if lane.retired else progress if start is None else 1
                 painter.setOpacity(opacity)
                 band = QRectF(0, round(top), self.width(), round(bottom) - round(top))
-                self._draw_bars(painter, scene, lane, band, columns)
-                self._draw_signs(painter, scene, lane, band, columns, with_refusals=pitch >= 12)
+                self._draw_bars(painter, strip := _Strip(scene, lane, band, columns))
+                self._draw_signs(painter, strip, with_refusals=pitch >= 12)
                 if not slivers[place] and (place - shown) % stride == 0 and top + bottom >= size - 3:
-                    numbered.append((lane, band, opacity))
-        for lane, band, opacity in numbered:
+                    numbered.append((strip, opacity))
+        for strip, opacity in numbered:
             painter.setOpacity(opacity)
-            painter.setFont(fonts[lane is scene.frame.shown])
-            self._draw_numbers(painter, scene, lane, band, columns)
+            painter.setFont(fonts[strip.lane is scene.frame.shown])
+            self._draw_numbers(painter, strip)
         painter.setOpacity(progress)
         painter.setFont(fonts[False])
         for is_sliver, run in groupby(range(len(self.rows)), slivers.__getitem__):
@@ -158,14 +167,8 @@ class Sieves(Painted):
         pitch = self.pitch
         return list(accumulate((_THINNEST if sliver else pitch for sliver in self.slivers), initial=0.0))
 
-    def _draw_bars(
-        self,
-        painter: QPainter,
-        scene: "engine.StreamScene",
-        lane: "engine.Lane",
-        band: QRectF,
-        columns: Columns,
-    ) -> None:
+    def _draw_bars(self, painter: QPainter, strip: _Strip) -> None:
+        scene, lane, band, columns = strip
         t, capacity, leads = theme(), scene.replay.settings.capacity, lane is scene.frame.leader
         if lane is scene.frame.shown or leads:
             painter.fillRect(band, faded(t.accent, 0.17 if lane is scene.frame.shown else 0.07))
@@ -201,14 +204,8 @@ class Sieves(Painted):
                 QRectF(left + along(lane.threshold) - 1, band.top(), 2, band.height()), QColor(t.ink)
             )
 
-    def _draw_numbers(
-        self,
-        painter: QPainter,
-        scene: "engine.StreamScene",
-        lane: "engine.Lane",
-        band: QRectF,
-        columns: Columns,
-    ) -> None:
+    def _draw_numbers(self, painter: QPainter, strip: _Strip) -> None:
+        scene, lane, band, columns = strip
         t, top, height = theme(), band.top(), band.height()
         ink = t.ink if lane is scene.frame.shown or lane.accepted else t.muted
         guess = f"{lane.guess:#.3g}" if (lane.guess or 0) >= 0.01 else amount(lane.guess or 0)
@@ -224,15 +221,8 @@ class Sieves(Painted):
             )
             write(painter, _box(columns.threshold, top, height).adjusted(-px(12), 0, 0, 0), asked, ink, RIGHT)
 
-    def _draw_signs(
-        self,
-        painter: QPainter,
-        scene: "engine.StreamScene",
-        lane: "engine.Lane",
-        band: QRectF,
-        columns: Columns,
-        with_refusals: bool,
-    ) -> None:
+    def _draw_signs(self, painter: QPainter, strip: _Strip, with_refusals: bool) -> None:
+        scene, lane, band, columns = strip
         t, y, arm = theme(), band.center().y(), min(band.height() * 0.36, px(4.5))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x = float(px(7))
