@@ -31,6 +31,7 @@ from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.registry import SPACES
 from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
+from tests.core import test_contract as contract
 
 PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
 
@@ -64,6 +65,12 @@ def test_the_toy_predictor_compresses_and_explains(toys, cli):
     influence = examiner.consequences(5, case).influence
     assert influence @ result.trace.weights() == pytest.approx(examiner.competence(5)[case])
     assert cli("compress", "iris", "--predictor", "centroid")[1].startswith(f"{len(result.kept())} of 112")
+
+
+def test_the_toy_predictor_keeps_the_contract(toys):
+    contract.test_a_predictor_still_answers_with_one_case_or_none("centroid")
+    contract.test_a_predictor_picks_the_lowest_energy_and_survives_pickling("centroid")
+    contract.test_every_predictor_can_be_compressed_for("centroid")
 
 
 def test_the_toy_space_serves_compress_stream_and_compare(toys, noisy):
