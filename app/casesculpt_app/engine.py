@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from casesculpt.compress import exports, reports
-    from casesculpt.compress.evaluation import accuracy_on_test_rows
+    from casesculpt.compress.checking import Check
     from casesculpt.compress.exports import ROLES, deletion_steps, roles
     from casesculpt.compress.inspection import Worth, history, influence_matrix, suspects
-    from casesculpt.compress.reports import all_notes, time_text
+    from casesculpt.compress.model_file import load_model, require_room_for_model
+    from casesculpt.compress.reports import accuracy_on_test_rows, all_notes, time_text
     from casesculpt.compress.runs import Run, prepare, run
     from casesculpt.compress.trace import Measures
     from casesculpt.data.dataset import Dataset, corrected_table
     from casesculpt.data.finding import locate, read_chunks
     from casesculpt.data.interpreting import interpret
     from casesculpt.data.sources import Sources
+    from casesculpt.data.weights import read_weights
     from casesculpt.experiments.gallery import Gallery, KeptMap, Panel, gallery
     from casesculpt.experiments.gathering import Data, gather, require_not_an_input
     from casesculpt.experiments.grid import run_grid

@@ -16,6 +16,8 @@ class Registered:
     """`package.module.Name` within casesculpt: a class, or a function that makes one."""
     fixed: dict[str, Any] = field(default_factory=dict)
     takes_k: bool = False
+    similarity: str = "given"
+    """What a predictor uses unless it is told otherwise."""
 
     def load(self) -> Any:
         module, _, name = self.path.rpartition(".")
@@ -33,6 +35,8 @@ class Registered:
 DISTANCES = {"euclidean": "Euclidean", "manhattan": "Manhattan", "cosine": "Cosine", "gower": "Gower"}
 SCALINGS = {"standard": "Standardise", "range": "Range 0 to 1", "robust": "Quartiles", "none": "None"}
 STOP_RULES = {
+    "checked": "Checked out of fold",
+    "guarded": "Near the best, checked",
     "one_se": "Near the best",
     "best": "Best accuracy",
     "loss": "Lowest loss",

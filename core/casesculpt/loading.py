@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.finding import Source, locate, read_table
+from casesculpt.data.finding import Source, is_named, origin, read_table
 from casesculpt.data.interpreting import interpret
+from casesculpt.files.frames import header_of
 from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt.files.table import Table
 from casesculpt.space.encoding import Encoding
@@ -26,19 +27,19 @@ class LoadedDataset(Dataset):
 
     @cached_property
     def y(self) -> Array | None:
-        """The class labels as spelled, or None if there is no class column."""
+        """The class labels as spelled, or in a frame's own type; None if there is no class column."""
         if self.continuous_class:
             self.require_classes()
-        return None if self.target_column is None else self.target.outcomes(self.target.y[self.ids])
+        return None if self.target_column is None else self.typed(self.classes)[self.target.y[self.ids]]
 
 
 def load(
     source: Source, target: str | int | None = None, options: ImportOptions | None = None, **choices: Any
 ) -> LoadedDataset:
-    """Read a file or a built-in set.
+    """Read a file, a built-in set, or a pandas or polars frame.
 
     Parameters:
-        source: A path, or a built-in name.
+        source: A path, a built-in name, or a frame.
         target: The class column, by name or by number from 1. By default it is guessed.
         options: How to read the table.
         choices: Single fields of `options` or, for a generated set, its controls (`size`, `seed`, …).
@@ -53,8 +54,9 @@ def load(
     controls = {name: choices.pop(name) for name in list(choices) if name not in known}
     options = replace(options or ImportOptions(), **choices)
     if target is not None:
-        options = replace(options, target=target)
-    return loaded(read_table(source, options, None, **controls), options, locate(source))
+        is_label = not is_named(source) and target in list(getattr(source, "columns", ()))  # Even a number.
+        options = replace(options, target=header_of(target) if is_label else target)
+    return loaded(read_table(source, options, None, **controls), options, origin(source))
 
 
 def loaded(table: Table, options: ImportOptions | None = None, source: str | None = None) -> LoadedDataset:

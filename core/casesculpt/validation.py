@@ -1,15 +1,20 @@
 """What every estimator checks of its input, so that each cause gets a ValueError that names it."""
 
+import math
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.errors import InputError
+
+MOST_SPARSE_CELLS = 200_000_000
 
 
 class WrongType(InputError, TypeError):
@@ -42,9 +47,25 @@ def _validated(estimator: Any, X: Any, *y: Any, **checks: Any) -> Any:
     ]:
         raise WrongType(f"Column {dates[0]} of X holds dates or times. Drop it, or turn it into numbers.")
     try:
-        return validate_data(estimator, X, *y, dtype=np.float64, **checks)
+        return validate_data(estimator, _dense(X), *y, dtype=np.float64, **checks)
     except TypeError as error:
         raise WrongType(f"X must hold numbers only: {error}") from error
+
+
+def _dense(X: Any) -> Any:
+    if not issparse(X):
+        return X
+    if math.prod(X.shape) > MOST_SPARSE_CELLS:
+        raise InputError(
+            f"Sparse rows are worked on as dense ones, so X may have {MOST_SPARSE_CELLS:,} cells, and it has "
+            f"{math.prod(X.shape):,}. Reduce its columns first, as with TruncatedSVD."
+        )
+    return X.toarray()
+
+
+def rows_of(container: Any, rows: Array) -> Any:
+    """In the container that they came in."""
+    return _safe_indexing(indexable(container)[0], rows)
 
 
 def seed_from(random_state: Any) -> int:

@@ -8,5 +8,5 @@ from casesculpt.loading import load
 
 def warm_up() -> None:
     data = load("blobs", size=60)
-    for predictor in ("knn", "coat", "ctcoat"):
+    for predictor in ("vote", "knn", "coat", "ctcoat"):
         Examiner(run(data, Settings(predictor=predictor)).trace).consequences(0, 0)

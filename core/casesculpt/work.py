@@ -45,6 +45,15 @@ def watching(watcher: Watcher | None) -> Iterator[None]:
         _watcher.reset(token)
 
 
+@contextmanager
+def part_of(stage: str, part: int = 0, parts: int = 1) -> Iterator[None]:
+    """Within the block, all progress is reported as that of one part of this stage."""
+    outer = _watcher.get()
+    with watching(outer and (lambda _stage, _done: outer(stage, part / parts))):
+        checkpoint()
+        yield
+
+
 def checkpoint(stage: str = "", done: float = 0.0) -> None:
     """Report progress, and let the watcher cancel. With no stage, only the latter."""
     if watcher := _watcher.get():

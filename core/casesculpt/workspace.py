@@ -10,11 +10,12 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from casesculpt.arrays import Array
+from casesculpt.compress.checking import Check
 from casesculpt.compress.editing import replayed
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.partition import Casting, Split
 from casesculpt.compress.recipes import RECIPES, Recipe, recipe_for
-from casesculpt.compress.runs import Run, prepare
+from casesculpt.compress.runs import Learnt, Run, prepare
 from casesculpt.compress.settings import Settings
 from casesculpt.compress.trace import BY_HAND, Measures
 from casesculpt.data.catalogue import BUILT_IN
@@ -91,6 +92,10 @@ class _Run(BaseModel):
     finished: bool
     view: View | None
     places: list[tuple[float, float]] | None
+    similarity: str = "given"
+    bandwidth: float | None = None
+    is_checked: bool = False
+    check: dict[str, list[float] | int | float] | None = None
 
 
 class _Index(BaseModel):
@@ -184,6 +189,10 @@ def _record(run: Run, projection: Projection | None) -> _Run:
         finished=finished,
         view=projection.view if projection else None,
         places=projection.xy.tolist() if projection else None,
+        similarity=run.space.similarity,
+        bandwidth=run.learnt.bandwidth,
+        is_checked=(is_checked := run.folds.is_done),
+        check=run.folds.found.to_json() if is_checked and run.folds.found else None,
     )
 
 
@@ -252,7 +261,12 @@ def _restore(saved: _Run, sources: Sources, learnt: dict[str, Array]) -> Run:
     events, labelled = np.array(saved.events, int), sources.target.known[np.concatenate(split)]
     if not (labelled.all() and (events < len(split.train)).all()):
         raise ValueError("The record does not fit the table.")
-    run = prepare(sources, replace(saved.settings, recipe=saved.recipe), split, casting, learnt)
+    taught = Learnt(saved.similarity, learnt, saved.bandwidth)
+    run = prepare(sources, replace(saved.settings, recipe=saved.recipe), split, casting, taught)
+    run.folds.found, run.folds.is_done = (
+        Check.from_json(saved.check) if saved.check else None,
+        saved.is_checked,
+    )
     run.problem.scoring  # noqa: B018  (fails now, rather than on screen, if a reference row is not there)
     named = saved.settings.recipe
     if named in RECIPES and recipe_for(named, run.problem.predictor, saved.settings.margin) == saved.recipe:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from casesculpt import KNN, Settings, StreamSettings, load, replay, run
-from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
 from casesculpt_app.lessons.moments import lessons, moment_at
 from casesculpt_app.state.playback import Playback
@@ -18,7 +17,7 @@ def run_of(scene):
 
 
 def right_at(result, step):
-    return Evaluation.at(result, step).after.sum()
+    return result.evaluation(step).after.sum()
 
 
 def frontier(moment, scene, user, figures):

@@ -7,7 +7,6 @@ import pytest
 from sklearn.preprocessing import scale
 
 from casesculpt import SVM, EnergyCompress, Settings, StreamSettings, load, replay, run
-from casesculpt.compress.evaluation import Evaluation
 from casesculpt.loading import from_arrays
 from casesculpt.predictors.svm import Machine
 from tests.conftest import FAULTS, SHARED
@@ -30,11 +29,11 @@ def frontier():
     for data in everyday_sets():
         for seed in range(20):
             settings = Settings(seed=seed, sample=600)
-            full = Evaluation.at(run(data, settings), 0)
+            full = run(data, settings).evaluation(0)
             for predictor in ("knn", "knn-shrinking"):
                 result = run(data, replace(settings, predictor=predictor))
                 for stop in ("loss", "best", "one_se", 0.15, 0.1, 0.05):
-                    outcome = Evaluation.at(result, result.trace.choose(stop).step)
+                    outcome = result.evaluation(result.trace.choose(stop).step)
                     gains = [
                         score(outcome.after) - score(full.before)
                         for score in (full.accuracy, full.balanced_accuracy)
@@ -67,7 +66,7 @@ def untuned():
         cells = []
         for predictor in ("knn", "coat", "ctcoat")[: 3 if sample or len(data) < 8000 else 1]:
             outcomes = [
-                Evaluation.at(run(data, Settings(predictor, seed=seed, sample=sample))) for seed in range(3)
+                run(data, Settings(predictor, seed=seed, sample=sample)).evaluation() for seed in range(3)
             ]
             figures = [(o.before.mean(), o.after.mean(), o.kept.sum() / o.cases.sum()) for o in outcomes]
             cells.append("{:.1f} → {:.1f}, {:.1f}%".format(*100 * np.mean(figures, axis=0)))

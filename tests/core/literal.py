@@ -17,6 +17,18 @@ def knn(k):
     return energies
 
 
+def weighted_vote(k, bandwidth):
+    def energies(X, y, t, classes):
+        distances = cdist([t], X)[0]
+        nearest = np.argsort(distances, kind="stable")[:k]
+        powers = (distances[nearest] / bandwidth) ** 2
+        weights = np.exp(powers.min(initial=np.inf) - powers)  # A common factor, lest all underflow.
+        shares = np.bincount(y[nearest], weights, classes) / (weights.sum() or 1)
+        return 1 - shares, 1 - shares
+
+    return energies
+
+
 def coat_gamma(X, y):
     d, same = cdist(X, X), y[:, None] == y
     return ((d[:, :, None] <= d[:, None, :]) & ~same[:, :, None] & same[:, None, :]).sum()

@@ -11,7 +11,7 @@ from casesculpt.files.options import ImportOptions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app import engine
-from casesculpt_app.commands.compress import Distance, Sample, Scaling, Similarity, stop_rule
+from casesculpt_app.commands.compress import STOPS, Distance, Sample, Scaling, Similarity, stop_rule
 from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 
@@ -38,11 +38,11 @@ def compare(
         int | None, option("N", "Splits of each set; by default the protocol's.", min=1)
     ] = None,
     recipe: Annotated[str, option("R", "recommended or paper; by default the protocol's.")] = "",
-    stop: Annotated[str | None, option("RULE", "one_se, best, loss, a number of cases, or a share.")] = None,
+    stop: Annotated[str | None, option("RULE", STOPS)] = None,
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
     scaling: Scaling = "standard",
     distance: Distance = "euclidean",
-    similarity: Similarity = "given",
+    similarity: Similarity = None,
     sample: Sample = None,
     seed: Seed = 0,
     jobs: Annotated[int | None, option("N", "Processes to use; by default one a core.", min=1)] = None,
@@ -60,7 +60,14 @@ def compare(
         for name in selector or SELECTORS
     ]
     entrants = {"predictors": tuple(predictor or ()), "rivals": tuple(rivals)}
-    design = from_options(Design, context, **entrants, splits=splits or 0, stop=stop_rule(stop))
+    design = from_options(
+        Design,
+        context,
+        **entrants,
+        splits=splits or 0,
+        stop=stop_rule(stop),
+        learning="learning" in (table or ()),
+    )
     if sample and protocol == "paper":
         raise InputError(
             "The paper's protocol sets its own sizes. Use --sample with --protocol everyday or whole."

@@ -1,5 +1,6 @@
 """`casesculpt compress`, and the options that describe a run."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +20,8 @@ Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PR
 Recipe = Annotated[str, option("R", "recommended or paper.")]
 Scaling = Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")]
 Distance = Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")]
-Similarity = Annotated[str, typer.Option(help=f"One of {', '.join(SPACES)}.", hidden=len(SPACES) < 2)]
+Similarity = Annotated[str | None, option("S", f"One of {', '.join(SPACES)}. The vote's default is auto.")]
+STOPS = "checked, guarded, one_se, best, loss, a number of cases, or a share such as 0.1."
 Sample = Annotated[int | None, option("N", "Use a stratified sample of N training rows.")]
 
 
@@ -31,13 +33,15 @@ def compress(
     predictor: Predictor = "knn",
     k: Annotated[int, typer.Option("--k", "-k", help="Neighbours, for knn.")] = 7,
     recipe: Recipe = "recommended",
-    stop: Annotated[
-        str | None, option("RULE", "one_se, best, loss, a number of cases, or a share such as 0.1.")
+    stop: Annotated[str | None, option("RULE", STOPS)] = None,
+    tolerance: Annotated[
+        float | None, option("POINTS", "Accept a loss of up to so many points of out-of-fold accuracy.")
     ] = None,
     margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
     scaling: Scaling = "standard",
     distance: Distance = "euclidean",
-    similarity: Similarity = "given",
+    similarity: Similarity = None,
+    weights: Annotated[str | None, option("FILE", "A table of feature names and their weights.")] = None,
     test_share: Annotated[
         float, typer.Option(help="The share of rows held out; 0 compresses every row.")
     ] = 0.25,
@@ -48,6 +52,7 @@ def compress(
     out: Annotated[
         Path | None, option("FILE", "Write the kept rows as they came (.csv, .tsv or .xlsx).")
     ] = None,
+    model: Annotated[Path | None, option("FILE", "Write a .casemodel, for `casesculpt predict`.")] = None,
     cases: Annotated[
         Path | None, option("FILE", "Write every row's role, deletion step, competence and map position.")
     ] = None,
@@ -58,24 +63,33 @@ def compress(
     as_json: Json = False,
 ) -> None:
     """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
-    settings = from_options(Settings, context, stop=stop_rule(stop))
+    settings = from_options(Settings, context, stop=stop_rule(stop), weights=None)
     outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
     for path in outputs:
         engine.require_table_suffix(path)
-    engine.require_separate(outputs, (file, reference, test, predict[0] if predict else None))
+    engine.require_separate(
+        [*outputs, model], (file, reference, test, weights, predict[0] if predict else None)
+    )
+    if model:
+        engine.require_room_for_model(model)
     with progress_bar():
         data = engine.load(file, options=options)
+        if weights:
+            settings = replace(settings, weights=engine.read_weights(weights, data))
         result = engine.run(
             data, settings, (), *(data.read_like(path) if path else None for path in (reference, test))
         )
         if out:
             engine.exports.write_kept(result, out)
+            note(engine.reports.suited_for(result))
+        if model:
+            result.save_model(model)
         if cases:
             engine.exports.write_cases(result, cases, result.step, result.project(View()).xy)
         if influences:
             engine.exports.write_influences(result, influences, result.step)
         if predict:
-            for line in engine.exports.write_predictions(result, *predict):
+            for line in engine.exports.write_predictions(result.takeaway(), *predict):
                 note(line)
         summary = engine.reports.summary(result)
     if as_json:
@@ -88,7 +102,7 @@ def compress(
         tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}"
         line = "{kept:,} of {cases:,} kept" + (tested if counts["test_rows"] else "")
         print(f"  {name}: {line.format(**counts)}")
-    print(engine.reports.time_text(result, result.step))
+    print(*engine.reports.findings(result), engine.reports.time_text(result, result.step), sep="\n")
 
 
 def stop_rule(text: str | None) -> str | int | float | None:

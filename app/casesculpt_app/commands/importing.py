@@ -73,9 +73,13 @@ def _pairs(
     return [(column, value) for column, _, value in (cut(text, "=") for text in given or ())]
 
 
-def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_import_options(command: Callable[..., None], only: tuple[str, ...] = ()) -> Callable[..., None]:
     """Put the shared options in place of the command's `options: ImportOptions` parameter."""
-    shared = inspect.signature(_import_options).parameters
+    shared = {
+        name: each
+        for name, each in inspect.signature(_import_options).parameters.items()
+        if name in (only or [name])
+    }
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)

@@ -11,7 +11,7 @@ from casesculpt.choices import VIEWS
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.files.options import ImportOptions
-from casesculpt_app.commands.compress import Predictor, Recipe, Sample
+from casesculpt_app.commands.compress import Predictor, Recipe, Sample, Similarity
 from casesculpt_app.commands.console import Seed, option
 from casesculpt_app.commands.importing import File, with_import_options
 from casesculpt_app.system import require_libraries
@@ -29,6 +29,7 @@ def render(
     ] = None,
     predictor: Predictor = "knn",
     recipe: Recipe = "recommended",
+    similarity: Similarity = None,
     view: Annotated[str | None, typer.Option(help=f"One of {', '.join(VIEWS)}; by default the best.")] = None,
     sample: Sample = None,
     seed: Seed = 0,
@@ -43,7 +44,7 @@ def render(
     match = re.fullmatch(r"(\d+)[x×X](\d+)", size or "")
     if size and not match:
         raise InputError(f"--size takes a width and a height, such as 1600x1200, not {size!r}.")
-    settings = Settings(predictor=predictor, recipe=recipe, sample=sample, seed=seed)
+    settings = Settings(predictor=predictor, recipe=recipe, sample=sample, seed=seed, similarity=similarity)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     os.environ.setdefault(
         "QT_LOGGING_RULES", "default.warning=false"

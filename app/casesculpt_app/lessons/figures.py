@@ -9,9 +9,9 @@ import numpy as np
 
 from casesculpt.arrays import Ints, Mask
 from casesculpt.compress.case_base import merits_along
-from casesculpt.compress.evaluation import accuracy_on_test_rows
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import Verdict, Worth, suspects
+from casesculpt.compress.reports import accuracy_on_test_rows
 from casesculpt.compress.runs import Run, run
 from casesculpt.experiments.trials import merits
 from casesculpt.loading import load

@@ -54,6 +54,8 @@ class Choices:
         }  # fmt: skip
         for name, choices in known.items():
             require_choice(name, getattr(self, name), choices)
+        if self.table == "learning":  # It doubles the work, so it waits to be asked for.
+            vars(self)["grid"] = replace(self.grid, learning=True)
 
     @property
     def design(self) -> Design:
@@ -268,7 +270,7 @@ def _work_for(
         if design.protocol == "paper"
         else design.settings(design.predictors[0]).sample or len(sources.main)
     )
-    is_quick = set(design.predictors) <= set(QUICK_PREDICTORS)
+    is_quick = set(design.predictors) <= {*QUICK_PREDICTORS, "vote"}
     return partial(_reports, data, design), (
         is_quick and runs <= _MOST_LIGHT_RUNS and runs * min(rows, len(sources.main)) <= _MOST_LIGHT_CASES
     )

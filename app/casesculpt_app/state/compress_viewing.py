@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QTimer
 
 from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
-from casesculpt.space.registry import SpaceSettings
 from casesculpt.space.views import View
 from casesculpt_app import engine
 from casesculpt_app.state.compression import Compression
@@ -141,4 +140,4 @@ class CompressViewing(Viewing):
 
 def _layout_of(run: "engine.Run") -> tuple[Any, ...]:
     """What the rows' places depend on."""
-    return run.sources.as_read, SpaceSettings.among(run.settings), run.settings.protocol, run.train.tobytes()
+    return run.sources.as_read, run.settings.space, run.settings.protocol, run.train.tobytes()

@@ -10,25 +10,29 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import _safe_indexing
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from casesculpt.arrays import Array, Floats, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.compress.checking import Fold, Folds
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.loop import grow
-from casesculpt.compress.partition import cast
+from casesculpt.compress.partition import cast, strata
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import Recipe, recipe_for
-from casesculpt.compress.stopping import Fold, Folds, Stop, StopChoice, choose, require_stop
+from casesculpt.compress.stopping import Stop, StopChoice, choose, rule_for
 from casesculpt.compress.trace import Trace
 from casesculpt.data.kinship import find_copies
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.knn import KNN
-from casesculpt.validation import checked_cases, checked_rows, seed_from
+from casesculpt.space.base import Space
+from casesculpt.space.examples import Examples
+from casesculpt.space.tabulated import is_tabulated
+from casesculpt.validation import checked_cases, checked_rows, rows_of, seed_from
 from casesculpt.work import Watcher, watching
 
 
@@ -51,8 +55,8 @@ class FittedTrace(Trace):
         with self._asking:
             return self._examiner.consequences(step, case).influence
 
-    def choose(self, stop: Stop | None = None) -> StopChoice:
-        return choose(self, stop, self._folds)
+    def choose(self, stop: Stop | None = None, tolerance: float | None = None) -> StopChoice:
+        return choose(self, stop, self._folds, tolerance)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without what can be worked out again."""
@@ -70,20 +74,27 @@ class _Job(NamedTuple):
     target: Classes
     training: int
     seed: int
+    kin: Ints | None
 
-    def compress(self, pins: Edit) -> tuple[Trace, Folds]:
-        predictor, recipe, X, target, training, seed = self
-        copies = find_copies(X[:training]) if recipe.minds_copies else None
-        casting = cast(predictor, recipe, target, training, seed, copies, pins.rows)
-        trace = Trace(Problem.pose(predictor, recipe, X, target, casting, seed))
-        folds = Folds(self.without, target.strata[:training], copies, seed)
-        return grow(edited(trace, pins) if pins.rows else trace), folds
+    @property
+    def strata(self) -> Ints:
+        return strata(self.target, self.recipe)[: self.training]
+
+    def compress(self, pins: Edit) -> tuple[Trace, Space]:
+        predictor, recipe, X, target, training, seed, kin = self
+        casting = cast(predictor, recipe, target, training, seed, kin, pins.rows)
+        casting.require_fit_for(predictor, recipe)
+        space = predictor.space_for(Examples(X[:training], target.take(slice(training)), kin, seed))
+        trace = Trace(Problem.pose(predictor.measuring(space.distance), recipe, X, target, casting, seed))
+        return grow(edited(trace, pins) if pins.rows else trace), space
 
     def without(self, held: Mask) -> Fold:
-        out = np.flatnonzero(held)
+        out, kin = np.flatnonzero(held), None if self.kin is None else self.kin[~held]
         rest = np.delete(np.arange(len(self.X)), out)
-        job = self._replace(X=self.X[rest], target=self.target.take(rest), training=self.training - len(out))
-        return Fold(job.compress(Edit("pin", ()))[0], self.X[out], self.target.take(out))
+        target, met = self.target.learnt_from(rest)
+        job = self._replace(X=self.X[rest], target=met, training=self.training - len(out), kin=kin)
+        trace, space = job.compress(Edit("pin", ()))
+        return Fold(trace, self.X[out], target.take(out), space.given)
 
 
 @dataclass(eq=False, repr=False)
@@ -96,12 +107,14 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
     Parameters:
         predictor: By default `KNN()`.
         recipe: "recommended" or "paper".
-        stop: "one_se", "best", "loss", a number of cases or a share of them. None is the recipe's.
+        stop: "checked", "guarded", "one_se", "best", "loss", or a size or share. None is the recipe's.
         margin: The loss's λ. None is the recipe's.
         random_state: Seeds the order of ties, and the reference set where that is a sample.
+        tolerance: In place of `stop`: the points of out-of-fold accuracy that may be lost.
     Attributes:
         sample_indices_: The rows of X that are kept.
         step_, predictor_: The chosen step, and the predictor on its cases.
+        similarity_, feature_importances_: The similarity in use, and how much each feature counts in it.
         trace_: Every step's case base, measures, competences and influences.
         classes_, suspicion_: The classes; and for each case, how likely its label is to be wrong.
     Example:
@@ -116,6 +129,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
     stop: Stop | None = None
     margin: float | None = None
     random_state: int | np.random.RandomState | None = 0
+    tolerance: float | None = None
 
     def fit(
         self,
@@ -134,7 +148,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
                 "Wrap a scikit-learn classifier as Probabilistic(classifier)."
             )
         recipe, seed = recipe_for(self.recipe, predictor, self.margin), seed_from(self.random_state)
-        require_stop(recipe.stop if self.stop is None else self.stop)
+        rule_for(recipe, self.stop, self.tolerance)
         X, y = checked_cases(self, X, y)
         training = len(X)
         if isinstance(predictor, KNN) and isinstance(k := predictor.n_neighbors, Integral) and training <= k:
@@ -146,10 +160,16 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         if X_ref is not None:
             X_ref, y_ref = checked_cases(self, X_ref, y_ref, reset=False)
             X, y = np.vstack([X, X_ref]), np.concatenate([y, y_ref])
-        job = _Job(predictor, recipe, X, Classes.of(y), training, seed)
         with watching(progress):
-            self.trace_ = FittedTrace(*job.compress(Edit("pin", pinned)))
-            self.classes_, self.step_ = job.target.labels, self.trace_.choose(self.stop).step
+            copies = find_copies(X[:training]) if recipe.minds_copies else None
+            job = _Job(predictor, recipe, X, Classes.of(y), training, seed, copies)
+            trace, space = job.compress(Edit("pin", pinned))
+            # The folds learn afresh, but the same kind of similarity, and from the same table of distances.
+            distance = space.given if is_tabulated(space.given) else predictor.distance
+            job = job._replace(predictor=predictor.measuring(distance, space.similarity))
+            self.trace_ = FittedTrace(trace, Folds(job.without, job.strata, copies, seed))
+            self.classes_, self.step_ = job.target.labels, self.trace_.choose(self.stop, self.tolerance).step
+        self.similarity_, self.feature_importances_ = space.similarity, space.importance
         base = self.trace_.at(self.step_)
         self.sample_indices_, self.predictor_ = np.flatnonzero(base.alive), base.model()
         return self
@@ -162,11 +182,22 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
     def fit_resample(self, X: Any, y: Any, **fit_parameters: Any) -> tuple[Any, Any]:
         """The kept rows of X and y, in the containers that they came in."""
         kept = self.fit(X, y, **fit_parameters).sample_indices_
-        return _safe_indexing(X, kept), _safe_indexing(y, kept)
+        return rows_of(X, kept), rows_of(y, kept)
 
     def predict(self, X: Any) -> Array:
         rows = self._checked(X)
         return self.predictor_.predict(rows)
+
+    def predict_proba(self, X: Any) -> Floats:
+        rows = self._checked(X)
+        return self.predictor_.predict_proba(rows)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(
+            self.predictor if isinstance(self.predictor, Predictor) else KNN()
+        ).input_tags
+        return tags
 
     def energies(self, X: Any) -> Array:
         rows = self._checked(X)

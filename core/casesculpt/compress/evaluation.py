@@ -1,14 +1,11 @@
 """The truth about a step: what was kept, and how the test rows fare before and after."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.compress.case_base import merits_along
-from casesculpt.compress.runs import Run
+from casesculpt.arrays import Ints, Mask
 from casesculpt.data.change import Change
 from casesculpt.data.target import Classes
 from casesculpt.words import brief, count
@@ -26,19 +23,6 @@ class Evaluation:
     before: Mask
     after: Mask
     test_groups: Ints | None
-
-    @classmethod
-    def of(cls, run: Run, step: int, before: Ints, after: Ints) -> Self:
-        """`before` and `after` are the predictions for the test rows."""
-        target, test = replace(run.target, y=run.trace.at(step).problem.cases.y), run.target.take(run.test)
-        cases, kept = (target.counts(run.trace.alive(s)) for s in (0, step))
-        groups = None if (kin := run.sources.kin) is None else kin[run.test]
-        return cls(cases, kept, test, test.merits(before), test.merits(after), groups)
-
-    @classmethod
-    def at(cls, run: Run, step: int | None = None) -> Self:
-        step = run.step if step is None else step
-        return cls.of(run, step, *(run.model(s).answers(run.X[run.test]) for s in (0, step)))
 
     def accuracy(self, right: Mask) -> float | None:
         return self.test.measure(right) if len(right) else None
@@ -110,11 +94,3 @@ class Evaluation:
         if not is_trade and abs(after - before - change.estimate) < _POINTS_WORTH_TELLING:
             return ""
         return f"balanced over the classes: {before:.0%} → {after:.0%}"
-
-
-def accuracy_on_test_rows(run: Run, most_points: int | None = None) -> tuple[Ints, Floats]:
-    """Steps, and the test accuracy at each. Picking a step by this curve spoils it."""
-    last = run.trace.steps
-    steps = np.unique(np.linspace(0, last, min(most_points or last + 1, last + 1)).round().astype(int))
-    merits = merits_along(map(run.trace.at, steps), run.X[run.test], run.target.take(run.test))
-    return steps, merits.mean(axis=1)

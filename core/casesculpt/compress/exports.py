@@ -10,17 +10,18 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import influence_matrix
+from casesculpt.compress.model import Model
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
 from casesculpt.data.dataset import corrected_table
-from casesculpt.data.sources import companion_notes
+from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
-from casesculpt.files.cells import pack
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.writing import Destination, cells_for, write_rows, write_table
 
 ROLES = ("kept", "deleted", "reference", "test", "unused")
 MOST_INFLUENCES = 25_000_000
+_MOST_CLASS_COLUMNS, _NEIGHBOUR_COLUMNS = 100, 3
 
 
 def roles(run: Run, alive: Mask) -> Ints:
@@ -62,9 +63,10 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
             facts = [ROLES[role[row]], gone_at, competence[row], *xy[row]]
             yield [row + 1, target.word(target.y[row]), *facts, *cells]
 
-    decimal = "," if any(coding.decimal == "," for coding in run.dataset.codings.values()) else "."
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
-    write_table(path, [*headers, *run.dataset.table.names], rows(), run.dataset.table, decimal)
+    write_table(
+        path, [*headers, *run.dataset.table.names], rows(), run.dataset.table, _decimal_of(run.dataset)
+    )
 
 
 def write_influences(run: Run, path: Destination, step: int) -> None:
@@ -85,15 +87,43 @@ def write_influences(run: Run, path: Destination, step: int) -> None:
     )
 
 
-def write_predictions(run: Run, source: Destination, path: Destination, step: int | None = None) -> list[str]:
-    """Another file's rows, each with the class that the kept cases predict. Returns notes on that file."""
-    other = run.dataset.read_like(source)
-    other.require_features()
-    table = other.table.with_column(
-        f"predicted {run.dataset.target_column}", pack(run.predict(other, step).tolist())
+def write_predictions(
+    model: Model,
+    source: Destination,
+    path: Destination,
+    explained: bool = False,
+    options: ImportOptions | None = None,
+) -> list[str]:
+    """Another file's rows, each with its predicted class. Returns notes on that file.
+
+    If `explained`, the probabilities and the nearest cases follow.
+    """
+    (table, X, notes), predictor = model.read(source, options), model.predictor
+    labels, headers = predictor.classes_, [f"predicted {model.schema.target_column}"]
+    columns = [labels[predictor.answers(X)].tolist()]
+    if explained:
+        shares = predictor.probabilities(X).round(4)
+        headers, columns = [*headers, "probability"], [*columns, shares.max(axis=1).tolist()]
+        if len(labels) <= _MOST_CLASS_COLUMNS:
+            headers, columns = (
+                headers + [f"probability of {label}" for label in labels],
+                columns + shares.T.tolist(),
+            )
+        names = np.array(
+            [f"{name} ({labels[y]})" for name, y in zip(model.names, predictor.cases_.y, strict=True)]
+        )
+        for place, cases in enumerate(model.nearest(X)[0].T[:_NEIGHBOUR_COLUMNS], 1):
+            headers, columns = [*headers, f"neighbour {place}"], [*columns, names[cases].tolist()]
+    rows = ([*cells, *added] for cells, *added in zip(cells_for(path, table), *columns, strict=True))
+    decimal = "," if table.separator == ";" and _decimal_of(model.schema) == "," else "."
+    write_table(
+        path, [*table.headers, *headers] if table.has_header or explained else None, rows, table, decimal
     )
-    write_rows(table, range(len(table)), path)
-    return companion_notes(other)
+    return notes
+
+
+def _decimal_of(schema: Schema) -> str:
+    return "," if any(coding.decimal == "," for coding in schema.codings.values()) else "."
 
 
 def script(

@@ -11,7 +11,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.data.sources import Sources
 from casesculpt.data.split import held_out, stratified
 from casesculpt.data.target import Target
-from casesculpt.errors import InputError
+from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.base import Predictor
 
 _TEST_ROWS_FOR_A_SAMPLE = 2000
@@ -35,6 +35,14 @@ class Casting(NamedTuple):
     """How many rows the reference set was drawn from; more than its size if it is a sample."""
     kin: Ints | None = None
     """For each training row, a number that it shares with the rows that it is scored without."""
+
+    def require_fit_for(self, predictor: Predictor, recipe: Recipe) -> None:
+        """Asked before any similarity is learnt, so that the refusal is quick."""
+        try:
+            predictor.require_size(int(self.initial.sum()))
+        except TooLarge as error:
+            error.limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
+            raise
 
 
 def strata(target: Target, recipe: Recipe) -> Ints:

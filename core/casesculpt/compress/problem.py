@@ -12,7 +12,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
 from casesculpt.data.target import Classes
-from casesculpt.errors import InputError, TooLarge
+from casesculpt.errors import InputError
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
 from casesculpt.predictors.scoring import Scoring
@@ -40,11 +40,6 @@ class Problem:
             )
         if len(classes) > MAX_CLASSES:
             raise InputError(f"There are {len(classes):,} classes; the limit is {MAX_CLASSES}.")
-        try:
-            predictor.require_size(int(casting.initial.sum()))
-        except TooLarge as error:
-            error.limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
-            raise
         training = slice(size := len(casting.initial))
         ranks = np.arange(size)
         if recipe.ignores_order:

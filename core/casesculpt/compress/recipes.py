@@ -108,6 +108,9 @@ _FOR_UNBOUNDED_GAPS = replace(
     common_share=None,
     accuracy_weight_power=0.5,
 )
+_FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded")
+# A nearly straight loss favours typical cases over those that just win a border row, and so overfits less.
+_FOR_GRADED_VOTES = replace(RECOMMENDED, margin=0.8, softness=0.25, common_share=0.25, stop="checked")
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 
 
@@ -119,11 +122,11 @@ def named_recipe(recipe: str | Recipe) -> Recipe:
 
 
 def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | None = None) -> Recipe:
-    recipe = (
-        _FOR_UNBOUNDED_GAPS
-        if recipe == "recommended" and not predictor.gives_shares
-        else named_recipe(recipe)
-    )
+    if recipe == "recommended" and predictor.local:
+        recipe = _FOR_GRADED_VOTES if predictor.graded else _FOR_COUNTED_VOTES
+    elif recipe == "recommended" and not predictor.gives_shares:
+        recipe = _FOR_UNBOUNDED_GAPS
+    recipe = named_recipe(recipe)
     if margin is None:
         return recipe
     if not isinstance(margin, Real) or not 0 <= margin < math.inf:

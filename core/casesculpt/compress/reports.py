@@ -5,9 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from casesculpt.compress.evaluation import Evaluation
+from casesculpt.arrays import Floats, Ints
+from casesculpt.compress.case_base import merits_along
 from casesculpt.compress.runs import Run
+from casesculpt.compress.stopping import WITH_FOLDS
 from casesculpt.predictors.knn import KNN
+from casesculpt.predictors.local import LocalPredictor
+from casesculpt.predictors.registry import TAKE_K
+from casesculpt.space.registry import SPACES
+from casesculpt.words import listed
 
 _ROWS_TO_TIME = 500
 
@@ -29,9 +35,64 @@ def time_text(run: Run, step: int) -> str:
     return f"Time to predict a row: {before} µs with every case, {after} µs with those kept."
 
 
+def accuracy_on_test_rows(run: Run, most_points: int | None = None) -> tuple[Ints, Floats]:
+    """Steps, and the test accuracy at each. Picking a step by this curve spoils it."""
+    last = run.trace.steps
+    steps = np.unique(np.linspace(0, last, min(most_points or last + 1, last + 1)).round().astype(int))
+    merits = merits_along(map(run.trace.at, steps), run.X[run.test], run.target.take(run.test))
+    return steps, merits.mean(axis=1)
+
+
 def k_at(run: Run, step: int) -> int | None:
     predictor = run.problem.predictor
-    return predictor.k_for(int(run.trace.sizes[step])) if isinstance(predictor, KNN) else None
+    return predictor.k_for(int(run.trace.sizes[step])) if isinstance(predictor, LocalPredictor) else None
+
+
+def suited_for(run: Run, step: int | None = None) -> str:
+    """Wherever rows leave."""
+    setting = run.settings.describe(run.space.similarity, k_at(run, run.step if step is None else step))
+    if run.space.similarity == "given" and not run.problem.predictor.graded:
+        return f"The kept rows are chosen for {setting}."
+    return f"The kept rows are chosen for {setting}, and may not suit another. A saved model has both."
+
+
+def ranked_features(run: Run) -> list[tuple[str, float]]:
+    """From the feature that counts most; its importance is 1, before the user's weights."""
+    if run.settings.learn_in or "importance" not in run.space.learnt:
+        return []
+    importance = run.space.importance
+    return [(run.space.axes[at].name, float(importance[at])) for at in np.argsort(-importance, kind="stable")]
+
+
+def findings(run: Run) -> list[str]:
+    """What was learnt, and how the chosen step did out of fold."""
+    lines = []
+    if ranked := ranked_features(run):
+        ignored = sum(not importance for _, importance in ranked)
+        most = listed([name for name, importance in ranked[:3] if importance])
+        rest = f"; {ignored:,} of the {len(ranked):,} features are ignored" if ignored else ""
+        lines.append(
+            f"Similarity: {SPACES[run.space.similarity].label.lower()}. Most weight goes to {most}{rest}."
+        )
+    if figures := out_of_fold(run, run.step):
+        lines.append(
+            "Out of fold: {kept:.1%} right at this size, {all_cases:.1%} with all cases, {plain_knn:.1%} for "
+            "plain 7-NN on all, {commonest_class:.1%} for the commonest class.".format(**figures)
+        )
+    return lines
+
+
+def out_of_fold(run: Run, step: int) -> dict[str, float] | None:
+    if (check := run.folds.found) is None:
+        return None
+    share = run.trace.sizes[step] / len(run.cases)
+    kept = float(np.interp(-share, -check.shares, check.smooth(check.accuracy)))
+    others = {
+        "all_cases": float(check.accuracy[0]),
+        "plain_knn": check.plain_knn,
+        "commonest_class": check.commonest,
+    }
+    return {"kept": kept, **others, "rows": check.rows}
 
 
 def all_notes(run: Run) -> list[str]:
@@ -53,14 +114,18 @@ def notes_on(run: Run) -> list[str]:
             f"The reference set is a sample: {len(problem.references):,} of {problem.reference_pool:,} rows."
         )
     notes += _notes_on_test_rows(run)
-    if problem.predictor.local and run.settings.k >= len(run.cases):
+    if isinstance(problem.predictor, KNN) and run.settings.k >= len(run.cases):
         notes.append(
             f"k is {run.settings.k}, but there are only {len(run.cases)} cases, so all of them vote."
         )
-    if run.trace.finished and (k := k_at(run, run.step)) not in (None, run.settings.k):
+    if run.is_decided and run.settings.predictor in TAKE_K and (k := k_at(run, run.step)) != run.settings.k:
         notes.append(f"At the chosen step k is {k}. Use that k with the kept rows.")
     if problem.recipe.family == "recommended" and not problem.recipe.guards_accuracy:
         notes.append("This run has an earlier form of the recommended recipe, which may stop too late.")
+    if run.space.similarity != "given":
+        notes.append("The similarity was learnt from every training row, so part of the accuracy is its own.")
+    if run.folds.is_done and run.folds.found is None and run.rule in WITH_FOLDS:
+        notes.append("There are too few independent rows for folds, so the stop is not checked.")
     if run.space.note:
         notes.append(run.space.note)
     return notes
@@ -90,7 +155,7 @@ def _notes_on_test_rows(run: Run) -> list[str]:
 def summary(run: Run, step: int | None = None) -> dict[str, Any]:
     """A step's result as plain data."""
     step = run.step if step is None else step
-    evaluation = Evaluation.at(run, step)
+    evaluation = run.evaluation(step)
     columns = {
         "cases": evaluation.cases,
         "kept": evaluation.kept,
@@ -103,6 +168,10 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
         "target": run.dataset.target_column,
         "predictor": run.settings.predictor,
         "k": k_at(run, step),
+        "similarity": run.space.similarity,
+        "scaling": run.settings.scaling,
+        "feature_importance": dict(ranked_features(run)),
+        "out_of_fold": out_of_fold(run, step),
         "step": step,
         **{name: int(counts.sum()) for name, counts in columns.items()},
         "test_accuracy_before": evaluation.accuracy(evaluation.before),

@@ -4,39 +4,52 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from os import PathLike
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.compress.checking import Fold, Folds
+from casesculpt.compress.display import as_html
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit, corrections_in, relabellings
+from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.loop import grow
-from casesculpt.compress.partition import Casting, Split, cast, inseparable, split_rows
+from casesculpt.compress.model import Model
+from casesculpt.compress.model_file import save_model
+from casesculpt.compress.partition import Casting, Split, cast, inseparable, split_rows, strata
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import recipe_for
 from casesculpt.compress.settings import Settings
-from casesculpt.compress.stopping import Fold, Folds, StopChoice, choose, require_stop
+from casesculpt.compress.stopping import WITH_FOLDS, Stop, StopChoice, choose, rule_for
 from casesculpt.compress.trace import Trace
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.finding import Source
 from casesculpt.data.sources import Sources
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
+from casesculpt.files.writing import Destination
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
 from casesculpt.space.base import Placed, Space
 from casesculpt.space.fitting import Rows, fit_space
-from casesculpt.space.registry import SpaceSettings
 from casesculpt.space.views import View
 
 FEWEST_ROWS = 3
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
+class Learnt(NamedTuple):
+    """What a run took from its training rows before the first deletion."""
+
+    similarity: str
+    arrays: dict[str, Array]
+    bandwidth: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """An immutable snapshot of a run's inputs, with its trace. Rows are named by their ids.
 
@@ -92,8 +105,28 @@ class Run:
         return places
 
     @property
+    def classes_(self) -> Array:
+        """Those that can be predicted."""
+        return self.dataset.typed(self.problem.target.labels)
+
+    @property
+    def learnt(self) -> Learnt:
+        return Learnt(
+            self.space.similarity, self.space.learnt, getattr(self.problem.predictor, "bandwidth_", None)
+        )
+
+    @property
+    def rule(self) -> Stop:
+        return rule_for(self.problem.recipe, self.settings.stop, self.settings.tolerance)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether `choice` is final, and there at once."""
+        return self.trace.finished and (self.folds.is_done or self.rule not in WITH_FOLDS)
+
+    @property
     def choice(self) -> StopChoice:
-        return choose(self.trace, self.settings.stop, self.folds)
+        return choose(self.trace, self.settings.stop, self.folds, self.settings.tolerance)
 
     @property
     def step(self) -> int:
@@ -114,9 +147,31 @@ class Run:
         """The predictor on the cases kept at a step. It takes rows in the run's space."""
         return self.trace.at(self.step if step is None else step).model()
 
-    def predict(self, other: Dataset | str | PathLike[str], step: int | None = None) -> Array:
-        """Classes for every row of a data set or a file, whose columns are matched by name."""
-        return self.model(step).predict(self.space.place(self.dataset.read_like(other).values))
+    def evaluation(self, step: int | None = None, answers: Iterable[Ints] | None = None) -> Evaluation:
+        """How the test rows fare. Their `answers` from all cases and at the step may be known already."""
+        step, test = self.step if step is None else step, self.target.take(self.test)
+        before, after = answers or (self.model(each).answers(self.X[self.test]) for each in (0, step))
+        target = replace(self.target, y=self.trace.at(step).problem.cases.y)
+        cases, kept = (target.counts(self.trace.alive(each)) for each in (0, step))
+        groups = None if (kin := self.sources.kin) is None else kin[self.test]
+        return Evaluation(cases, kept, test, test.merits(before), test.merits(after), groups)
+
+    def takeaway(self, step: int | None = None) -> Model:
+        """The cases kept at a step, with all that it takes to predict a raw row."""
+        step = self.step if step is None else step
+        return Model.of(self.corrected.main, self.kept(step), self.settings, self.space, self.model(step))
+
+    def predict(self, other: Dataset | Source, step: int | None = None) -> Array:
+        """Classes for every row of a data set, a frame or a file, whose columns are matched by name."""
+        return self.takeaway(step).predict(other)
+
+    def predict_proba(self, other: Dataset | Source, step: int | None = None) -> Floats:
+        """(rows, `classes_`)."""
+        return self.takeaway(step).predict_proba(other)
+
+    def save_model(self, path: Destination, step: int | None = None) -> None:
+        """For `load_model` and `casesculpt predict`. No deleted row is in it."""
+        save_model(self.takeaway(step), path)
 
     def project(self, view: View, xy: Floats | None = None) -> Projection:
         placed = Placed(self.space, self.X)
@@ -151,7 +206,7 @@ class Run:
         current, done = self, len(self.edits)
         if last_relabelling is not None:
             sources, done = self.sources.corrected(corrections), 0
-            current = prepare(sources, self.settings, self.split, learnt=self.space.learnt)
+            current = prepare(sources, self.settings, self.split, learnt=self.learnt)
         trace = current.trace
         for place, edit in enumerate(log[done:], done):
             if edit.action != "relabel":
@@ -177,7 +232,25 @@ class Run:
 
     def finish(self) -> Self:
         grow(self.trace)
+        if self.rule in WITH_FOLDS:
+            self.folds.check()
         return self
+
+    def __repr__(self) -> str:
+        state = self.evaluation().headline if self.is_decided else f"at step {self.trace.steps:,}, unfinished"
+        return f"<Run of {self.dataset.name!r}: {state}>"
+
+    def _repr_html_(self) -> str | None:
+        if not self.is_decided:
+            return None
+        found = self.evaluation()
+        counts = {"Cases": found.cases, "Kept": found.kept, "Test rows": found.test.counts()}
+        counts |= {
+            "Right before": found.test.counts(found.before),
+            "Right after": found.test.counts(found.after),
+        }
+        lines = [found.headline, found.guessing_text if len(self.test) else "", *self.takeaway().description]
+        return as_html(self.dataset.name, lines, self.target.labels, counts)
 
 
 def run(
@@ -204,7 +277,7 @@ def run(
         started: Given the run before it deletes anything, so that another thread can watch it grow.
         until: Stop at this step; `finish()` goes on.
     Returns:
-        The run, with `kept()`, `step`, `predict()`, and the ids of its `cases`, `references` and `test` rows.
+        The run, with `kept()`, `step`, `predict()`, `save_model()`, and its `cases` and `test` rows.
     Example:
         >>> from casesculpt import load, run
         >>> result = run(load("iris"))
@@ -219,7 +292,7 @@ def run(
     if started:
         started(result)
     grow(result.trace, until)
-    return result
+    return result.finish() if until is None else result
 
 
 def prepare(
@@ -227,36 +300,42 @@ def prepare(
     settings: Settings,
     split: Split | None = None,
     casting: Casting | None = None,
-    learnt: dict[str, Array] | None = None,
+    learnt: Learnt | None = None,
 ) -> Run:
     """A run that has not started. A saved one brings its split, its casting and what its space had learnt."""
     dataset = sources.main
     dataset.require_features()
     dataset.require_classes()
-    if settings.stop is not None:
-        require_stop(settings.stop)
     split = split or split_rows(sources, settings)
     train, seen = split.train, np.concatenate([split.train, split.given])
     if len(train) < min(FEWEST_ROWS, settings.sample or FEWEST_ROWS):
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
     _log.info("%d training and %d test rows, with %s", len(train), len(split.test), settings)
     as_read = sources.as_read.target  # So that correcting a class moves no row, in the space or by role.
-    rows = Rows(dataset, sources.values, as_read, train, seen if settings.protocol == "paper" else None)
-    space, X = fit_space(rows, SpaceSettings.among(settings), learnt)
-    if not (np.ptp(X[seen], axis=0) * space.distance.scale).any():
+    predictor = make_predictor(settings.predictor, settings.k)
+    recipe = recipe_for(settings.recipe, predictor, settings.margin)
+    rule_for(recipe, settings.stop, settings.tolerance)
+    kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
+    casting = casting or cast(predictor, recipe, as_read.take(seen), len(train), settings.seed, kin)
+    casting.require_fit_for(predictor, recipe)
+    rows = Rows(dataset, sources.values, as_read, train, seen if settings.protocol == "paper" else None, kin)
+    wanted = settings.space if learnt is None else settings.space._replace(similarity=learnt.similarity)
+    space, X = fit_space(rows, wanted, learnt and learnt.arrays)
+    if not (np.ptp(X[seen], axis=0) * space.given.scale).any():
         raise InputError(
             "The training rows are all alike in every feature that counts, so no case is nearer than another."
         )
-    predictor = make_predictor(settings.predictor, settings.k, distance=space.distance)
-    recipe = recipe_for(settings.recipe, predictor, settings.margin)
-    kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
-    casting = casting or cast(predictor, recipe, as_read.take(seen), len(train), settings.seed, kin)
+    predictor = predictor.measuring(space.distance)
+    if learnt and learnt.bandwidth:
+        predictor.set_params(bandwidth=learnt.bandwidth)
     target, met = sources.target.learnt_from(seen)
     trace = Trace(Problem.pose(predictor, recipe, X[seen], met, casting, settings.seed))
-    folds = Folds(partial(_without, sources, settings, split), as_read.strata[train], kin, settings.seed)
+    # The folds learn afresh, but the same kind of similarity.
+    again = partial(_without, sources, replace(settings, similarity=space.similarity), split)
+    folds = Folds(again, strata(as_read, recipe)[train], kin, settings.seed)
     return Run(sources, settings, split, space, X, target, trace, folds, relabellings(dataset.corrections))
 
 
 def _without(sources: Sources, settings: Settings, split: Split, held: Mask) -> Fold:
-    again = prepare(sources, settings, Split(split.train[~held], split.given, split.train[held])).finish()
-    return Fold(again.trace, again.X[again.test], again.target.take(again.test))
+    again = prepare(sources, settings, Split(split.train[~held], split.given, split.train[held]))
+    return Fold(grow(again.trace), again.X[again.test], again.target.take(again.test), again.space.given)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.recipes import RECIPES, Recipe
 from casesculpt.errors import InputError, require_choice
-from casesculpt.predictors.registry import PREDICTORS
-from casesculpt.space.registry import SPACES
+from casesculpt.predictors.registry import PREDICTORS, TAKE_K
+from casesculpt.space.registry import SPACES, SpaceSettings
 from casesculpt.space.views import View
 
 SPLITS = ("whole", "paper")
@@ -20,9 +20,10 @@ class Settings:
 
     Parameters:
         predictor, k: The predictor's name, and its number of neighbours if it takes one.
-        recipe, margin, stop: As for `EnergyCompress`.
-        scaling, distance, similarity: How far apart two rows are.
-        weights: One for each feature; it multiplies that feature's differences.
+        recipe, margin, stop, tolerance: As for `EnergyCompress`.
+        scaling, distance: How far apart two rows are.
+        similarity: "given", "weights", "discriminant" or "auto". None is "auto" for the vote, else "given".
+        weights: One for each feature; it multiplies that feature's differences, learnt or not.
         test_share, seed: The share of rows held out, and the seed of every random choice.
         sample: Use at most this many training rows, as a stratified sample.
         learn_in: Learn from the rows' places in this view, instead of their features.
@@ -46,12 +47,38 @@ class Settings:
     sample: int | None = None
     learn_in: View | None = None
     protocol: str = "whole"
-    similarity: str = "given"
+    similarity: str | None = None
+    tolerance: float | None = None
+
+    @property
+    def space(self) -> SpaceSettings:
+        similarity = self.similarity or PREDICTORS[self.predictor].similarity
+        return SpaceSettings.among(self)._replace(similarity=similarity)
+
+    def describe(self, similarity: str, k: int | None = None) -> str:
+        """What kept rows are for: they may not suit another predictor, k or scaling."""
+        label = PREDICTORS[self.predictor].label
+        predictor = f"{k}-NN" if self.predictor in TAKE_K and k else f"{label} with k = {k}" if k else label
+        return f"{predictor} ({self.distance_text(similarity)})"
+
+    def distance_text(self, similarity: str) -> str:
+        if self.learn_in:
+            return "distances in the 2D view"
+        if similarity != "given":
+            return f"similarity: {SPACES[similarity].label.lower()}"
+        scaled = {
+            "standard": "standardised",
+            "range": "scaled by range",
+            "robust": "scaled by quartiles",
+            "none": "unscaled",
+        }
+        scaling = "" if self.distance == "gower" else f", {scaled[self.scaling]}"
+        return f"{DISTANCES[self.distance]} distance{scaling}{', weighted' if self.weights else ''}"
 
     def __post_init__(self) -> None:
         if self.protocol == "everyday":  # Programs and saved workspaces spell it so.
             object.__setattr__(self, "protocol", "whole")
-        require_choice("similarity", self.similarity, SPACES)
+        require_choice("similarity", self.similarity or "given", SPACES)
         require_choice("predictor", self.predictor, PREDICTORS)
         require_choice("scaling", self.scaling, SCALINGS)
         require_choice("distance", self.distance, DISTANCES)

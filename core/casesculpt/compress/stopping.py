@@ -1,22 +1,24 @@
 """Stop rules: which step to keep. They see the training rows only."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Ints, Mask
+from casesculpt.compress.checking import Check, Folds
+from casesculpt.compress.recipes import Recipe
 from casesculpt.compress.trace import Measures, Trace
-from casesculpt.data.split import fold_numbers
 from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 
 Stop = str | int | float
 """A rule's name, a number of cases to keep, or a share of them."""
-_ROUNDING = 1e-12
+_ROUNDING, _A_POINT = 1e-12, 0.01
+_NINE_IN_TEN = 1.28  # standard errors
+WITH_FOLDS = ("checked", "guarded")
 
 
 class StopChoice(NamedTuple):
@@ -25,38 +27,18 @@ class StopChoice(NamedTuple):
     """The range of the measure that counts as good as the best."""
 
 
-class Fold(NamedTuple):
-    """The whole job done again without some training rows; and those rows, in that job's own space."""
-
-    trace: Trace
-    X: Floats
-    target: Target
-
-
-@dataclass(frozen=True, eq=False)
-class Folds:
-    """`without` repeats the job, given the training rows to hold out. `kin` stay in one fold."""
-
-    without: Callable[[Mask], Fold]
-    strata: Ints
-    kin: Ints | None
-    seed: int
-    _done: dict[tuple[int, int], Fold] = field(default_factory=dict)
-
-    def fold(self, number: int, of: int) -> Fold:
-        if (number, of) not in self._done:
-            self._done[number, of] = self.without(
-                fold_numbers(self.strata, of, self.seed, self.kin) == number
-            )
-        return self._done[number, of]
-
-
 class Evidence(NamedTuple):
-    """What a rule chooses by. It must pick one of `steps`."""
+    """What a rule chooses by. It must pick one of `steps`. `tolerance` is a share, not points."""
 
     trace: Trace
     steps: Ints
     folds: Folds
+    tolerance: float | None = None
+
+    def down_to(self, check: Check, is_fine: Mask) -> Ints:
+        """The steps that keep at least the smallest share that is fine, or else the first step."""
+        sizes, share = self.trace.sizes, check.shares[np.flatnonzero(is_fine)[-1]]
+        return self.steps[sizes[self.steps] >= min(round(share * sizes[0]), sizes[self.steps[0]])]
 
 
 def _near_the_best(evidence: Evidence, errors: int) -> StopChoice:
@@ -67,16 +49,62 @@ def _near_the_best(evidence: Evidence, errors: int) -> StopChoice:
     return StopChoice(int(evidence.steps[accuracy >= best - slack - _ROUNDING][-1]), (best - slack, best))
 
 
+def _checked(evidence: Evidence) -> StopChoice:
+    """Plain accuracy would hardly notice a rare class being given up, so the balanced one has a veto."""
+    if (check := evidence.folds.check()) is None:
+        return _near_the_best(evidence, errors=0)
+    accuracy, tolerance = check.smooth(check.accuracy), evidence.tolerance
+    best = float(accuracy.max())
+    if tolerance is None:
+        floor = best - max(2 * _A_POINT, _NINE_IN_TEN * float(check.noise(best)))
+        evidence = evidence._replace(steps=_before_a_fall(evidence.trace, evidence.steps))
+    else:
+        floor = accuracy[0] - tolerance
+    slack = 2 * np.maximum(check.balanced_error, max(tolerance or 0, 2.5 * _A_POINT))
+    is_fine = (accuracy >= floor - _ROUNDING) & (check.smooth(check.balanced) >= check.balanced[0] - slack)
+    is_fine[0] = True
+    return StopChoice(int(evidence.down_to(check, is_fine)[-1]), (float(floor), best))
+
+
+def _before_a_fall(trace: Trace, steps: Ints) -> Ints:
+    """The run may collapse where its folds did not. The fewer the rows, the less the folds can vouch for."""
+    plain, slack = trace.plain_accuracy[steps], _A_POINT * min(4, len(trace.reference_rows) / 40)
+    return steps[plain >= np.maximum.accumulate(plain) - slack - _ROUNDING]
+
+
+def _guarded(evidence: Evidence) -> StopChoice:
+    """Near the best, but with no real loss out of fold."""
+    choice, check = _near_the_best(evidence, errors=1), evidence.folds.check()
+    if check is None:
+        return choice
+    is_fine = check.accuracy[0] - check.accuracy <= np.maximum(2 * check.error, _A_POINT) + _ROUNDING
+    return StopChoice(min(choice.step, int(evidence.down_to(check, is_fine)[-1])))
+
+
 def _lowest_loss(evidence: Evidence) -> StopChoice:
     loss = evidence.trace.loss[evidence.steps]
     return StopChoice(int(evidence.steps[loss <= loss.min() + _ROUNDING * max(1, loss.min())][-1]))
 
 
 RULES: dict[str, Callable[[Evidence], StopChoice]] = {
+    "checked": _checked,
+    "guarded": _guarded,
     "one_se": partial(_near_the_best, errors=1),
     "best": partial(_near_the_best, errors=0),
     "loss": _lowest_loss,
 }
+
+
+def rule_for(recipe: Recipe, stop: Stop | None, tolerance: float | None) -> Stop:
+    """The rule in force. A tolerance is judged out of fold, whatever the recipe's own rule."""
+    if tolerance is None:
+        require_stop(stop := recipe.stop if stop is None else stop)
+        return stop
+    if not isinstance(tolerance, Real) or not 0 <= tolerance <= 100:
+        raise InputError(f"The tolerance must be from 0 to 100 points of accuracy, not {tolerance!r}.")
+    if stop not in (None, *WITH_FOLDS):
+        raise InputError(f"The tolerance and the stop rule {stop!r} would each pick a step. Give only one.")
+    return "checked"
 
 
 def require_stop(stop: object) -> None:
@@ -89,22 +117,22 @@ def require_stop(stop: object) -> None:
         )
 
 
-def choose(trace: Trace, stop: Stop | None, folds: Folds) -> StopChoice:
+def choose(trace: Trace, stop: Stop | None, folds: Folds, tolerance: float | None = None) -> StopChoice:
     """The last step that satisfies the rule. It is never empty, and never before the last change by hand."""
     first = max(each.start for each in trace.segments if each.is_step or each.edit is None)
     problem, sizes = trace.segments[-1].base.problem, trace.sizes
-    require_stop(stop := problem.recipe.stop if stop is None else stop)
+    stop = rule_for(problem.recipe, stop, tolerance)
     allowed = (sizes > 0) & (np.arange(len(sizes)) >= first)
     if problem.recipe.keeps_classes:
         allowed[_first_loss_of_a_class(trace, problem.cases.target, first) :] = False
     if problem.recipe.guards_accuracy:
         allowed &= sizes >= min(problem.predictor.fewest_cases(), sizes[first])
-        if isinstance(stop, str):
+        if isinstance(stop, str) and stop != "checked":
             is_fair = _is_fair_trade(trace.measures, first, len(problem.references), problem.accuracy_noise)
             allowed &= is_fair[: len(sizes)]
     steps = np.flatnonzero(allowed)
     if isinstance(stop, str):
-        return RULES[stop](Evidence(trace, steps, folds))
+        return RULES[stop](Evidence(trace, steps, folds, tolerance and tolerance / 100))
     wanted = stop if isinstance(stop, Integral) else max(1, round(stop * sizes[0]))
     return StopChoice(int(steps[sizes[steps] >= min(wanted, sizes[steps[0]])][-1]))
 

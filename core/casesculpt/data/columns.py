@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.files.amounts import BLANKS, Numbers
-from casesculpt.files.cells import text_at
+from casesculpt.files.cells import has_percentages, text_at
 from casesculpt.files.labels import Spellings, identity
 from casesculpt.work import checkpoint
 
@@ -31,6 +32,19 @@ class Column:
     reason: str = ""
 
 
+class Habits(NamedTuple):
+    """What a column of numbers was like, which tells whether another table writes it the same way."""
+
+    has_percentages: bool = False
+    has_text: bool = False
+    looks_like_shares: bool = False
+
+    @classmethod
+    def of(cls, cells: Array, numbers: Numbers) -> "Habits":
+        largest = np.fmax.reduce(np.abs(numbers.values), initial=0)
+        return cls(has_percentages(cells), bool(numbers.odd.any()), bool(0 < largest <= 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Coding:
     """How one column was read: as `labels`, as numbers, or as numbers cut into labelled bins at `edges`."""
@@ -41,6 +55,7 @@ class Coding:
     blanks: frozenset[str] = frozenset()
     by_value: bool = False
     edges: Floats | None = None
+    habits: Habits = Habits()  # noqa: RUF009
 
     @classmethod
     def of_bins(cls, values: Floats, bins: int, decimal: str) -> "Coding":

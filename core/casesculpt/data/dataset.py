@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.finding import locate, read_table
+from casesculpt.data.finding import Source, origin, read_table
 from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.leaks import giveaways
 from casesculpt.data.matching import matched
@@ -231,8 +230,8 @@ class Dataset(Schema):
             "notes": self.notes,
         }
 
-    def read_like(self, other: "Dataset | Table | str | PathLike[str]") -> "Dataset":
-        """Another data set, table or file, read with this one's columns, category codes and classes."""
+    def read_like(self, other: "Dataset | Table | Source") -> "Dataset":
+        """Another data set, table, frame or file, read with this one's columns, categories and classes."""
         model, own = self.as_read, None
         if isinstance(other, Table):
             table, source = other, None
@@ -240,11 +239,8 @@ class Dataset(Schema):
             if other.as_read is model or other.model is model:
                 return other
             table, own, source = other.table, other.options, other.source
-        elif isinstance(other, str | PathLike):
-            # The other file has its own sheets, and may have its own separator and header.
-            table, source = read_table(other, likely_encoding=self.table.encoding), locate(other)
-        else:
-            raise InputError(f"Give a data set from `load`, or a file's path, not a {type(other).__name__}.")
+        else:  # Another file has its own sheets, and may have its own separator and header.
+            table, source = read_table(other, likely_encoding=self.table.encoding), origin(other)
         schema, values, codes, notes = matched(model, table, own)
         first = model if model.model is None else model.model
         return type(self)(

@@ -4,17 +4,12 @@ from itertools import islice
 
 import numpy as np
 
-from casesculpt.arrays import Array
 from casesculpt.data.columns import first_of
 from casesculpt.data.contents import MOST_CODES, Contents
 from casesculpt.files.amounts import parse_either
-from casesculpt.files.cells import spread, unpack
+from casesculpt.files.cells import has_percentages, spread, unpack
 
 _SAMPLE = 60
-
-
-def has_percentages(cells: Array) -> bool:
-    return cells.dtype.kind == "S" and b"%" in cells.tobytes()
 
 
 def mixed_percentages(column: Contents, first_row: int) -> str:

@@ -14,12 +14,23 @@ from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES, find_built_in
 from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, holidays, mislabel
 from casesculpt.errors import InputError
+from casesculpt.files.frames import table_of
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.reading import chunks_of, read_file
 from casesculpt.files.table import Table
 
-Source = str | os.PathLike[str]
+Source = Any
+"""A path, a built-in name, or a frame."""
 _SCIKIT_LEARN = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis", "digits": "digit"}
+
+
+def is_named(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def origin(source: Source) -> str | None:
+    """Where a script would find it again."""
+    return locate(source) if is_named(source) else None
 
 
 def locate(source: Source) -> str:
@@ -41,10 +52,12 @@ def locate(source: Source) -> str:
 def read_table(
     source: Source, options: ImportOptions | None = None, likely_encoding: str | None = None, **controls: Any
 ) -> Table:
-    place = locate(source)
+    place = origin(source) or "A frame"
     allowed = BUILT_IN[place].controls if place in BUILT_IN else {}
     if unknown := [name for name in controls if name not in allowed]:
         raise InputError(f"{Path(place).name} has no option {unknown[0]!r}.")
+    if not is_named(source):
+        return table_of(source)
     if place in BUILT_IN:
         return _built_in_table(place, controls)
     return read_file(place, options or ImportOptions(), likely_encoding)
@@ -53,7 +66,7 @@ def read_table(
 def read_chunks(
     source: Source | BinaryIO, options: ImportOptions | None = None, rows: int = 20_000
 ) -> Iterator[Table]:
-    place = locate(source) if isinstance(source, str | os.PathLike) else source
+    place = origin(source) or source
     if isinstance(place, str) and place in BUILT_IN:
         return iter([replace(read_table(place), streamed=True)])
     return chunks_of(place, options or ImportOptions(), rows)

@@ -1,11 +1,12 @@
 """Turn a table and the user's options into a data set, saying what was decided."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
 from casesculpt.arrays import Ints
-from casesculpt.data.columns import Coding, Column, as_values, infinity_in, oddity_in, stack
+from casesculpt.data.columns import Coding, Column, Habits, as_values, infinity_in, oddity_in, stack
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
@@ -61,7 +62,7 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
         elif role == "group":
             groups = join_groups(groups, column.labels.codes)
         elif role == "feature" and column.numbers:
-            codings[name] = Coding(column.decimal)
+            codings[name] = Coding(column.decimal, habits=Habits.of(column.cells, column.numbers))
             features.append(column.numbers.values)
             problems += [column.doubt, infinity_in(name, column.cells, column.numbers, table.first_row)]
             problems.append(mixed_percentages(column, table.first_row))
@@ -143,9 +144,10 @@ def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
         numbers = column.numbers or read_numbers(column.cells, column.decimal, column.options.missing)
         if (column.numbers or not numbers.odd.any()) and np.isfinite(numbers.values).any():
             coding = Coding.of_bins(numbers.values, bins, column.decimal)
-            return coding, coding.bin_of(numbers.values)
+            return replace(coding, habits=Habits.of(column.cells, numbers)), coding.bin_of(numbers.values)
     if is_continuous(column):
-        return Coding(column.decimal), np.full(len(column.cells), -1, np.int64)
+        habits = Habits.of(column.cells, column.numbers) if column.numbers else Habits()
+        return Coding(column.decimal, habits=habits), np.full(len(column.cells), -1, np.int64)
     return _as_labels(column), column.labels.codes
 
 

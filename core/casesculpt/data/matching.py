@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.columns import as_values, first_of, infinity_in, oddity_in, stack
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.columns import Habits, as_values, first_of, infinity_in, oddity_in, stack
 from casesculpt.data.contents import ODD_SHARE
-from casesculpt.data.doubts import has_percentages
 from casesculpt.data.guessing import REASONS
 from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
@@ -16,13 +15,17 @@ from casesculpt.files.cells import pack
 from casesculpt.files.labels import Spellings
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table, loosely, numbered
+from casesculpt.words import listed
 from casesculpt.work import checkpoint
 
 
-def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Schema, Floats, Ints, list[str]]:
+def matched(
+    model: Schema, table: Table, own: ImportOptions | None, with_class: bool = True
+) -> tuple[Schema, Floats, Ints, list[str]]:
     """Its schema, values, class codes and notes. Its `own` options decide missing cells and decimals."""
     table = _widened(table, model)
-    places = _match(model, table)
+    whose = model.name if with_class else "the model"
+    places = _match(model, table, whose)
     own = own or ImportOptions()
     missing = (*model.options.missing, *table.blanks, *own.missing)
     columns, features, notes = [], [], list(table.notes)
@@ -38,7 +41,7 @@ def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Sch
         values: Floats = np.empty(0)
         if table.streamed and column.reason == REASONS["empty"]:
             _require_still_empty(model, name, table, index)
-        if column.role in ("feature", "class"):
+        if column.role == "feature" or (column.role == "class" and with_class):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
                 numbers = _numbers(model, name, table, index, missing, own.decimal)
@@ -50,7 +53,7 @@ def matched(model: Schema, table: Table, own: ImportOptions | None) -> tuple[Sch
                 found, labels = with_blanks.recode(table.cells[index], hashed)
                 values, codings[name] = as_values(found), replace(coding, labels=labels)
                 if new := labels[len(coding.labels) :]:
-                    notes.append(f"{name} has labels that {model.name} lacks: {', '.join(new[:10])}.")
+                    notes.append(f"{name} has labels that {whose} lacks: {', '.join(new[:10])}.")
             if column.role == "feature":
                 features.append(values)
             else:
@@ -81,16 +84,16 @@ def _numbers(
     numbers = read_numbers(cells, marks if len(marks) == 1 else model.codings[name].decimal, missing)
     if message := infinity_in(name, cells, numbers, table.first_row):
         raise InputError(f"{table.name}: {message}")
-    if has_percentages(cells) != has_percentages(_cells_of(model, name)):
-        bare = _numbers_of(model, name).values if has_percentages(cells) else numbers.values
-        if 0 < np.abs(np.nan_to_num(bare)).max(initial=0) <= 1:
-            raise InputError(
-                f"{table.name}: column {name} changes between percentages and shares such as 0.5, from the "
-                f"rows of {model.name} read first. Write them all the same way, or ignore the column."
-            )
+    theirs, ours = model.codings[name].habits, Habits.of(cells, numbers)
+    bare = theirs if ours.has_percentages else ours
+    if ours.has_percentages != theirs.has_percentages and bare.looks_like_shares:
+        raise InputError(
+            f"{table.name}: column {name} changes between percentages and shares such as 0.5, from the "
+            f"rows of {model.name} read first. Write them all the same way, or ignore the column."
+        )
     # A few slips in a file count as missing; more mean another kind of data. A stream names its first.
     tolerated = 0 if table.streamed or len(table) <= 5 else max(1, ODD_SHARE * len(table))
-    if numbers.odd.sum() > tolerated and not _numbers_of(model, name).odd.any():
+    if numbers.odd.sum() > tolerated and not theirs.has_text:
         raise InputError(
             f"{table.name}: {first_of(name, cells, numbers.odd, table.first_row)}, is not a number. "
             "Correct it, count it as missing (--missing TEXT), or read the column as categories "
@@ -111,15 +114,7 @@ def _require_still_empty(model: Schema, name: str, table: Table, index: int) -> 
         )
 
 
-def _cells_of(model: Schema, name: str) -> Array:
-    return next(model.table.cells[column.index] for column in model.columns if column.name == name)
-
-
-def _numbers_of(model: Schema, name: str) -> Numbers:
-    return read_numbers(_cells_of(model, name), model.codings[name].decimal, model.options.missing)
-
-
-def _match(model: Schema, table: Table) -> dict[str, int]:
+def _match(model: Schema, table: Table, whose: str) -> dict[str, int]:
     """Where each of the model's columns is in `table`. Only the features must be there."""
     features = [column for column in model.columns if column.role == "feature"]
     if table.first_feature is not None and model.table.first_feature is not None:
@@ -131,7 +126,7 @@ def _match(model: Schema, table: Table) -> dict[str, int]:
         names = [column.name for column in model.columns]
         found = {name: exact.get(name, loose.get(loosely(name))) for name in names}
         if absent := [column.name for column in features if found[column.name] is None]:
-            raise InputError(f"{table.name} lacks columns that {model.name} has: {', '.join(absent[:10])}.")
+            raise InputError(f"{table.name} lacks columns that {whose} has: {listed(absent)}.")
         return {name: index for name, index in found.items() if index is not None}
 
     ordered = sorted(model.columns, key=lambda column: column.index)
@@ -141,6 +136,6 @@ def _match(model: Schema, table: Table) -> dict[str, int]:
         if len(layout) == len(table.headers):
             return {column.name: index for index, column in enumerate(layout)}
     raise InputError(
-        f"{table.name} has {len(table.headers)} columns and {model.name} has {len(ordered)}. "
+        f"{table.name} has {len(table.headers)} columns and {whose} has {len(ordered)}. "
         "With no header to match them by, they must be the same, with or without the class."
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casesculpt.arrays import Mask
+from casesculpt.arrays import Array, Mask
 from casesculpt.data.columns import Coding, Column
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table
@@ -38,3 +38,14 @@ class Schema:
     @cached_property
     def categorical(self) -> Mask:
         return np.array([labels is not None for labels in self.categories], bool)
+
+    def typed(self, labels: Array) -> Array:
+        """Class labels in the type that a frame gave them. A file's are text."""
+        places = [column.index for column in self.columns if column.role == "class"]
+        native = self.table.natives.get(places[0]) if places else None
+        try:
+            if native == "bool" and {*labels.tolist()} <= {"TRUE", "FALSE"}:
+                return labels == "TRUE"
+            return labels.astype(native) if native in ("int", "float") else labels
+        except (ValueError, OverflowError):  # Bins, or a class that was added by hand.
+            return labels

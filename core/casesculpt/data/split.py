@@ -4,6 +4,8 @@ import numpy as np
 
 from casesculpt.arrays import Ints, Mask
 
+FOLDS = 5
+
 
 def stratified(y: Ints, size: int, seed: int, leave_one: bool = False) -> Mask:
     """Choose `size` rows with the classes in proportion.
@@ -49,11 +51,13 @@ def held_out(y: Ints, share: float, seed: int, groups: Ints | None = None) -> Ma
     return chosen[groups]
 
 
-def fold_numbers(y: Ints, count: int, seed: int, groups: Ints | None = None) -> Ints:
-    """The fold, from 0, in which each row is held out. A group stays in one."""
-    folds = np.full(len(y), count - 1)
-    for fold in range(count - 1):
-        left = np.flatnonzero(folds == count - 1)
-        held = held_out(y[left], 1 / (count - fold), seed, None if groups is None else groups[left])
-        folds[left[held]] = fold
-    return folds
+def folds_holding(y: Ints, rows: int, seed: int, groups: Ints | None = None) -> list[Mask]:
+    """The rows held out by each of five folds, or by as few as hold this many. A group stays in one."""
+    folds, left = list[Mask](), np.arange(len(y))
+    for remaining in range(FOLDS, 0, -1):
+        if len(y) - len(left) < rows and len(left):
+            kin = None if groups is None else groups[left]
+            held = held_out(y[left], 1 / remaining, seed, kin) if remaining > 1 else np.ones(len(left), bool)
+            folds.append(np.isin(np.arange(len(y)), left[held]))
+            left = left[~held]
+    return [fold for fold in folds if 0 < fold.sum() <= len(y) / 2]

@@ -4,21 +4,22 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from casesculpt.choices import DISTANCES
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.selectors.registry import SELECTORS
-from casesculpt.space.registry import SPACES
 
 ENERGY_COMPRESS, CONTROL = "ec", "random"
+SAME_SIZE = (CONTROL, "medoids")
+"""The rivals that keep as many cases as EnergyCompress did."""
 MOST_SPLITS = 1000
 TABLES = {
     "table3": "Table 3: selectors",
     "table4": "Table 4: accuracy",
     "matrix": "Figure 2: matrix",
     "matrix_tests": "Figure 2: tests",
+    "learning": "Similarity and compression",
     "upper_bound": "Upper bound",
     "data_sets": "Each data set",
     "runs": "Every run",
@@ -77,6 +78,7 @@ class Design:
         splits, seed: The number of splits of each data set, and the first one's seed.
         sample: At most this many training rows. The paper's protocol has its own sizes.
         recipe, stop, k, scaling, distance, weights, similarity: As in `Settings`.
+        learning: Run everything both with and without a learnt similarity, for the "learning" table.
     Example:
         >>> Design("everyday").splits
         20
@@ -94,7 +96,8 @@ class Design:
     scaling: str = "standard"
     distance: str = "euclidean"
     weights: tuple[float, ...] | None = None
-    similarity: str = "given"
+    similarity: str | None = None
+    learning: bool = False
 
     def __post_init__(self) -> None:
         require_choice("protocol", self.protocol, PROTOCOLS)
@@ -117,13 +120,18 @@ class Design:
     def selectors(self) -> tuple[str, ...]:
         return (ENERGY_COMPRESS, *self.rivals)
 
+    @property
+    def similarity_text(self) -> str:
+        each = (self.settings(name) for name in self.predictors)
+        return ", or ".join(dict.fromkeys(it.distance_text(it.space.similarity) for it in each))
+
     def cells(self, data_sets: int) -> list[Cell]:
         return [Cell(*each) for each in product(range(data_sets), range(self.splits), self.predictors)]
 
     def settings(self, predictor: str, split: int = 0) -> Settings:
         sample = self.sample
         if self.protocol == "everyday" and sample is None:
-            sample = _EVERYDAY_CASES_FOR_KNN if predictor in TAKE_K else _EVERYDAY_CASES
+            sample = _EVERYDAY_CASES_FOR_KNN if predictor in (*TAKE_K, "vote") else _EVERYDAY_CASES
         return Settings(
             predictor=predictor, k=self.k, recipe=self.recipe, stop=self.stop, seed=self.seed + split,
             scaling=self.scaling, distance=self.distance, weights=self.weights, similarity=self.similarity,
@@ -136,14 +144,6 @@ FIGURE_ONE = tuple(
     for name in (*_ENERGY_PREDICTORS, "svm-rbf")
 )
 """The paper's Figure 1: all of Iris, unscaled, as its own reference set."""
-
-
-def similarity_text(settings: Settings) -> str:
-    scaled = {"range": ", scaled by range", "robust": ", scaled by quartiles", "none": ", unscaled"}
-    is_implied = settings.distance == "gower" or settings.scaling == "standard"
-    scaling = "" if is_implied else scaled[settings.scaling]
-    given = f"{DISTANCES[settings.distance]} distance{scaling}{', weighted' if settings.weights else ''}"
-    return given if settings.similarity == "given" else SPACES[settings.similarity].label
 
 
 def selector_label(name: str) -> str:

@@ -8,7 +8,7 @@ from casesculpt.compress.runs import Run, prepare
 from casesculpt.compress.settings import Settings
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
-from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS
+from casesculpt.experiments.design import ENERGY_COMPRESS, SAME_SIZE
 from casesculpt.experiments.trials import merits, selected
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points, agreement, agreement_rows
 from casesculpt.maps.opening import quick_view
@@ -66,7 +66,7 @@ def gallery(
         for selector in ("", *selectors)
     ]
     yield Gallery(first, projection, tuple(panels))
-    needs_run, grids = [panel.selector in (ENERGY_COMPRESS, CONTROL) for panel in panels], {}
+    needs_run, grids = [panel.selector in (ENERGY_COMPRESS, *SAME_SIZE) for panel in panels], {}
     for done, place in enumerate(sorted(range(len(panels)), key=needs_run.__getitem__)):
         checkpoint("Drawing the maps", done / len(panels))
         panel = panels[place]

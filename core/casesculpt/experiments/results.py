@@ -14,7 +14,7 @@ from casesculpt import words
 from casesculpt.arrays import Floats
 from casesculpt.compress.runs import Run
 from casesculpt.data.sources import Sources
-from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label, similarity_text
+from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label
 from casesculpt.experiments.gathering import Data, gather
 from casesculpt.experiments.grid import run_grid
 from casesculpt.experiments.trials import Failure, Trial, prepared
@@ -75,7 +75,7 @@ class Results:
         parts = [sets, splits, protocols.get(design.protocol, "a quarter held out")]
         if design.sample and design.protocol != "paper":
             parts.append(f"samples of {design.sample:,}")
-        parts += [f"{design.recipe} recipe", similarity_text(design.settings(design.predictors[0]))]
+        parts += [f"{design.recipe} recipe", design.similarity_text]
         if design.stop:
             parts.append(f"stop: {design.stop}")
         return " · ".join(parts)
@@ -154,7 +154,7 @@ def paired_p(differences: Sequence[float]) -> float:
         return math.nan
     mean, error = abs(np.mean(differences)), np.std(differences, ddof=1) / math.sqrt(len(differences))
     if error < _ROUNDING:
-        return float(mean < _ROUNDING)
+        return 1.0 if mean < _ROUNDING else 0.5 ** (len(differences) - 1)  # All alike: the sign test's.
     return float(2 * stdtr(len(differences) - 1, -mean / error))
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, predictor_label, selector_label
@@ -102,6 +103,39 @@ def transfer_tests(results: Results) -> Sheet:
     return Sheet("Figure 2: paired tests", note, *_transfer(results, "p", p_value))
 
 
+def learning_table(results: Results) -> Sheet:
+    def row(name: str, trials: list[Trial], place: int, learnt: str, compressed: str) -> Row:
+        def gained(trial: Trial) -> float:
+            return trial.learning[place].accuracy - trial.learning[0].accuracy
+
+        values = {"predictor": predictor_label(name), "similarity": learnt, "cases": compressed}
+        figures = {
+            "gain": spread(trials, gained).mean,
+            "p": paired_p([*map(gained, trials)] if place else []),
+        }
+        for key, part in (("after", "accuracy"), ("balanced", "balanced"), ("kept", "kept")):
+            figures[key] = spread(
+                trials, partial(lambda part, t: getattr(t.learning[place], part), part)
+            ).mean
+        return Row({**values, **figures, "runs": len(trials)}, None, stands_out=place == 3)
+
+    rows = [
+        row(name, trials, place, *choices)
+        for name in results.design.predictors
+        if (trials := [trial for trial in results.of(name) if trial.learning])
+        for place, choices in enumerate(product(("As given", "Learnt"), ("All", "Compressed")))
+    ]
+    columns = (
+        _PREDICTOR, SheetColumn("similarity", "Similarity"), SheetColumn("cases", "Cases"),
+        SheetColumn("after", "Accuracy", "share", "On the test rows."),
+        SheetColumn("gain", "Gain", "points", "Over all cases with the similarity as given."),
+        SheetColumn("balanced", "Balanced", "share", _BALANCED), _KEPT,
+        SheetColumn("p", "p, vs neither", "p", "Paired t-test against the first row."), _RUNS,
+    )  # fmt: skip
+    note = "Held-out accuracy with each off and on. The similarity is learnt from all the training rows."
+    return Sheet("Similarity learning and compression: do they add up?", note, columns, rows)
+
+
 def _best_gain(curve: str, trial: Trial) -> float:
     return float(trial.curves[curve].accuracy.max()) - trial.before.accuracy
 
@@ -166,7 +200,8 @@ def runs_table(results: Results) -> Sheet:
 
 _MAKERS = {
     "table3": selectors_table, "table4": accuracy_table, "matrix": transfer_table,
-    "matrix_tests": transfer_tests, "upper_bound": bounds_table, "data_sets": data_table, "runs": runs_table,
+    "matrix_tests": transfer_tests, "learning": learning_table, "upper_bound": bounds_table,
+    "data_sets": data_table, "runs": runs_table,
 }  # fmt: skip
 
 

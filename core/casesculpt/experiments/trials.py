@@ -13,10 +13,11 @@ from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError, TooLarge
-from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, Cell, Design
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, SAME_SIZE, Cell, Design
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
 from casesculpt.selectors.registry import make_selector
+from casesculpt.space.registry import AUTO
 from casesculpt.work import Cancelled, checkpoint
 
 _MOST_STEPS_TESTED = 600
@@ -47,7 +48,8 @@ class SizeCurve(NamedTuple):
 class Trial:
     """`after` goes by selector, and `curves` has EnergyCompress's and random deletion's.
 
-    `transfer` is each predictor's accuracy on the cases that this cell's predictor kept.
+    `transfer` is each predictor's accuracy on the cases that this cell's predictor kept. `learning` has the
+    scores before and after compression, with the similarity as given and then learnt.
     """
 
     cell: Cell
@@ -57,6 +59,7 @@ class Trial:
     after: dict[str, Score]
     curves: dict[str, SizeCurve]
     transfer: dict[str, float]
+    learning: tuple[Score, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -83,10 +86,10 @@ def prepared(sources: Sources, design: Design, cell: Cell) -> Run:
 
 
 def selected(run: Run, selector: str) -> Mask:
-    """Which training rows a selector keeps of the run's CB0. The control needs the run to be finished."""
+    """Which training rows a selector keeps of the run's CB0. Some need the run to be finished."""
     if selector == ENERGY_COMPRESS:
         return run.trace.alive(run.step)
-    cases, size = run.problem.cases, len(run.kept()) if selector == CONTROL else None
+    cases, size = run.problem.cases, len(run.kept()) if selector in SAME_SIZE else None
     rival = make_selector(selector, distance=run.space.distance, random_state=run.settings.seed, size=size)
     # The rivals break ties by position, so they get the cases and classes in the run's order of precedence.
     kept, order = cases.initial.copy(), cases.ranks.argsort()
@@ -140,7 +143,21 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
         for name, bases in orders.items()
     }
     before = _score(run, predictor, initial)
-    return Trial(cell, len(run.cases), len(run.test), before, after, curves, transfer)
+    learning = _off_and_on(run) if design.learning else ()
+    return Trial(cell, len(run.cases), len(run.test), before, after, curves, transfer, learning)
+
+
+def _off_and_on(run: Run) -> tuple[Score, ...]:
+    was_given = run.settings.space.similarity == "given"
+    other = prepare(run.sources, replace(run.settings, similarity=AUTO if was_given else "given"), run.split)
+    if other.problem.predictor.refits:
+        other.problem.predictor.set_params(n_jobs=1)
+    both = (run, other.finish()) if was_given else (other.finish(), run)
+    return tuple(
+        _score(each, each.problem.predictor, each.trace.alive(step))
+        for each in both
+        for step in (0, each.step)
+    )
 
 
 def merits(run: Run, predictor: Predictor, kept: Mask, rows: Ints) -> Mask:

@@ -1,6 +1,7 @@
-"""The container of a workspace: a zip of plain JSON and arrays, with no pickle. See docs/workspaces.md."""
+"""The container of a workspace or a model: a zip of plain JSON and arrays, with no pickle."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,13 +18,12 @@ from casesculpt.errors import InputError
 from casesculpt.files.cells import holds_numbers
 from casesculpt.files.limits import MAX_BYTES, require_shape
 from casesculpt.files.options import ROLES, TYPES
-from casesculpt.files.recognising import WORKSPACE_INDEX
+from casesculpt.files.recognising import WORKSPACE, OwnFormat
 from casesculpt.files.table import Table
 from casesculpt.files.writing import Destination, replacing
 from casesculpt.work import checkpoint
 
-FORMAT = 2
-_BY_COLUMN = ("types", "roles", "levels")
+_BY_COLUMN = ("types", "roles", "levels", "natives")
 _DAMAGE = (
     BadZipFile, zlib.error, OSError, EOFError, ArithmeticError, AttributeError, LookupError, TypeError,
     ValueError, RuntimeError,
@@ -47,6 +47,7 @@ class _Head(BaseModel):
     separator: str | None
     notes: tuple[str, ...]
     levels: list[list[str] | None] = []
+    natives: list[Literal["int", "float", "bool"] | None] = []
     blanks: tuple[str, ...] = ()
     first_feature: Literal[0, 1] | None = None
     cell_types: list[str] = []
@@ -76,12 +77,12 @@ class _Head(BaseModel):
         return Table(cells=cells, **details)
 
 
-def write_archive(contents: Archive, path: Destination) -> None:
+def write_archive(contents: Archive, path: Destination, kind: OwnFormat = WORKSPACE) -> None:
     heads = {role: _Head.of(table) for role, table in contents.tables.items()}
-    index = {"format": FORMAT, "tables": heads, **contents.facts}
+    index = {"format": kind.version, "tables": heads, **contents.facts}
     arrays = dict(contents.arrays)
     with replacing(path) as temporary, ZipFile(temporary, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-        archive.writestr(WORKSPACE_INDEX, TypeAdapter(dict[str, Any]).dump_json(index))
+        archive.writestr(kind.member, TypeAdapter(dict[str, Any]).dump_json(index))
         for role, table in contents.tables.items():
             arrays |= {f"{role}/{column}": table.cells[column] for column in heads[role].number_columns}
             texts = table.select(heads[role].text_columns)
@@ -97,15 +98,15 @@ def write_archive(contents: Archive, path: Destination) -> None:
 
 
 @contextmanager
-def reading_archive(path: Destination) -> Iterator[Archive]:
+def reading_archive(path: Destination, kind: OwnFormat = WORKSPACE) -> Iterator[Archive]:
     """Whatever shows the file to be damaged, here or in the caller's block, becomes one message."""
     name = Path(path).name
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(os.path.expanduser(path)) as archive:
             if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:
                 raise InputError(f"It holds more than {2 * MAX_BYTES:,} bytes, which is the limit.")
-            index = json.loads(archive.read(WORKSPACE_INDEX))
-            if (version := index["format"]) > FORMAT:
+            index = json.loads(archive.read(kind.member))
+            if (version := index["format"]) > kind.version:
                 raise InputError(
                     f"It was saved by a newer CaseSculpt, in format {version}. Update to open it."
                 )
@@ -119,7 +120,7 @@ def reading_archive(path: Destination) -> Iterator[Archive]:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except _DAMAGE as error:
-        raise InputError(f"{name} is damaged, or is not a CaseSculpt workspace.") from error
+        raise InputError(f"{name} is damaged, or is not a CaseSculpt {kind.noun}.") from error
 
 
 def _read_table(archive: ZipFile, role: str, head: _Head, arrays: dict[str, Array]) -> Table:

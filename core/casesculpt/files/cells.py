@@ -77,10 +77,19 @@ def spell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(value).removesuffix(".0") if value == value else ""
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return str(value).replace("\0", "")
+
+
+def typed_cells(values: Sequence[object]) -> tuple[Array, Array]:
+    """The cells and letters of Python's own values."""
+    values = ["" if value is None else value for value in values]
+    letters = [
+        next((LETTERS[kind] for kind in type(each).__mro__ if kind in LETTERS), TEXT) for each in values
+    ]
+    return pack([spell(value) for value in values]), np.array(letters, "S1")
 
 
 def value_of(text: str, letter: bytes) -> object:
@@ -98,3 +107,7 @@ def value_of(text: str, letter: bytes) -> object:
     except (ValueError, OverflowError):
         return text
     return text == "TRUE" if letter == BOOLEAN else text
+
+
+def has_percentages(cells: Array) -> bool:
+    return cells.dtype.kind == "S" and b"%" in cells.tobytes()

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 
 from casesculpt.arrays import Array
 from casesculpt.errors import InputError
-from casesculpt.files.cells import LETTERS, NUMBER, TEXT, pack, spell
+from casesculpt.files.cells import NUMBER, pack, typed_cells
 from casesculpt.files.limits import require_bytes, require_shape
 from casesculpt.files.table import PANDAS_INDEX, Table
 from casesculpt.work import checkpoint
@@ -38,8 +38,4 @@ def _cells(column: pa.ChunkedArray) -> tuple[Array, Array]:
     if _is_numeric(column):  # Arrow spells a number with the fewest digits that give it back.
         texts = column.cast(pa.string()).fill_null("").to_pylist()
         return pack(texts), np.full(len(column), NUMBER)
-    values = ["" if value is None else value for value in column.to_pylist()]
-    letters = [
-        next((LETTERS[kind] for kind in type(value).__mro__ if kind in LETTERS), TEXT) for value in values
-    ]
-    return pack([spell(value) for value in values]), np.array(letters, "S1")
+    return typed_cells(column.to_pylist())

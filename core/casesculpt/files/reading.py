@@ -18,7 +18,7 @@ from casesculpt.files.libsvm import is_libsvm, read_libsvm
 from casesculpt.files.limits import require_bytes, require_shape
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.orange import orange_dialect, read_orange
-from casesculpt.files.recognising import is_workspace
+from casesculpt.files.recognising import MODEL, is_workspace
 from casesculpt.files.table import Table
 from casesculpt.files.text import BLOCK, Text
 from casesculpt.files.trimming import LONGEST_FOOTER, without_footer, without_padding
@@ -31,6 +31,8 @@ _DEEPEST_PACKING = 3
 
 def read_file(place: str, options: ImportOptions, likely_encoding: str | None = None) -> Table:
     name = Path(place).name
+    if MODEL.holds(place):
+        raise InputError(f"{name} is a model, not a table. Use it with casesculpt predict, or load_model.")
     if is_workspace(place):
         raise InputError(f"{name} is a workspace, not a table. Open it in the window, or render it.")
     with _opened(place) as stream:

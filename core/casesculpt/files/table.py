@@ -44,6 +44,8 @@ class Table:
     cell_types: list[Array] = field(default_factory=list)
     """If the format has them, a letter for each cell; see `cells.LETTERS`."""
     encoding: str | None = None
+    natives: dict[int, str] = field(default_factory=dict)
+    """For a frame's columns that are not text: "int", "float" or "bool"."""
 
     @classmethod
     def from_rows(
@@ -127,13 +129,18 @@ class Table:
 
     def select(self, columns: Sequence[int]) -> Self:
         """Only these columns, by index."""
+
+        def moved(declared: dict[int, Any]) -> dict[int, Any]:
+            return {new: declared[old] for new, old in enumerate(columns) if old in declared}
+
         return replace(
             self,
             headers=[self.headers[index] for index in columns],
             cells=[self.cells[index] for index in columns],
-            types={new: self.types[old] for new, old in enumerate(columns) if old in self.types},
-            roles={new: self.roles[old] for new, old in enumerate(columns) if old in self.roles},
-            levels={new: self.levels[old] for new, old in enumerate(columns) if old in self.levels},
+            types=moved(self.types),
+            roles=moved(self.roles),
+            levels=moved(self.levels),
+            natives=moved(self.natives),
             cell_types=[self.cell_types[index] for index in columns if self.cell_types],
         )
 

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.predictors.base import NO_OWN_ROW, Predictor, State
 from casesculpt.space.distance import Distance
+from casesculpt.space.tabulated import DistanceChoice
 from casesculpt.work import checkpoint, in_parallel
 
 _WEIGHTS_AT_ONCE = 250_000
@@ -140,7 +141,8 @@ class AnalogicalProportions(Predictor):
     """Votes of the triples that make the query the fourth corner of a parallelogram.
 
     Parameters:
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        distance: a name, or a fitted `Distance`.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
@@ -153,7 +155,8 @@ class AnalogicalProportions(Predictor):
     max_cases = 150
     title = "Analogical proportions"
 
-    distance: str | Distance = "euclidean"
+    distance: DistanceChoice = "euclidean"
+    similarity: str = "given"
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         if not scaled:

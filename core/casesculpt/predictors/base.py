@@ -2,22 +2,30 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.data.kinship import find_copies
 from casesculpt.data.target import Classes
-from casesculpt.errors import TooLarge
+from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.scoring import Scoring, losses, signatures
+from casesculpt.space.base import Space
 from casesculpt.space.distance import Distance
+from casesculpt.space.examples import Examples
+from casesculpt.space.fitting import learn
+from casesculpt.space.registry import AUTO
+from casesculpt.space.tabulated import PRECOMPUTED, DistanceChoice, TabulatedDistance, is_tabulated
 from casesculpt.validation import checked_cases, checked_rows
 
 NO_OWN_ROW = -1
 _PAIRS_AT_ONCE = 20_000_000
+_SOFTNESS = 0.05  # The recipe's margin for gaps that have no bound.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +93,19 @@ class State(ABC):
     def energies(self) -> Array:
         """(queries, classes), exactly as defined."""
         return self.scores()
+
+    def probabilities(self) -> Floats:
+        scaled = self.scaled(scores := self.scores(), True)
+        if self.predictor.gives_shares:
+            shares = np.maximum(
+                -scaled + (1 + scaled.sum(axis=1, keepdims=True)).round(9) / scaled.shape[1], 0
+            )
+        else:
+            shares = np.exp((scaled.min(axis=1, keepdims=True) - scaled) / _SOFTNESS)
+        # The class that wins a tie must also be the likeliest.
+        rows, won = np.arange(len(shares)), self.cases.target.answers(scores)
+        shares[rows, won] += 1e-12 * (shares.argmax(axis=1) != won)
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def copy(self) -> Self:
         """An independent state. Subclasses that change arrays in place must copy those too."""
@@ -160,13 +181,18 @@ def measure(state: State, scoring: Scoring) -> tuple[Ints, float]:
 class Predictor(ClassifierMixin, BaseEstimator, ABC):
     """Gives each class an energy for a situation, and predicts the lowest."""
 
-    distance: str | Distance
+    distance: DistanceChoice
+    similarity: str = "given"
     refits: ClassVar[bool] = False
     """Whether leaving a case out means fitting again."""
     local: ClassVar[bool] = False
     """Whether a query depends on a few cases only, so that any number of reference cases is cheap."""
     gives_shares: ClassVar[bool] = True
     """Whether scaled scores are vote shares or probabilities, so that gaps lie within ±1."""
+    graded: ClassVar[bool] = False
+    """Whether one case can hold a neighbourhood, and every case near it counts a little."""
+    fixes: ClassVar[tuple[str, ...]] = ()
+    """The attributes that are fitted on CB0."""
     state_type: ClassVar[Any]
     appraiser_type: ClassVar[type[Appraiser]] = Appraiser
 
@@ -197,14 +223,45 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = checked_cases(self, X, y)
-        distance = Distance.of(self.distance, X)
-        return self.fit_cases(Cases(X, Classes.of(y), distance, np.ones(len(X), bool), np.arange(len(X))))
+        target = Classes.of(y)
+        distance = self.space_for(Examples(X, target, self.copies_in(X))).distance
+        return self.fit_cases(Cases(X, target, distance, np.ones(len(X), bool), np.arange(len(X))))
+
+    def copies_in(self, X: Floats) -> Ints | None:
+        return None if self.similarity == "given" else find_copies(X)
+
+    def space_for(self, examples: Examples) -> Space:
+        """What `distance` and `similarity` ask for."""
+        if not is_tabulated(choice := self.distance):
+            return learn(Space.of_rows(Distance.of(choice, examples.X)), self.similarity, examples)
+        if self.similarity not in ("given", AUTO):
+            raise InputError("A similarity is learnt from features, so it cannot go with your own distance.")
+        return Space.of_rows(
+            choice if isinstance(choice, Distance) else TabulatedDistance.among(examples.X, choice)
+        )
+
+    def measuring(self, distance: DistanceChoice, similarity: str = "given") -> Self:
+        """An unfitted twin, with these in place of its own."""
+        twin = clone(self)
+        twin.distance, twin.similarity = distance, similarity
+        return twin
 
     def fit_cases(self, cases: Cases) -> Self:
         """Fit on encoded cases; their target may name classes that have no case."""
         self._forget()
         self.cases_, self.classes_, self.n_features_in_ = cases, cases.target.labels, cases.X.shape[1]
         return self
+
+    @property
+    def fixed(self) -> dict[str, Array]:
+        """What it took from CB0, and keeps however many cases leave."""
+        return {name: np.asarray(getattr(self, name)) for name in self.fixes}
+
+    def restore(self, cases: Cases, fixed: dict[str, Array]) -> Self:
+        """Fit on these cases, with what an earlier fit had `fixed`."""
+        for name in self.fixes:
+            setattr(self, name, fixed[name].astype(float)[()])
+        return Predictor.fit_cases(self, cases) if self.fixes else self.fit_cases(cases)
 
     def keeping(self, kept: Mask) -> Self:
         """This predictor on some of its cases, with the same classes and whatever CB0 fixed."""
@@ -220,9 +277,20 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         own = np.full(len(queries), NO_OWN_ROW) if own is None else own
         return self.state_type(self, queries, own, self.cases_.initial if alive is None else alive)
 
+    def asked(self, X: Floats) -> Iterator[State]:
+        """States for these queries, a batch at a time, from which no case will leave."""
+        return map(self.state, np.array_split(X, 1 + len(X) * len(self.cases_) // _PAIRS_AT_ONCE))
+
     def energies(self, X: Any) -> Array:
         """(queries, classes)."""
-        return np.concatenate([self.state(batch).energies() for batch in self._batches(self._checked(X))])
+        return np.concatenate([state.energies() for state in self.asked(self._checked(X))])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """(queries, classes). Shares of the vote, or for CoAT and CtCoAT a softmax. Not calibrated."""
+        return self.probabilities(self._checked(X))
+
+    def probabilities(self, X: Floats) -> Floats:
+        return np.concatenate([state.probabilities() for state in self.asked(X)])
 
     def predict(self, X: Any) -> Array:
         answers = self.answers(self._checked(X))
@@ -232,7 +300,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         """Predictions in the target's own form. With no case, every class ties."""
         if not len(X) or not len(self.cases_):
             return self.cases_.target.answers(np.zeros((len(X), self.cases_.n_classes)))
-        return np.concatenate([self.state(batch).predictions() for batch in self._batches(X)])
+        return np.concatenate([state.predictions() for state in self.asked(X)])
 
     def require_size(self, cases: int) -> None:
         if cases > self.max_cases:
@@ -250,9 +318,11 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return checked_rows(self, X)
 
-    def _batches(self, X: Floats) -> list[Floats]:
-        pairs = 0 if self.local else len(X) * len(self.cases_)
-        return np.array_split(X, 1 + pairs // _PAIRS_AT_ONCE)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.distance == PRECOMPUTED
+        return tags
 
     @property
     def cache(self) -> dict[str, Any]:

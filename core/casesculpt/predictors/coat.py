@@ -144,7 +144,8 @@ class CoAT(DensePredictor):
     """Complexity-based analogical transfer (Badra, IJCAI 2020).
 
     Parameters:
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        distance: a name, a fitted `Distance`, "precomputed", or a function of two rows.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:

@@ -146,7 +146,8 @@ class CtCoAT(DensePredictor):
     """Continuous CoAT, which weighs each inversion by how far the similarities differ.
 
     Parameters:
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        distance: a name, a fitted `Distance`, "precomputed", or a function of two rows.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:

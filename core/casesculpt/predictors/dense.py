@@ -12,7 +12,7 @@ from casesculpt.errors import TooLarge
 from casesculpt.jit import inline, lean
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Predictor
 from casesculpt.predictors.scoring import LossShape, loss, signature
-from casesculpt.space.distance import Distance
+from casesculpt.space.tabulated import DistanceChoice
 from casesculpt.work import in_parallel
 
 MAX_TERMS = 600_000_000
@@ -68,7 +68,8 @@ class DensePredictor(Predictor):
     gives_shares = False
     max_cases = 6000
 
-    distance: str | Distance = "euclidean"
+    distance: DistanceChoice = "euclidean"
+    similarity: str = "given"
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(sizes, 1) ** 2 if scaled else np.ones(sizes.shape)

@@ -1,79 +1,34 @@
 """k nearest neighbours: E(t, r) = 1 − votes(r) / n among the min(k, n) nearest."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Self
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.errors import InputError
 from casesculpt.jit import lean
-from casesculpt.predictors.base import Appraiser, Cases, Predictor, State
-from casesculpt.predictors.knn_terms import LISTED, Ballots, Holders, Totals, add_terms, holders_in, replace
-from casesculpt.space.distance import Distance
-from casesculpt.space.neighbours import NeighbourLists
-from casesculpt.space.search import NOBODY, NeighbourIndex
-
-MAX_NEIGHBOURS = 100  # Votes are counted in a byte.
+from casesculpt.predictors.knn_terms import Ballots, add_terms, replace
+from casesculpt.predictors.local import MAX_NEIGHBOURS, LocalAppraiser, LocalPredictor, LocalState
+from casesculpt.space.search import NOBODY
+from casesculpt.space.tabulated import DistanceChoice
 
 
-class VoteState(State):
-    predictor: "KNN"
+class CountState(LocalState):
+    score_type = np.int8
 
-    def __init__(self, predictor: "KNN", queries: Floats, own: Ints, alive: Mask) -> None:
-        super().__init__(predictor, own, alive)
-        k = int(predictor.n_neighbors)
-        if "index" not in predictor.cache:
-            cases = self.cases
-            predictor.cache["index"] = NeighbourIndex(cases.X, cases.distance, cases.ranks, cases.kin)
-        # One more than k: the next one takes the place of a neighbour that leaves.
-        self.lists = NeighbourLists(predictor.cache["index"], queries, own, alive, k + 1, k + 17)
-        self._known: tuple[Mask, Ints] | None = None
-
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.lists = self.lists.copy()
-        return twin
-
-    def move_to(self, alive: Mask) -> None:
-        self.lists.move_to(alive)
-        self.alive = alive.copy()
-
-    def scores(self) -> Ints:
-        if self._known is None or not np.array_equal(self._known[0], self.alive):
-            scores = np.empty((len(self.own), self.cases.n_classes), np.int8)
-            self._known = self.alive.copy(), self._count(np.arange(len(scores)), NOBODY, scores)
-        return self._known[1].copy()
-
-    def scores_without(self, case: int) -> Ints:
-        """Only the queries that list the case vote again, unless its leaving changes k."""
-        lists, is_local = self.lists.cases, self._voters(case) == self._voters(NOBODY)
-        rows = np.flatnonzero(lists == case) // lists.shape[1] if is_local else np.arange(len(lists))
-        return self._count(rows, case, self.scores())
-
-    def _voters(self, left_out: int) -> int:
-        return self.predictor.k_for(int(np.count_nonzero(self.alive)) - (left_out != NOBODY))
-
-    def _count(self, rows: Ints, left_out: int, scores: Ints) -> Ints:
-        lists, k = self.lists, self._voters(left_out)
-        _vote(rows, lists.cases, lists.order, self.alive, self.cases.y, k, int(left_out), scores)
-        return scores
-
-    def energies(self) -> Floats:
-        return 1 + self.scaled(self.scores(), scaled=False)
+    def _count(self, rows: Ints, left_out: int, scores: Array) -> None:
+        lists = self.lists
+        _vote(
+            rows, lists.cases, lists.order, self.alive, self.cases.y, self.voters(left_out), left_out, scores
+        )
 
 
-class VoteAppraiser(Appraiser):
-    """Only a reference case's k nearest sway its votes, so a deletion touches few terms.
+class CountAppraiser(LocalAppraiser):
+    """Terms can be taken back and added again while every gap keeps its unit.
 
-    While every gap keeps its unit, the terms of the touched reference cases are taken back and
-    added again. The raw unit 1/n moves at each step, but with λ·(n − 1) ≥ k no hinge is reached and
+    The raw unit 1/n moves at each step, but with λ·(n − 1) ≥ k no hinge is reached and
     the loss is λ + gap/n: then plain vote gaps are summed and scaled afterwards. The last few
     steps, where neither holds, add all terms afresh.
     """
-
-    state: VoteState
 
     def _begin(self) -> None:
         state, scoring = self.state, self.scoring
@@ -81,10 +36,7 @@ class VoteAppraiser(Appraiser):
         self._size = size = int(state.alive.sum())
         self._k = k = state.predictor.k_for(size)
         self._linear = not scoring.scaled and self._is_steady()
-        self._holders: Holders | None = None
-        self.key[:], self.gap_change[:], self.changed = 0, 0, None
-        self.tally = np.zeros(state.cases.n_classes + 1, np.int64)
-        self._totals = Totals(self.key, self.gap_change, self.tally, np.zeros(2))
+        self._totals = self._clear()
         units, shape = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
         if self._linear:
             units, shape = np.ones(3), (float(k), 0.0, np.inf)
@@ -107,19 +59,12 @@ class VoteAppraiser(Appraiser):
 
     def remove(self, case: int) -> None:
         self._size -= 1
-        lists = self.state.lists
-        if not self._is_steady():
-            self.state.alive = lists.alive
+        if self._is_steady():
+            self._replace(case, replace, self._ballots, self._totals)
+            self._publish()
+        else:
+            self.state.alive = self.state.lists.alive
             super().remove(case)
-            return
-        holders = self._holders = self._holders or holders_in(self._ballots.near, len(self.key))
-        lists.alive[case] = False
-        changed, dry = replace(case, False, lists.cases, holders, self._ballots, self._totals)
-        if dry:
-            lists.top_up(np.sort(holders.work[LISTED, :dry]))
-            changed, _ = replace(case, True, lists.cases, holders, self._ballots, self._totals)
-        self.changed = holders.changed[:changed]
-        self._publish()
 
     def _publish(self) -> None:
         total, offset = self._totals.sums.tolist()
@@ -132,12 +77,13 @@ class VoteAppraiser(Appraiser):
 
 
 @dataclass(eq=False, repr=False)
-class KNN(Predictor):
+class KNN(LocalPredictor):
     """The vote of the `n_neighbors` nearest cases; equal distances go by index.
 
     Parameters:
         n_neighbors: k, from 1 to 100.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        distance: a name, a fitted `Distance`, "precomputed", or a function of two rows.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
@@ -146,35 +92,20 @@ class KNN(Predictor):
         'b'
     """
 
-    local = True
-    state_type, appraiser_type = VoteState, VoteAppraiser
+    state_type, appraiser_type = CountState, CountAppraiser
 
     n_neighbors: int = 7
-    distance: str | Distance = "euclidean"
+    distance: DistanceChoice = "euclidean"
+    similarity: str = "given"
 
     @property
     def max_cases(self) -> int:
         """A million up to k = 7, and beyond that as many as keep the lists the same size."""
-        return 16_000 // (max(self._checked_k(), 7) + 9) * 1000
+        return 16_000 // (max(self.checked_k(), 7) + 9) * 1000
 
     @property
     def title(self) -> str:
         return f"k-NN with k = {self.n_neighbors}"
-
-    def fit_cases(self, cases: Cases) -> Self:
-        self._checked_k()
-        return super().fit_cases(cases)
-
-    def _checked_k(self) -> int:
-        if not isinstance(self.n_neighbors, Integral) or not 1 <= self.n_neighbors <= MAX_NEIGHBOURS:
-            raise InputError(
-                f"k must be a whole number from 1 to {MAX_NEIGHBOURS}, not {self.n_neighbors!r}."
-            )
-        return int(self.n_neighbors)
-
-    def k_for(self, cases: int) -> int:
-        """How many may vote in a case base of this size."""
-        return int(self.n_neighbors)
 
     def fewest_cases(self) -> int:
         return next(cases for cases in range(1, MAX_NEIGHBOURS + 2) if cases > self.k_for(cases))
@@ -184,9 +115,6 @@ class KNN(Predictor):
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(np.minimum(sizes, self.n_neighbors) if scaled else sizes, 1)
-
-    def query_cost(self) -> float:
-        return 1500 + 0.05 * self.cases_.X.size
 
 
 @lean

@@ -14,6 +14,7 @@ from casesculpt.errors import InputError
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
 from casesculpt.space.distance import Distance
+from casesculpt.space.tabulated import DistanceChoice
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +28,7 @@ class Probabilistic(RefittingPredictor):
         distance: a name or a fitted `Distance`, which scales and encodes the rows.
         limit: the largest case base that may be compressed.
         n_jobs: processes for the refits; −1 is one for each core.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:
@@ -35,10 +37,13 @@ class Probabilistic(RefittingPredictor):
         'b'
     """
 
+    fixes = ("full_size_",)
+
     classifier: Any = None
-    distance: str | Distance = "euclidean"
+    distance: DistanceChoice = "euclidean"
     limit: int = 300
     n_jobs: int | None = -1
+    similarity: str = "given"
 
     @property
     def max_cases(self) -> int:
@@ -51,7 +56,7 @@ class Probabilistic(RefittingPredictor):
     def fit_cases(self, cases: Cases) -> Self:
         if not hasattr(self._template(), "predict_proba"):
             raise InputError(f"{self.title} gives no probabilities. Wrap it in CalibratedClassifierCV.")
-        self._full_size = int(cases.initial.sum())
+        self.full_size_ = int(cases.initial.sum())
         return super().fit_cases(cases)
 
     def query_cost(self) -> float:
@@ -77,7 +82,7 @@ class Probabilistic(RefittingPredictor):
                 warnings.simplefilter("ignore", UserWarning)
                 model.fit(vectors, y).predict_proba(vectors[:1])
         except ValueError:
-            if len(y) >= self._full_size:
+            if len(y) >= self.full_size_:
                 raise
             model = None
 

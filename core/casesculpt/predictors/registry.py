@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from casesculpt.predictors.base import Predictor
 
 PREDICTORS = {
+    "vote": Registered(
+        "Weighted vote",
+        "Near cases vote, the nearer the louder. It needs the fewest cases.",
+        "predictors.vote.WeightedVote",
+        similarity="auto",
+    ),
     "knn": Registered("k-NN", "The k nearest cases vote.", "predictors.knn.KNN", takes_k=True),
     "knn-shrinking": Registered(
         "k-NN, shrinking k",
@@ -52,4 +58,4 @@ TAKE_K = tuple(name for name, entry in PREDICTORS.items() if entry.takes_k)
 def make_predictor(name: str, k: int = 7, **offered: Any) -> "Predictor":
     """The predictor takes those of the offered parameters that it has."""
     require_choice("predictor", name, PREDICTORS)
-    return PREDICTORS[name].make(n_neighbors=k, **offered)
+    return PREDICTORS[name].make(**offered, **({"n_neighbors": k} if name in TAKE_K else {}))

@@ -7,13 +7,13 @@ below a sixth of a small table. The kept rows then only work with the smaller k.
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.predictors.knn import KNN, VoteAppraiser
+from casesculpt.predictors.knn import KNN, CountAppraiser
 from casesculpt.predictors.scoring import losses
 
 CASES_A_VOTE = 8
 
 
-class ShrinkingAppraiser(VoteAppraiser):
+class ShrinkingAppraiser(CountAppraiser):
     """At the few steps where a deletion also lowers k, every vote changes, so each candidate is tried."""
 
     def _is_steady(self) -> bool:
@@ -37,7 +37,8 @@ class ShrinkingKNN(KNN):
 
     Parameters:
         n_neighbors: the largest k, from 1 to 100.
-        distance: a name ("euclidean", "manhattan", "cosine" or "gower"), or a fitted `Distance`.
+        distance: a name, a fitted `Distance`, "precomputed", or a function of two rows.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
     Example:

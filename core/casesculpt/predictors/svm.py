@@ -20,7 +20,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import require_choice
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.refitting import RefittingPredictor
-from casesculpt.space.distance import Distance
+from casesculpt.space.tabulated import DistanceChoice
 
 TOLERANCE = 1e-6
 _SLOPES = (0.5, 50.0)
@@ -39,6 +39,7 @@ class SVM(RefittingPredictor):
         C: the penalty on a case inside the margin.
         distance: a name or a fitted `Distance`, which scales and encodes the rows.
         n_jobs: processes for the refits; −1 is one for each core.
+        similarity: "given", or what to learn: "weights", "discriminant" or "auto".
     Attributes:
         classes_, cases_: the sorted class labels, and the encoded case base.
         gamma_: the kernel's coefficient, fixed on the starting case base.
@@ -49,12 +50,13 @@ class SVM(RefittingPredictor):
         'b'
     """
 
-    max_cases = 600
+    max_cases, fixes = 600, ("gamma_", "slopes_")
 
     kernel: str = "rbf"
     C: float = 1.0
-    distance: str | Distance = "euclidean"
+    distance: DistanceChoice = "euclidean"
     n_jobs: int | None = -1
+    similarity: str = "given"
 
     def fit_cases(self, cases: Cases) -> Self:
         require_choice("kernel", self.kernel, ("linear", "poly", "rbf"))

@@ -106,7 +106,7 @@ class Frames:
             ranked=run.train[present[keys.argsort(kind="stable")]],
             predicted=predicted,
             next_row=None if doomed == NO_CASE else int(run.train[doomed]),
-            evaluation=Evaluation.of(run, step, self._before, predicted[run.test]),
+            evaluation=run.evaluation(step, (self._before, predicted[run.test])),
             agreement=agreement(on_map, asked[np.searchsorted(self._asked, self._judged)]),
             caption=caption,
         )

@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import _safe_indexing
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import nearest
 from casesculpt.space.search import NeighbourIndex
-from casesculpt.validation import checked_cases, seed_from
+from casesculpt.validation import checked_cases, rows_of, seed_from
 from casesculpt.work import checkpoint
 
 TERMS_BETWEEN_CHECKPOINTS = 20_000_000
@@ -36,11 +35,11 @@ class Selector(BaseEstimator, ABC):
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
         """The kept rows of X and y, in the containers that they came in."""
         kept = self.fit(X, y).sample_indices_
-        return _safe_indexing(X, kept), _safe_indexing(y, kept)
+        return rows_of(X, kept), rows_of(y, kept)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = tags.input_tags.sparse = True
         return tags
 
 

@@ -16,6 +16,11 @@ SELECTORS = {
         "LSSm", "Drops the cases that are more often an enemy than a friend.", "selectors.lssm.LSSm"
     ),
     "ib3": Registered("IB3", "One pass, trusting only the cases with a good record.", "selectors.ib3.IB3"),
+    "medoids": Registered(
+        "Medoids",
+        "The most typical cases of each class, as many as EnergyCompress keeps.",
+        "selectors.medoids.Medoids",
+    ),
     "random": Registered(
         "Random",
         "The control: a stratified sample of EnergyCompress's size.",

@@ -1,15 +1,16 @@
 """A `Space` is everything from a raw row to a distance. It is fitted on training rows only."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
 
 from casesculpt.arrays import Array, Floats
-from casesculpt.data.schema import Schema
-from casesculpt.data.target import Target
-from casesculpt.space.distance import Distance
+from casesculpt.space.distance import Distance, MappedDistance
 from casesculpt.space.encoding import Encoding
+from casesculpt.space.examples import Examples
 
 
 class Axis(NamedTuple):
@@ -22,52 +23,58 @@ class Axis(NamedTuple):
 class Space:
     """The features as given: gaps filled, categories numbered, and differences scaled by `given`."""
 
-    schema: Schema
+    axes: list[Axis]
     encoding: Encoding
     given: Distance
-    learnt: dict[str, Array]
-    """What a workspace must save. The rest follows from the training rows."""
+    weights: Floats
+    """The user's own, which `given` has already."""
+    similarity: str = "given"
+    learnt: dict[str, Array] = field(default_factory=dict)
     note: ClassVar[str] = ""
     """What the user should know about a result in this space."""
 
+    @classmethod
+    def of_rows(cls, given: Distance) -> Self:
+        """For rows that are complete already, as an estimator's are."""
+        width = len(given.scale)
+        return cls([], Encoding(np.zeros(width), {}), given, np.where(given.scale > 0, 1.0, 0.0))
+
+    def learn(self, examples: Examples) -> dict[str, Array]:
+        """The result becomes `learnt`, which workspaces and models save."""
+        return {}
+
+    def as_kind(self, kind: "type[Space]", **changes: Any) -> "Space":
+        return kind(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
+
+    def taught(self, examples: Examples) -> Self:
+        return replace(self, learnt=self.learn(examples))
+
     def place(self, values: Floats) -> Floats:
-        """Rows, as a data set has them, in the coordinates that `distance` measures."""
+        """Rows, as a data set has them, in the form that `distance` measures."""
         return self.encoding(values)
 
     @property
     def distance(self) -> Distance:
         return self.given
 
-    @cached_property
-    def axes(self) -> list[Axis]:
-        axes = [Axis(name) for name in self.schema.feature_names]
-        for column, codes in self.encoding.known.items():
-            labels = self.schema.categories[column] or [""]
-            axes[column] = Axis(axes[column].name, [labels[int(code)] for code in codes])
-        return axes
+    @property
+    def importance(self) -> Floats:
+        """How much each feature counts, the user's weight included. As given, each counts 1."""
+        return self.learnt.get("importance", 1) * self.weights
 
 
 class LearntSpace(Space, ABC):
-    """A map of the given space, within which distances are Euclidean."""
-
-    @abstractmethod
-    def learn(self, vectors: Floats, target: Target, seed: int) -> dict[str, Array]:
-        """From the training rows, filled, scaled and one-hot. The result becomes `learnt`."""
+    """A map of the given vectors, after which distances are Euclidean."""
 
     @abstractmethod
     def transform(self, vectors: Floats) -> Floats:
-        """Any rows in that form, moved by what was `learnt`."""
-
-    def place(self, values: Floats) -> Floats:
-        return self.transform(self.given.vectors(self.encoding(values)))
+        """Rows that are filled, scaled and one-hot, moved by what was `learnt`."""
 
     @cached_property
     def distance(self) -> Distance:
-        return Distance.fit(self.place(self.encoding.fill[None]))
-
-    @cached_property
-    def axes(self) -> list[Axis]:
-        return [Axis(f"Learnt axis {number + 1}") for number in range(len(self.distance.scale))]
+        return MappedDistance(
+            "euclidean", self.given.centre, self.given.scale, self.given.levels, self.transform
+        )
 
 
 class Placed(NamedTuple):

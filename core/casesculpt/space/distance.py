@@ -1,8 +1,9 @@
 """The one distance object: every predictor, selector and stream method measures with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -81,9 +82,20 @@ class Distance:
         return cls(kind, np.where(levels > 0, 0.0, centre), np.where(levels > 0, weights, scale), levels)
 
     @classmethod
-    def of(cls, distance: "str | Distance", X: Floats) -> "Distance":
+    def of(cls, distance: Any, X: Floats) -> "Distance":
         """An estimator's `distance` parameter, which is a name or a fitted object."""
+        if (callable(distance) and not isinstance(distance, Distance)) or distance == "precomputed":
+            raise InputError("Only the predictors that work by distances alone take your own distance.")
         return distance if isinstance(distance, Distance) else cls.fit(X, distance)
+
+    def __sklearn_clone__(self) -> Self:
+        """It never changes, and may hold a large table."""
+        return self
+
+    @property
+    def features(self) -> Ints:
+        """Which column of a row each column of its `vectors` comes from."""
+        return np.r_[np.flatnonzero(self.levels == 0), np.repeat(np.arange(len(self.levels)), self.levels)]
 
     def __call__(self, A: Floats, B: Floats) -> Floats:
         """The (len(A), len(B)) matrix of distances."""
@@ -116,6 +128,24 @@ class Distance:
             return Formula(np.ones(width), np.zeros(width, bool), COSINE)
         form = EUCLIDEAN if self.kind == "euclidean" else MANHATTAN
         return Formula(self.scale.copy(), self.levels > 0, form)
+
+
+@dataclass(frozen=True, eq=False)
+class MappedDistance(Distance):
+    """Euclidean, after a learnt `transform` of the vectors. Rows stay in their own features."""
+
+    transform: Callable[[Floats], Floats]
+
+    def vectors(self, X: Floats) -> Floats:
+        return self.transform(super().vectors(X))
+
+    def points(self, X: Floats) -> Floats:
+        return np.require(self.vectors(X), float, ["C", "W"])
+
+    @cached_property
+    def formula(self) -> Formula:
+        width = self.vectors(self.centre[None]).shape[1]
+        return Formula(np.ones(width), np.zeros(width, bool), EUCLIDEAN)
 
 
 def _centre_and_spread(X: Floats, scaling: str) -> tuple[Floats, Floats]:

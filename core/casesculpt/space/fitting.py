@@ -1,7 +1,6 @@
 """The one way to a space, for Compress, Stream and Compare."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +8,18 @@ import numpy as np
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Target
-from casesculpt.errors import InputError
-from casesculpt.space.base import Axis, LearntSpace, Placed, Space
+from casesculpt.errors import InputError, require_choice
+from casesculpt.space.base import Axis, Placed, Space
 from casesculpt.space.distance import Distance
 from casesculpt.space.encoding import Encoding
+from casesculpt.space.examples import Examples
 from casesculpt.space.planes import Plane
-from casesculpt.space.registry import SPACES, SpaceSettings
+from casesculpt.space.registry import AUTO, SPACES, SpaceSettings
+from casesculpt.work import part_of
 
 
 class Rows(NamedTuple):
-    """Only the `training` rows shape the space."""
+    """Only the `training` rows shape the space. `kin` runs over those."""
 
     schema: Schema
     values: Floats
@@ -26,6 +27,7 @@ class Rows(NamedTuple):
     training: Ints
     as_the_paper: Ints | None = None
     """The paper's experiments take category codes for numbers, and their scales from these rows."""
+    kin: Ints | None = None
 
 
 class ViewSpace(Space):
@@ -36,36 +38,65 @@ class ViewSpace(Space):
     def place(self, values: Floats) -> Floats:
         raise InputError("A model learnt in the 2D view cannot place new rows. Turn that option off first.")
 
-    @cached_property
-    def distance(self) -> Distance:
-        return Distance.fit(np.zeros((1, 2)))
-
-    @cached_property
-    def axes(self) -> list[Axis]:
-        return [Axis("Across the view"), Axis("Up the view")]
-
 
 def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | None = None) -> Placed:
-    """A saved space brings what it had `learnt`."""
-    schema, values, target, training, as_the_paper = rows
-    encoding = Encoding.fit(values[training], schema.categorical & (as_the_paper is None))
-    X, weights = encoding(values), None if settings.weights is None else np.array(settings.weights)
-    if weights is not None and len(weights) != X.shape[1]:
-        raise InputError(f"There are {X.shape[1]} features, but {len(weights)} weights.")
-    kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
-    scaled_on = X[training if as_the_paper is None else as_the_paper]
-    given = Distance.fit(scaled_on, kind, settings.scaling, encoding.levels, weights)
+    """A saved space brings what it had `learnt`, and `settings` then name the similarity that it had."""
+    schema, values, target, training, as_the_paper, kin = rows
     if view := settings.learn_in:
         if not learnt:
             inner = fit_space(rows, settings._replace(learn_in=None))
             plane = Plane.fit(view, inner, target.strata, training, settings.seed)
-            learnt = {"places": plane.xy / plane.units}
-        return Placed(ViewSpace(schema, encoding, given, learnt), learnt["places"].reshape(len(X), 2))
-    space = SPACES[settings.similarity].load()(schema, encoding, given, learnt or {})
-    if not isinstance(space, LearntSpace):
-        return Placed(space, X)
-    if not learnt:
-        if not len(known := training[target.known[training]]):
-            raise InputError("A similarity can only be learnt from rows that have a class.")
-        space = replace(space, learnt=space.learn(given.vectors(X[known]), target.take(known), settings.seed))
-    return Placed(space, space.place(values))
+            learnt, settings = (
+                {"places": plane.xy / plane.units},
+                settings._replace(similarity=inner.space.similarity),
+            )
+        flat = ViewSpace.of_rows(Distance.fit(np.zeros((1, 2))))
+        axes = [Axis("Across the view"), Axis("Up the view")]
+        return Placed(
+            replace(flat, axes=axes, similarity=settings.similarity, learnt=learnt),
+            learnt["places"].reshape(len(values), 2),
+        )
+    encoding = Encoding.fit(values[training], schema.categorical & (as_the_paper is None))
+    X = encoding(values)
+    weights = np.ones(X.shape[1]) if settings.weights is None else np.array(settings.weights, float)
+    if len(weights) != X.shape[1]:
+        raise InputError(f"There are {X.shape[1]} features, but {len(weights)} weights.")
+    kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
+    scaled_on = X[training if as_the_paper is None else as_the_paper]
+    given = Space(
+        axes_of(schema, encoding),
+        encoding,
+        Distance.fit(scaled_on, kind, settings.scaling, encoding.levels, weights),
+        weights,
+    )
+    if learnt or settings.similarity == "given":
+        return Placed(restored(given, settings.similarity, learnt or {}), X)
+    examples = Examples(X[training], target.take(training), kin, settings.seed)
+    return Placed(learn(given, settings.similarity, examples.take(examples.target.known)), X)
+
+
+def axes_of(schema: Schema, encoding: Encoding) -> list[Axis]:
+    axes = [Axis(name) for name in schema.feature_names]
+    for column, codes in encoding.known.items():
+        labels = schema.categories[column] or [""]
+        axes[column] = Axis(axes[column].name, [labels[int(code)] for code in codes])
+    return axes
+
+
+def restored(given: Space, similarity: str, learnt: dict[str, Array]) -> Space:
+    return given.as_kind(SPACES[similarity].load(), similarity=similarity, learnt=learnt)
+
+
+def learn(given: Space, similarity: str, examples: Examples) -> Space:
+    require_choice("similarity", similarity, SPACES)
+    has_classes = len(examples) > 0 and examples.y.max() > 0
+    if similarity == AUTO:
+        similarity = SPACES[AUTO].load()(given, examples) if has_classes else "given"
+    if similarity == "given":
+        return given
+    if not has_classes:
+        raise InputError(
+            "A similarity can only be learnt from rows that have a class, of two classes or more."
+        )
+    with part_of("Learning the similarity"):
+        return restored(given, similarity, {}).taught(examples)

@@ -1,14 +1,22 @@
 """Nearest-neighbour lists that follow a changing set of cases, with no n × n matrix."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import inline, lean
-from casesculpt.space.search import NOBODY, NeighbourIndex, Points, Shortlists, Tiles, merge, spatial_order
-from casesculpt.work import in_slices
+from casesculpt.space.distance import Distance
+from casesculpt.space.search import NOBODY, NeighbourIndex, Shortlists
+from casesculpt.space.tabulated import TabulatedDistance, TabulatedIndex
+
+Index = NeighbourIndex | TabulatedIndex
+
+
+def index_of(X: Floats, distance: Distance, ranks: Ints | None = None, kin: Ints | None = None) -> Index:
+    kind = TabulatedIndex if isinstance(distance, TabulatedDistance) else NeighbourIndex
+    return kind(X, distance, ranks, kin)
 
 
 class NeighbourLists:
@@ -21,20 +29,15 @@ class NeighbourLists:
     """
 
     def __init__(
-        self, index: NeighbourIndex, queries: Floats, own: Ints, alive: Mask, needed: int, spare: int = 0
+        self, index: Index, queries: Floats, own: Ints, alive: Mask, needed: int, spare: int = 0
     ) -> None:
         self._index, self.needed, self.alive = index, needed, alive.copy()
-        points, everyone = index.locate(index.distance.points(queries)), np.arange(len(queries))
-        if np.array_equal(points.exact, index.points.exact):
-            self.order = index.order
-        else:
-            many_tiles = len(alive) > 1000
-            self.order = spatial_order(points.exact, index.distance.formula.scale) if many_tiles else everyone
-        self._points, self.own = Points(points.exact[self.order], points.rough[self.order]), own[self.order]
+        self.order, self._points = index.arrange(queries)
+        self.own = own[self.order]
         self.cases = np.empty((len(queries), min(needed + spare, len(alive) + 1)), np.int32)
         self.distances = np.empty(self.cases.shape)
         self._retile()
-        self._refill(everyone, "Finding neighbours")
+        self._refill(np.arange(len(queries)), "Finding neighbours")
         self._origin = (self.alive.copy(), self.cases.copy(), self.distances.copy()) if spare else None
 
     def copy(self) -> Self:
@@ -80,17 +83,13 @@ class NeighbourLists:
     def _refill(self, rows: Ints, stage: str = "") -> None:
         self._merge(rows, self._tiles, self.alive, afresh=True, stage=stage)
 
-    def _merge(self, rows: Ints, tiles: Tiles, alive: Mask, afresh: bool = False, stage: str = "") -> None:
-        lists, index = Shortlists(self.own, self.cases, self.distances), self._index.indexed
-
-        def search(part: slice) -> None:
-            merge(rows[part], afresh, self._points, lists, tiles, alive, index)
-
-        in_slices(search, len(rows), tiles.columns.size / 6 + 40 * self.cases.shape[1], stage)
+    def _merge(self, rows: Ints, tiles: Any, alive: Mask, afresh: bool = False, stage: str = "") -> None:
+        lists = Shortlists(self.own, self.cases, self.distances)
+        self._index.search(rows, afresh, self._points, lists, tiles, alive, stage)
 
 
 def nearest(
-    index: NeighbourIndex, queries: Floats, count: int, own: Ints | None = None, among: Mask | None = None
+    index: Index, queries: Floats, count: int, own: Ints | None = None, among: Mask | None = None
 ) -> tuple[Ints, Floats]:
     """Each query's `count` nearest cases, and their distances. Query t may not use case `own[t]`."""
     own = np.full(len(queries), NOBODY) if own is None else own

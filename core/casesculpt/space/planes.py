@@ -46,8 +46,10 @@ class Plane:
         if view.kind == "features":
             if not all(0 <= feature < X.shape[1] for feature in view.features):
                 raise InputError(f"The view asks for a feature that is not there: there are {X.shape[1]}.")
-            axes = [placed.space.axes[feature] for feature in view.features]
-            return cls(view, X[:, list(view.features)] if xy is None else xy, X, training, distance, axes)
+            axes, given = [placed.space.axes[feature] for feature in view.features], placed.space.given
+            return cls(view, X[:, list(view.features)] if xy is None else xy, X, training, given, axes)
+        if np.count_nonzero(distance.formula.scale) < 2:  # A learnt line would make a map with no height.
+            distance = placed.space.given
         if xy is None and view.kind == "tsne":
             xy = _tsne(X, training, distance, seed)
         elif xy is None:

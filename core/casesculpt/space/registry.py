@@ -5,8 +5,24 @@ from typing import NamedTuple
 from casesculpt.choices import Registered
 from casesculpt.space.views import View
 
+AUTO = "auto"
 SPACES = {
-    "given": Registered("As given", "The features as they are, on one scale.", "space.base.Space"),
+    "given": Registered("As given", "Every feature counts alike, on one scale.", "space.base.Space"),
+    "weights": Registered(
+        "Learnt weights",
+        "Features that help to tell the classes apart count more.",
+        "space.weighted.Weighted",
+    ),
+    "discriminant": Registered(
+        "Learnt mixtures",
+        "Features are mixed so that each class huddles and the classes part: a discriminant.",
+        "space.discriminant.Discriminant",
+    ),
+    AUTO: Registered(
+        "Automatic",
+        "The one that predicts best on training rows that it has not seen.",
+        "compress.choosing.best_similarity",
+    ),
 }
 
 

@@ -14,7 +14,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import inline, kernel, lean
 from casesculpt.space.distance import COSINE, FIRST, MANHATTAN, Distance, Formula, finish, measure
 from casesculpt.space.estimates import TILE, estimate
-from casesculpt.work import checkpoint
+from casesculpt.work import checkpoint, in_slices
 
 NOBODY = -1
 _MIXED = -2
@@ -106,6 +106,31 @@ class NeighbourIndex:
     def locate(self, exact: Floats) -> Points:
         scaled = (exact - self._centre) * self.distance.formula.scale
         return Points(exact, _in_32_bits(scaled, self.indexed.unit))
+
+    def arrange(self, queries: Floats) -> tuple[Ints, Points]:
+        """An order that keeps near queries together, and their points in it."""
+        points = self.locate(self.distance.points(queries))
+        order: Ints = np.arange(len(queries))
+        if np.array_equal(points.exact, self.points.exact):
+            order = self.order
+        elif len(self.order) > 1000:
+            order = spatial_order(points.exact, self.distance.formula.scale)
+        return order, Points(points.exact[order], points.rough[order])
+
+    def search(
+        self,
+        rows: Ints,
+        afresh: bool,
+        points: Points,
+        lists: Shortlists,
+        tiles: Tiles,
+        alive: Mask,
+        stage: str,
+    ) -> None:
+        def some(part: slice) -> None:
+            merge(rows[part], afresh, points, lists, tiles, alive, self.indexed)
+
+        in_slices(some, len(rows), tiles.columns.size / 6 + 40 * lists.cases.shape[1], stage)
 
     def tiles(self, members: Mask) -> Tiles:
         chosen = self.order[members[self.order]]

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -13,7 +14,7 @@ from casesculpt.errors import InputError
 from casesculpt.space.distance import Distance
 from casesculpt.stream.journal import Journal
 from casesculpt.stream.settings import MOST_EVALUATION_CASES, require_count
-from casesculpt.validation import checked_rows, require_labels
+from casesculpt.validation import checked_rows, require_labels, rows_of
 from casesculpt.work import checkpoint
 
 _BETWEEN_CHECKPOINTS = 20_000_000  # Terms of distances.
@@ -33,6 +34,11 @@ class StreamSelector(BaseEstimator, ABC):
     _: KW_ONLY
     distance: str | Distance = "euclidean"
     n_initial: int = 500
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def fit(self, X: Any, y: Any = None, X_eval: Any = None) -> Self:
         """Forget any earlier stream, and offer the rows of X (cases, features) in order."""
@@ -70,7 +76,7 @@ class StreamSelector(BaseEstimator, ABC):
     def fit_resample(self, X: Any, y: Any, X_eval: Any = None) -> tuple[Any, Any]:
         """The kept rows and their classes."""
         kept = self.fit(X, y, X_eval).sample_indices_
-        return np.asarray(X)[kept], np.asarray(y)[kept]
+        return rows_of(X if issparse(X) else np.asarray(X), kept), np.asarray(y)[kept]
 
     @property
     def sample_indices_(self) -> Ints:

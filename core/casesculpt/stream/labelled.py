@@ -3,7 +3,7 @@
 The class is one more term of the distance, so f keeps its form and stays monotone and submodular.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -20,18 +20,19 @@ class LabelledDistance(Distance):
     """For rows whose last column is their class. Two rows that are `typical` apart in their features are
     twice as far apart if their classes differ. NaN is no class, and differs from all."""
 
+    inner: Distance
     typical: float
 
     @classmethod
     def extending(cls, distance: Distance, typical: float) -> Self:
-        return cls(**{part.name: getattr(distance, part.name) for part in fields(distance)}, typical=typical)
+        return cls(distance.kind, distance.centre, distance.scale, distance.levels, distance, typical)
 
     def points(self, X: Floats) -> Floats:
-        return np.ascontiguousarray(np.column_stack([super().points(X[:, :-1]), X[:, -1]]))
+        return np.ascontiguousarray(np.column_stack([self.inner.points(X[:, :-1]), X[:, -1]]))
 
     @cached_property
     def formula(self) -> Formula:
-        scale, is_category, form = Distance(self.kind, self.centre, self.scale, self.levels).formula
+        scale, is_category, form = self.inner.formula
         # The Euclidean form adds squares, and the cosine form half squares.
         weights = {EUCLIDEAN: 3**0.5 * self.typical, COSINE: (2 * self.typical) ** 0.5}
         return Formula(np.append(scale, weights.get(form, self.typical)), np.append(is_category, True), form)

@@ -8,6 +8,7 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.data.dataset import Dataset
+from casesculpt.data.kinship import find_copies
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
@@ -44,7 +45,8 @@ class Opening:
         count, labels = settings.initial_cases(len(values)), target.y
         drawn = random_for("evaluation", settings.seed).permutation(count)
         sample: Ints = np.sort(drawn[: settings.evaluation])
-        initial = Rows(schema, values[:count], target, np.arange(count))
+        copies = None if settings.similarity == "given" else find_copies(values[:count])
+        initial = Rows(schema, values[:count], target, np.arange(count), kin=copies)
         space, X = fit_space(initial, SpaceSettings.among(settings))
         W, classes = X[sample], np.unique(labels[:count])
         distance = case_distance = space.distance

@@ -9,7 +9,16 @@ from sklearn.datasets import load_iris
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
-from casesculpt import KNN, SVM, AnalogicalProportions, CoAT, CtCoAT, EnergyCompress, Probabilistic
+from casesculpt import (
+    KNN,
+    SVM,
+    AnalogicalProportions,
+    CoAT,
+    CtCoAT,
+    EnergyCompress,
+    Probabilistic,
+    WeightedVote,
+)
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast
@@ -23,6 +32,10 @@ PREDICTORS = {
     "1-nn": (KNN(1), literal.knn(1)),
     "3-nn": (KNN(3), literal.knn(3)),
     "7-nn": (KNN(), literal.knn(7)),
+    "vote": (WeightedVote(bandwidth=1.3), literal.weighted_vote(16, 1.3)),
+    "vote of 4": (WeightedVote(4, bandwidth=2.0), literal.weighted_vote(4, 2.0)),
+    "vote of 1": (WeightedVote(1, bandwidth=1.0), literal.weighted_vote(1, 1.0)),
+    "narrow vote": (WeightedVote(3, bandwidth=0.02), literal.weighted_vote(3, 0.02)),
     "coat": (CoAT(), literal.added_complexity(literal.coat_gamma)),
     "ctcoat": (CtCoAT(), literal.added_complexity(literal.ctcoat_gamma)),
     "ap": (AnalogicalProportions(), literal.proportions),

@@ -19,7 +19,6 @@ from casesculpt import (
     load,
     run,
 )
-from casesculpt.compress.evaluation import Evaluation
 from casesculpt.data.change import Change
 from casesculpt.experiments.design import Design
 from casesculpt.experiments.results import compare
@@ -58,7 +57,7 @@ def test_a_weak_rare_class_never_costs_the_model():
 def test_no_stop_rule_lets_every_case_vote(stop, rare):
     result = run(read((FAULTS / "fraud.csv").read_text().replace("fraud", rare)), Settings(stop=stop))
     assert len(result.kept()) > 7
-    assert isinstance(stop, int | float) or Evaluation.at(result).after.sum() >= 85
+    assert isinstance(stop, int | float) or result.evaluation().after.sum() >= 85
 
 
 @pytest.mark.parametrize("stop", [None, "best", "loss"])
@@ -72,7 +71,7 @@ def test_a_class_that_can_only_just_win_a_vote_is_kept_whole(stop):
 def test_a_real_trade_is_in_the_headline():
     rng = np.random.default_rng(0)
     y = rng.random(6000) < 0.08
-    outcome = Evaluation.at(run(from_arrays(rng.normal(size=(6000, 2)) + 1.1 * y[:, None], y)))
+    outcome = run(from_arrays(rng.normal(size=(6000, 2)) + 1.1 * y[:, None], y)).evaluation()
     before, after = map(outcome.balanced_accuracy, (outcome.before, outcome.after))
     assert after > before + 0.03 and outcome.after.sum() < outcome.before.sum()
     assert f"{outcome.before.sum():,} → {outcome.after.sum():,}" in outcome.headline
@@ -82,7 +81,7 @@ def test_a_real_trade_is_in_the_headline():
 def test_a_file_sorted_by_class_does_as_well_as_a_shuffled_one():
     ordered, shuffled = (load(FAULTS / f"survey_{name}.csv") for name in ("sorted", "shuffled"))
     for data in (ordered, shuffled):
-        outcome = Evaluation.at(run(data))
+        outcome = run(data).evaluation()
         assert min(outcome.before.mean(), outcome.after.mean()) > 0.76
         assert EnergyCompress().fit(data.X, data.y).score(shuffled.X, shuffled.y) > 0.78
     results = compare([ordered, shuffled], Design("whole", rivals=("enn", "ib3"), splits=20), n_jobs=1)
@@ -120,7 +119,7 @@ def order_effects(data, seeds):
         from_arrays(X[mixed], -codes[mixed]),
     ]
     return np.array(
-        [[Evaluation.at(run(t, Settings(seed=seed))).after.mean() for t in tables] for seed in seeds]
+        [[run(t, Settings(seed=seed)).evaluation().after.mean() for t in tables] for seed in seeds]
     )
 
 
@@ -138,7 +137,7 @@ def test_sorting_and_renaming_leave_the_mean_accuracy(shared):
 def test_few_test_rows_are_said_to_be_too_few():
     digits = load("digits")
     outcomes = [
-        Evaluation.at(run(from_arrays(digits.X[:150], digits.y[:150]), Settings(seed=s))) for s in range(10)
+        run(from_arrays(digits.X[:150], digits.y[:150]), Settings(seed=s)).evaluation() for s in range(10)
     ]
     for outcome in outcomes:
         assert (

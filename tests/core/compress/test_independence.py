@@ -16,7 +16,6 @@ from casesculpt import (
     replay,
     run,
 )
-from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.reports import summary
 from casesculpt.compress.runs import prepare
@@ -47,7 +46,7 @@ def test_copies_stay_on_one_side_of_every_split(settings):
 def test_the_score_on_copies_is_that_of_fresh_rows():
     data, fresh = load(FAULTS / "copies.csv"), load(FAULTS / "copies_fresh.csv")
     results = [run(data, Settings(seed=seed)) for seed in range(5)]
-    told = np.mean([Evaluation.at(result).after.mean() for result in results])
+    told = np.mean([result.evaluation().after.mean() for result in results])
     assert told == pytest.approx(np.mean([result.predict(fresh) == fresh.y for result in results]), abs=0.05)
     report = summary(results[0])
     assert report["test_groups"] == 75 and "1,200 of the 1,500 rows are copies" in report["notes"][0]
@@ -181,7 +180,7 @@ def test_a_feature_that_repeats_is_no_group(name, cells):
 @pytest.mark.parametrize("name", ["repeated_record_id.csv", "grouped_noise.csv"])
 def test_noise_in_groups_is_about_half_right_and_no_real_change(name):
     data = load(FAULTS / name)
-    outcomes = [Evaluation.at(run(data, Settings(seed=seed))) for seed in range(10)]
+    outcomes = [run(data, Settings(seed=seed)).evaluation() for seed in range(10)]
     assert 0.3 < np.mean([outcome.after.mean() for outcome in outcomes]) < 0.7
     assert all(outcome.within_noise and "counting 6 groups" in outcome.headline for outcome in outcomes)
 
@@ -222,4 +221,4 @@ def test_honest_data_gets_no_caution(source):
 @pytest.mark.parametrize("name", ["MRN", "accession", "Accession no", "barcode", "order", "specimen"])
 def test_record_numbers_are_identifiers(name):
     data = read((FAULTS / "record_numbers.csv").read_text().replace("MRN", name))
-    assert data.columns[0].role == "name" and Evaluation.at(run(data)).after.mean() < 0.65
+    assert data.columns[0].role == "name" and run(data).evaluation().after.mean() < 0.65

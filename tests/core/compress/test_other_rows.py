@@ -9,7 +9,6 @@ from casesculpt import (
     load,
     run,
 )
-from casesculpt.compress.evaluation import Evaluation
 from tests.conftest import FAULTS
 from tests.core.data.samples import read
 
@@ -21,7 +20,7 @@ def test_other_rows_are_matched_by_name(tmp_path):
     other, result = load(tmp_path / "other.csv"), run(data)
     expected = result.predict(data)[::-1].tolist()
     assert result.predict(other).tolist() == result.predict(tmp_path / "other.csv").tolist() == expected
-    assert Evaluation.at(run(data, test=other)).after.mean() > 0.93
+    assert run(data, test=other).evaluation().after.mean() > 0.93
     assert run(data, reference=other).X[len(data) :].tolist() == data.values[::-1].tolist()
     frame.rename(columns={"alcohol": "spirit"}).to_csv(tmp_path / "other.csv", index=False)
     with pytest.raises(InputError, match=r"lacks columns.*alcohol"):

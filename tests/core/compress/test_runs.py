@@ -24,7 +24,6 @@ from casesculpt import (
     run,
     work,
 )
-from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.reports import notes_on
 from casesculpt.compress.runs import Split, prepare
@@ -63,7 +62,7 @@ def test_a_class_or_category_seen_only_in_test_rows_changes_nothing():
     settings = Settings(predictor="coat", test_share=0)
     with_test = run(data, settings, test=odd)
     assert with_test.trace.order.tolist() == run(data, settings).trace.order.tolist()
-    assert Evaluation.at(with_test).test.counts().tolist() == [0, 1, 1]
+    assert with_test.evaluation().test.counts().tolist() == [0, 1, 1]
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.floats(0, 0.95), st.integers(0, 99))
@@ -218,7 +217,7 @@ def rare_class_gain(data, seed):
     )
     train = np.sort(np.concatenate([common, scarce[: round(len(common) / 19)]]))
     split = Split(train, train[:0], np.setdiff1d(np.arange(len(data)), train))
-    outcome = Evaluation.at(prepare(Sources(data), Settings(), split).finish())
+    outcome = prepare(Sources(data), Settings(), split).finish().evaluation()
     assert outcome.kept.all()
     return outcome.balanced_accuracy(outcome.after) - outcome.balanced_accuracy(outcome.before)
 

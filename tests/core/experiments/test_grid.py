@@ -10,7 +10,7 @@ from joblib import parallel_config
 from scipy.stats import ttest_rel
 
 from casesculpt import CNNR, KNN, Cancelled, CoAT, InputError, Settings, load, run
-from casesculpt.compress.evaluation import Evaluation, accuracy_on_test_rows
+from casesculpt.compress.evaluation import accuracy_on_test_rows
 from casesculpt.data.sources import Sources
 from casesculpt.experiments import grid, trials
 from casesculpt.experiments.design import FIGURE_ONE, Cell, Design
@@ -31,7 +31,7 @@ def results():
 def test_a_cell_is_the_run_that_compress_would_make(results):
     trial = results.of("knn", 1)[2]
     made = run(load("glass"), Settings(recipe="paper", protocol="paper", seed=7))
-    outcome, X, y = Evaluation.at(made), made.X, made.target.y
+    outcome, X, y = made.evaluation(), made.X, made.target.y
     assert (trial.cases, trial.test_rows) == (50, 42)
     assert trial.before.accuracy == outcome.before.mean()
     assert trial.after["ec"] == pytest.approx(

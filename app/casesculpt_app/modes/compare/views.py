@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
-from casesculpt.experiments.design import PROTOCOLS, predictor_label, similarity_text
+from casesculpt.experiments.design import PROTOCOLS, predictor_label
 from casesculpt.scenes.shapes import LOW_AGREEMENT, LegendEntry
 from casesculpt_app import engine
 from casesculpt_app.modes.compare.curve import CurvePlot, mark_of
@@ -101,7 +101,9 @@ class MapsView(_View):
                 f"one split, {len(run.train):,} training rows",
                 f"{run.settings.recipe} recipe",
             ]
-            self.protocol.setText(" · ".join([*how, similarity_text(run.settings)]), _FROM_COMPRESS)
+            self.protocol.setText(
+                " · ".join([*how, run.settings.distance_text(run.space.similarity)]), _FROM_COMPRESS
+            )
         self.subline.setText(f"accuracy on {judged}")
         classes = [
             LegendEntry("kept", code, str(name), hint=str(name))

@@ -56,7 +56,9 @@ class CompressExports:
         if path and bench.writer.is_free(path, source):
             bench.writer.write(
                 path,
-                lambda: notes.extend(engine.exports.write_predictions(self._run, source, path, step)),
+                lambda: notes.extend(
+                    engine.exports.write_predictions(self._run.takeaway(step), source, path, True)
+                ),
                 lambda: bench.notices.say(" ".join(notes)),
             )
 

@@ -1,0 +1,30 @@
+"""`casesculpt predict`: a saved model answers new rows."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casesculpt.files.options import ImportOptions
+from casesculpt_app import engine
+from casesculpt_app.commands.console import note, option, progress_bar
+from casesculpt_app.commands.importing import with_import_options
+
+
+@partial(with_import_options, only=("sheet", "header", "separator", "decimal", "missing", "encoding"))
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A .casemodel file.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table with the model's columns.")],
+    out: Annotated[Path, option("ROWS", "Write the rows with their answers (.csv, .tsv or .xlsx).")],
+    options: ImportOptions,
+) -> None:
+    """Give each row of a table its class, the probabilities, and the cases behind them."""
+    engine.require_table_suffix(out)
+    engine.require_separate([out], (model, file))
+    with progress_bar():
+        loaded = engine.load_model(model)
+        notes = engine.exports.write_predictions(loaded, file, out, explained=True, options=options)
+    for line in notes:
+        note(line)
+    print(f"Wrote {out}, from {loaded.description[0]}")

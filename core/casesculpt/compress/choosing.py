@@ -1,0 +1,52 @@
+"""The automatic similarity: the one in which the compressed vote does best out of fold.
+
+The registry of spaces names it, though it needs the deletion loop: a space that suits all the cases,
+or a random few, is often not the one that suits the chosen few.
+"""
+
+import numpy as np
+
+from casesculpt.compress.checking import merits_at
+from casesculpt.compress.loop import grow
+from casesculpt.compress.partition import cast
+from casesculpt.compress.problem import Problem
+from casesculpt.compress.recipes import recipe_for
+from casesculpt.compress.trace import Trace
+from casesculpt.data.split import folds_holding
+from casesculpt.data.target import Classes
+from casesculpt.predictors.vote import WeightedVote
+from casesculpt.space.base import Space
+from casesculpt.space.discriminant import Discriminant
+from casesculpt.space.examples import Examples
+from casesculpt.space.weighted import Weighted
+from casesculpt.work import part_of
+
+_CANDIDATES, _HEAD_START = ("given", "weights", "discriminant"), np.array([0.003, 0, 0])
+_MOST_ROWS, _HELD_ROWS, _FEWEST_ROWS = 3750, 700, 20
+_SHARES = np.geomspace(1, 0.05, 18)
+
+
+def best_similarity(given: Space, examples: Examples) -> str:
+    examples, right, held_rows = examples.at_most(_MOST_ROWS), np.zeros(len(_CANDIDATES)), 0
+    # Not the folds that check the stop, which would then flatter the winner.
+    folds = folds_holding(examples.y, _HELD_ROWS, examples.seed ^ 1, examples.kin)
+    for number, held in enumerate(folds if len(examples) >= _FEWEST_ROWS else ()):
+        if (rest := examples.take(~held)).y.max() == 0:
+            continue
+        with part_of("Learning the similarity", number, len(folds)):
+            weighted = given.as_kind(Weighted).taught(rest)
+            mixed = weighted.as_kind(Discriminant).taught(rest)  # It goes on from the weights.
+            right += [_right(space, rest, examples.take(held)) for space in (given, weighted, mixed)]
+            held_rows += held.sum()
+    return _CANDIDATES[(right / max(held_rows, 1) + _HEAD_START).argmax()]
+
+
+def _right(space: Space, cases: Examples, held: Examples) -> float:
+    """How many held rows the vote gets right, on average over the sizes."""
+    both = Classes.of(np.r_[cases.target.strata, held.target.strata])
+    target, met = both.learnt_from(np.arange(len(cases)))
+    vote = WeightedVote(distance=space.distance)
+    recipe = recipe_for("recommended", vote)
+    casting = cast(vote, recipe, met, len(cases), cases.seed, cases.kin)
+    trace = grow(Trace(Problem.pose(vote, recipe, cases.X, met, casting, cases.seed)))
+    return float(merits_at(trace, _SHARES, held.X, target.take(slice(len(cases), None))).mean(axis=0).sum())

@@ -1,0 +1,181 @@
+"""A model to and from its file. docs/models.md has the format; every released version stays readable."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from casesculpt.arrays import Array
+from casesculpt.compress.model import Model
+from casesculpt.compress.settings import Settings
+from casesculpt.data.columns import Coding, Column, Habits
+from casesculpt.data.schema import Schema
+from casesculpt.data.target import Classes
+from casesculpt.errors import InputError
+from casesculpt.files.archive import Archive, reading_archive, write_archive
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.recognising import MODEL, WORKSPACE
+from casesculpt.files.writing import Destination
+from casesculpt.predictors.base import Cases
+from casesculpt.predictors.registry import make_predictor
+from casesculpt.space.base import Space
+from casesculpt.space.distance import Distance
+from casesculpt.space.encoding import Encoding
+from casesculpt.space.fitting import axes_of, restored
+
+
+class _Coding(BaseModel):
+    decimal: str
+    labels: list[str] | None
+    of_text: dict[str, int]
+    blanks: frozenset[str]
+    by_value: bool
+    habits: Habits
+
+
+class _Index(BaseModel):
+    predictor: str
+    k: int
+    scaling: str
+    distance: str
+    similarity: str
+    target: str
+    classes: list[str]
+    names: list[str]
+    columns: list[Column]
+    codings: dict[str, _Coding]
+    missing: tuple[str, ...]
+    encoding: str | None
+    categorical: list[int]
+
+
+def save_model(model: Model, path: Destination) -> None:
+    schema, space, cases, settings = model.schema, model.space, model.predictor.cases_, model.settings
+    if settings.learn_in:
+        raise InputError("A model learnt in the 2D view cannot place new rows. Turn that option off first.")
+    if not len(cases):
+        raise InputError("No case is left at this step, so there is no model to save.")
+    require_room_for_model(path)
+    codings, fill = {name: schema.codings[name] for name in schema.feature_names}, space.encoding.fill.copy()
+    for column, known in space.encoding.known.items():
+        name, codes = schema.feature_names[column], known.astype(int).tolist()
+        codings[name], fill[column] = _with_only(codings[name], codes), codes.index(fill[column])
+    index = _Index(
+        **{name: getattr(settings, name) for name in ("predictor", "k", "scaling", "distance")},
+        similarity=space.similarity,
+        target=schema.target_column or "",
+        classes=cases.target.labels.tolist(),
+        names=model.names,
+        columns=[replace(column, missing=0, reason="") for column in schema.columns],
+        codings={name: _Coding.model_validate(vars(coding)) for name, coding in codings.items()},
+        missing=schema.options.missing,
+        encoding=schema.table.encoding,
+        categorical=list(space.encoding.known),
+    )
+    arrays = {"ids": model.ids, "X": cases.X, "y": cases.y, "ranks": cases.ranks.argsort().argsort()}
+    arrays |= {"favoured": cases.target.favoured, "fill": fill, "weights": space.weights}
+    arrays |= {"centre": space.given.centre, "scale": space.given.scale}
+    arrays |= {f"space/{name}": each for name, each in space.learnt.items()}
+    arrays |= {f"predictor/{name}": each for name, each in model.predictor.fixed.items()}
+    write_archive(Archive(dict(index), {"cases": schema.table}, arrays), path, MODEL)
+
+
+def require_room_for_model(path: Destination) -> None:
+    if (
+        Path(path).expanduser().is_file()
+        and Path(path).expanduser().stat().st_size
+        and not MODEL.holds(Path(path).expanduser())
+    ):
+        raise InputError(f"{path} is not a model, and would be overwritten. Choose another name.")
+
+
+def _with_only(coding: Coding, codes: list[int]) -> Coding:
+    """The categories of the training rows. Those of other rows count as unseen either way."""
+    renumbered, labels = {code: place for place, code in enumerate(codes)} | {-1: -1}, coding.labels or [""]
+    of_text = {text: renumbered[code] for text, code in coding.of_text.items() if code in renumbered}
+    return replace(coding, labels=[labels[code] for code in codes], of_text=of_text)
+
+
+def load_model(path: Destination) -> Model:
+    """Read a saved model.
+
+    Parameters:
+        path: A `.casemodel` file, from `save_model`, `--model` or the window's Export menu.
+    Returns:
+        The model, whose `predict`, `predict_proba` and `neighbours` take a frame or a file of raw rows.
+    Example:
+        >>> from casesculpt import load_model
+        >>> load_model("birds.casemodel").predict("new birds.csv")  # doctest: +SKIP
+    """
+    if WORKSPACE.holds(path):
+        raise InputError(f"{Path(path).name} is a workspace, not a model. Open it, and export its model.")
+    with reading_archive(path, MODEL) as (facts, tables, arrays):
+        index, table = _Index.model_validate(facts), tables["cases"]
+        settings = Settings(
+            index.predictor,
+            index.k,
+            scaling=index.scaling,
+            distance=index.distance,
+            similarity=index.similarity,
+        )
+        codings = {name: Coding(**dict(coding)) for name, coding in index.codings.items()}
+        codings[index.target] = Coding(".", index.classes)
+        schema = Schema(
+            replace(table, encoding=index.encoding),
+            ImportOptions(missing=index.missing),
+            index.columns,
+            codings,
+            index.target,
+            False,
+        )
+        space, rows = _space(index, schema, arrays), len(table)
+        if (weights := space.weights).min() != 1 or weights.max() != 1:
+            settings = replace(settings, weights=tuple(weights.tolist()))
+        X, y = _checked(arrays["X"], float, rows, len(weights)), _checked(arrays["y"], int, rows)
+        ranks, favoured = _order(arrays["ranks"], rows), _order(arrays["favoured"], len(index.classes))
+        if not 0 <= y.min() <= y.max() < len(favoured) or len(index.names) != rows:
+            raise ValueError("The cases do not match.")
+        cases = Cases(
+            X, Classes(y, np.array(index.classes), favoured), space.distance, np.ones(rows, bool), ranks
+        )
+        predictor = make_predictor(index.predictor, index.k).measuring(space.distance)
+        predictor.restore(cases, _within("predictor", arrays)).answers(X[:1])
+        return Model(schema, _checked(arrays["ids"], int, rows), index.names, settings, space, predictor)
+
+
+def _space(index: _Index, schema: Schema, arrays: dict[str, Array]) -> Space:
+    width = len(schema.feature_names)
+    fill, weights, centre, scale = (
+        _checked(arrays[name], float, width) for name in ("fill", "weights", "centre", "scale")
+    )
+    encoding = Encoding(
+        fill,
+        {
+            column: np.arange(len(schema.categories[column] or ()), dtype=float)
+            for column in index.categorical
+        },
+    )
+    given = Space(
+        axes_of(schema, encoding), encoding, Distance(index.distance, centre, scale, encoding.levels), weights
+    )
+    learnt = {name: _checked(each, float, *each.shape) for name, each in _within("space", arrays).items()}
+    return restored(given, index.similarity, learnt)
+
+
+def _within(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {name.partition("/")[2]: each for name, each in arrays.items() if name.startswith(f"{folder}/")}
+
+
+def _checked(array: Array, kind: Any, *shape: int) -> Array:
+    """Kernels trust their arrays."""
+    if array.shape != shape or not np.isfinite(array).all():
+        raise ValueError("An array does not fit.")
+    return np.array(array, kind, order="C")
+
+
+def _order(array: Array, size: int) -> Array:
+    if sorted(array.tolist()) != list(range(size)):
+        raise ValueError("An order does not fit.")
+    return array.astype(int)

@@ -1,0 +1,63 @@
+"""The user's own weights for the features, by name."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from casesculpt.data.finding import Source, read_table
+from casesculpt.data.schema import Schema
+from casesculpt.errors import InputError
+from casesculpt.files.amounts import is_blank, marks_fitting, read_numbers
+from casesculpt.files.cells import pack
+from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import loosely
+from casesculpt.words import listed
+
+
+def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[float, ...]:
+    """Weights for `Settings`. A feature that is not named keeps the weight 1.
+
+    Parameters:
+        source: A mapping from names to weights; or a table with the names down its first column and the
+            weights down its last, or with the names over one row of weights.
+        data: From `load`.
+    Returns:
+        A weight for each of the data's features, in order.
+    Example:
+        >>> from casesculpt import load, read_weights
+        >>> read_weights({"petal width (cm)": 2, "sepal width (cm)": 0}, load("iris"))
+        (1.0, 0.0, 1.0, 2.0)
+    """
+    places = {loosely(name): place for place, name in enumerate(data.feature_names)}
+    places |= {name: place for place, name in enumerate(data.feature_names)}
+
+    def place_of(name: str) -> int | None:
+        return places.get(name, places.get(loosely(" ".join(name.split()))))
+
+    if isinstance(source, Mapping):
+        where, pairs = "The weights", [(str(name), str(weight)) for name, weight in source.items()]
+    else:
+        table = read_table(source, ImportOptions())
+        rows = [table.headers, *table.rows()] if table.has_header else table.rows()
+        is_across = len(rows) == 2 and place_of(rows[0][-1]) is not None
+        where, pairs = (
+            table.name,
+            [*zip(*rows, strict=True)] if is_across else [(row[0], row[-1]) for row in rows],
+        )
+        if place_of(pairs[0][0]) is None and not pairs[0][1].strip()[-1:].isdecimal():  # a header
+            pairs = pairs[1:]
+    names, cells = [name for name, _ in pairs], pack([weight for _, weight in pairs])
+    if unknown := [name for name in names if place_of(name) is None]:
+        raise InputError(f"{where}: {data.name} has no feature called {listed(unknown)}.")
+    values = read_numbers(cells, (marks_fitting(cells) or ".")[0], ()).values
+    weights = np.full(len(data.feature_names), np.nan)
+    for (name, text), value in zip(pairs, values, strict=True):
+        if not 0 <= value < np.inf:
+            found = "empty" if is_blank(text) else f"“{text.strip()}”"
+            raise InputError(f"{where}: the weight of {name} is {found}. It must be a number, zero or more.")
+        if not np.isnan(weights[place_of(name)]):
+            raise InputError(f"{where}: {name} is given a weight twice.")
+        weights[place_of(name)] = value
+    if not pairs or not (weights := np.nan_to_num(weights, nan=1)).any():
+        raise InputError(f"{where}: no feature is given a weight above zero.")
+    return tuple(weights.tolist())

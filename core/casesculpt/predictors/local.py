@@ -1,0 +1,128 @@
+"""What k-NN and the weighted vote share: only a query's k nearest cases count."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.errors import InputError
+from casesculpt.predictors.base import Appraiser, Cases, Predictor, State
+from casesculpt.predictors.holders import LISTED, Holders, Totals, holders_in
+from casesculpt.space.neighbours import Index, NeighbourLists, index_of
+from casesculpt.space.search import NOBODY
+
+MAX_NEIGHBOURS = 100  # Votes are counted in a byte.
+_SCORES_AT_ONCE = 20_000_000
+
+
+class LocalState(State):
+    predictor: "LocalPredictor"
+    score_type: type
+
+    def __init__(
+        self, predictor: "LocalPredictor", queries: Floats, own: Ints, alive: Mask, is_final: bool = False
+    ) -> None:
+        super().__init__(predictor, own, alive)
+        # One more than k: the next one takes the place of a neighbour that leaves.
+        k = int(predictor.n_neighbors)
+        needed, spare = (k, 0) if is_final else (k + 1, min(k, 7) + 17)
+        self.lists = NeighbourLists(predictor.index, queries, own, alive, needed, spare)
+        self._known: tuple[Mask, Array] | None = None
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.lists = self.lists.copy()
+        return twin
+
+    def move_to(self, alive: Mask) -> None:
+        self.lists.move_to(alive)
+        self.alive = alive.copy()
+
+    def scores(self) -> Array:
+        if self._known is None or not np.array_equal(self._known[0], self.alive):
+            scores: Array = np.empty((len(self.own), self.cases.n_classes), self.score_type)
+            self._count(np.arange(len(scores)), NOBODY, scores)
+            self._known = self.alive.copy(), scores
+        return self._known[1].copy()
+
+    def scores_without(self, case: int) -> Array:
+        """Only the queries that list the case vote again, unless its leaving changes k."""
+        lists, is_local = self.lists.cases, self.voters(case) == self.voters(NOBODY)
+        rows = np.flatnonzero(lists == case) // lists.shape[1] if is_local else np.arange(len(lists))
+        self._count(rows, int(case), scores := self.scores())
+        return scores
+
+    def voters(self, left_out: int) -> int:
+        return self.predictor.k_for(int(np.count_nonzero(self.alive)) - (left_out != NOBODY))
+
+    @abstractmethod
+    def _count(self, rows: Ints, left_out: int, scores: Array) -> None:
+        """Fill in the scores of these rows of the lists."""
+
+    def energies(self) -> Floats:
+        return 1 + self.scaled(self.scores(), scaled=False)
+
+
+class LocalAppraiser(Appraiser):
+    """A deletion touches only the reference cases that held the case: their terms are redone."""
+
+    state: LocalState
+
+    def _clear(self) -> Totals:
+        self._holders: Holders | None = None
+        self.key[:], self.gap_change[:], self.changed = 0, 0, None
+        self.tally = np.zeros(self.state.cases.n_classes + 1, np.int64)
+        return Totals(self.key, self.gap_change, self.tally, np.zeros(2))
+
+    def _replace(
+        self, case: int, kernel: Callable[..., tuple[int, int]], ballots: Any, totals: Totals
+    ) -> None:
+        lists = self.state.lists
+        holders = self._holders = self._holders or holders_in(ballots.near, len(self.key))
+        lists.alive[case] = False
+        changed, dry = kernel(case, False, lists.cases, holders, ballots, totals)
+        if dry:
+            lists.top_up(np.sort(holders.work[LISTED, :dry]))
+            changed, _ = kernel(case, True, lists.cases, holders, ballots, totals)
+        self.changed = holders.changed[:changed]
+
+
+class LocalPredictor(Predictor):
+    local = True
+    n_neighbors: int
+
+    @property
+    def index(self) -> Index:
+        if "index" not in self.cache:
+            cases = self.cases_
+            self.cache["index"] = index_of(cases.X, cases.distance, cases.ranks, cases.kin)
+        return self.cache["index"]
+
+    def asked(self, X: Floats) -> Iterator[State]:
+        for batch in np.array_split(X, 1 + len(X) * self.cases_.n_classes // _SCORES_AT_ONCE):
+            yield self.state_type(self, batch, np.full(len(batch), NOBODY), self.cases_.initial, True)
+
+    def fit_cases(self, cases: Cases) -> Self:
+        self.checked_k()
+        return super().fit_cases(cases)
+
+    def checked_k(self) -> int:
+        if not isinstance(self.n_neighbors, Integral) or not 1 <= self.n_neighbors <= MAX_NEIGHBOURS:
+            raise InputError(
+                f"k must be a whole number from 1 to {MAX_NEIGHBOURS}, not {self.n_neighbors!r}."
+            )
+        return int(self.n_neighbors)
+
+    def k_for(self, cases: int) -> int:
+        """How many may vote in a case base of this size."""
+        return int(self.n_neighbors)
+
+    def shares(self, distances: Floats) -> Floats:
+        """Each voter's share of its query's vote, from (queries, voters) distances."""
+        return np.full(distances.shape, 1 / distances.shape[1])
+
+    def query_cost(self) -> float:
+        return 100 * (self.n_neighbors + 8) + 0.05 * self.cases_.X.size

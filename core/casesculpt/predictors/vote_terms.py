@@ -1,0 +1,197 @@
+"""The weighted vote's shares, and the terms of its competences.
+
+Weights are taken relative to the *second* nearest case's, and summed from the farthest inwards. Then
+the sums before the nearest is added are the vote without it, with nothing underflowed or cancelled, and
+classes whose cases lie equally far tie exactly.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.jit import inline, kernel, lean
+from casesculpt.predictors.holders import (
+    LISTED,
+    LOSS,
+    NEWCOMER,
+    ROW,
+    Holders,
+    Totals,
+    find_newcomers,
+    hand_over,
+    is_mixed,
+    list_changed,
+)
+from casesculpt.predictors.scoring import LossShape, loss, signature
+from casesculpt.space.search import NOBODY
+
+_OVERWHELMING = 200.0  # Beside e to this power, other weights round to nothing.
+_NOTHING = -700.0  # Lower powers would be denormal, which is slow.
+_STALE = -1.0
+
+
+class Voters(NamedTuple):
+    """Neighbour lists, and how their distances become weights."""
+
+    lists: Ints
+    distances: Floats
+    alive: Mask
+    bandwidth: float
+
+
+class WeightedBallots(NamedTuple):
+    """Reference cases and their voters. A class is its place in `favoured`, so the lowest wins a tie."""
+
+    near: Ints  # the k + 1 nearest present cases
+    pull: Floats  # their weights
+    second: Floats  # the distance at which a weight is 1; _STALE while all voters agree
+    voters: Voters
+    y: Ints
+    favoured: Ints
+    order: Ints
+    truth: Ints
+    weights: Floats
+    shape: LossShape
+    sums: Floats  # by class; zero between uses
+    labels: Ints  # of one row's voters
+    met: Ints  # the same, once each
+
+
+@inline
+def weight_at(distance: float, second: float, bandwidth: float) -> float:
+    if distance == second:  # Even if both are infinite.
+        return 1.0
+    power = (second - distance) / bandwidth * ((second + distance) / bandwidth)
+    return math.exp(min(max(power, _NOTHING), _OVERWHELMING))
+
+
+@lean
+def _weigh(t: int, left_out: int, voters: Voters, near: Ints, pull: Floats) -> tuple[int, float]:
+    """Fill in the nearest present cases of list t and their weights. Returns their number, and `second`."""
+    count = 0
+    for place in range(voters.lists.shape[1]):
+        case = voters.lists[t, place]
+        if case == NOBODY or count == len(near):
+            break
+        near[count], pull[count] = case, voters.distances[t, place]
+        count += voters.alive[case] and case != left_out
+    second = pull[min(count - 1, 1)] if count else 0.0
+    for j in range(len(near)):
+        near[j] = near[j] if j < count else NOBODY
+        pull[j] = weight_at(pull[j], second, voters.bandwidth) if j < count else 0.0
+    return count, second
+
+
+@kernel
+def fill_scores(
+    rows: Ints, order: Ints, left_out: int, voters: Voters, y: Ints, k: int, scores: Floats
+) -> None:
+    """Minus each class's share of the weight."""
+    near, pull = np.empty(k, np.int32), np.empty(k)
+    for t in rows:
+        count, total, row = _weigh(t, left_out, voters, near, pull)[0], 0.0, order[t]
+        for r in range(scores.shape[1]):
+            scores[row, r] = 0.0
+        for j in range(count - 1, -1, -1):
+            scores[row, y[near[j]]] -= pull[j]
+            total += pull[j]
+        for r in range(scores.shape[1] if count else 0):
+            scores[row, r] /= total
+
+
+@lean
+def start_terms(ballots: WeightedBallots, totals: Totals) -> None:
+    for t in range(len(ballots.near)):
+        ballots.second[t] = _weigh(t, np.int64(NOBODY), ballots.voters, ballots.near[t], ballots.pull[t])[1]
+        _add_terms(t, np.int64(1), ballots, totals)
+
+
+@lean
+def _add_terms(t: int, sign: int, ballots: WeightedBallots, totals: Totals) -> None:
+    """Add, or take back, what one reference case brings to every total."""
+    near, pull, _, _, y, favoured, order, truth, weights, shape, sums, labels, met = ballots
+    key, gap_change, tally, grand = totals
+    k, count, kinds, total = near.shape[1] - 1, near.shape[1], 0, 0.0
+    while count and near[t, count - 1] == NOBODY:
+        count -= 1
+    true, weight, voting = truth[t], sign * weights[t], min(count, k)
+    for j in range(voting - 1, 0, -1):
+        label = labels[j] = met[kinds] = y[np.uint32(near[t, j])]
+        kinds += sums[label] == 0
+        sums[label] += pull[t, j]
+        total += pull[t, j]
+    nearest, spare = y[near[t, 0]] if count else true, y[near[t, k]] if count > k else true
+    first, last = pull[t, 0], pull[t, k]
+    met[kinds], met[kinds + 1], kinds = nearest, spare, kinds + 2
+
+    # With the nearest, with the spare in its stead, and with both.
+    rival, rival_less, top, runner_up, leader, winner, best = 0.0, 0.0, 0.0, 0.0, true, 0, 0.0
+    for i in range(kinds):
+        label = met[i]
+        now, less = sums[label] + first * (label == nearest), sums[label] + last * (label == spare)
+        share, both = now / (total + first), now + last * (label == spare)
+        if share > best or (share == best and label < winner):
+            winner, best = label, share
+        if label != true:
+            rival, rival_less = max(rival, now), max(rival_less, less)
+            if both > top:
+                leader, top, runner_up = label, both, top
+            elif label != leader:
+                runner_up = max(runner_up, both)
+    own = sums[true] + first * (true == nearest)
+    gap = (rival - own) / (total + first) if count else 0.0
+    gap_less = (rival_less - (sums[true] + last * (true == spare))) / (total + last) if count > 1 else 0.0
+    own, total, before = own + last * (true == spare), total + first + last, loss(gap, shape)
+    for i in range(kinds):
+        sums[met[i]] = 0.0
+    tally[favoured[true]] += sign * (winner == true)
+    tally[len(sums)] += sign * signature(order[t]) * favoured[winner]
+    grand[LOSS] += weight * before
+    for j in range(voting):
+        if j:
+            gone, label = pull[t, j], labels[j]
+            rival_less = max(top - gone * (label == leader), runner_up) if leader != true else 0.0
+            gap_less = (rival_less - (own - gone * (label == true))) / (total - gone)
+        key[np.uint32(near[t, j])] += weight * (loss(gap_less, shape) - before)
+        gap_change[np.uint32(near[t, j])] += weight * (gap_less - gap)
+
+
+@lean
+def replace(
+    case: int, refilled: bool, lists: Ints, holders: Holders, ballots: WeightedBallots, totals: Totals
+) -> tuple[int, int]:
+    """As k-NN's. Weights are worked out afresh when one of the two nearest leaves."""
+    near, pull, second, voters = ballots.near, ballots.pull, ballots.second, ballots.voters
+    count, dry = find_newcomers(case, refilled, lists, voters.alive, holders)
+    if dry:
+        return 0, dry
+    work, k, mixed = holders.work, near.shape[1] - 1, 0
+    for i in range(count):
+        t, newcomer = work[ROW, i], work[NEWCOMER, i]
+        if not is_mixed(i, case, ballots.y, holders):  # Any weights give the same terms.
+            second[t] = _STALE
+            hand_over(i, case, holders)
+            continue
+        _add_terms(t, np.int64(-1), ballots, totals)
+        if second[t] == _STALE or case in (near[t, 0], near[t, 1]):
+            hand_over(i, case, holders)
+            second[t] = _weigh(t, np.int64(NOBODY), voters, near[t], pull[t])[1]
+        else:
+            place = 0
+            for later in range(k + 1):
+                pull[t, place] = pull[t, later]
+                place += near[t, later] != case
+            place = 0
+            for later in range(lists.shape[1]):
+                place += later * (lists[t, later] == newcomer)
+            is_held = newcomer != NOBODY
+            pull[t, k] = (
+                weight_at(voters.distances[t, place], second[t], voters.bandwidth) if is_held else 0.0
+            )
+            hand_over(i, case, holders)
+        _add_terms(t, np.int64(1), ballots, totals)
+        work[LISTED, mixed] = t
+        mixed += 1
+    return list_changed(work[LISTED, :mixed], holders), 0
