@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from casesculpt.compress.model_file import load_model, require_room_for_model
     from casesculpt.compress.reports import accuracy_on_test_rows, all_notes, time_text
     from casesculpt.compress.runs import Run, prepare, run
+    from casesculpt.compress.stopping import WITH_FOLDS
     from casesculpt.compress.trace import Measures
     from casesculpt.data.dataset import Dataset, corrected_table
     from casesculpt.data.finding import locate, read_chunks
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from casesculpt.scenes.compress import CompressScene, CompressScenes
     from casesculpt.scenes.scene import Scene
     from casesculpt.scenes.stream import StreamScene, StreamScenes
+    from casesculpt.space.base import Space
     from casesculpt.stream.footprint import MOST_CASES
     from casesculpt.stream.frames import Lane
     from casesculpt.stream.opening import Opening, reading_notes

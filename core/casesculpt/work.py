@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -18,6 +20,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 WORTH_A_THREAD = 1_000_000
 _BETWEEN_CHECKPOINTS = 30_000_000
 
+_blas_lock, _blas_users = Lock(), 0
+_blas_limit: Any = None
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), "casesculpt-core")
 
@@ -54,6 +58,30 @@ def part_of(stage: str, part: int = 0, parts: int = 1) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On small matrices more threads are slower, and their number would change the rounding."""
+    global _blas_users, _blas_limit
+    with _blas_lock:  # The limit is the whole process's, so only the last thread to leave lifts it.
+        _blas_users += 1
+        if _blas_users == 1:
+            _blas_limit = _blas().limit(limits=1)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def checkpoint(stage: str = "", done: float = 0.0) -> None:
     """Report progress, and let the watcher cancel. With no stage, only the latter."""
     if watcher := _watcher.get():
@@ -83,6 +111,26 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item], stage: str
     for helper in started:
         helper.result()
     return results
+
+
+@contextmanager
+def alongside(job: Callable[[], object], stage: str) -> Iterator[None]:
+    """Do a long job on another thread during the block, and then wait for it. An error cancels it."""
+    is_abandoned = Event()
+
+    def watcher(_stage: str, _done: float) -> None:
+        if is_abandoned.is_set():
+            raise Cancelled
+
+    with ThreadPoolExecutor(1, "casesculpt-aside") as thread:
+        future = thread.submit(watching(watcher)(job))
+        try:
+            yield
+            while not wait([future], 0.02).done:
+                checkpoint(stage, 0.0)
+            future.result()
+        finally:
+            is_abandoned.set()
 
 
 def in_slices(job: Callable[[slice], Result], count: int, cost_each: float, stage: str = "") -> list[Result]:

@@ -21,6 +21,7 @@ Recipe = Annotated[str, option("R", "recommended or paper.")]
 Scaling = Annotated[str, typer.Option(help=f"One of {', '.join(SCALINGS)}.")]
 Distance = Annotated[str, typer.Option(help=f"One of {', '.join(DISTANCES)}.")]
 Similarity = Annotated[str | None, option("S", f"One of {', '.join(SPACES)}. The vote's default is auto.")]
+WeightsFile = Annotated[str | None, option("FILE", "A table of feature names and their weights.")]
 STOPS = "checked, guarded, one_se, best, loss, a number of cases, or a share such as 0.1."
 Sample = Annotated[int | None, option("N", "Use a stratified sample of N training rows.")]
 
@@ -41,7 +42,7 @@ def compress(
     scaling: Scaling = "standard",
     distance: Distance = "euclidean",
     similarity: Similarity = None,
-    weights: Annotated[str | None, option("FILE", "A table of feature names and their weights.")] = None,
+    weights: WeightsFile = None,
     test_share: Annotated[
         float, typer.Option(help="The share of rows held out; 0 compresses every row.")
     ] = 0.25,

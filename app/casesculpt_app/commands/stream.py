@@ -4,16 +4,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.files.options import ImportOptions
+from casesculpt.space.registry import SPACES
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app import engine
-from casesculpt_app.commands.compress import Similarity
+from casesculpt_app.commands.compress import Similarity, WeightsFile
 from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
 from casesculpt_app.commands.importing import with_import_options
 from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_in_order
@@ -77,6 +79,7 @@ def stream(
     ] = None,
     scaling: Annotated[str, option("NAME", f"One of {', '.join(SCALINGS)}.")] = StreamSettings.scaling,
     similarity: Similarity = StreamSettings.similarity,
+    weights: WeightsFile = None,
     use_classes: Annotated[
         bool, typer.Option(help="Whether a case serves its own class best, which keeps rare classes.")
     ] = StreamSettings.use_classes,
@@ -87,14 +90,21 @@ def stream(
     measured = bool(names or held_out)
     names = list(METHODS) if names == ["all"] else names
     spelled = {"method": method.lower(), "order": order.lower(), "rivals": tuple(names)}
-    settings = from_options(StreamSettings, context, **spelled, held_out=held_out if measured else 0)
+    settings = from_options(
+        StreamSettings, context, **spelled, held_out=held_out if measured else 0, weights=None
+    )
 
     if out is not None:
         engine.require_table_suffix(out)
-        engine.require_separate([out], [file])
+        engine.require_separate([out], [file, weights])
     source: Any = EndlessInput(sys.stdin.buffer) if file == "-" else file
     with progress_bar(), handling(source.end) if file == "-" else nullcontext():
         chunks = engine.read_chunks(source, options)
+        if weights:
+            chunks = chain([first := next(chunks)], chunks)
+            settings = replace(
+                settings, weights=engine.read_weights(weights, engine.interpret(first, options))
+            )
         rows, result = (_measure if measured else _pass_once)(chunks, options, settings)
         if out is not None:
             engine.write_rows(rows, range(len(rows)), out)
@@ -116,6 +126,8 @@ def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bo
         f"Order: {settings.order}. Distance: {DISTANCES[result['distance']]}. "
         f"Initial cases: {result['initial']:,}, with {result['evaluation']:,} in the evaluation set."
     )
+    if result["similarity"] != "given":
+        print(f"Similarity: {SPACES[result['similarity']].label.lower()}, from the initial cases.")
     if measured:
         print(f"Competence is on {result['held_out']:,} held-out cases; means are over the second half.\n")
         print("\n".join(_table(result["measures"].values())))
@@ -166,6 +178,7 @@ def _result(
         "target": dataset.target_column,
         "features": dataset.feature_names,
         "distance": opening.space.distance.kind,
+        "similarity": opening.space.similarity,
         "notes": [*engine.reading_notes(dataset), *notes],
     }
 

@@ -15,9 +15,10 @@ def window(
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="A table, a workspace or a built-in name.")
     ] = None,
+    handed_over: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Open the window. This is what `casesculpt [FILE]` does."""
     require_display()
     from casesculpt_app.shell.launch import launch
 
-    launch(file, options)
+    launch(file, options, handed_over)

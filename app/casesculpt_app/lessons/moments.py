@@ -104,7 +104,7 @@ def _compress(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> 
     bench.compress.set_panels(moment.drawer, moment.test_curve)
     yield bench.is_settled
     run = compression.run
-    if not (is_ours() and run and run.trace.finished and run.settings == Settings(**moment.settings)):
+    if not (is_ours() and run and run.is_decided and run.settings == Settings(**moment.settings)):
         return False
     step = step_called(moment.step, run)
     selection = Selection.of(rows_called(moment.select, run, step, moment.controls))

@@ -1,6 +1,7 @@
 """Opening tables and workspaces, and saving workspaces."""
 
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,19 @@ class Files(QObject):
         if self.may_discard():
             self._opening = None
             self._library.worker.start(read, take_up, lambda error: self._refuse(str(error), None))
+
+    def open_handed_over(self, path: str) -> None:
+        """No one is there to be told of a refusal but the program that waits, so it ends this one."""
+
+        def take_up(workspace: "engine.Workspace") -> None:
+            self._bench.take_up(workspace, "The data")
+            os.remove(path)
+
+        def refuse(error: Exception) -> None:
+            print(error, file=sys.stderr)
+            self._window.close()
+
+        self._library.worker.start(lambda: engine.open_workspace(path), take_up, refuse)
 
     def paste(self) -> None:
         self._opening, text = None, QApplication.clipboard().text()

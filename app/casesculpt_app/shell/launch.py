@@ -46,7 +46,7 @@ def leave(status: int) -> None:
         os._exit(status)
 
 
-def launch(file: str | None, options: ImportOptions) -> None:
+def launch(file: str | None, options: ImportOptions, handed_over: bool = False) -> None:
     app = application()
     window = Window()
     sys.excepthook = lambda _kind, error, _traceback: report_error(window, error)
@@ -54,7 +54,7 @@ def launch(file: str | None, options: ImportOptions) -> None:
     window.resize(window.size().boundedTo(window.screen().availableSize() - _TITLE_BAR))
     window.show()
     # The window paints first; the engine's imports would otherwise compete with it.
-    QTimer.singleShot(_FIRST_PAINT_MS, window, lambda: window.start(file, options))
+    QTimer.singleShot(_FIRST_PAINT_MS, window, lambda: window.start(file, options, handed_over))
     status = app.exec()
     leave(status)
     sys.exit(status)

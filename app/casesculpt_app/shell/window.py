@@ -81,12 +81,18 @@ class Window(QMainWindow):
     def page(self) -> Page:
         return self.pages.current
 
-    def start(self, file: str | None = None, options: ImportOptions | None = None) -> None:
+    def start(
+        self, file: str | None = None, options: ImportOptions | None = None, handed_over: bool = False
+    ) -> None:
+        """A workspace that `show` has `handed_over` is removed once it is open, which tells `show` so."""
         if self.remembers:
             self.bench.library.changed.connect(
                 self.recovery.offer, type=Qt.ConnectionType.SingleShotConnection
             )
-        self.files.open(file or "iris", options)
+        if handed_over and file:
+            self.files.open_handed_over(file)
+        else:
+            self.files.open(file or "iris", options)
         self.bench.compress.viewing.scene_changed.connect(self._warm_up)
 
     def is_settled(self) -> bool:

@@ -82,7 +82,8 @@ class Compressing(Mode):
         return had_one
 
     def final_step(self) -> int:
-        return self.compression.run.step if self.compression.run else 0
+        run = self.compression.run
+        return run.step if run and run.is_decided else self.viewing.playback.step
 
     def remembered(self) -> dict[str, Any]:
         viewing = self.viewing
@@ -199,6 +200,8 @@ class Compressing(Mode):
     def _progress_text(self) -> str:
         worker = self.compression.worker
         stage, done = worker.progress
+        if stage.startswith(("Checking", "Learning")):  # The clock has run through other stages.
+            return f"{stage}…"
         left = (
             worker.elapsed * (1 - done) / done
             if done > 0.03 and worker.elapsed > 2

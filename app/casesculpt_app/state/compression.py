@@ -51,7 +51,7 @@ class Compression(QObject):
     def use(
         self, sources: "engine.Sources", borrowed: Settings | None = None, start_only: bool = False
     ) -> None:
-        """New data. A file opens with k-NN, unless the user chose a predictor that can take it.
+        """New data. A file opens with the weighted vote, unless the user chose a predictor that can take it.
 
         A lesson, a drawing or a saved run brings `borrowed` settings, which last only as long as its data.
         With `start_only`, for data that is about to change again, the run waits for `go_past_the_start`.
@@ -85,8 +85,12 @@ class Compression(QObject):
             or old.feature_names != sources.main.feature_names
         ):
             fresh["weights"] = None
+            if (
+                self.settings.weights and not self._own_settings
+            ):  # Setting a weight held the similarity fixed.
+                fresh["similarity"] = None
         if not (stays or self._predictor_is_chosen or sources.main.source in BUILT_IN):
-            fresh["predictor"] = "knn"
+            fresh["predictor"] = "vote"
         return replace(self.settings if stays else self._own_settings or self.settings, **fresh)
 
     def _borrow(self, settings: Settings) -> None:
@@ -97,15 +101,16 @@ class Compression(QObject):
         self._predictor_is_chosen |= "predictor" in changes and self._own_settings is None
         if settings == self.settings:
             return
-        if list(changes) != ["stop"] and not isinstance(settings.recipe, str):
+        moves_the_stop = changes.keys() <= {"stop", "tolerance"}
+        if not moves_the_stop and not isinstance(settings.recipe, str):
             # Only the saved run keeps an old form.
             settings = replace(settings, recipe=settings.recipe.family)
         self.settings = settings
-        if list(changes) == ["stop"] and self.run and not self.worker.busy:
+        if moves_the_stop and self.run:
             self._runs = {edits: replace(run, settings=settings) for edits, run in self._runs.items()}
             self.run = replace(self.run, settings=settings)
             self.changed.emit()
-            self.grown.emit()
+            self._finish(self.run)
         else:
             self._restart()
 
@@ -206,7 +211,7 @@ class Compression(QObject):
             except TooLarge:
                 if growing or not may_fall_back or settings.predictor == "knn":
                     raise
-                return work(replace(settings, predictor="knn"))
+                return work(replace(settings, predictor="knn" if settings.predictor == "vote" else "vote"))
 
         self.worker.start(work, self._finish, self._refuse)
 
@@ -232,9 +237,17 @@ class Compression(QObject):
     def _finish(self, run: "engine.Run") -> None:
         if self.run is None:
             self._publish(run)
+        assert self.run is not None
+        if self.run.trace.finished and not self.worker.busy and _lacks_its_check(self.run):
+            self.worker.start(self.run.folds.check, lambda _: self.grown.emit(), self._refuse)
         self.grown.emit()
 
     def _refuse(self, error: InputError) -> None:
         if self.edits and self.edits[:-1] in self._runs and not isinstance(error, TooLarge):
             self._set_edits(self.edits[:-1], self.edits[-1].step)
         self.refused.emit(error)
+
+
+def _lacks_its_check(run: "engine.Run") -> bool:
+    """Where the recipe checks out of fold, the timeline shows that under any stop rule."""
+    return not run.folds.is_done and (not run.is_decided or run.problem.recipe.stop in engine.WITH_FOLDS)

@@ -121,6 +121,10 @@ class Streaming(Mode):
         if dataset is self.dataset:
             return
         self.stop()
+        if not (dataset and self.dataset and dataset.feature_names == self.dataset.feature_names):
+            self._chosen.pop("weights", None)
+        if dataset is not None and len(dataset.classes) < 2:
+            self._chosen.pop("similarity", None)
         self.dataset, self._resume = dataset, None
         self.viewing.view = self.viewing.lane = self.viewing.case = None
         if dataset is not None and not len(dataset.classes) and self._chosen.get("order") == "class":

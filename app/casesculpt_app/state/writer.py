@@ -16,10 +16,14 @@ class Writer(Worker):
         self._library, self._notices = library, notices
         notices.watch(self, "Writing")
 
-    def write(self, path: str, work: Callable[[], object], done: Callable[[], None] = lambda: None) -> None:
+    def write(
+        self, path: str, work: Callable[[], object], done: Callable[[], None] = lambda: None, note: str = ""
+    ) -> None:
         def finish(_: object) -> None:
             done()
             self._notices.announced.emit(f"Saved {Path(path).name}")
+            if note:
+                self._notices.say(note)
 
         if self.busy:
             self._notices.say("Another file is still being written. Try again when it is done.")

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QFrame
-
 from casesculpt.choices import VIEWS
-from casesculpt.space.registry import SPACES
 from casesculpt.space.views import View
 from casesculpt_app.widgets.controls import Choice, field
 from casesculpt_app.widgets.layouts import column, panel
@@ -19,15 +16,6 @@ def registry_choice(title: str, entries: Mapping[str, Any], chosen: Callable[[An
         *({name: getattr(it, part) for name, it in entries.items()} for part in ("label", "summary"))
     )
     return made
-
-
-def similarity_field(chosen: Callable[[str], None]) -> tuple[Choice, QFrame]:
-    """It is in sight only where there is a choice."""
-    made = registry_choice("Similarity", SPACES, chosen)
-    frame = field("Similarity", made, "The space in which rows are near or far.")
-    if len(SPACES) < 2:
-        frame.hide()
-    return made, frame
 
 
 class ViewPicker:

@@ -1,6 +1,7 @@
 """A measure against the step, which doubles as the control that picks the step."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -25,6 +26,17 @@ class Curve:
     values: Floats
     colour: str = "accent"
     line: str = "solid"
+    spread: Floats | None = None
+    """One standard error, drawn as a band round it."""
+
+
+class Level(NamedTuple):
+    """A figure to judge the main curve against."""
+
+    name: str
+    value: float
+    colour: str
+    line: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +51,10 @@ class Track:
     chosen: int | None = None
     """The axis is scaled to the steps up to this one, so that a final collapse does not flatten the rest."""
     ticks: list[int] = field(default_factory=list)
+    levels: list[Level] = field(default_factory=list)
+    """The last may lie far below, and then is only named."""
+    sizes: dict[float, str] = field(default_factory=dict)
+    """Labels, by step. With them the axis goes by the root of what is left, since the end matters most."""
 
 
 class Scrubber(Painted):
@@ -60,13 +76,20 @@ class Scrubber(Painted):
         self.track, self._paths = track, None
         if track:
             until = track.last if track.chosen is None else track.chosen
-            values = np.concatenate([*(c.values[c.steps <= until] for c in track.curves), track.band or ()])
+            marked = [*(track.band or ()), *(level.value for level in track.levels[:-1])]
+            edges = [
+                (c, c.values + side * (0 if c.spread is None else c.spread))
+                for c in track.curves
+                for side in (-1, 1)
+            ]
+            values = np.concatenate([*(edge[c.steps <= until] for c, edge in edges), marked])
             values = values[np.isfinite(values)]
             low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
-            every = np.concatenate([curve.values for curve in track.curves])
+            every = np.concatenate([*(edge for _, edge in edges), [level.value for level in track.levels]])
             every = every[np.isfinite(every)]
-            room = max(high - low, 0.08 * abs(high))
+            room = max((high - low) / 3, 0.01) if track.levels else max(high - low, 0.08 * abs(high))
             low, high = max(low - room, every.min(initial=low)), min(high + room, every.max(initial=high))
+            high = min(high, 1) if track.levels else high
             self._range = (low, high) if high > low else (low - (abs(low) or 1) * 0.1, high)
         self.update()
 
@@ -75,8 +98,10 @@ class Scrubber(Painted):
         self.update()
 
     def x_of(self, step: Array | float) -> Array:
-        area = self._area()
-        return area.left() + area.width() * np.asarray(step) / max(self.track.last if self.track else 1, 1)
+        area, done = self._area(), np.asarray(step) / max(self.track.last if self.track else 1, 1)
+        if self.track and self.track.sizes:
+            done = 1 - np.sqrt(np.maximum(1 - done, 0))
+        return area.left() + area.width() * done
 
     def draw(self, painter: QPainter) -> None:
         area, track, t = self._area(), self.track, theme()
@@ -86,7 +111,9 @@ class Scrubber(Painted):
         for value, y in zip(self._range, (area.bottom() - px(5), area.top() + px(5)), strict=True):
             text = track.template.format(value).replace("-", "−")
             write(painter, QRectF(0, y - px(8), area.left() - 6, px(16)), text, t.muted, RIGHT)
-        if self._is_tall:
+        if track.sizes:
+            self._draw_sizes(painter, track)
+        elif self._is_tall:
             below = QRectF(area.left(), area.bottom() + 2, area.width(), px(16))
             for text, side in (("0", LEFT), ("Step", CENTRE), (f"{track.last:,}", RIGHT)):
                 write(painter, below, text, t.muted, side)
@@ -100,6 +127,7 @@ class Scrubber(Painted):
         painter.save()
         if track.chosen is not None:
             painter.setClipRect(area)  # A collapse leaves the plot; flat on the floor it would look steady.
+        self._draw_references(painter, track)
         for curve, path in reversed(list(zip(track.curves, self._paths[1], strict=True))):
             # Qt strokes a long path far faster when it is one pixel wide.
             is_bold = path.elementCount() < 400 or appearance().presenting
@@ -131,20 +159,52 @@ class Scrubber(Painted):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
+    def _draw_sizes(self, painter: QPainter, track: Track) -> None:
+        area, free = self._area(), 0.0
+        for step, text in track.sizes.items():
+            x, width = float(self.x_of(step)), painter.fontMetrics().horizontalAdvance(text)
+            left = max(x - width / 2, area.left())
+            if left >= free and left + width < self.width():
+                painter.fillRect(QRectF(x - 0.5, area.top(), 1, area.height()), faded(theme().muted, 0.12))
+                write(painter, QRectF(left, area.bottom() + 1, width, px(14)), text, theme().muted)
+                free = left + width + px(16)
+
+    def _draw_references(self, painter: QPainter, track: Track) -> None:
+        area, main = self._area(), track.curves[0]
+        if main.spread is not None:
+            x, edges = (
+                self.x_of(main.steps),
+                np.r_[main.values + main.spread, (main.values - main.spread)[::-1]],
+            )
+            painter.fillPath(
+                pg.arrayToQPath(np.r_[x, x[::-1]], self._y_of(edges)), faded(theme().accent, 0.15)
+            )
+        for level in track.levels:
+            y = float(self._y_of(np.array(level.value)))
+            painter.setPen(_pen(level, 1))
+            painter.drawLine(QLineF(area.left(), y, area.right(), y))
+
     def _draw_legend(self, painter: QPainter, track: Track) -> None:
         x, middle, t = self._area().left(), px(8), theme()
         main = track.curves[0]
-        entries: list[tuple[Curve | str, str]] = [
-            (main, f"{main.name}: {track.template.format(self._value(self.step))}")
+        value = self._value(self.step)
+        entries: list[tuple[Curve | Level | str, str]] = [
+            (main, f"{main.name}: {track.template.format(value)}" if np.isfinite(value) else main.name)
         ]
         entries += [(curve, curve.name) for curve in track.curves[1:]]
+        for level in track.levels:
+            is_below = level.value < self._range[0]
+            entries.append(
+                (level, f"{level.name} {track.template.format(level.value)}{' ↓' if is_below else ''}")
+            )
         entries += [("star", f"chosen step {track.chosen:,}")] if track.chosen is not None else []
         entries += [("band", track.band_name)] if track.band and track.band_name else []
+        entries += [("band", "± one standard error")] if main.spread is not None else []
         for symbol, text in entries:
             width = painter.fontMetrics().horizontalAdvance(text)
             if symbol is not main and x + px(18) + width > self.width():
                 continue
-            if isinstance(symbol, Curve):
+            if isinstance(symbol, Curve | Level):
                 painter.setPen(_pen(symbol, 1.8))
                 painter.drawLine(QLineF(x, middle, x + px(13), middle))
             elif symbol == "star":
@@ -161,7 +221,8 @@ class Scrubber(Painted):
 
     def _area(self) -> QRectF:
         left, top = (px(46), px(20)) if self._with_legend else (px(58), 3)
-        return QRectF(self.rect()).adjusted(left, top, -px(7), -px(19) if self._is_tall else -3)
+        below = px(19) if self._is_tall else px(15) if self.track and self.track.sizes else 3
+        return QRectF(self.rect()).adjusted(left, top, -px(7), -below)
 
     def _y_of(self, values: Floats) -> Floats:
         (low, high), area = self._range, self._area().adjusted(0, px(5), 0, -px(5))
@@ -191,8 +252,9 @@ class Scrubber(Painted):
             return 0
         if track.chosen is not None and abs(self.x_of(track.chosen) - position.x()) < 3:
             return track.chosen
-        return max(0, min(round((position.x() - area.left()) / area.width() * track.last), track.last))
+        along = min(max((position.x() - area.left()) / area.width(), 0), 1)
+        return round(track.last * (1 - (1 - along) ** 2 if track.sizes else along))
 
 
-def _pen(curve: Curve, width: float) -> QPen:
+def _pen(curve: Curve | Level, width: float) -> QPen:
     return QPen(QColor(getattr(theme(), curve.colour)), width, _LINES[curve.line])

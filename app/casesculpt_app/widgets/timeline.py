@@ -22,6 +22,7 @@ class Timeline(QFrame):
         skip_title: str,
         skip: Callable[[], int],
         chosen: Callable[[], int] | None = None,
+        height: int = 64,
     ) -> None:
         super().__init__()
         self._playback = playback
@@ -44,10 +45,11 @@ class Timeline(QFrame):
         self.speed.setToolTip("Speed")
         self.speed.setMinimumContentsLength(3)
         self.position, self.caption = Line("muted"), Line("caption")
-        self.scrubber = Scrubber("Timeline")
+        self.scrubber = Scrubber("Timeline", height)
         self.scrubber.scrubbed.connect(go)
         status = row(self.speed, self.position, grow=self.position)
-        transport = column(row(*self.buttons.values(), gap=0), status, STRETCH, gap=4)
+        self.beside = column(row(*self.buttons.values(), gap=0), status, gap=4)
+        transport = column(self.beside, STRETCH, gap=0)
         self.extras = row(self.caption, grow=self.caption)
         layout = column(row(transport, self.scrubber, grow=self.scrubber), self.extras, gap=4)
         dress(self, layout, (12, 8, 12, 8))

@@ -9,15 +9,17 @@ from scipy.ndimage import uniform_filter1d
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.case_base import merits_along
+from casesculpt.compress.loop import grow
 from casesculpt.compress.trace import Trace
 from casesculpt.data.split import folds_holding
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.predictors.knn import KNN
 from casesculpt.space.distance import Distance
-from casesculpt.work import part_of
+from casesculpt.work import CORES, alongside, part_of
 
 _HELD_ROWS, _MOST_ASKED = 2900, 10_000
+_STAGE, _WORTH_A_CORE = "Checking out of fold", range(8000, 400_000)  # More would not fit in memory twice.
 _FROM_SHARE_TO_SHARE, _SHARES_SMOOTHED = 0.9, 5
 
 
@@ -94,12 +96,21 @@ class Folds:
             self.found, self.is_done = self._check(), True
         return self.found
 
+    def check_after(self, trace: Trace) -> None:
+        """Grow the trace and check it. A large table's fold gets a core of its own, after the first step."""
+        if CORES > 1 and not self.is_done and len(self.strata) in _WORTH_A_CORE:
+            grow(trace, max(trace.steps, 0) + 1)
+            with alongside(self.check, _STAGE):
+                grow(trace)
+        grow(trace)
+        self.check()
+
     def _check(self) -> Check | None:
         least = np.count_nonzero(np.bincount(self.strata)) / len(self.strata)
         shares = _FROM_SHARE_TO_SHARE ** np.arange(1 + np.ceil(np.log(least) / np.log(_FROM_SHARE_TO_SHARE)))
         folds, merits, strata = folds_holding(self.strata, _HELD_ROWS, self.seed, self.kin), [], []
         for number, held in enumerate(folds):
-            with part_of("Checking out of fold", number, len(folds)):
+            with part_of(_STAGE, number, len(folds)):
                 try:
                     trace, X, target, given = self.without(held)
                 except InputError:  # What is left of a tiny table may be one class, or all alike.

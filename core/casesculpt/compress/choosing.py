@@ -22,7 +22,7 @@ from casesculpt.space.weighted import Weighted
 from casesculpt.work import part_of
 
 _CANDIDATES, _HEAD_START = ("given", "weights", "discriminant"), np.array([0.003, 0, 0])
-_MOST_ROWS, _HELD_ROWS, _FEWEST_ROWS = 3750, 700, 20
+_MOST_ROWS, _HELD_ROWS, _FEWEST_ROWS = 3750, 350, 20
 _SHARES = np.geomspace(1, 0.05, 18)
 
 
@@ -48,5 +48,6 @@ def _right(space: Space, cases: Examples, held: Examples) -> float:
     vote = WeightedVote(distance=space.distance)
     recipe = recipe_for("recommended", vote)
     casting = cast(vote, recipe, met, len(cases), cases.seed, cases.kin)
-    trace = grow(Trace(Problem.pose(vote, recipe, cases.X, met, casting, cases.seed)))
+    trace = Trace(Problem.pose(vote, recipe, cases.X, met, casting, cases.seed))
+    grow(trace, until=len(cases) - round(_SHARES[-1] * len(cases)))
     return float(merits_at(trace, _SHARES, held.X, target.take(slice(len(cases), None))).mean(axis=0).sum())

@@ -22,7 +22,7 @@ from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast, strata
 from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import Recipe, recipe_for
-from casesculpt.compress.stopping import Stop, StopChoice, choose, rule_for
+from casesculpt.compress.stopping import WITH_FOLDS, Stop, StopChoice, choose, rule_for
 from casesculpt.compress.trace import Trace
 from casesculpt.data.kinship import find_copies
 from casesculpt.data.target import Classes
@@ -80,21 +80,21 @@ class _Job(NamedTuple):
     def strata(self) -> Ints:
         return strata(self.target, self.recipe)[: self.training]
 
-    def compress(self, pins: Edit) -> tuple[Trace, Space]:
+    def begin(self, pins: Edit) -> tuple[Trace, Space]:
         predictor, recipe, X, target, training, seed, kin = self
         casting = cast(predictor, recipe, target, training, seed, kin, pins.rows)
         casting.require_fit_for(predictor, recipe)
         space = predictor.space_for(Examples(X[:training], target.take(slice(training)), kin, seed))
         trace = Trace(Problem.pose(predictor.measuring(space.distance), recipe, X, target, casting, seed))
-        return grow(edited(trace, pins) if pins.rows else trace), space
+        return edited(trace, pins) if pins.rows else trace, space
 
     def without(self, held: Mask) -> Fold:
         out, kin = np.flatnonzero(held), None if self.kin is None else self.kin[~held]
         rest = np.delete(np.arange(len(self.X)), out)
         target, met = self.target.learnt_from(rest)
         job = self._replace(X=self.X[rest], target=met, training=self.training - len(out), kin=kin)
-        trace, space = job.compress(Edit("pin", ()))
-        return Fold(trace, self.X[out], target.take(out), space.given)
+        trace, space = job.begin(Edit("pin", ()))
+        return Fold(grow(trace), self.X[out], target.take(out), space.given)
 
 
 @dataclass(eq=False, repr=False)
@@ -148,7 +148,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
                 "Wrap a scikit-learn classifier as Probabilistic(classifier)."
             )
         recipe, seed = recipe_for(self.recipe, predictor, self.margin), seed_from(self.random_state)
-        rule_for(recipe, self.stop, self.tolerance)
+        rule = rule_for(recipe, self.stop, self.tolerance)
         X, y = checked_cases(self, X, y)
         training = len(X)
         if isinstance(predictor, KNN) and isinstance(k := predictor.n_neighbors, Integral) and training <= k:
@@ -163,11 +163,14 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
         with watching(progress):
             copies = find_copies(X[:training]) if recipe.minds_copies else None
             job = _Job(predictor, recipe, X, Classes.of(y), training, seed, copies)
-            trace, space = job.compress(Edit("pin", pinned))
+            trace, space = job.begin(Edit("pin", pinned))
             # The folds learn afresh, but the same kind of similarity, and from the same table of distances.
             distance = space.given if is_tabulated(space.given) else predictor.distance
             job = job._replace(predictor=predictor.measuring(distance, space.similarity))
-            self.trace_ = FittedTrace(trace, Folds(job.without, job.strata, copies, seed))
+            folds = Folds(job.without, job.strata, copies, seed)
+            if rule in WITH_FOLDS:
+                folds.check_after(trace)
+            self.trace_ = FittedTrace(grow(trace), folds)
             self.classes_, self.step_ = job.target.labels, self.trace_.choose(self.stop, self.tolerance).step
         self.similarity_, self.feature_importances_ = space.similarity, space.importance
         base = self.trace_.at(self.step_)

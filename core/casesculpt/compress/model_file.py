@@ -13,6 +13,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.data.columns import Coding, Column, Habits
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
+from casesculpt.data.weights import as_weights
 from casesculpt.errors import InputError
 from casesculpt.files.archive import Archive, reading_archive, write_archive
 from casesculpt.files.options import ImportOptions
@@ -131,8 +132,8 @@ def load_model(path: Destination) -> Model:
             False,
         )
         space, rows = _space(index, schema, arrays), len(table)
-        if (weights := space.weights).min() != 1 or weights.max() != 1:
-            settings = replace(settings, weights=tuple(weights.tolist()))
+        if not np.isnan(weights := space.weights).all():
+            settings = replace(settings, weights=as_weights(weights))
         X, y = _checked(arrays["X"], float, rows, len(weights)), _checked(arrays["y"], int, rows)
         ranks, favoured = _order(arrays["ranks"], rows), _order(arrays["favoured"], len(index.classes))
         if not 0 <= y.min() <= y.max() < len(favoured) or len(index.names) != rows:
@@ -147,9 +148,8 @@ def load_model(path: Destination) -> Model:
 
 def _space(index: _Index, schema: Schema, arrays: dict[str, Array]) -> Space:
     width = len(schema.feature_names)
-    fill, weights, centre, scale = (
-        _checked(arrays[name], float, width) for name in ("fill", "weights", "centre", "scale")
-    )
+    fill, centre, scale = (_checked(arrays[name], float, width) for name in ("fill", "centre", "scale"))
+    weights = arrays["weights"].astype(float).reshape(width)
     encoding = Encoding(
         fill,
         {

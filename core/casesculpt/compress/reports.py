@@ -57,7 +57,7 @@ def suited_for(run: Run, step: int | None = None) -> str:
 
 
 def ranked_features(run: Run) -> list[tuple[str, float]]:
-    """From the feature that counts most; its importance is 1, before the user's weights."""
+    """From the feature that counts most. The most that is learnt is 1."""
     if run.settings.learn_in or "importance" not in run.space.learnt:
         return []
     importance = run.space.importance

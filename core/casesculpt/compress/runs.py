@@ -231,9 +231,9 @@ class Run:
         return corrections.get(row, as_read.word(as_read.y[row]))
 
     def finish(self) -> Self:
-        grow(self.trace)
         if self.rule in WITH_FOLDS:
-            self.folds.check()
+            self.folds.check_after(self.trace)
+        grow(self.trace)
         return self
 
     def __repr__(self) -> str:
@@ -291,8 +291,10 @@ def run(
     result = result.edited(*edits)
     if started:
         started(result)
+    if until is None:
+        return result.finish()
     grow(result.trace, until)
-    return result.finish() if until is None else result
+    return result
 
 
 def prepare(

@@ -6,7 +6,7 @@ from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.recipes import RECIPES, Recipe
 from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
-from casesculpt.space.registry import SPACES, SpaceSettings
+from casesculpt.space.registry import SPACES, SpaceSettings, Weights
 from casesculpt.space.views import View
 
 SPLITS = ("whole", "paper")
@@ -23,7 +23,7 @@ class Settings:
         recipe, margin, stop, tolerance: As for `EnergyCompress`.
         scaling, distance: How far apart two rows are.
         similarity: "given", "weights", "discriminant" or "auto". None is "auto" for the vote, else "given".
-        weights: One for each feature; it multiplies that feature's differences, learnt or not.
+        weights: One for each feature; it multiplies that feature's differences. None is 1, or as learnt.
         test_share, seed: The share of rows held out, and the seed of every random choice.
         sample: Use at most this many training rows, as a stratified sample.
         learn_in: Learn from the rows' places in this view, instead of their features.
@@ -41,7 +41,7 @@ class Settings:
     stop: str | int | float | None = None
     scaling: str = "standard"
     distance: str = "euclidean"
-    weights: tuple[float, ...] | None = None
+    weights: Weights | None = None
     test_share: float = 0.25
     seed: int = 0
     sample: int | None = None

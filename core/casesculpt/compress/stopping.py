@@ -18,6 +18,7 @@ Stop = str | int | float
 """A rule's name, a number of cases to keep, or a share of them."""
 _ROUNDING, _A_POINT = 1e-12, 0.01
 _NINE_IN_TEN = 1.28  # standard errors
+_PRICE_OF_SIZE = 0.5  # in points of accuracy, for each per cent of the cases
 WITH_FOLDS = ("checked", "guarded")
 
 
@@ -63,6 +64,8 @@ def _checked(evidence: Evidence) -> StopChoice:
     slack = 2 * np.maximum(check.balanced_error, max(tolerance or 0, 2.5 * _A_POINT))
     is_fine = (accuracy >= floor - _ROUNDING) & (check.smooth(check.balanced) >= check.balanced[0] - slack)
     is_fine[0] = True
+    if tolerance is None:  # The last few cases are too cheap to give accuracy for.
+        is_fine[1 + np.where(is_fine, accuracy - _PRICE_OF_SIZE * check.shares, -np.inf).argmax() :] = False
     return StopChoice(int(evidence.down_to(check, is_fine)[-1]), (float(floor), best))
 
 

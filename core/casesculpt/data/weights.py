@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from casesculpt.arrays import Floats
 from casesculpt.data.finding import Source, read_table
 from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
@@ -14,8 +15,8 @@ from casesculpt.files.table import loosely
 from casesculpt.words import listed
 
 
-def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[float, ...]:
-    """Weights for `Settings`. A feature that is not named keeps the weight 1.
+def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[float | None, ...]:
+    """Weights for `Settings`. A feature that is not named gets None: it stays at 1, or as it is learnt.
 
     Parameters:
         source: A mapping from names to weights; or a table with the names down its first column and the
@@ -26,7 +27,7 @@ def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[fl
     Example:
         >>> from casesculpt import load, read_weights
         >>> read_weights({"petal width (cm)": 2, "sepal width (cm)": 0}, load("iris"))
-        (1.0, 0.0, 1.0, 2.0)
+        (None, 0.0, None, 2.0)
     """
     places = {loosely(name): place for place, name in enumerate(data.feature_names)}
     places |= {name: place for place, name in enumerate(data.feature_names)}
@@ -58,6 +59,10 @@ def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[fl
         if not np.isnan(weights[place_of(name)]):
             raise InputError(f"{where}: {name} is given a weight twice.")
         weights[place_of(name)] = value
-    if not pairs or not (weights := np.nan_to_num(weights, nan=1)).any():
+    if not pairs or not weights.any():
         raise InputError(f"{where}: no feature is given a weight above zero.")
-    return tuple(weights.tolist())
+    return as_weights(weights)
+
+
+def as_weights(weights: Floats) -> tuple[float | None, ...]:
+    return tuple(None if np.isnan(weight) else weight for weight in weights.tolist())

@@ -9,6 +9,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.selectors.registry import SELECTORS
+from casesculpt.space.registry import Weights
 
 ENERGY_COMPRESS, CONTROL = "ec", "random"
 SAME_SIZE = (CONTROL, "medoids")
@@ -95,7 +96,7 @@ class Design:
     seed: int = 0
     scaling: str = "standard"
     distance: str = "euclidean"
-    weights: tuple[float, ...] | None = None
+    weights: Weights | None = None
     similarity: str | None = None
     learning: bool = False
 

@@ -39,7 +39,7 @@ class Field(NamedTuple):
         # Energies have no natural scale, so their shading is relative to the rest of the map.
         full = 1.0 if predictor.gives_shares else float(np.percentile(lead[::3, ::3], 85)) or 1.0
         # Whole votes tie over whole areas. A small head start puts their borders between points.
-        head_start = 0.15 if predictor.local else 1e-4
+        head_start = 0.15 if predictor.local and not predictor.graded else 1e-4
         behind *= np.float32(1 / full)
         np.put_along_axis(behind, winner[..., None], -head_start, axis=2)
         return cls(behind, winner, np.minimum(lead / np.float32(full), 1))

@@ -36,13 +36,14 @@ class WeightedAppraiser(LocalAppraiser):
     def _begin(self) -> None:
         state, scoring, self._totals = self.state, self.scoring, self._clear()
         lists, order, target = state.lists, state.lists.order, state.cases.target
-        shape = len(order), lists.needed
+        rows, width = len(order), lists.needed
         self._ballots = WeightedBallots(
-            np.empty(shape, np.int32), np.empty(shape), np.empty(len(order)),
+            np.empty((rows, width), np.int32), np.empty((rows, width)), np.zeros((rows, width)),
+            np.zeros((rows if scoring.needs_gap_change else 0, width)), np.zeros((rows, 3)),
             Voters(lists.cases, lists.distances, lists.alive, state.predictor.bandwidth_),
             target.ranks[target.y].astype(np.int16), target.favoured, order, target.ranks[scoring.y[order]],
-            scoring.weights[order], scoring.shape,
-            np.zeros(state.cases.n_classes), *np.empty((2, lists.needed + 2), np.int64),
+            scoring.weights[order], scoring.shape, np.zeros(state.cases.n_classes),
+            np.zeros(width, np.int64), np.zeros(width + 2, np.int64), np.empty(width), np.empty(rows),
         )  # fmt: skip
         start_terms(self._ballots, self._totals)
         self.loss = self._totals.sums[LOSS]

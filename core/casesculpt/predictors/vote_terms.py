@@ -29,7 +29,8 @@ from casesculpt.space.search import NOBODY
 
 _OVERWHELMING = 200.0  # Beside e to this power, other weights round to nothing.
 _NOTHING = -700.0  # Lower powers would be denormal, which is slow.
-_STALE = -1.0
+_SECOND, _LOSS, _WINNER = range(3)  # The first is the distance at which a weight is 1.
+_STALE = -1.0  # in its place, while all of a row's voters agree
 
 
 class Voters(NamedTuple):
@@ -46,7 +47,9 @@ class WeightedBallots(NamedTuple):
 
     near: Ints  # the k + 1 nearest present cases
     pull: Floats  # their weights
-    second: Floats  # the distance at which a weight is 1; _STALE while all voters agree
+    terms: Floats  # what the row has added to their keys
+    gap_terms: Floats  # and to their gap changes; with no rows if those are not needed
+    standing: Floats  # a column for each of _SECOND, _LOSS and _WINNER
     voters: Voters
     y: Ints
     favoured: Ints
@@ -57,6 +60,8 @@ class WeightedBallots(NamedTuple):
     sums: Floats  # by class; zero between uses
     labels: Ints  # of one row's voters
     met: Ints  # the same, once each
+    gaps: Floats  # one row's, without each voter
+    arrivals: Floats  # each newcomer's distance
 
 
 @inline
@@ -103,24 +108,28 @@ def fill_scores(
 
 @lean
 def start_terms(ballots: WeightedBallots, totals: Totals) -> None:
-    for t in range(len(ballots.near)):
-        ballots.second[t] = _weigh(t, np.int64(NOBODY), ballots.voters, ballots.near[t], ballots.pull[t])[1]
-        _add_terms(t, np.int64(1), ballots, totals)
+    near, pull, standing, truth = ballots.near, ballots.pull, ballots.standing, ballots.truth
+    for t in range(len(near)):
+        standing[t, _SECOND] = _weigh(t, np.int64(NOBODY), ballots.voters, near[t], pull[t])[1]
+        totals.tally[ballots.favoured[truth[t]]] += truth[t] == 0  # As if class 0 had won so far.
+        totals.tally[-1] += signature(ballots.order[t]) * ballots.favoured[0]
+        _renew(t, ballots, totals)
 
 
 @lean
-def _add_terms(t: int, sign: int, ballots: WeightedBallots, totals: Totals) -> None:
-    """Add, or take back, what one reference case brings to every total."""
-    near, pull, _, _, y, favoured, order, truth, weights, shape, sums, labels, met = ballots
+def _renew(t: int, ballots: WeightedBallots, totals: Totals) -> None:
+    """Replace what one reference case brings to every total."""
+    near, pull, terms, gap_terms, standing, _, y, favoured, order, truth, weights = ballots[:11]
+    shape, sums, labels, met, gaps = ballots.shape, ballots.sums, ballots.labels, ballots.met, ballots.gaps
     key, gap_change, tally, grand = totals
     k, count, kinds, total = near.shape[1] - 1, near.shape[1], 0, 0.0
     while count and near[t, count - 1] == NOBODY:
         count -= 1
-    true, weight, voting = truth[t], sign * weights[t], min(count, k)
+    true, weight, voting = truth[t], weights[t], min(count, k)
     for j in range(voting - 1, 0, -1):
-        label = labels[j] = met[kinds] = y[np.uint32(near[t, j])]
-        kinds += sums[label] == 0
-        sums[label] += pull[t, j]
+        label = labels[j] = met[np.uint32(kinds)] = y[np.uint32(near[t, j])]
+        kinds += sums[np.uint32(label)] == 0
+        sums[np.uint32(label)] += pull[t, j]
         total += pull[t, j]
     nearest, spare = y[near[t, 0]] if count else true, y[near[t, k]] if count > k else true
     first, last = pull[t, 0], pull[t, k]
@@ -146,16 +155,31 @@ def _add_terms(t: int, sign: int, ballots: WeightedBallots, totals: Totals) -> N
     own, total, before = own + last * (true == spare), total + first + last, loss(gap, shape)
     for i in range(kinds):
         sums[met[i]] = 0.0
-    tally[favoured[true]] += sign * (winner == true)
-    tally[len(sums)] += sign * signature(order[t]) * favoured[winner]
-    grand[LOSS] += weight * before
+    if winner != standing[t, _WINNER]:
+        ousted, standing[t, _WINNER] = int(standing[t, _WINNER]), winner
+        tally[favoured[true]] += int(winner == true) - int(ousted == true)
+        tally[len(sums)] += signature(order[t]) * (favoured[winner] - favoured[ousted])
+    grand[LOSS] += weight * (before - standing[t, _LOSS])
+    standing[t, _LOSS] = before
     for j in range(voting):
-        if j:
-            gone, label = pull[t, j], labels[j]
-            rival_less = max(top - gone * (label == leader), runner_up) if leader != true else 0.0
-            gap_less = (rival_less - (own - gone * (label == true))) / (total - gone)
-        key[np.uint32(near[t, j])] += weight * (loss(gap_less, shape) - before)
-        gap_change[np.uint32(near[t, j])] += weight * (gap_less - gap)
+        gone, label = pull[t, j], labels[j]
+        rival = max(top - gone if label == leader else top, runner_up)
+        gaps[j] = (rival - (own - gone if label == true else own)) / (total - gone)
+    gaps[0] = gap_less
+    for j in range(voting if len(gap_terms) else 0):
+        gap_change[near[t, j]] += weight * (gaps[j] - gap) - gap_terms[t, j]
+        gap_terms[t, j] = weight * (gaps[j] - gap)
+    for j in range(voting):
+        term = weight * (loss(gaps[j], shape) - before)
+        gaps[j], terms[t, j] = term - terms[t, j], term
+    for j in range(voting):
+        key[np.uint32(near[t, j])] += gaps[j]
+
+
+@inline
+def _close_up(values: Floats, t: int, place: int) -> None:
+    for later in range(place + 1, values.shape[1]):
+        values[t, np.uint32(later - 1)] = values[t, np.uint32(later)]
 
 
 @lean
@@ -163,35 +187,39 @@ def replace(
     case: int, refilled: bool, lists: Ints, holders: Holders, ballots: WeightedBallots, totals: Totals
 ) -> tuple[int, int]:
     """As k-NN's. Weights are worked out afresh when one of the two nearest leaves."""
-    near, pull, second, voters = ballots.near, ballots.pull, ballots.second, ballots.voters
+    near, pull, terms, gap_terms, standing, voters = ballots[:6]
     count, dry = find_newcomers(case, refilled, lists, voters.alive, holders)
     if dry:
         return 0, dry
-    work, k, mixed = holders.work, near.shape[1] - 1, 0
+    work, k, mixed, arrivals = holders.work, near.shape[1] - 1, 0, ballots.arrivals
+    for i in range(count):  # A short loop, so that the rows load from memory side by side.
+        t, newcomer, at = work[ROW, i], np.int32(work[NEWCOMER, i]), np.int32(0)
+        for later in range(lists.shape[1]):
+            at = np.int32(at + later * (lists[t, later] == newcomer))
+        loaded = pull[t, 0] + pull[t, k // 2] + pull[t, k] + terms[t, 0] + terms[t, k // 2] + terms[t, k]
+        arrivals[i] = voters.distances[t, at] + 0 * loaded if newcomer != NOBODY else np.inf
     for i in range(count):
-        t, newcomer = work[ROW, i], work[NEWCOMER, i]
-        if not is_mixed(i, case, ballots.y, holders):  # Any weights give the same terms.
-            second[t] = _STALE
+        t, place = work[ROW, i], 0
+        if not is_mixed(i, case, ballots.y, holders):  # Any weights give the same terms: none.
+            standing[t, _SECOND] = _STALE
             hand_over(i, case, holders)
             continue
-        _add_terms(t, np.int64(-1), ballots, totals)
-        if second[t] == _STALE or case in (near[t, 0], near[t, 1]):
-            hand_over(i, case, holders)
-            second[t] = _weigh(t, np.int64(NOBODY), voters, near[t], pull[t])[1]
+        for later in range(k + 1):
+            place += later * (near[t, later] == case)
+        hand_over(i, case, holders)
+        _close_up(terms, t, place)
+        if len(gap_terms):
+            _close_up(gap_terms, t, place)
+        if place < 2 or standing[t, _SECOND] == _STALE:
+            standing[t, _SECOND] = _weigh(t, np.int64(NOBODY), voters, near[t], pull[t])[1]
         else:
-            place = 0
-            for later in range(k + 1):
-                pull[t, place] = pull[t, later]
-                place += near[t, later] != case
-            place = 0
-            for later in range(lists.shape[1]):
-                place += later * (lists[t, later] == newcomer)
-            is_held = newcomer != NOBODY
+            _close_up(pull, t, place)
             pull[t, k] = (
-                weight_at(voters.distances[t, place], second[t], voters.bandwidth) if is_held else 0.0
+                weight_at(arrivals[i], standing[t, _SECOND], voters.bandwidth)
+                if near[t, k] != NOBODY
+                else 0.0
             )
-            hand_over(i, case, holders)
-        _add_terms(t, np.int64(1), ballots, totals)
+        _renew(t, ballots, totals)
         work[LISTED, mixed] = t
         mixed += 1
     return list_changed(work[LISTED, :mixed], holders), 0

@@ -11,6 +11,7 @@ from casesculpt.arrays import Array, Floats
 from casesculpt.space.distance import Distance, MappedDistance
 from casesculpt.space.encoding import Encoding
 from casesculpt.space.examples import Examples
+from casesculpt.work import one_blas_thread
 
 
 class Axis(NamedTuple):
@@ -27,7 +28,7 @@ class Space:
     encoding: Encoding
     given: Distance
     weights: Floats
-    """The user's own, which `given` has already."""
+    """The user's own, which `given` has already; NaN where there is none."""
     similarity: str = "given"
     learnt: dict[str, Array] = field(default_factory=dict)
     note: ClassVar[str] = ""
@@ -37,7 +38,7 @@ class Space:
     def of_rows(cls, given: Distance) -> Self:
         """For rows that are complete already, as an estimator's are."""
         width = len(given.scale)
-        return cls([], Encoding(np.zeros(width), {}), given, np.where(given.scale > 0, 1.0, 0.0))
+        return cls([], Encoding(np.zeros(width), {}), given, np.where(given.scale > 0, np.nan, 0))
 
     def learn(self, examples: Examples) -> dict[str, Array]:
         """The result becomes `learnt`, which workspaces and models save."""
@@ -47,7 +48,8 @@ class Space:
         return kind(**{each.name: getattr(self, each.name) for each in fields(self)} | changes)
 
     def taught(self, examples: Examples) -> Self:
-        return replace(self, learnt=self.learn(examples))
+        with one_blas_thread():
+            return replace(self, learnt=self.learn(examples))
 
     def place(self, values: Floats) -> Floats:
         """Rows, as a data set has them, in the form that `distance` measures."""
@@ -59,8 +61,8 @@ class Space:
 
     @property
     def importance(self) -> Floats:
-        """How much each feature counts, the user's weight included. As given, each counts 1."""
-        return self.learnt.get("importance", 1) * self.weights
+        """How much each feature counts: as the user says, or as was learnt, or else 1."""
+        return np.where(np.isnan(self.weights), self.learnt.get("importance", 1), self.weights)
 
 
 class LearntSpace(Space, ABC):

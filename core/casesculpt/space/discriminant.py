@@ -35,18 +35,15 @@ class Discriminant(Weighted):
             )
         matrix = np.zeros((len(features), axes.shape[1]))
         matrix[used] = axes / (np.sqrt((vectors[:, used] @ axes).var(axis=0).mean()) or 1)
-        importance = learnt["importance"] * np.sqrt(
-            np.bincount(features, (matrix**2).sum(axis=1)) / np.bincount(features)
-        )
+        # How far each feature's own variation moves the rows.
+        centred, parts = vectors - vectors.mean(axis=0), range(len(learnt["scale"]))
+        importance = np.array([_length(centred[:, features == at], matrix[features == at]) for at in parts])
         return learnt | {"matrix": matrix, "importance": importance / (importance.max() or 1)}
 
     @cached_property
     def distance(self) -> Distance:
-        scale, mapped = (
-            self.learnt["scale"] * self.weights,
-            partial(_mapped, np.ascontiguousarray(self.learnt["matrix"])),
-        )
-        return MappedDistance("euclidean", self.learnt["centre"], scale, self.given.levels, mapped)
+        weighted, mapped = self._weighted(), partial(_mapped, np.ascontiguousarray(self.learnt["matrix"]))
+        return MappedDistance("euclidean", weighted.centre, weighted.scale, weighted.levels, mapped)
 
 
 def _axes(vectors: Floats, y: Ints) -> Floats:
@@ -66,6 +63,11 @@ def _axes(vectors: Floats, y: Ints) -> Floats:
     apart = means @ whitening * np.sqrt(np.bincount(y))[:, None]
     parting, others = np.hsplit(whitening @ _widest_first(apart), [len(means) - 1])
     return np.hstack([parting, _OTHERS_WEIGHT * others @ _widest_first(centred @ others)[:, :_OTHER_AXES]])
+
+
+def _length(columns: Floats, matrix: Floats) -> float:
+    """The norm of columns @ matrix."""
+    return float(np.sqrt(max((columns.T @ columns @ matrix * matrix).sum(), 0)))
 
 
 def _widest_first(rows: Floats) -> Floats:

@@ -58,7 +58,7 @@ def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | No
         )
     encoding = Encoding.fit(values[training], schema.categorical & (as_the_paper is None))
     X = encoding(values)
-    weights = np.ones(X.shape[1]) if settings.weights is None else np.array(settings.weights, float)
+    weights = np.full(X.shape[1], np.nan) if settings.weights is None else np.array(settings.weights, float)
     if len(weights) != X.shape[1]:
         raise InputError(f"There are {X.shape[1]} features, but {len(weights)} weights.")
     kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
@@ -66,7 +66,9 @@ def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | No
     given = Space(
         axes_of(schema, encoding),
         encoding,
-        Distance.fit(scaled_on, kind, settings.scaling, encoding.levels, weights),
+        Distance.fit(
+            scaled_on, kind, settings.scaling, encoding.levels, np.where(np.isnan(weights), 1, weights)
+        ),
         weights,
     )
     if learnt or settings.similarity == "given":

@@ -20,6 +20,7 @@ from casesculpt.work import checkpoint
 _FLOOR = 0.02  # So that a hopeless row, such as a mislabelled one, cannot steer the fit.
 _STEPS = 12
 _WIDTHS = 2.0 ** np.arange(-10, 1.3, 1 / 3)  # as multiples of the rows' typical distance
+_STRIDE = 3
 _AS_GOOD = 0.5  # Where classes do not touch, narrower is always a hair better.
 _MOST_WIDENING, _SHARPENING = 1.7, 0.75
 
@@ -46,9 +47,15 @@ def _best_width(examples: Examples, distance: Distance, cases: Ints, distances: 
     some = examples.X[:: 1 + len(examples.X) // 40]
     apart = distance(some, some)
     widths = _WIDTHS * (float(np.median(apart[apart > 0])) if apart.any() else 1.0)
-    fits = np.zeros(len(widths))
-    _fits_by_width(cases, distances, examples.y, widths, fits)
-    return float(widths[np.flatnonzero(fits >= fits.max() - _AS_GOOD)[-1]])
+    fits, coarse = np.full(len(widths), -np.inf), np.arange(0, len(widths), _STRIDE)
+
+    def widest_good(places: Ints) -> int:
+        _fits_by_width(cases, distances, examples.y, widths[places], found := np.zeros(len(places)))
+        fits[places] = found
+        return int(np.flatnonzero(fits >= fits.max() - _AS_GOOD)[-1])
+
+    nearby = widest_good(coarse) + np.r_[1 - _STRIDE : 0, 1:_STRIDE]
+    return float(widths[widest_good(nearby[(nearby >= 0) & (nearby < len(widths))])])
 
 
 @lean
@@ -59,7 +66,7 @@ def _fits_by_width(cases: Ints, distances: Floats, y: Ints, widths: Floats, fits
             own, total = 0.0, 0.0
             for j in range(cases.shape[1]):
                 power = (distances[t, j] - nearest) / widths[w] * ((distances[t, j] + nearest) / widths[w])
-                if cases[t, j] == NOBODY or not power < 16:
+                if cases[t, j] == NOBODY or not power < 10:
                     break
                 weight = math.exp(-power)
                 own, total = own + weight * (y[cases[t, j]] == y[t]), total + weight

@@ -6,6 +6,8 @@ from casesculpt.choices import Registered
 from casesculpt.space.views import View
 
 AUTO = "auto"
+Weights = tuple[float | None, ...]
+"""One for each feature. None leaves it at 1, or at what is learnt."""
 SPACES = {
     "given": Registered("As given", "Every feature counts alike, on one scale.", "space.base.Space"),
     "weights": Registered(
@@ -32,7 +34,7 @@ class SpaceSettings(NamedTuple):
     similarity: str = "given"
     scaling: str = "standard"
     distance: str | None = None
-    weights: tuple[float, ...] | None = None
+    weights: Weights | None = None
     learn_in: View | None = None
     seed: int = 0
 

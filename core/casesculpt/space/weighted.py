@@ -13,6 +13,7 @@ from casesculpt.space.distance import Distance
 from casesculpt.space.examples import Examples
 from casesculpt.space.likelihood import improve
 
+_LEARNT = ("centre", "scale", "importance")
 _STIFFNESS = 15.0
 _NEGLIGIBLE = 0.15  # of the largest weight. Dozens of such would add up to drown the rest.
 _TAIL, _SHARE_BY_SPREAD = 0.1, 0.2
@@ -20,14 +21,19 @@ _PRESUMED_RELEVANT, _PRESUMED_NOISE = 6, 0.5
 
 
 class Weighted(Space):
-    """The features are standardised whatever the scaling, and the user's weights multiply the learnt ones."""
+    """Features are standardised whatever the scaling. A weight of the user's replaces the learnt one."""
 
     def learn(self, examples: Examples) -> dict[str, Array]:
         examples = examples.at_most()
-        plain = Distance.fit(examples.X, "euclidean", "standard", self.given.levels, np.sign(self.weights))
+        plain = Distance.fit(
+            examples.X, "euclidean", "standard", self.given.levels, (self.weights != 0) * 1.0
+        )
         vectors, features = plain.vectors(examples.X), plain.features
         varies = np.bincount(features, np.ptp(vectors, axis=0)) > 0
-        weights = prior = varies * _relevance(vectors, examples.y, features, varies)
+        is_wanted = varies & (self.weights > 0)
+        weights = prior = np.where(
+            varies, np.maximum(_relevance(vectors, examples.y, features, varies), is_wanted), 0
+        )
         if varies.sum() > 1:
 
             def slope(by_row: Floats) -> Floats:
@@ -36,13 +42,19 @@ class Weighted(Space):
             weights = np.abs(
                 improve(prior, _STIFFNESS, lambda each: vectors * each[features], slope, examples)
             )
-        weights = np.where(weights > _NEGLIGIBLE * weights.max(), weights / (weights.max() or 1), 0)
+        weights = weights / (weights.max() or 1)
+        weights = np.where(weights > _NEGLIGIBLE, weights, _NEGLIGIBLE * is_wanted)
         return {"centre": plain.centre, "scale": plain.scale * weights, "importance": weights}
 
     @cached_property
     def distance(self) -> Distance:
-        centre, scale = (self.learnt[name].reshape(self.weights.shape) for name in ("centre", "scale"))
-        return replace(self.given, centre=centre, scale=scale * self.weights)
+        return self._weighted()
+
+    def _weighted(self) -> Distance:
+        centre, scale, learnt = (self.learnt[name].reshape(self.weights.shape) for name in _LEARNT)
+        return replace(
+            self.given, centre=centre, scale=scale * (self.importance / np.where(learnt > 0, learnt, 1))
+        )
 
 
 def _relevance(vectors: Floats, y: Ints, features: Ints, varies: Array) -> Floats:

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
-from casesculpt.space.registry import SPACES
+from casesculpt.space.registry import SPACES, Weights
 from casesculpt.stream.registry import METHODS
 
 ORDERS = {"shuffled": "Shuffled", "file": "As in the file", "class": "Class by class", "drift": "Drifting"}
@@ -32,6 +32,7 @@ class StreamSettings:
         drifts: Whether the cases change with time. None: in drifting order, and `drift` in file order.
         window: Swap judges by this many latest cases; 0 is the evaluation set. None: 200 under drift, else 0.
         distance, scaling, similarity: No distance is Gower with categories, and otherwise Euclidean.
+        weights: As in `Settings`.
         use_classes: Whether a case serves its own class better than others.
         radius: How near a case must be to solve another, for the footprint methods.
     Example:
@@ -57,9 +58,11 @@ class StreamSettings:
     use_classes: bool = True
     radius: float | None = None
     similarity: str = "given"
+    weights: Weights | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rivals", tuple(self.rivals))  # JSON gives a list.
+        object.__setattr__(self, "weights", None if self.weights is None else tuple(self.weights))
         for name in self.methods:
             require_choice("method", name, METHODS)
         require_choice("similarity", self.similarity, SPACES)

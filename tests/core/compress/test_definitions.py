@@ -32,10 +32,10 @@ PREDICTORS = {
     "1-nn": (KNN(1), literal.knn(1)),
     "3-nn": (KNN(3), literal.knn(3)),
     "7-nn": (KNN(), literal.knn(7)),
-    "vote": (WeightedVote(bandwidth=1.3), literal.weighted_vote(16, 1.3)),
-    "vote of 4": (WeightedVote(4, bandwidth=2.0), literal.weighted_vote(4, 2.0)),
-    "vote of 1": (WeightedVote(1, bandwidth=1.0), literal.weighted_vote(1, 1.0)),
-    "narrow vote": (WeightedVote(3, bandwidth=0.02), literal.weighted_vote(3, 0.02)),
+    "vote": (WeightedVote(16, "euclidean", "given", 1.3), literal.weighted_vote(16, 1.3)),
+    "vote of 4": (WeightedVote(4, "euclidean", "given", 2.0), literal.weighted_vote(4, 2.0)),
+    "vote of 1": (WeightedVote(1, "euclidean", "given", 1.0), literal.weighted_vote(1, 1.0)),
+    "narrow vote": (WeightedVote(3, "euclidean", "given", 0.02), literal.weighted_vote(3, 0.02)),
     "coat": (CoAT(), literal.added_complexity(literal.coat_gamma)),
     "ctcoat": (CtCoAT(), literal.added_complexity(literal.ctcoat_gamma)),
     "ap": (AnalogicalProportions(), literal.proportions),
@@ -140,7 +140,9 @@ def test_knn_is_literal_when_its_lists_run_dry(recipe, margin, seed):
 
 
 @pytest.mark.parametrize("recipe", ["paper", "recommended"])
-@pytest.mark.parametrize(("predictor", "rows"), [(KNN(), 1500), (CoAT(), 640), (CtCoAT(), 640)])
+@pytest.mark.parametrize(
+    ("predictor", "rows"), [(KNN(), 1500), (WeightedVote(), 1500), (CoAT(), 640), (CtCoAT(), 640)]
+)
 @pytest.mark.parametrize("seed", range(2))
 def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed):
     """Threads, tiles and the bounds that skip work come into play only at this size."""

@@ -18,6 +18,7 @@ def _has_scene(page: CompressPage) -> Callable[[], Any]:
 def export_entries(page: CompressPage, save_workspace: Callable[[], None]) -> list[Entry]:
     exports: dict[str, Callable[[CompressExports], None]] = {
         "Kept rows, compressing &every row…": CompressExports.kept_from_every_row,
+        "&Model, to predict with elsewhere…": CompressExports.model,
         "&Table of every case…": CompressExports.cases,
         "&Influence matrix…": CompressExports.influences,
         "&Predictions for a new file…": CompressExports.predictions,

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from casesculpt.compress.edits import Edit
 from casesculpt.errors import InputError
+from casesculpt.files.recognising import MODEL
 from casesculpt_app import engine
 from casesculpt_app.modes.page import Page
 from casesculpt_app.widgets import paths
@@ -26,7 +27,14 @@ class CompressExports:
     def kept_rows(self) -> None:
         step = self._result_step()
         title = f"Save the {len(self._run.kept(step)):,} kept rows of step {step:,}"
-        self._save(title, "kept.csv", partial(engine.exports.write_kept, self._run, step=step))
+        write = partial(engine.exports.write_kept, self._run, step=step)
+        self._save(title, "kept.csv", write, engine.reports.suited_for(self._run, step))
+
+    def model(self) -> None:
+        step = self._result_step()
+        title = f"Save the model with the {len(self._run.kept(step)):,} cases of step {step:,}"
+        if path := self._page.ask_path(title, f"model{MODEL.suffix}", f"Model (*{MODEL.suffix})"):
+            self._bench.writer.write(path, partial(self._run.save_model, path, step))
 
     def kept_from_every_row(self) -> None:
         """The held-out result is on screen; now use the test rows too, with the same settings and edits."""
@@ -36,7 +44,12 @@ class CompressExports:
             settings = replace(shown.settings, test_share=0, protocol="whole")
             engine.exports.write_kept(engine.run(shown.sources.as_read, settings, edits, strict=False), path)
 
-        self._save("Compress every row, and save the kept ones", "kept.csv", write)
+        self._save(
+            "Compress every row, and save the kept ones",
+            "kept.csv",
+            write,
+            engine.reports.suited_for(shown, 0),
+        )
 
     def cases(self) -> None:
         write = partial(
@@ -74,13 +87,13 @@ class CompressExports:
         QApplication.clipboard().setText(text)
         bench.notices.announced.emit("Copied a script that repeats this run")
 
-    def _save(self, title: str, ending: str, write: Callable[[str], None]) -> None:
+    def _save(self, title: str, ending: str, write: Callable[[str], None], note: str = "") -> None:
         if path := self._page.ask_path(title, ending):
-            self._bench.writer.write(path, partial(write, path))
+            self._bench.writer.write(path, partial(write, path), note=note)
 
     def _result_step(self) -> int:
         """The step in sight. At either end there is nothing to take away, so go to the chosen step."""
-        if self._run.trace.finished and (self._scene.step == 0 or not len(self._scene.kept)):
+        if self._run.is_decided and (self._scene.step == 0 or not len(self._scene.kept)):
             self._bench.compress.viewing.playback.go_to(self._run.step)
             return self._run.step
         return self._scene.step

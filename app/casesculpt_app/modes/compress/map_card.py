@@ -81,7 +81,7 @@ class CompressMap(MapCard):
         run, scene = self._compression.run, self.scene
         if run is None or scene is None or scene.step == 0 or self._viewing.playback.playing:
             self.standing.setText("")
-        elif run.trace.finished and scene.step == run.step:
+        elif run.is_decided and scene.step == run.step:
             self.standing.setText("★ the step that the stop rule chose")
         elif self._viewing.playback.touring:
             self.standing.setText(f"step {scene.step:,}")

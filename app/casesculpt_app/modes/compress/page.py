@@ -35,7 +35,10 @@ class CompressPage(Page):
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
         super().__init__(bench, mode := bench.compress, parent)
         self.compression, self.viewing = compression, viewing = mode.compression, mode.viewing
-        self.picker, self.settings = DataPicker(bench.library), CompressControls(compression, viewing)
+        self.picker, self.settings = (
+            DataPicker(bench.library),
+            CompressControls(compression, viewing, bench.notices),
+        )
         self.stage, self.drawer = CompressMap(mode), Drawer(mode)
         self.competence, self.inspector = CompetencePanel(viewing), Inspector(mode)
         self.timeline, self.drawing = CompressTimeline(mode), Drawing(mode.sketch, viewing, self.stage.map)
@@ -64,7 +67,7 @@ class CompressPage(Page):
 
     @property
     def busy(self) -> bool:
-        workers = self.inspector.history_worker, self.timeline.worker
+        workers = self.inspector.history_worker, self.timeline.worker, self.settings.similarity.worker
         is_filling = self.compression.run is not None and not self.drawer.is_settled
         return (
             super().busy or is_filling or any(each.busy for each in workers) or self._inspect_soon.isActive()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
@@ -12,27 +11,28 @@ from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.space.views import View
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.compression import Compression
+from casesculpt_app.state.notices import Notices
 from casesculpt_app.widgets.controls import (
     Amount,
     Choice,
     Foldout,
-    Line,
-    Slider,
     check,
     field,
     label,
     sample_box,
 )
-from casesculpt_app.widgets.layouts import column, panel, row
-from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
+from casesculpt_app.widgets.features import SimilarityPanel
+from casesculpt_app.widgets.layouts import column, row
+from casesculpt_app.widgets.pickers import ViewPicker, registry_choice
 
-_MOST_WEIGHTS = 100
+_SELF_SCALING = ("weights", "discriminant")
 _HINTS = {
     "recipe": "“Paper” is EnergyCompress as published. “Recommended” is ours: each case is scored "
     "without its own row, rare classes count for more, no class is lost, and ties go by lot.",
-    "stop": "Which step to keep, judged on the reference set and never on the test rows. “Near "
-    "the best” takes the last step within one standard error, √(p(1−p)/m), of the best accuracy p. "
-    "The recommended recipe passes over steps that lose plain accuracy for no real gain.",
+    "stop": "Which step to keep; the test rows never have a say. “Checked out of fold” repeats the whole job "
+    "without some training rows, and keeps the fewest cases that do about as well on those as the best size "
+    "does. “Near the best” takes the last step within one standard error of the best reference accuracy; "
+    "checked, it also stops before any real loss out of fold.",
     "margin": "How clearly a reference case must be right before it stops counting. The paper's λ, in "
     "loss = max(0, λ + gap).",
     "test": "The share of rows held out to check the result. They never steer scaling, deleting or stopping.",
@@ -44,7 +44,7 @@ _HINTS = {
 
 
 class CompressControls(QFrame):
-    def __init__(self, compression: Compression, viewing: CompressViewing) -> None:
+    def __init__(self, compression: Compression, viewing: CompressViewing, notices: Notices) -> None:
         super().__init__()
         self._compression, self._viewing = compression, viewing
 
@@ -56,16 +56,18 @@ class CompressControls(QFrame):
             PREDICTORS,
             lambda name: compression.set(predictor=name, margin=None, recipe=self._recipe()),
         )
-        self.similarity, self._similarity_field = similarity_field(setter("similarity"))
+        self.similarity = SimilarityPanel(compression.set, notices.say)
         self.k = Amount("Neighbours", 1, 100, setter("k"))
         self.view = ViewPicker(_HINTS["view"], viewing.set_view)
         self.recipe = Choice(
             "Recipe",
             {name: name.title() for name in RECIPES},
-            lambda name: compression.set(recipe=name, margin=None, stop=None),
+            lambda name: compression.set(recipe=name, margin=None, stop=None, tolerance=None),
         )
         self.stop = Choice("Stop rule", STOP_RULES, self._set_stop)
-        self.target_size = Amount("Cases to keep", 1, 1_000_000, setter("stop"))
+        self.target_size = Amount(
+            "Cases to keep", 1, 1_000_000, lambda size: compression.set(stop=size, tolerance=None)
+        )
         self.margin = Amount("Margin", 0, 1000, setter("margin"), decimals=2, step=0.05)
         self.test_share = Amount(
             "Test share", 0, 90, lambda percent: compression.set(test_share=percent / 100), step=5, suffix="%"
@@ -80,11 +82,6 @@ class CompressControls(QFrame):
             self._set_learning,
             "The model sees only the two axes of the map, which makes the map exact.",
         )
-        self.weights: list[Slider] = []
-        self._weight_names: list[str] = []
-        self._weights_box = column(panel(column()))
-        self.weights_fold = Foldout("Feature weights", self._weights_box)
-        self.weights_fold.toggle.toggled.connect(self._follow)
         self.notes = label(role="muted", wrap=True)
 
         self._k_field = field("k", self.k, "How many of the nearest cases vote.")
@@ -93,7 +90,13 @@ class CompressControls(QFrame):
         self.more = Foldout("More settings", self._rare_settings())
         predictor = field("Predictor", self.predictor)
         self.setLayout(
-            column(row(predictor, self._k_field, grow=predictor), *self.view.parts, self.more, self.notes)
+            column(
+                row(predictor, self._k_field, grow=predictor),
+                self.similarity,
+                *self.view.parts,
+                self.more,
+                self.notes,
+            )
         )
         for signal in (compression.changed, compression.started, viewing.changed):
             signal.connect(self._follow)
@@ -114,9 +117,7 @@ class CompressControls(QFrame):
             ),
             field("Scaling", self.scaling, _HINTS["scaling"]),
             field("Distance", self.distance, _HINTS["distance"]),
-            self._similarity_field,
             self.learn,
-            self.weights_fold,
         )
 
     def _recipe(self) -> str:
@@ -141,21 +142,23 @@ class CompressControls(QFrame):
 
     def _set_stop(self, rule: str) -> None:
         run = self._compression.run
-        self._compression.set(stop=rule if rule != "size" else len(run.kept()) if run else 10)
-
-    def _set_weight(self, feature: int, weight: float) -> None:
-        weights = list(self._compression.settings.weights or [1.0] * len(self._weight_names))
-        weights[feature] = weight
-        self._compression.set(weights=None if set(weights) == {1} else tuple(weights))
+        size = len(run.kept()) if run and run.is_decided else 10
+        self._compression.set(stop=size if rule == "size" else rule, tolerance=None)
 
     def _follow(self) -> None:
         settings, run, sources = self._compression.settings, self._compression.run, self._compression.sources
         names, view = sources.main.feature_names if sources else [], self._view_in_use()
-        stop = settings.stop or RECIPES[self._recipe()].stop
+        stop = run.rule if run else settings.stop or self.stop.values[max(self.stop.currentIndex(), 0)]
+        stop = RECIPES[self._recipe()].stop if stop == "size" else stop
+        self.similarity.follow(
+            sources.main if sources else None,
+            settings.space.similarity,
+            settings.weights,
+            run.space if run else None,
+        )
         for control, value in (
             (self.predictor, settings.predictor),
             (self.k, settings.k),
-            (self.similarity, settings.similarity),
             (self.recipe, self._recipe()),
             (self.stop, stop if isinstance(stop, str) else "size"),
             (self.test_share, 100 * settings.test_share),
@@ -173,31 +176,10 @@ class CompressControls(QFrame):
             )
         self.view.show_view(view, names)
         self.learn.setChecked(settings.learn_in is not None)
-        self.scaling.setEnabled(settings.distance != "gower")
+        self.scaling.setEnabled(settings.distance != "gower" and settings.similarity not in _SELF_SCALING)
+        self.distance.setEnabled(settings.similarity != "discriminant")
         self.test_share.setEnabled(
             settings.protocol != "paper" and not (sources and sources.test is not None)
         )
         self._k_field.setVisible(settings.predictor in TAKE_K)
         self._size_field.setVisible(not isinstance(stop, str))
-        if self.weights_fold.toggle.isChecked():
-            self._show_weights(names, settings.weights)
-
-    def _show_weights(self, names: list[str], weights: tuple[float, ...] | None) -> None:
-        if names != self._weight_names:
-            self._weight_names, self.weights, self._weight_lines, rows = names, [], [], []
-            for feature, name in enumerate(names[:_MOST_WEIGHTS]):
-                self.weights.append(Slider(name, 0, 3, 0.1, partial(self._set_weight, feature)))
-                self._weight_lines.append(Line("muted"))
-                rows.append(column(self._weight_lines[-1], self.weights[-1], gap=0))
-            more = (
-                [label(f"The first {_MOST_WEIGHTS} of {len(names):,} features.", "muted")]
-                if len(names) > _MOST_WEIGHTS
-                else []
-            )
-            self._weights_box.takeAt(0).widget().deleteLater()  # type: ignore[union-attr]
-            self._weights_box.addWidget(panel(column(*rows, *more, gap=4)))
-        for slider, line, name, weight in zip(
-            self.weights, self._weight_lines, names, weights or [1.0] * len(names), strict=False
-        ):
-            slider.show_value(weight)
-            line.setText(f"{weight:g} × {name}")

@@ -1,22 +1,30 @@
-"""The timeline of Compress mode: the stop rule's measure at each step, and the step's sentence."""
+"""The timeline of Compress mode: accuracy as the cases go, the tolerance, and the step's sentence."""
+
+from dataclasses import replace
 
 import numpy as np
+from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt_app import engine
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import check
-from casesculpt_app.widgets.scrubber import Curve, Track
+from casesculpt_app.widgets.controls import Amount, check, label, tip
+from casesculpt_app.widgets.layouts import row
+from casesculpt_app.widgets.scrubber import Curve, Level, Track
 from casesculpt_app.widgets.timeline import Timeline
 
-_TEST_POINTS = 400
+_TEST_POINTS, _HEIGHT, _UNSET = 400, 92, -0.5
+_TOLERANCE = (
+    "How many points of out-of-fold accuracy may be lost against all the cases. It moves the ★. "
+    "Left automatic, the stop rule decides."
+)
 
 
 class CompressTimeline(Timeline):
     def __init__(self, mode: Compressing) -> None:
         skip = "Skip to the next step that changes a prediction"
-        super().__init__(mode.viewing.playback, skip, self._next_change, mode.final_step)
+        super().__init__(mode.viewing.playback, skip, self._next_change, mode.final_step, _HEIGHT)
         self._mode, self._compression, self.worker = mode, mode.compression, Worker(self)
         self._test_curve: tuple[object, Curve | None] = (None, None)
         self.test_curve = check(
@@ -25,8 +33,19 @@ class CompressTimeline(Timeline):
             "Show the test rows' accuracy at every step. Picking a step by it spoils it as a test.",
         )
         self.extras.addWidget(self.test_curve)
+        title = "Accept a loss of up to"
+        self.tolerance = Amount(
+            title, _UNSET, 99, self._set_tolerance, decimals=1, step=0.5, suffix=" points"
+        )
+        self.tolerance.setSpecialValueText("automatic")
+        self.tolerance.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+        self.tolerance.setToolTip(tip(_TOLERANCE))
+        self.beside.addLayout(
+            row(label(title, "field", hint=_TOLERANCE), self.tolerance, gap=6, grow=self.tolerance)
+        )
         for changed in (mode.compression.grown, mode.compression.started, mode.panels_changed):
             changed.connect(self.follow_run)
+        mode.compression.changed.connect(self._follow_tolerance)
 
     def follow_run(self) -> None:
         self.test_curve.setChecked(self._mode.test_curve)
@@ -35,30 +54,22 @@ class CompressTimeline(Timeline):
             self._test_curve = (None, None)
             self.scrubber.show_track(None)
             return
-        trace, recipe = run.trace, run.problem.recipe
-        by_loss = (run.settings.stop or recipe.stop) == "loss"
-        name = "Reference loss" if by_loss else recipe.accuracy_name
+        track = _reference_track(run, self._compression.before_edit)
+        if run.folds.found and run.rule != "loss":
+            track = _checked_track(run, run.folds.found, track)
+        self.test_curve.setEnabled(len(run.test) > 0 and run.rule != "loss")
+        if self.test_curve.isChecked() and self.test_curve.isEnabled() and run.trace.finished:
+            track = replace(track, curves=track.curves + self._test_curves(run))
+        self.scrubber.show_track(track)
 
-        def curve(
-            title: str, measures: "engine.Measures", colour: str = "accent", line: str = "solid"
-        ) -> Curve:
-            values = measures.loss if by_loss else measures.accuracy
-            return Curve(title, np.arange(len(values)), values, colour, line)
+    def _set_tolerance(self, points: float) -> None:
+        self._compression.set(stop=None, tolerance=None if points < 0 else points)
 
-        curves = [curve(name, trace.measures)]
-        if (earlier := self._compression.before_edit) is not None:
-            curves.append(curve("before your edit", earlier, "muted", "dashed"))
-        self.test_curve.setEnabled(len(run.test) > 0 and not by_loss)
-        if self.test_curve.isChecked() and self.test_curve.isEnabled() and trace.finished:
-            curves += self._test_curves(run)
-        last = trace.steps if trace.finished else max(trace.steps, len(run.cases))
-        chosen, band = run.choice if trace.finished else (None, None)
-        band_name = "within one standard error of the best" if band and band[0] < band[1] else ""
-        template, ticks = "{:.3g}" if by_loss else "{:.0%}", [each.start for each in trace.segments[1:]]
-        self.scrubber.show_track(Track(last, curves, template, band, band_name, chosen, ticks))
+    def _follow_tolerance(self) -> None:
+        tolerance = self._compression.settings.tolerance
+        self.tolerance.show_value(_UNSET if tolerance is None else tolerance)
 
     def _test_curves(self, run: "engine.Run") -> list[Curve]:
-
         def done(found: tuple[Ints, Floats]) -> None:
             self._test_curve = (run.trace, Curve("test accuracy", *found, "harm", "dotted"))
             self.follow_run()
@@ -71,3 +82,56 @@ class CompressTimeline(Timeline):
     def _next_change(self) -> int:
         run = self._compression.run
         return run.trace.next_change(self._playback.step) if run else 0
+
+
+def _reference_track(run: "engine.Run", earlier: "engine.Measures | None") -> Track:
+    trace, by_loss = run.trace, run.rule == "loss"
+
+    def curve(title: str, measures: "engine.Measures", colour: str = "accent", line: str = "solid") -> Curve:
+        values = measures.loss if by_loss else measures.accuracy
+        return Curve(title, np.arange(len(values)), values, colour, line)
+
+    curves = [curve("Reference loss" if by_loss else run.problem.recipe.accuracy_name, trace.measures)]
+    if earlier is not None:
+        curves.append(curve("before your edit", earlier, "muted", "dashed"))
+    last = trace.steps if trace.finished else max(trace.steps, len(run.cases))
+    chosen, band = run.choice if run.is_decided else (None, None)
+    band_name = "within one standard error of the best" if band and band[0] < band[1] else ""
+    template, ticks = "{:.3g}" if by_loss else "{:.0%}", [each.start for each in trace.segments[1:]]
+    sizes = (
+        {}
+        if run.problem.recipe.stop not in engine.WITH_FOLDS and run.rule not in engine.WITH_FOLDS
+        else _round_sizes(run)
+    )
+    return Track(last, curves, template, band, band_name, chosen, ticks, sizes=sizes)
+
+
+def _checked_track(run: "engine.Run", found: "engine.Check", reference: Track) -> Track:
+    """The reference curve stays where the rule reads it, or where it shows what an edit did."""
+    accuracy, steps = found.smooth(found.accuracy), _steps_with(run, found.shares * len(run.cases))
+    curves = [Curve("Out-of-fold accuracy", steps, accuracy, spread=found.noise(accuracy))]
+    if run.rule in ("one_se", "best") or len(reference.curves) > 1:
+        first, *rest = reference.curves
+        curves += [replace(first, name=first.name.lower(), colour="help"), *rest]
+    levels = [Level("all cases", float(accuracy[0]), "ink", "dashed")]
+    if (run.settings.predictor, run.settings.k, run.space.distance) != ("knn", 7, run.space.given):
+        levels.append(Level("plain 7-NN", found.plain_knn, "warning", "dashed"))
+    levels.append(Level("commonest class", found.commonest, "muted", "dotted"))
+    return replace(
+        reference, curves=curves, band=None, levels=levels, sizes=reference.sizes or _round_sizes(run)
+    )
+
+
+def _steps_with(run: "engine.Run", sizes: Floats) -> Floats:
+    if not run.trace.finished:
+        return len(run.cases) - sizes
+    falling = np.minimum.accumulate(run.trace.sizes)
+    return np.interp(-sizes, -falling, np.arange(len(falling)))
+
+
+def _round_sizes(run: "engine.Run") -> dict[float, str]:
+    """Where to label the axis, by step."""
+    cases = len(run.cases)
+    sizes = [size for power in range(7) for digit in (5, 2, 1) if (size := digit * 10 ** (6 - power)) < cases]
+    texts = [f"{cases:,} cases", *(f"{size:,}" for size in sizes)]
+    return dict(zip(_steps_with(run, np.array([cases, *sizes], float)).tolist(), texts, strict=True))

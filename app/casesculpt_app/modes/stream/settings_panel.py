@@ -12,8 +12,9 @@ from casesculpt.stream.settings import LONGEST_REPLAY, MOST_EVALUATION_CASES, OR
 from casesculpt_app import engine
 from casesculpt_app.state.streaming import Streaming
 from casesculpt_app.widgets.controls import Amount, Choice, Foldout, Tool, check, field, label, tip
+from casesculpt_app.widgets.features import SimilarityPanel
 from casesculpt_app.widgets.layouts import column, row
-from casesculpt_app.widgets.pickers import ViewPicker, registry_choice, similarity_field
+from casesculpt_app.widgets.pickers import ViewPicker, registry_choice
 
 _HINTS = {
     "capacity": "k: the most cases that the case base may hold.",
@@ -42,7 +43,7 @@ class StreamControls(QFrame):
             return lambda value: streaming.set(**{name: value})
 
         self.method = registry_choice("Method", METHODS, setter("method"))
-        self.similarity, similarity = similarity_field(setter("similarity"))
+        self.similarity = SimilarityPanel(streaming.set, streaming.notices.say)
         self.capacity = Amount("Capacity", 1, LONGEST_REPLAY, setter("capacity"))
         self.epsilon = Amount("ε", 0.001, 0.999, setter("epsilon"), decimals=3, step=0.05)
         self.order = Choice("Order", ORDERS, setter("order"))
@@ -80,11 +81,11 @@ class StreamControls(QFrame):
         }
         self.more = Foldout("More settings", column(
             row(fields["initial"], fields["evaluation"]), fields["held_out"], fields["window"],
-            self.use_classes, *self.view.parts, fields["distance"], fields["scaling"], similarity,
+            self.use_classes, *self.view.parts, fields["distance"], fields["scaling"],
         ))  # fmt: skip
         self.setLayout(column(
             fields["method"], row(fields["capacity"], fields["epsilon"]), fields["order"],
-            row(fields["length"], fields["seed"]), self.more, self.summary,
+            row(fields["length"], fields["seed"]), self.similarity, self.more, self.summary,
         ))  # fmt: skip
         streaming.changed.connect(self._follow)
         self._follow()
@@ -99,7 +100,13 @@ class StreamControls(QFrame):
         self.order.set_options({key: name for key, name in ORDERS.items() if has_classes or key != "class"})
         self.view.kind.set_options({key: name for key, name in VIEWS.items() if has_classes or key != "lda"})
         self.view.show_view(view, names)
-        self.similarity.show_value(settings.similarity)
+        self.similarity.follow(
+            dataset,
+            settings.similarity,
+            settings.weights,
+            streaming.replay.space if streaming.replay else None,
+        )
+        self.similarity.kind.setEnabled(has_classes > 1)
         values: dict[str, Any] = vars(settings) | settings.parameters(dataset.name if dataset else "")
         for name, control in self._controls.items():
             is_unset = isinstance(control, Amount) and values[name] is None
