@@ -40,7 +40,17 @@ def page(user):
 def test_maps_start_by_themselves_follow_the_ticks_and_open_their_run(user, page):
     maps = page.maps.maps
     titles = [maps.texts(panel)[0] for panel in maps.panels]
-    assert titles == ["All cases", "EnergyCompress", "CNNR", "ENN", "XLDIS", "LSSm", "IB3", "Random"]
+    assert titles == [
+        "All cases",
+        "EnergyCompress",
+        "CNNR",
+        "ENN",
+        "XLDIS",
+        "LSSm",
+        "IB3",
+        "Medoids",
+        "Random",
+    ]
     figures, picture = map_figures(page), pixels(maps)
     assert figures["knn", "random"][0] == figures["knn", "ec"][0] < figures["knn", ""][0] == 112
     for box in maps.boxes():
@@ -48,7 +58,7 @@ def test_maps_start_by_themselves_follow_the_ticks_and_open_their_run(user, page
         assert len(np.unique(area.reshape(-1, 3), axis=0)) > 50
     tick(user, page.settings.rivals, "enn")
     user.choose(page.settings.predictor, "coat")
-    assert page.maps.headline.text().endswith("CoAT") and len(maps.panels) == 7
+    assert page.maps.headline.text().endswith("CoAT") and len(maps.panels) == 8
     kept = map_figures(page)["coat", "ec"][0]
     assert maps.texts(maps.panels[1])[2] == f"{kept} of 112 kept"
     user.click(maps, maps.boxes()[1].center())
@@ -95,7 +105,7 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
 def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
     go_to(user, page.tabs, "Tables")
     table = page.tables.table
-    assert len(table.rows) == 21 and cell_text(table, 0, "Runs") == "10"
+    assert len(table.rows) == 24 and cell_text(table, 0, "Runs") == "10"
     for name, sign in (("t.csv", "Gain (points)"), ("t.md", "| CoAT | CNNR |"), ("t.tex", "CoAT & CNNR &")):
         user.answer_with_path(save=tmp_path / name)
         user.click(page.export_button)

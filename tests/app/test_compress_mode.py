@@ -154,8 +154,8 @@ def test_the_rare_settings_reach_the_run(user):
     user.choose(box.distance, "manhattan")
     user.type(box.seed, 5)
     user.type(box.margin, "0.50")
-    user.click(box.weights_fold.toggle)
-    user.click(box.weights[0], QPointF(1, box.weights[0].height() / 2))
+    user.click(box.similarity.unfold)
+    user.drag(box.similarity.bars, [QPointF(60, 8), QPointF(0, 8)])
     user.choose(box.stop, "size")
     user.type(box.target_size, 20)
     user.key("C")
@@ -167,7 +167,7 @@ def test_the_rare_settings_reach_the_run(user):
         seed=5,
         margin=0.5,
         stop=20,
-        weights=(0, 1, 1, 1),
+        weights=(0, None, None, None),
     )
     assert kept_rows(page).tolist() == run(load("iris"), wanted).kept().tolist()
     user.type(box.test_share, 0)

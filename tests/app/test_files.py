@@ -19,7 +19,7 @@ from tests.app.driving import LEFT, ODD, PLAIN, column_box, is_moving, kept_rows
 
 def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp_path):
     open_file(user, fruit)
-    assert user.page.settings.predictor.currentText() == "k-NN"
+    assert user.page.settings.predictor.currentText() == "Weighted vote"
     assert user.page.picker.target.currentText() == "kind (a guess)"
     assert preferences.recent_files() == [str(fruit)]
     user.answer_with_path(save=tmp_path / "window.csv")
@@ -27,7 +27,9 @@ def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp
     user.menu("Copy as Python")
     names = {}
     exec(QApplication.clipboard().text(), names)
-    status, out, _ = cli("compress", fruit, "--out", tmp_path / "command.csv", "--json")
+    status, out, _ = cli(
+        "compress", fruit, "--predictor", "vote", "--out", tmp_path / "command.csv", "--json"
+    )
     result = json.loads(out[out.index("{") :])
     assert status == 0 and (tmp_path / "window.csv").read_text() == (tmp_path / "command.csv").read_text()
     assert (names["kept"] + 1).tolist() == result["kept_rows"] == (kept_rows(user.page) + 1).tolist()
@@ -144,7 +146,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
         user.key(key)
     user.wait(lambda: not is_moving(page.stage.map))
     picture, caption, title = pixels(page.stage), page.timeline.caption.text(), page.inspector.title.text()
-    ghost = page.timeline.scrubber.track.curves[1]
+    ghost = page.timeline.scrubber.track.curves[-1]
     monkeypatch.setattr(
         dialogs, "ask_about_edits", lambda _: asked.append(1) or QMessageBox.StandardButton.Cancel
     )
@@ -158,7 +160,7 @@ def test_a_workspace_reopens_to_the_same_picture_and_unsaved_edits_ask(user, fru
     user.wait(lambda: not is_moving(page.stage.map))
     assert (page.timeline.caption.text(), page.inspector.title.text(), asked) == (caption, title, [1])
     assert np.abs(pixels(page.stage).astype(int) - picture).max() <= 1
-    reopened = page.timeline.scrubber.track.curves[1]
+    reopened = page.timeline.scrubber.track.curves[-1]
     assert (reopened.name, reopened.values.tolist()) == ("before your edit", ghost.values.tolist())
     user.key("Ctrl+Z")
     assert not user.scene.run.edits and len(page.timeline.scrubber.track.curves) == 1

@@ -291,11 +291,14 @@ def test_compare_uses_the_distance_and_weights_and_names_its_protocol(user):
     assert map_figures(page)["knn", "ec"][0] == kept
     assert (
         "112 training rows" in page.maps.protocol.text()
-        and "Manhattan distance, weighted" in page.maps.protocol.text()
+        and "Manhattan distance, standardised, weighted" in page.maps.protocol.text()
     )
     for place, view, words in ((1, page.curve, "a quarter held out"), (2, page.tables, "50 cases at most")):
         user.click(page.tabs, page.tabs.tabRect(place).center())
-        assert words in view.protocol.text() and "Manhattan distance, weighted" in view.protocol.text()
+        assert (
+            words in view.protocol.text()
+            and "Manhattan distance, standardised, weighted" in view.protocol.text()
+        )
         results = page.comparison.task.result.results
         distance = results.run(results.trials[0].cell).space.distance
         assert distance.kind == "manhattan" and ((distance.scale > 0) == (expected > 0)).all()

@@ -23,6 +23,7 @@ from casesculpt_app.modes.stream.page import StreamPage
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.window import MODES
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
+from casesculpt_app.widgets.features import FeatureBars
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.tables import RowTable
@@ -89,6 +90,10 @@ class RandomUser:
             view = view.viewport() if isinstance(view, RowTable) else view
             QTest.mouseClick(view, LEFT, PLAIN, self.spot(view))
 
+    def weigh(self):
+        if bars := self.any(FeatureBars):
+            self.user.drag(bars, [self.spot(bars), self.spot(bars)], settle=False)
+
     def use_map(self):
         if view := self.any(MapView):
             spots = [self.spot(view) for _ in range(self.random.choice([1, 1, 1, 4]))]
@@ -138,7 +143,7 @@ class RandomUser:
         weights = {
             self.press_button: 5, self.choose: 4, self.set_number: 2, self.click_view: 4, self.use_map: 4,
             self.press_key: 7, self.use_menu: 2, self.switch_mode: 1, self.resize: 0.4, self.close_dialogs: 4,
-            self.relabel: 1,
+            self.relabel: 1, self.weigh: 1,
         }  # fmt: skip
         self.random.choices(list(weights), list(weights.values()))[0]()
         pause(self.random.choice([0, 0, 0.005, 0.02, 0.06]))
@@ -168,14 +173,13 @@ def footprint(user):
     window.bench.set_mode("compress")
     window.files.open("iris")
     user.wait(lambda: not window.bench.library.worker.busy)
-    window.compress.compression.set(predictor="knn", weights=None)
+    window.compress.compression.set(predictor="knn", weights=None, similarity=None)
     window.compress.mode.pause()
     user.settle()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
-    sliders = window.compress.settings.weights_fold.findChildren(QWidget)  # One for each feature last shown.
     status = Path("/proc/self/statm")
-    return len(window.findChildren(QWidget)) - len(sliders), int(
+    return len(window.findChildren(QWidget)), int(
         status.read_text().split()[1]
     ) / 256 if status.exists() else 0
 

@@ -16,13 +16,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import casesculpt
-from casesculpt import KNN, CoAT, EnergyCompress
+from casesculpt import KNN, CoAT, EnergyCompress, WeightedVote
 from casesculpt.predictors.registry import PREDICTORS, make_predictor
 from casesculpt.selectors.registry import SELECTORS, make_selector
 
 SAMPLERS = {
     **{name: make_selector(name) for name in SELECTORS},
     "EnergyCompress": EnergyCompress(),
+    "EnergyCompress, vote": EnergyCompress(WeightedVote(similarity="discriminant")),
     "EnergyCompress, paper": EnergyCompress(CoAT(), recipe="paper"),
 }
 ESTIMATORS = {**{name: make_predictor(name) for name in PREDICTORS}, **SAMPLERS}
@@ -67,6 +68,9 @@ def test_a_predictor_picks_the_lowest_energy_and_survives_pickling(name):
     assert energies.shape == (60, 3) and model.classes_.tolist() == sorted(set(y))
     assert (model.classes_[energies.argmin(axis=1)] == model.predict(X)).all()
     assert model.score(X, y) > 0.85
+    shares = model.predict_proba(X)
+    assert shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1)
+    assert (shares.argmax(axis=1) == energies.argmin(axis=1)).all()
     assert np.array_equal(pickle.loads(pickle.dumps(model)).energies(X), energies)
 
 
@@ -120,6 +124,8 @@ def test_grid_search_chooses_among_the_samplers_of_a_pipeline():
 
 
 def test_those_that_the_manual_names_are_public():
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
+    manual = "".join(
+        (Path(__file__).parents[2] / "docs" / page).read_text("utf-8") for page in ("api.md", "compare.md")
+    )
     named = {type(each) for each in ESTIMATORS.values() if type(each).__name__ in manual}
     assert len(named) > 10 and all(getattr(casesculpt, kind.__name__) is kind for kind in named)

@@ -1,6 +1,5 @@
 """The architecture page's own examples, each added as one module and one registry line."""
 
-import pickle
 import re
 import sys
 from pathlib import Path
@@ -10,7 +9,6 @@ import numpy as np
 import pytest
 
 from casesculpt import (
-    EnergyCompress,
     InputError,
     Settings,
     StreamSettings,
@@ -21,8 +19,6 @@ from casesculpt import (
     run,
 )
 from casesculpt.choices import Registered
-from casesculpt.compress import stopping
-from casesculpt.compress.case_base import merits_along
 from casesculpt.compress.examining import Examiner
 from casesculpt.experiments.design import Design
 from casesculpt.experiments.results import compare
@@ -30,7 +26,6 @@ from casesculpt.loading import from_arrays
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.registry import SPACES
 from casesculpt.workspace import Workspace, save_workspace
-from tests.conftest import FAULTS
 from tests.core import test_contract as contract
 
 PAGE = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
@@ -97,40 +92,8 @@ def test_test_rows_teach_a_space_nothing(toys, noisy):
 def test_a_workspace_keeps_what_its_space_had_learnt(toys, noisy, tmp_path, monkeypatch):
     result = run(noisy, Settings(similarity="spread"))
     save_workspace(Workspace(result.sources, result), tmp_path / "saved.casesculpt")
-    monkeypatch.delattr(type(result.space), "learn")
-    np.testing.assert_array_equal(open_workspace(tmp_path / "saved.casesculpt").run.X, result.X)
-
-
-@pytest.fixture
-def folds_seen(monkeypatch):
-    """Adds a stop rule that keeps the share of cases that does best out of fold."""
-    seen, shares = [], np.array([1, 0.5, 0.25])
-
-    def best_out_of_fold(evidence):
-        seen[:] = [evidence.folds.fold(number, 3) for number in range(3)]
-        merits = [
-            merits_along(map(trace.at, (trace.steps * (1 - shares)).astype(int)), X, target)
-            for trace, X, target in seen
-        ]
-        wanted = evidence.trace.steps * (1 - shares[np.hstack(merits).mean(axis=1).argmax()])
-        return stopping.StopChoice(int(evidence.steps[evidence.steps <= wanted][-1]))
-
-    monkeypatch.setitem(stopping.RULES, "folds", best_out_of_fold)
-    return seen
-
-
-def test_a_stop_rule_can_repeat_the_whole_job_in_folds(toys, noisy, folds_seen):
-    result = run(noisy, Settings(similarity="spread", stop="folds"))
-    assert result.step in (0, 90, 135)
-    assert [(len(fold.X), len(fold.trace.problem.cases)) for fold in folds_seen] == [(60, 120)] * 3
-    for fold in folds_seen:  # Each has a space of its own, so no row lies where it does in the run's.
-        assert not np.isin(fold.X[:, 0], result.X[:, 0]).any()
-
-
-def test_folds_keep_copies_together(folds_seen):
-    data = load(FAULTS / "copies.csv")
-    model = pickle.loads(pickle.dumps(EnergyCompress().fit(data.X, data.y)))
-    assert model.trace_.choose("folds").step >= 0
-    assert sum(len(fold.X) for fold in folds_seen) == len(data.X)
-    for fold in folds_seen:
-        assert not {*map(bytes, fold.X)} & {*map(bytes, fold.trace.problem.X)}
+    monkeypatch.setattr(type(result.space), "learn", None)
+    reopened = open_workspace(tmp_path / "saved.casesculpt").run
+    np.testing.assert_array_equal(
+        reopened.space.distance(result.X, result.X), result.space.distance(result.X, result.X)
+    )

@@ -6,7 +6,18 @@ import os
 import numpy as np
 import pytest
 
-from casesculpt import Edit, InputError, Settings, StreamSettings, View, load, open_workspace, replay, run
+from casesculpt import (
+    Edit,
+    InputError,
+    Settings,
+    StreamSettings,
+    View,
+    load,
+    load_model,
+    open_workspace,
+    replay,
+    run,
+)
 from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
 from casesculpt.compress import exports, inspection, reports
 from casesculpt.compress.edits import ACTIONS
@@ -15,6 +26,7 @@ from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.frames import Focus, Frames
 from casesculpt.scenes.selection import Selection
+from casesculpt.space.registry import SPACES
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
@@ -29,7 +41,7 @@ def pick(rng, options):
 
 
 def odd_table(rng, path):
-    rows = pick(rng, [3, 4, 5, 8, 14])
+    rows = pick(rng, [3, 4, 5, 8, 14, 24])
     kinds = [
         lambda: rng.normal(size=rows).round(2),
         lambda: rng.integers(0, 2, rows),
@@ -51,10 +63,11 @@ def any_view(rng, width):
 
 def any_run(rng, data):
     settings = Settings(
-        pick(rng, [name for name in PREDICTORS if name != "forest"]), pick(rng, [1, 2, 7]),
+        pick(rng, ["vote", "vote", *(name for name in PREDICTORS if name != "forest")]), pick(rng, [1, 2, 7]),
         pick(rng, ["paper", "recommended"]), pick(rng, [None, None, 0.0, 2.0]),
-        pick(rng, [None, "best", "loss", 1, 0.5]), pick(rng, SCALINGS), pick(rng, DISTANCES),
+        pick(rng, [None, "checked", "best", "loss", 1, 0.5]), pick(rng, SCALINGS), pick(rng, DISTANCES),
         test_share=pick(rng, [0, 0.25, 0.5]), learn_in=pick(rng, [None, None, None, View("pca")]),
+        similarity=pick(rng, [None, *SPACES]),
     )  # fmt: skip
     result = run(data, settings)
     for _ in range(rng.integers(3)):
@@ -93,6 +106,11 @@ def test_compressing(seed, tmp_path):
     inspection.history(trace, result.case_of[result.cases[0]])
     save_workspace(Workspace(result.sources, result, projection), tmp_path / "odd.casesculpt")
     assert open_workspace(tmp_path / "odd.casesculpt").run.kept().tolist() == result.kept().tolist()
+    if not result.settings.learn_in:
+        result.save_model(tmp_path / "odd.casemodel")
+        model, answers = load_model(tmp_path / "odd.casemodel"), result.model().predict(result.X)
+        assert model.predict(tmp_path / "odd.csv").tolist() == answers.tolist()
+        exports.write_predictions(model, tmp_path / "odd.csv", tmp_path / "answers.csv", explained=True)
     copied = {}
     exec(exports.script(result), copied)
     assert copied["kept"].tolist() == result.kept().tolist()
@@ -105,6 +123,7 @@ def test_streaming(seed, tmp_path):
         pick(rng, METHODS), (pick(rng, METHODS),), pick(rng, [1, 2, 50]), pick(rng, [0.1, 0.9]),
         pick(rng, [None, 1, 3]), pick(rng, [1, 1000]), pick(rng, [None, 0, 1]), pick(rng, [None, 1, 3]),
         order=pick(rng, ORDERS), distance=pick(rng, [None, *DISTANCES]), scaling=pick(rng, SCALINGS),
+        similarity=pick(rng, SPACES),
     )  # fmt: skip
     try:
         result = replay(odd_table(rng, tmp_path / "odd.csv"), settings)

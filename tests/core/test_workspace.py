@@ -188,7 +188,7 @@ def test_exports_hold_what_the_run_does(orchard, tmp_path):
         "test": 12,
     }
 
-    exports.write_predictions(result, orchard, tmp_path / "predicted.csv")
+    exports.write_predictions(result.takeaway(), orchard, tmp_path / "predicted.csv")
     assert load(tmp_path / "predicted.csv").table.column(5) == result.model().predict(result.X).tolist()
 
 

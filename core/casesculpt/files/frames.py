@@ -17,8 +17,7 @@ _EXACT_INTEGERS = 2**53
 
 
 def table_of(frame: Any) -> Table:
-    """Also of an array, a mapping of columns or a list of records. A named or text index names rows."""
-    has_header = not isinstance(frame, np.ndarray)
+    """Also of a mapping of columns or a list of records. A named or text index names rows."""
     frame = _as_pandas(frame)
     require_shape("The frame", *frame.shape)
     if not frame.size:
@@ -36,7 +35,7 @@ def table_of(frame: Any) -> Table:
     types |= {index: "category" for index, column in enumerate(columns) if _is_unordered(column)}
     headers = [header_of(column.name) for column in columns]
     return Table(
-        "The frame", headers, list(cells), has_header, types, roles, cell_types=list(letters), natives=natives
+        "The frame", headers, list(cells), True, types, roles, cell_types=list(letters), natives=natives
     )
 
 
@@ -52,7 +51,7 @@ def _as_pandas(frame: Any) -> pd.DataFrame:
             import pyarrow as pa
 
             return pa.table(frame).to_pandas(integer_object_nulls=True, ignore_metadata=True)
-        if isinstance(frame, dict | list) or (isinstance(frame, np.ndarray) and frame.ndim == 2):
+        if isinstance(frame, dict | list):
             return pd.DataFrame(frame)
     except (ValueError, TypeError) as error:
         raise InputError(f"These rows do not make a table: {error}") from error

@@ -191,8 +191,8 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     """Whether scaled scores are vote shares or probabilities, so that gaps lie within ±1."""
     graded: ClassVar[bool] = False
     """Whether one case can hold a neighbourhood, and every case near it counts a little."""
-    fixes: ClassVar[tuple[str, ...]] = ()
-    """The attributes that are fitted on CB0."""
+    fixes: ClassVar[dict[str, int]] = {}
+    """The positive numbers that are fitted on CB0, each with how many axes of classes it has."""
     state_type: ClassVar[Any]
     appraiser_type: ClassVar[type[Appraiser]] = Appraiser
 
@@ -259,8 +259,11 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def restore(self, cases: Cases, fixed: dict[str, Array]) -> Self:
         """Fit on these cases, with what an earlier fit had `fixed`."""
-        for name in self.fixes:
-            setattr(self, name, fixed[name].astype(float)[()])
+        for name, axes in self.fixes.items():
+            values = fixed[name].astype(float).reshape((cases.n_classes,) * axes)
+            if not ((values > 0) & (values < np.inf)).all():
+                raise ValueError(f"{name} must be above zero.")
+            setattr(self, name, values[()])
         return Predictor.fit_cases(self, cases) if self.fixes else self.fit_cases(cases)
 
     def keeping(self, kept: Mask) -> Self:

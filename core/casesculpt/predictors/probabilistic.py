@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -37,7 +37,7 @@ class Probabilistic(RefittingPredictor):
         'b'
     """
 
-    fixes = ("full_size_",)
+    fixes: ClassVar = {"full_size_": 0}
 
     classifier: Any = None
     distance: DistanceChoice = "euclidean"

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.optimize import brentq
@@ -50,7 +50,8 @@ class SVM(RefittingPredictor):
         'b'
     """
 
-    max_cases, fixes = 600, ("gamma_", "slopes_")
+    max_cases = 600
+    fixes: ClassVar = {"gamma_": 0, "slopes_": 2}
 
     kernel: str = "rbf"
     C: float = 1.0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -73,7 +73,8 @@ class WeightedVote(LocalPredictor):
         'b'
     """
 
-    title, graded, fixes = "The weighted vote", True, ("bandwidth_",)
+    title, graded = "The weighted vote", True
+    fixes: ClassVar = {"bandwidth_": 0}
     state_type, appraiser_type = WeightedState, WeightedAppraiser
 
     n_neighbors: int = 16

@@ -78,10 +78,13 @@ def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | No
 
 
 def axes_of(schema: Schema, encoding: Encoding) -> list[Axis]:
+    """A category that a stream met late has a code, but no label."""
     axes = [Axis(name) for name in schema.feature_names]
     for column, codes in encoding.known.items():
         labels = schema.categories[column] or [""]
-        axes[column] = Axis(axes[column].name, [labels[int(code)] for code in codes])
+        axes[column] = Axis(
+            axes[column].name, [labels[int(code)] if code < len(labels) else "" for code in codes]
+        )
     return axes
 
 
@@ -98,7 +101,7 @@ def learn(given: Space, similarity: str, examples: Examples) -> Space:
         return given
     if not has_classes:
         raise InputError(
-            "A similarity can only be learnt from rows that have a class, of two classes or more."
+            "A similarity can only be learnt from rows that have a class, and from more than one class."
         )
     with part_of("Learning the similarity"):
         return restored(given, similarity, {}).taught(examples)

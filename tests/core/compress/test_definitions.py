@@ -1,6 +1,7 @@
 """Every fast path against the literal definitions."""
 
 import json
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -233,3 +234,28 @@ def test_figure_one(predictor, before, after, kept):
     model = EnergyCompress(predictor, "paper").fit(X, y)
     assert round(model.trace_.accuracy[0], 2) == before
     assert (round(model.score(X, y), 2), len(model.sample_indices_)) == (after, kept)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("bandwidth", [0.05, 1.0])
+def test_the_vote_is_literal_when_its_lists_run_dry(bandwidth, seed):
+    """With gap changes too, and with kin left out."""
+    X, y = literal.awkward_table(seed, 44, classes=4)
+    vote, recipe = (
+        WeightedVote(3, "euclidean", "given", bandwidth),
+        replace(RECOMMENDED, guards_accuracy=False),
+    )
+    kin = np.random.default_rng(seed).integers(0, 25, 44) if seed > 1 else np.arange(44)
+    trace = grow(
+        Trace(Problem.pose(vote, recipe, X, Classes.of(y), cast(vote, recipe, Classes.of(y), 44, 0, kin), 0))
+    )
+
+    class Twin(literal.LiteralRun):
+        def table(self, members):
+            used = [[case for case in self.in_order(members) if kin[case] != kin[row]] for row in range(44)]
+            return np.array(
+                [self.energies(X[u], y[u], t, self.classes)[1] for u, t in zip(used, X, strict=True)]
+            )
+
+    twin = Twin(literal.weighted_vote(3, bandwidth), recipe, X, y, X, y, ())
+    assert_run_is_literal(SimpleNamespace(trace_=trace), twin, exact_ties=seed % 2 == 1)

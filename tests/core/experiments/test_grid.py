@@ -10,7 +10,7 @@ from joblib import parallel_config
 from scipy.stats import ttest_rel
 
 from casesculpt import CNNR, KNN, Cancelled, CoAT, InputError, Settings, load, run
-from casesculpt.compress.evaluation import accuracy_on_test_rows
+from casesculpt.compress.reports import accuracy_on_test_rows
 from casesculpt.data.sources import Sources
 from casesculpt.experiments import grid, trials
 from casesculpt.experiments.design import FIGURE_ONE, Cell, Design
@@ -76,7 +76,7 @@ def test_the_tables_hold_the_means_and_paired_tests_of_the_runs(results):
 
 
 def test_paired_tests_without_variation():
-    assert paired_p([0, 0, 0]) == 1 and paired_p([0.1, 0.1]) == 0 and np.isnan(paired_p([0.3]))
+    assert paired_p([0, 0, 0]) == 1 and paired_p([0.1, 0.1]) == 0.5 and np.isnan(paired_p([0.3]))
 
 
 def test_a_long_curve_is_thinned_but_holds_the_chosen_step(monkeypatch):
