@@ -24,8 +24,8 @@ def print_part(name):
 
 if __name__ == "__main__":
     names = sys.argv[1:] or PARTS
-    if names == ["accuracy"]:
-        import_module("tests.benchmarks.accuracy").report()
+    if names in (["accuracy"], ["learning"]):
+        import_module(f"tests.benchmarks.{names[0]}").report()
     elif len(names) == 1:
         print_part(names[0])
     else:

@@ -1,11 +1,26 @@
 """EnergyCompress through the Python API. The yardstick and letter.csv come from the reference data."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.preprocessing import scale
 
-from casesculpt import KNN, AnalogicalProportions, CoAT, CtCoAT, EnergyCompress, Settings, load, run
+from casesculpt import (
+    KNN,
+    AnalogicalProportions,
+    CoAT,
+    CtCoAT,
+    EnergyCompress,
+    Settings,
+    load,
+    load_model,
+    run,
+)
+from casesculpt.loading import from_arrays
 from casesculpt.predictors.registry import PREDICTORS, make_predictor
 from tests.benchmarks.measuring import best_time, classes, measured, timed
 from tests.conftest import SHARED
@@ -58,6 +73,32 @@ def against_neighbour_search():
     yield {"feature": "k-NN prediction", "input": "10,000 rows from 20,000 × 16", "seconds": ours, **peer}
 
 
+def the_vote():
+    """With every default: the similarity is chosen and learnt, and the stop is checked in folds."""
+    for rows, columns in ((600, 16), (600, 60), (10_000, 16), (100_000, 16)):
+        data = from_arrays(*classes(rows, columns))
+        knn, vote = (measured(run, data, Settings(name, test_share=0)) for name in ("knn", "vote"))
+        peer = {"peer": "k-NN", "peer_seconds": knn["seconds"]}
+        yield {"feature": "Weighted vote", "input": f"{rows:,} × {columns}", **vote, **peer}
+    if not (letter := SHARED / "large" / "letter.csv").exists():
+        return
+    data, frame = load(letter), pd.read_csv(letter)[::2]
+    result = run(data, Settings("vote", test_share=0))
+    with tempfile.TemporaryDirectory() as folder:
+        result.save_model(path := Path(folder) / "letter.casemodel")
+        model = load_model(path)
+    theirs = KNeighborsClassifier(7).fit(X := scale(data.X), data.y)
+    agrees = np.array_equal(model.predict(frame), result.model().predict(result.X[::2]))
+    yield {
+        "feature": "A loaded model's answers",
+        "input": f"a frame of 10,000 letter rows, from {len(model.ids):,} cases",
+        "seconds": best_time(model.predict, frame),
+        "peer": "scikit-learn's 7-NN on all 20,000",
+        "peer_seconds": best_time(theirs.predict, X[::2]),
+        "note": f"same as the run: {agrees}",
+    }
+
+
 def each_predictor():
     for name, entry in PREDICTORS.items():
         predictor = make_predictor(name)
@@ -93,5 +134,6 @@ def measure():
         EnergyCompress(make_predictor(name)).fit(*classes(30))
     EnergyCompress().fit(*classes(3000))
     yield from against_neighbour_search()
+    yield from the_vote()
     yield from against_yardstick()
     yield from each_predictor()

@@ -9,7 +9,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from casesculpt import InputError, Settings, View, load, load_model, open_workspace, run
+from casesculpt import InputError, Settings, View, load, load_model, open_workspace, replay, run
+from casesculpt.experiments.design import Design
+from casesculpt.experiments.results import compare
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.workspace import Workspace, save_workspace
 from tests.conftest import FAULTS
@@ -226,3 +228,12 @@ def test_results_are_short_in_a_notebook_and_text_stays_text():
     for each in (result, result.takeaway()):
         assert len(repr(each)) < 250 and f"{len(result.kept())} " in repr(each)
         assert "&lt;b&gt;tree" in each._repr_html_() and "<b>tree" not in each._repr_html_()
+
+
+def test_so_are_a_replay_and_a_comparison():
+    data = load(birds().dropna().rename(columns={"nest": "<b>"}), target="<b>")
+    streamed, compared = replay(data), compare([data], Design("whole", splits=2), n_jobs=1)
+    assert repr(streamed).endswith(f"Sieve-Streaming kept {len(streamed.kept)} of {streamed.length} cases>")
+    assert "Offline greedy" in streamed._repr_html_() and "Gower distance" in streamed._repr_html_()
+    before = np.mean([trial.before.accuracy for trial in compared.trials])
+    assert len(repr(compared)) < 250 and f"<td>{before:.3g}</td>" in compared._repr_html_()

@@ -70,7 +70,8 @@ def test_noise_columns_are_found_whatever_their_units(similarity):
     model = EnergyCompress(WeightedVote(similarity=similarity), stop=0.1).fit(X * units, y)
     assert set(model.feature_importances_.argsort()[-2:]) == {0, 1}
     assert (model.feature_importances_ == 0).sum() > 20 and len(model.sample_indices_) == 24
-    assert model.score(fresh * units, truth) > KNN().fit(X, y).score(fresh, truth) + 0.05
+    standardised = KNN(distance=Distance.fit(X, scaling="standard")).fit(X, y)
+    assert model.score(fresh * units, truth) > standardised.score(fresh, truth) + 0.1
 
 
 def test_mixtures_find_a_border_that_no_single_feature_shows():

@@ -11,7 +11,6 @@ import typer
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.files.options import ImportOptions
-from casesculpt.space.registry import SPACES
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app import engine
@@ -123,11 +122,10 @@ def stream(
 def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bool, out: str | None) -> None:
     print(f"{METHODS[settings.method].label} kept {result['kept']:,} of {result['seen']:,} cases.")
     print(
-        f"Order: {settings.order}. Distance: {DISTANCES[result['distance']]}. "
+        f"Order: {settings.order}. "
         f"Initial cases: {result['initial']:,}, with {result['evaluation']:,} in the evaluation set."
     )
-    if result["similarity"] != "given":
-        print(f"Similarity: {SPACES[result['similarity']].label.lower()}, from the initial cases.")
+    print(settings.suited_for(result["distance"], result["similarity"]))
     if measured:
         print(f"Competence is on {result['held_out']:,} held-out cases; means are over the second half.\n")
         print("\n".join(_table(result["measures"].values())))

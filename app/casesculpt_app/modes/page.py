@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from casesculpt_app import engine
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths
@@ -39,12 +38,7 @@ class Page(QWidget):
         return path if self.bench.writer.is_free(path) else ""
 
     def save_kept_rows(self) -> None:
-        self.mode.pause()
-        scene, data = self.mode.viewing and self.mode.viewing.scene, self.bench.library.corrected
-        if scene and data and (path := self.ask_path(f"Save the {len(scene.kept):,} kept rows", "kept.csv")):
-            self.bench.writer.write(
-                path, lambda: engine.write_rows(engine.corrected_table(data.main), sorted(scene.kept), path)
-            )
+        """For the modes that keep rows."""
 
     def arrange(self, settings: QLayout, middle: QWidget, bottom: QWidget | None = None) -> None:
         """Settings on the left, which presenting hides; the views; and a timeline below."""

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.compress.display import as_html
 from casesculpt.compress.settings import Settings
 from casesculpt.data.dataset import Dataset, corrected_table
 from casesculpt.data.finding import Source, read_table
 from casesculpt.data.matching import matched
 from casesculpt.data.schema import Schema
+from casesculpt.display import as_html
 from casesculpt.errors import InputError
 from casesculpt.files.cells import pack
 from casesculpt.files.options import ImportOptions
@@ -121,5 +121,5 @@ class Model:
         return f"<Model from {self.schema.name!r}: {self.description[0][:-1]}>"
 
     def _repr_html_(self) -> str:
-        counts = {"Cases": self.predictor.cases_.target.counts()}
-        return as_html(f"Model from {self.schema.name}", self.description, self.predictor.classes_, counts)
+        counts = pd.DataFrame({"Cases": self.predictor.cases_.target.counts()}, self.predictor.classes_)
+        return as_html(f"Model from {self.schema.name}", self.description, counts)

@@ -103,7 +103,7 @@ class Problem:
             pairs = np.unique(cases.kin * cases.n_classes + cases.y, return_inverse=True)[1]
             left_out = np.bincount(pairs)[pairs]
         is_outvoted = classmates - left_out < self.predictor.bare_majority()
-        if len(rows := np.flatnonzero(is_outvoted & (classmates > 1))):
+        if len(rows := np.flatnonzero((is_outvoted | self.predictor.lone_cases()) & (classmates > 1))):
             needs[rows] = self.predictor.state(cases.X[rows]).predictions() == cases.y[rows]
         return needs
 

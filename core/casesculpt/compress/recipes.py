@@ -111,7 +111,7 @@ _FOR_UNBOUNDED_GAPS = replace(
 _FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded")
 # A nearly straight loss favours typical cases over those that just win a border row, and so overfits less.
 _FOR_GRADED_VOTES = replace(
-    RECOMMENDED, margin=0.8, softness=0.25, common_share=0.25, breaks_ties_by_gap=False, stop="checked"
+    RECOMMENDED, margin=0.9, softness=0.125, common_share=0.25, breaks_ties_by_gap=False, stop="checked"
 )
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.checking import Fold, Folds
-from casesculpt.compress.display import as_html
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit, corrections_in, relabellings
 from casesculpt.compress.evaluation import Evaluation
@@ -27,6 +27,7 @@ from casesculpt.data.dataset import Dataset
 from casesculpt.data.finding import Source
 from casesculpt.data.sources import Sources
 from casesculpt.data.target import Classes
+from casesculpt.display import as_html
 from casesculpt.errors import InputError
 from casesculpt.files.writing import Destination
 from casesculpt.maps.decision import agreement, agreement_rows
@@ -250,7 +251,7 @@ class Run:
             "Right after": found.test.counts(found.after),
         }
         lines = [found.headline, found.guessing_text if len(self.test) else "", *self.takeaway().description]
-        return as_html(self.dataset.name, lines, self.target.labels, counts)
+        return as_html(self.dataset.name, lines, pd.DataFrame(counts, self.target.labels))
 
 
 def run(

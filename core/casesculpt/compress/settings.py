@@ -59,21 +59,7 @@ class Settings:
         """What kept rows are for: they may not suit another predictor, k or scaling."""
         label = PREDICTORS[self.predictor].label
         predictor = f"{k}-NN" if self.predictor in TAKE_K and k else f"{label} with k = {k}" if k else label
-        return f"{predictor} ({self.distance_text(similarity)})"
-
-    def distance_text(self, similarity: str) -> str:
-        if self.learn_in:
-            return "distances in the 2D view"
-        if similarity != "given":
-            return f"similarity: {SPACES[similarity].label.lower()}"
-        scaled = {
-            "standard": "standardised",
-            "range": "scaled by range",
-            "robust": "scaled by quartiles",
-            "none": "unscaled",
-        }
-        scaling = "" if self.distance == "gower" else f", {scaled[self.scaling]}"
-        return f"{DISTANCES[self.distance]} distance{scaling}{', weighted' if self.weights else ''}"
+        return f"{predictor} ({self.space.text(similarity)})"
 
     def __post_init__(self) -> None:
         if self.protocol == "everyday":  # Programs and saved workspaces spell it so.

@@ -17,7 +17,7 @@ from casesculpt.errors import InputError
 Stop = str | int | float
 """A rule's name, a number of cases to keep, or a share of them."""
 _ROUNDING, _A_POINT = 1e-12, 0.01
-_NINE_IN_TEN = 1.28  # standard errors
+_ERRORS_FROM_THE_BEST, _BALANCED_SLACK = 1.5, 7 * _A_POINT
 _PRICE_OF_SIZE = 0.5  # in points of accuracy, for each per cent of the cases
 WITH_FOLDS = ("checked", "guarded")
 
@@ -57,11 +57,11 @@ def _checked(evidence: Evidence) -> StopChoice:
     accuracy, tolerance = check.smooth(check.accuracy), evidence.tolerance
     best = float(accuracy.max())
     if tolerance is None:
-        floor = best - max(2 * _A_POINT, _NINE_IN_TEN * float(check.noise(best)))
+        floor = best - max(2 * _A_POINT, _ERRORS_FROM_THE_BEST * float(check.noise(best)))
         evidence = evidence._replace(steps=_before_a_fall(evidence.trace, evidence.steps))
     else:
         floor = accuracy[0] - tolerance
-    slack = 2 * np.maximum(check.balanced_error, max(tolerance or 0, 2.5 * _A_POINT))
+    slack = np.maximum(2 * check.balanced_error, max(2 * (tolerance or 0), _BALANCED_SLACK))
     is_fine = (accuracy >= floor - _ROUNDING) & (check.smooth(check.balanced) >= check.balanced[0] - slack)
     is_fine[0] = True
     if tolerance is None:  # The last few cases are too cheap to give accuracy for.

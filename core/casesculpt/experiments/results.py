@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr
 
 from casesculpt import words
 from casesculpt.arrays import Floats
 from casesculpt.compress.runs import Run
 from casesculpt.data.sources import Sources
+from casesculpt.display import as_html
 from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label
 from casesculpt.experiments.gathering import Data, gather
 from casesculpt.experiments.grid import run_grid
@@ -37,7 +39,7 @@ class Band(NamedTuple):
     deviation: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Results:
     design: Design
     data: Sequence[Sources]
@@ -104,6 +106,23 @@ class Results:
                 f"{self.design.splits} splits failed: {first.cause}{advice}"
             )
         return lines
+
+    def __repr__(self) -> str:
+        return f"<Results of {words.count(len(self.trials), 'run')}: {self.description}>"
+
+    def _repr_html_(self) -> str:
+        measures: dict[str, Callable[[Trial], float]] = {
+            "Accuracy before": lambda trial: trial.before.accuracy,
+            "Accuracy after": lambda trial: trial.after[ENERGY_COMPRESS].accuracy,
+            "Share kept": lambda trial: trial.after[ENERGY_COMPRESS].kept,
+        }
+        means = {
+            title: {
+                predictor_label(name): spread(self.of(name), measure).mean for name in self.design.predictors
+            }
+            for title, measure in measures.items()
+        }
+        return as_html("EnergyCompress", [self.description, *self.notes], pd.DataFrame(means))
 
     def _place(self, outcome: Trial | Failure) -> tuple[int, int, int]:
         return outcome.cell.data, self.design.predictors.index(outcome.cell.predictor), outcome.cell.split

@@ -217,6 +217,10 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         """The fewest cases of one class that win any vote in which they all take part."""
         return 1
 
+    def lone_cases(self) -> Mask:
+        """Those that alone stand for a stretch of ground, so that no other case can vouch for them."""
+        return np.zeros(len(self.cases_), bool)
+
     def run_seconds(self, references: int) -> float:
         """A rough guess at a whole run's time, made before the first step."""
         return 0.0

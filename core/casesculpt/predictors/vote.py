@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.holders import LOSS
@@ -14,10 +14,13 @@ from casesculpt.predictors.local import LocalAppraiser, LocalPredictor, LocalSta
 from casesculpt.predictors.vote_terms import Voters, WeightedBallots, fill_scores, replace, start_terms
 from casesculpt.space.examples import Examples
 from casesculpt.space.likelihood import fit_bandwidth, vote_shares
+from casesculpt.space.neighbours import nearest
 from casesculpt.space.registry import AUTO
 from casesculpt.space.tabulated import DistanceChoice
 
 _MOST_SCORES = 50_000_000
+_FAR_OFF = 2  # times the usual distance to the nearest case
+_MOST_WITH_LONE_CASES = 1000  # Among more, one case stands for too little to matter.
 
 
 class WeightedState(LocalState):
@@ -89,6 +92,15 @@ class WeightedVote(LocalPredictor):
 
     def shares(self, distances: Floats) -> Floats:
         return vote_shares(distances, self.bandwidth_)
+
+    def lone_cases(self) -> Mask:
+        """Far from any other case, and the nearest of them is of another class."""
+        cases = self.cases_
+        if len(cases) > _MOST_WITH_LONE_CASES:
+            return super().lone_cases()
+        others, apart = nearest(self.index, cases.X, 1, np.arange(len(cases)))
+        usual = np.median(apart)
+        return (usual > 0) & (apart[:, 0] > _FAR_OFF * usual) & (cases.y[others[:, 0]] != cases.y)
 
     def fit_cases(self, cases: Cases) -> Self:
         if len(cases) * cases.n_classes > _MOST_SCORES:

@@ -22,7 +22,7 @@ _STEPS = 12
 _WIDTHS = 2.0 ** np.arange(-10, 1.3, 1 / 3)  # as multiples of the rows' typical distance
 _STRIDE = 3
 _AS_GOOD = 0.5  # Where classes do not touch, narrower is always a hair better.
-_MOST_WIDENING, _SHARPENING = 1.7, 0.75
+_MOST_WIDENING, _SHARPENING = 1.7, 0.7
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from casesculpt.choices import Registered
+from casesculpt.choices import DISTANCES, Registered
 from casesculpt.space.views import View
 
 AUTO = "auto"
@@ -42,3 +42,20 @@ class SpaceSettings(NamedTuple):
     def among(cls, settings: object) -> "SpaceSettings":
         """Those of a mode's settings that it has."""
         return cls(**{name: value for name, value in vars(settings).items() if name in cls._fields})
+
+    def text(self, similarity: str) -> str:
+        """In a few words, given the similarity that was in fact used."""
+        if self.learn_in:
+            return "distances in the 2D view"
+        if similarity != "given":
+            return f"similarity: {SPACES[similarity].label.lower()}"
+        scaled = {
+            "standard": "standardised",
+            "range": "scaled by range",
+            "robust": "scaled by quartiles",
+            "none": "unscaled",
+        }
+        scaling = "" if self.distance == "gower" else f", {scaled[self.scaling]}"
+        return (
+            f"{DISTANCES[self.distance or 'gower']} distance{scaling}{', weighted' if self.weights else ''}"
+        )

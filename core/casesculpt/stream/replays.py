@@ -6,11 +6,13 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import Registered
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.target import Classes
+from casesculpt.display import as_html
 from casesculpt.errors import InputError
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.territory import Territory
@@ -21,14 +23,14 @@ from casesculpt.space.views import View
 from casesculpt.stream.arrivals import Arrivals
 from casesculpt.stream.frames import StreamFrame, StreamFrames
 from casesculpt.stream.ordering import shuffle_keys
-from casesculpt.stream.registry import METHODS, REFERENCE
+from casesculpt.stream.registry import MEASURES, METHODS, REFERENCE
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
 from casesculpt.stream.trace import StreamTrace, record, record_offline
 
 _MOST_SHAPING, _MOST_JUDGED = 4000, 500
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Replay:
     """A finished run. Steps go from 0, before any case, to `length`. Rows are ids of the data set."""
 
@@ -122,6 +124,22 @@ class Replay:
     @cached_property
     def _frames(self) -> StreamFrames:
         return StreamFrames(self.trace, self.dataset.label)
+
+    @property
+    def headline(self) -> str:
+        return f"{self.trace.label} kept {len(self.kept):,} of {self.length:,} cases"
+
+    @property
+    def suited_for(self) -> str:
+        return self.settings.suited_for(self.space.distance.kind, self.space.similarity)
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.dataset.name!r}: {self.headline}>"
+
+    def _repr_html_(self) -> str:
+        ends = {trace.label: trace.summary() for trace in (*self.traces.values(), self.reference)}
+        table = pd.DataFrame(ends, list(MEASURES), dtype=float).T.rename(columns=MEASURES)
+        return as_html(self.dataset.name, [self.headline, self.suited_for, *self.notes], table)
 
 
 def replay(dataset: Dataset, settings: StreamSettings | None = None) -> Replay:

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
-from casesculpt.space.registry import SPACES, Weights
+from casesculpt.space.registry import SPACES, SpaceSettings, Weights
 from casesculpt.stream.registry import METHODS
 
 ORDERS = {"shuffled": "Shuffled", "file": "As in the file", "class": "Class by class", "drift": "Drifting"}
@@ -103,6 +103,11 @@ class StreamSettings:
         by_default = _WINDOW_UNDER_DRIFT if self.is_drifting(source) else 0
         window = by_default if self.window is None else self.window
         return {"capacity": self.capacity, "epsilon": self.epsilon, "window": window, "radius": self.radius}
+
+    def suited_for(self, distance: str, similarity: str) -> str:
+        """Given the distance and similarity that the data decided on."""
+        space = SpaceSettings.among(self)._replace(distance=distance).text(similarity)
+        return f"The kept rows are chosen for retrieving the nearest one ({space})."
 
     @property
     def lookahead(self) -> int:

@@ -103,6 +103,13 @@ def test_the_default_never_collapses_on_awkward_data(seed):
     assert set(training[1][model.sample_indices_]) == set(training[1])
 
 
+def test_an_island_of_one_case_is_kept_but_a_stray_in_a_crowd_is_not():
+    rng, y = np.random.default_rng(0), np.r_[np.repeat([0, 1], 30), 0, 0]
+    X = np.vstack([rng.normal(size=(60, 2)) + 6 * y[:60, None], [[14, 14], [6, 6]]])
+    kept = EnergyCompress(WeightedVote(similarity="given")).fit(X, y).sample_indices_
+    assert 60 in kept and 61 not in kept and len(kept) < 10
+
+
 def test_a_rare_class_is_not_given_up():
     rng = np.random.default_rng(0)
     y = rng.random(6000) < 0.04

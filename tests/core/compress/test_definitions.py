@@ -47,18 +47,34 @@ PREDICTORS = {
 }
 
 
+def is_lone(row, X, y, ranks):
+    def nearest_other(row):
+        others = (case for case in range(len(X)) if case != row)
+        return min((np.linalg.norm(X[row] - X[case]), ranks[case], y[case]) for case in others)
+
+    usual, (apart, _, its_class) = (
+        np.median([nearest_other(each)[0] for each in range(len(X))]),
+        nearest_other(row),
+    )
+    return 0 < 2 * usual < apart and its_class != y[row]
+
+
 def twin_of(model, energies, X, y, training):
     problem = model.trace_.problem
     rows = model.trace_.reference_rows
     leaves_out = model.recipe == "recommended" and not problem.predictor.refits
     own = np.where((rows < training) & leaves_out, rows, -1)
     cases, given = (X[:training], y[:training]), y[rows[rows >= training]]
-    if leaves_out and isinstance(problem.predictor, KNN):
+    if leaves_out and problem.predictor.local:
         with_own = literal.LiteralRun(energies, problem.recipe, *cases, *cases, [-1] * training, given)
         predicted = with_own.predictions(range(training))
         for row in range(training):
-            is_tiny = 1 < (y[:training] == y[row]).sum() <= problem.predictor.k_for(training) // 2 + 1
-            if is_tiny and predicted[row] == y[row]:
+            classmates = (y[:training] == y[row]).sum()
+            if isinstance(problem.predictor, KNN):
+                needs_own = classmates <= problem.predictor.k_for(training) // 2 + 1
+            else:
+                needs_own = is_lone(row, *cases, problem.cases.ranks)
+            if needs_own and classmates > 1 and predicted[row] == y[row]:
                 own[rows == row] = -1
     return literal.LiteralRun(energies, problem.recipe, *cases, X[rows], y[rows], own, given)
 

@@ -102,7 +102,7 @@ class MapsView(_View):
                 f"{run.settings.recipe} recipe",
             ]
             self.protocol.setText(
-                " · ".join([*how, run.settings.distance_text(run.space.similarity)]), _FROM_COMPRESS
+                " · ".join([*how, run.settings.space.text(run.space.similarity)]), _FROM_COMPRESS
             )
         self.subline.setText(f"accuracy on {judged}")
         classes = [

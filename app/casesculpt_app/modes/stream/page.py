@@ -39,6 +39,16 @@ class StreamPage(Page):
     def figures(self) -> dict[str, QWidget]:
         return {"Map and lanes": self.pair, "Map": self.stage, "Lanes": self.lanes, "Charts": self.charts}
 
+    def save_kept_rows(self) -> None:
+        self.mode.pause()
+        scene, data = self.viewing.scene, self.bench.library.corrected
+        if scene and data and (path := self.ask_path(f"Save the {len(scene.kept):,} kept rows", "kept.csv")):
+            self.bench.writer.write(
+                path,
+                lambda: engine.write_rows(engine.corrected_table(data.main), sorted(scene.kept), path),
+                note=scene.replay.suited_for,
+            )
+
     def _side_card(self) -> QWidget:
         self.tabs = having(
             QTabBar(), accessibleName="Side view", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
