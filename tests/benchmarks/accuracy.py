@@ -50,7 +50,7 @@ def frontier():
         )
 
 
-def untuned():
+def untuned(predictors=("knn", "vote", "coat", "ctcoat")):
     files = ("penguins.csv", "Pumpkin_Seeds.xlsx", "winequality-red.csv", "adult_sample.data")
     phoneme, letter = (load(SHARED / "large" / f"{name}.csv") for name in ("phoneme", "letter"))
     sets = [(load(SHARED / "files" / name), None) for name in files]
@@ -61,17 +61,17 @@ def untuned():
         (letter, None),
         (load("moons", size=26_667), None),
     ]
-    print("| Data | Cases | k-NN | CoAT | CtCoAT |\n|---|---|---|---|---|")
+    print("| Data | Cases | k-NN | Vote | CoAT | CtCoAT |\n|---|---|---|---|---|---|")
     for data, sample in sets:
         cells = []
-        for predictor in ("knn", "coat", "ctcoat")[: 3 if sample or len(data) < 8000 else 1]:
+        for predictor in predictors[: None if sample or len(data) < 8000 else 2]:
             outcomes = [
                 run(data, Settings(predictor, seed=seed, sample=sample)).evaluation() for seed in range(3)
             ]
             figures = [(o.before.mean(), o.after.mean(), o.kept.sum() / o.cases.sum()) for o in outcomes]
             cells.append("{:.1f} → {:.1f}, {:.1f}%".format(*100 * np.mean(figures, axis=0)))
         print(
-            f"| {data.name} | {outcomes[0].cases.sum():,} | " + " | ".join([*cells, "", ""][:3]) + " |",
+            f"| {data.name} | {outcomes[0].cases.sum():,} | " + " | ".join([*cells, "", ""][:4]) + " |",
             flush=True,
         )
 

@@ -17,13 +17,16 @@ def measure():
     with tempfile.TemporaryDirectory() as name:
         folder, engine = Path(name), importing("sklearn.base, numba, pandas")
         small, large = (write_csv(folder / f"{rows}.csv", *classes(rows, 16)) for rows in (10_000, 100_000))
-        command("render", "iris", "--out", folder / "warm.png")
+        model = folder / "small.casemodel"
+        command("render", "iris", "--predictor=vote", "--out", folder / "warm.png")
         for feature, size, arguments, peer in (
             ("--help", "", ["--help"], importing("typer")),
             ("describe", "100,000 × 16", ["describe", large], {}),
             ("compress", "iris", ["compress", "iris"], engine),
             ("compress --out", "10,000 × 16", ["compress", small, "--out", folder / "kept.csv"], {}),
             ("compress --out", "100,000 × 16", ["compress", large, "--out", folder / "kept.csv"], {}),
+            ("compress, the vote, --model", "10,000 × 16", ["compress", small, "--predictor=vote", "--model", model], {}),
+            ("predict", "100,000 × 16", ["predict", model, large, "--out", folder / "answers.csv"], {}),
             (
                 "compress, refused for size",
                 "100,000 × 16, CoAT",

@@ -256,11 +256,12 @@ def measure():
         for size, source in (("iris", "iris"), ("1,000 cases", files[1334])):
             yield bench.open(size, source)
             bench.page.viewing.set_view(View())
-            for predictor in ("knn", "coat", "ctcoat"):
+            for predictor in ("knn", "vote", "coat", "ctcoat"):
                 yield from bench.compress(predictor)
         bench.page.compression.set(predictor="knn")
         yield bench.open("20,000 cases, 26 classes", files[26_667])
         bench.page.viewing.set_view(View())
+        yield from bench.compress("vote")
         yield from bench.compress("knn")
         yield from bench.the_rest()
         yield bench.open("100,000 rows", files[100_000])

@@ -50,7 +50,7 @@ PROTOCOLS = {
     "everyday": Protocol(
         "Everyday use",
         f"Complete rows only: a quarter held out, and up to {_EVERYDAY_CASES_FOR_KNN} of the rest as cases "
-        f"for k-NN, {_EVERYDAY_CASES} for other predictors.",
+        f"for k-NN and the vote, {_EVERYDAY_CASES} for other predictors.",
         20, "recommended", _ENERGY_PREDICTORS,
     ),
     "whole": Protocol(
