@@ -41,10 +41,13 @@ if TYPE_CHECKING:
     from casesculpt.maps.picture import Paint, draw
     from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas, build_map
-    from casesculpt.scenes import captions
-    from casesculpt.scenes.compress import CompressScene, CompressScenes
+    from casesculpt.scenes.compress import CompressScene, CompressScenes, first_scene
+    from casesculpt.scenes.explanations import Explanation
+    from casesculpt.scenes.neighbourhood import SideBySide
+    from casesculpt.scenes.profiles import Contrast, GroupProfile
     from casesculpt.scenes.scene import Scene
     from casesculpt.scenes.stream import StreamScene, StreamScenes
+    from casesculpt.scenes.working import Support
     from casesculpt.space.base import Space
     from casesculpt.stream.footprint import MOST_CASES
     from casesculpt.stream.frames import Lane

@@ -25,6 +25,35 @@ def number(value: float) -> str:
     return (f"{value:+,.0f}" if abs(value) >= 100 else f"{value:+.3g}").replace("-", "−").replace("e−0", "e−")
 
 
+NEXT_TO_NOTHING = 0.005
+"""Less than this many predictions reads as zero."""
+
+
+def signed(predictions: float) -> str:
+    """A competence or an influence, to two or three digits."""
+    size = abs(predictions)
+    if size < NEXT_TO_NOTHING:
+        return "0" if size < 1e-9 else "≈ 0"
+    return f"{predictions:+,.{2 if size < 0.995 else 1 if size < 99.95 else 0}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never 0% for some, nor 100% for not quite all."""
+    if 0 < share < 0.0095 or 0.9905 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
+
+
+def out_of(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,} ({percent(part / max(whole, 1))})"
+
+
+def figure(value: float) -> str:
+    """Three significant digits, with no exponent where a person would write none."""
+    text = f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+    return text.replace("e-0", "e-").replace("-", "−") if abs(value) > 1e-300 else "0"
+
+
 def amount(value: float) -> str:
     """Two significant digits of a gain or a threshold."""
     return f"{value:.2g}".replace("e-0", "e-").replace("-", "−")

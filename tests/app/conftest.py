@@ -10,6 +10,7 @@ from casesculpt_app.shell import dialogs, recovery
 from casesculpt_app.shell.garbage import share_one_heap
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.workers import join_workers
+from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.theme import appearance
 from tests.app.driving import ODD, User
 
@@ -26,7 +27,8 @@ def private_preferences(tmp_path, monkeypatch):
 def user(qtbot, monkeypatch):
     """Someone at a window that shows Iris. The test fails if it leaves a thread or a timer running."""
     gc.disable()  # As in the program: a collection on a worker would destroy QObjects there.
-    appearance().set(scheme="light", text_size=1.0, reduced_motion=False, presenting=False)
+    appearance().set(scheme="light", text_size=1.0, reduced_motion=False, presenting=False, room=1.0)
+    preferences.store().setValue("welcomed", True)
     window = Window()
     window.show()
     window.activateWindow()

@@ -202,7 +202,7 @@ def is_moving(view):
 
 
 def row_centre(bars, row):
-    return QPointF(bars.width() / 2, (bars.shown_rows().index(row) + 0.5) * bars.row_height)
+    return QPointF(bars.width() / 2, bars.top + (bars.shown_rows().index(row) + 0.5) * bars.row_height)
 
 
 def cell_text(table, place, title):

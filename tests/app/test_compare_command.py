@@ -23,7 +23,7 @@ def test_a_folder_gives_the_papers_tables_and_names_what_was_left_out(cli, folde
     found = json.loads(out)
     assert status == 0 and found["data"] == ["iris.CSV", "wine.CSV"] and "Left out empty.csv" in err
     assert (found["protocol"], found["recipe"]) == ("paper", "paper")
-    assert [len(found[name]) for name in ("table3", "table4", "matrix", "runs")] == [16, 2, 2, 8]
+    assert [len(found[name]) for name in ("table3", "table4", "matrix", "runs")] == [18, 2, 2, 8]
     assert all(row["ec_bound"] >= row["gain"] for row in found["upper_bound"])
 
 

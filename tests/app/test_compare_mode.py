@@ -105,7 +105,7 @@ def test_the_curve_shows_every_split_and_opens_the_one_clicked(user, page):
 def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
     go_to(user, page.tabs, "Tables")
     table = page.tables.table
-    assert len(table.rows) == 24 and cell_text(table, 0, "Runs") == "10"
+    assert len(table.rows) == 27 and cell_text(table, 0, "Runs") == "10"
     for name, sign in (("t.csv", "Gain (points)"), ("t.md", "| CoAT | CNNR |"), ("t.tex", "CoAT & CNNR &")):
         user.answer_with_path(save=tmp_path / name)
         user.click(page.export_button)

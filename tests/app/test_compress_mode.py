@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollBar
 
 from casesculpt import Edit, Settings, load, run
 from casesculpt.loading import from_arrays
-from casesculpt.words import number
+from casesculpt.words import signed
 from casesculpt_app.widgets.theme import theme
 from tests.app.driving import is_moving, kept_rows, marks, pause, pixels, row_centre, to_widget
 
@@ -36,10 +36,14 @@ def test_it_opens_on_iris_with_coat_ready_to_play(user):
 
 
 @pytest.mark.parametrize("predictor", ["knn", "coat", "ctcoat"])
-def test_it_plays_from_the_first_deletion_to_the_last(user, predictor):
+def test_play_stops_at_the_star_and_then_goes_on_to_the_last(user, predictor):
     page = user.page
     user.choose(page.settings.predictor, predictor)
     page.playback.set_speed(60)
+    user.click(page.timeline.buttons["play"], settle=False)
+    user.wait(lambda: not page.playback.playing)
+    user.settle()
+    assert kept_rows(page).tolist() == run(load("iris"), Settings(predictor)).kept().tolist()
     user.click(page.timeline.buttons["play"], settle=False)
     user.wait(lambda: not page.playback.playing)
     user.settle()
@@ -52,13 +56,13 @@ def test_keys_and_the_scrubber_move_through_the_run(user):
     page, expected = user.page, run(load("iris"), Settings(predictor="coat"))
     user.key("Right")
     assert page.timeline.caption.text().startswith(
-        f"Deleted #{expected.train[expected.trace.order[0]] + 1} ("
+        f"Next to go: #{expected.train[expected.trace.order[1]] + 1} ("
     )
     assert page.stage.standing.text() == "step picked by hand"
     user.wait(lambda: not is_moving(page.stage.map))
     forward = pixels(page.stage.map)
     user.key("C")
-    assert page.stage.headline.text() == f"{len(expected.kept())} of 112 cases kept"
+    assert page.stage.headline.text().startswith(f"{len(expected.kept())} of 112 cases kept (")
     assert "stop rule chose" in page.stage.standing.text()
     user.key("N")
     assert user.scene.frame.step == expected.trace.next_change(expected.step)
@@ -81,10 +85,13 @@ def test_one_selection_is_shared_by_map_bars_and_table(user):
     user.click_map(page.stage.map, user.scene.projection.xy[row])
     table = page.drawer.pages["Table"].table
     assert page.inspector.title.text().startswith(f"#{row + 1} ·")
-    assert number(user.scene.frame.competence[row]) in page.inspector.facts.text()
-    assert [value for _, value in page.inspector.cells.facts] == user.scene.run.dataset.table.row(row)
+    worth, beside = user.scene.frame.competence[row] * user.scene.frame.unit, page.inspector.beside.table
+    assert signed(worth) in page.inspector.facts.text()
+    assert sorted(beside.cells(line)[0] for line in range(4)) == sorted(
+        user.scene.run.dataset.table.row(row)[:4]
+    )
     assert row in page.competence.list.shown_rows() and table.selectionModel().selectedRows()[0].row() == row
-    assert page.inspector.history.track.curves[0].values[0] == user.scene.frame.competence[row]
+    assert page.inspector.history.track.curves[0].values[0] == round(worth, 4)
 
     other = next(each for each in page.competence.list.shown_rows() if each != row)
     user.click(page.competence.list, row_centre(page.competence.list, other))
@@ -105,7 +112,9 @@ def test_an_empty_spot_shows_energies_and_pushes(user):
         zip(user.scene.run.target.labels, user.scene.run.model(0).energies(situation)[0], strict=True)
     )
     assert page.inspector.title.text() == "This spot"
-    assert {name: float(value.replace(",", "")) for name, value in page.inspector.energies.facts} == energies
+    assert {
+        each.name: float(each.text.replace(",", "")) for each in page.inspector.supports.supports
+    } == energies
     assert page.inspector.bars.shown_rows()
 
 
@@ -287,13 +296,13 @@ def test_the_inspector_has_one_scroll_bar_and_pages_its_influences(user):
     user.window.resize(1280, 640)
     user.settle()
     every, first = inspector.bars.bars.rows.tolist(), inspector.bars.shown_rows()
-    assert first == every[:6] and not inspector.pager.back.isEnabled()
+    assert first == every[:5] and not inspector.pager.back.isEnabled()
     scrollers = [each for each in inspector.findChildren(QScrollBar) if each.isVisible()]
     assert scrollers == [inspector.body.verticalScrollBar()]
     user.click(inspector.pager.on)
-    assert inspector.bars.shown_rows() == every[6:12]
+    assert inspector.bars.shown_rows() == every[5:10]
     user.key("Right")
-    assert inspector.bars.shown_rows() == inspector.bars.bars.rows[:6].tolist()
+    assert inspector.bars.shown_rows() == inspector.bars.bars.rows[:5].tolist()
 
 
 def test_a_title_with_long_names_keeps_the_end_of_the_identifier_and_the_fate(user):

@@ -36,7 +36,8 @@ def test_the_drawer(user):
     assert drawer.pages["Suspects"].table.rows[0] == result.train[result.problem.suspicion[0].argmax()]
     user.click(drawer.tabs["Classes"])
     assert cell_text(drawer.pages["Classes"].table, 0, "Kept") == "37"
-    assert "µs with those kept" in drawer.pages["Classes"].note.text()
+    user.key("Right")
+    assert drawer.pages["Classes"].note.text().startswith("Predicting is")
     user.click(page.timeline.test_curve)
     assert page.timeline.scrubber.track.curves[1].values[0] == user.scene.frame.evaluation.before.mean()
 

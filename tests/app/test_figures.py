@@ -4,13 +4,13 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from casesculpt_app.figures.dialog import FigureDialog
-from casesculpt_app.figures.stills import Still
+from casesculpt_app.figures.stills import HEADING, Still
 from tests.app.driving import ODD, open_file, pixels
 
 
@@ -22,11 +22,11 @@ def test_figures_match_the_screen_and_keep_text_as_text(user, fruit, tmp_path):
         user.click(user.window.findChildren(FigureDialog)[-1].save_button)
     screen, saved = pixels(user.page.stage), Image.open(tmp_path / "map.png").convert("RGB")
     assert saved.width == 1600
-    assert (
-        np.abs(np.asarray(saved.resize(screen.shape[1::-1], Image.Resampling.BOX), int) - screen).mean() < 4
-    )
+    shrunk = saved.resize((screen.shape[1], screen.shape[0] + HEADING), Image.Resampling.BOX)
+    assert np.abs(np.asarray(shrunk, int)[HEADING:] - screen).mean() < 4
+    assert (np.asarray(saved)[:, :4] == 255).all()  # no card border
     texts = [each.text for each in ET.parse(tmp_path / "map.svg").iter("{http://www.w3.org/2000/svg}text")]
-    assert {ODD, "45 of 45 cases kept", "0", "1"} <= set(texts)
+    assert {"fruit.csv: map", ODD, "45 of 45 cases kept", "0"} <= set(texts)
     assert (tmp_path / "map.pdf").read_bytes().startswith(b"%PDF")
 
     user.menu("Figure")
@@ -75,7 +75,7 @@ def test_a_figure_takes_a_shape_and_leaves_the_window_as_it_was(user, tmp_path, 
 
 def test_what_is_scrolled_out_of_sight_stays_out_of_a_figure(user):
     body, timeline = user.window.body, user.page.timeline
-    user.window.resize(1280, 960)
+    user.window.resize(1280, 640)
     user.settle()
     scroller = user.page.inspector.body.verticalScrollBar()
     assert scroller.maximum() > 0
@@ -96,4 +96,11 @@ def test_a_film_can_be_made_or_cancelled(user, tmp_path):
     assert not list(tmp_path.glob("*.gif")) and user.scene.frame.step == 0
     user.menu("Film of the run")
     with Image.open(tmp_path / "run.gif") as film:
-        assert film.n_frames == user.page.mode.final_step() + 1 > 2
+        assert film.n_frames == user.page.mode.final_step() + 2 > 4  # The first step is told in three.
+        seconds = [frame.info["duration"] / 1000 for frame in ImageSequence.Iterator(film)]
+        assert min(*seconds[:3], seconds[-1]) > 2.5 > seconds[3]
+        user.key("C")
+        image = Still.of(user.page.stage).image(1)
+        exact = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 2::-1]
+        error = np.asarray(film.convert("RGB"), int)[: len(exact)] - exact
+        assert film.height > len(exact) + 140 and np.percentile(np.ptp(error, axis=2), 99) <= 6  # of hue

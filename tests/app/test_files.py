@@ -33,7 +33,7 @@ def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp
     result = json.loads(out[out.index("{") :])
     assert status == 0 and (tmp_path / "window.csv").read_text() == (tmp_path / "command.csv").read_text()
     assert (names["kept"] + 1).tolist() == result["kept_rows"] == (kept_rows(user.page) + 1).tolist()
-    assert user.page.stage.headline.text() == f"{result['kept']} of {result['cases']} cases kept"
+    assert user.page.stage.headline.text() == result["headline"].split(" · ")[0]
     assert set((tmp_path / "window.csv").read_text().splitlines()) < set(fruit.read_text().splitlines())
 
 
@@ -106,7 +106,7 @@ def test_the_import_view_changes_roles_bins_and_merges(user, fruit):
 
     settle()
     assert (
-        view.class_counts.facts == [(ODD, "30"), ("apple", "30")]
+        view.class_counts.facts == [(ODD, "30 rows"), ("apple", "30 rows")]
         and column_box(view, "id", "role").currentText() == "Name"
     )
     user.click(
@@ -135,7 +135,7 @@ def test_a_separate_test_file(user, fruit, tmp_path):
     user.menu("Use a separate test file")
     assert (
         user.page.stage.headline.text() == "60 of 60 cases kept"
-        and user.page.stage.result.text().endswith("of 10")
+        and "of 10 (" in user.page.stage.result.text()
     )
 
 

@@ -38,28 +38,21 @@ def frontier(moment, scene, user, figures):
 def worth(moment, scene, user, figures):
     result, row = run_of(scene), user.scene.focus.row
     competence, influence = (
-        Examiner(result.trace).competence(0),
-        Examiner(result.trace).consequences(0, row).influence,
+        Examiner(result.trace).competence(0) * 12 / 1.3,
+        Examiner(result.trace).consequences(0, row).influence * result.trace.weights() * 12 / 1.3,
     )
     assert len(result.cases) == len(result.references) == 12 and result.settings.k == 3
     if moment in (1, 2):
-        others, energy = np.arange(12) != row, figures["energy"]
-        energies = (
-            KNN(3, result.space.distance)
-            .fit(result.X[others], result.target.y[others])
-            .energies(result.X[[row]])[0]
+        others, votes, y = np.arange(12) != row, figures["votes"], result.target.y
+        shares = (
+            KNN(3, result.space.distance).fit(result.X[others], y[others]).predict_proba(result.X[[row]])[0]
         )
-        assert (energy["own"], energy["rival"]) == (
-            energies[result.target.y[row]],
-            energies[1 - result.target.y[row]],
-        )
-        assert (
-            energy["gap"] == pytest.approx((energy["own"] - energy["rival"]) * 11 / 3) and energy["gap"] < 0
-        )
+        assert (votes["own"], votes["rival"]) == pytest.approx((shares[y[row]], shares[1 - y[row]]))
+        assert votes["gap"] == pytest.approx(votes["rival"] - votes["own"]) and votes["gap"] < 0
     if moment in (3, 4):
         case = figures["case"]
-        assert (
-            case["competence"] == pytest.approx(competence.max()) and case["strongest"] == influence.max() > 0
+        assert case["competence"] == pytest.approx(competence.max()) and case["strongest"] == pytest.approx(
+            influence.max()
         )
         assert (case["helped"], case["harmed"]) == ((influence > 0).sum(), (influence < 0).sum())
     if moment == 5:

@@ -307,7 +307,7 @@ def test_compare_uses_the_distance_and_weights_and_names_its_protocol(user):
 
 def test_a_saved_run_keeps_its_recipe_until_a_setting_changes(user):
     open_file(user, FAULTS.parent / "format-1" / "fraud.casesculpt")
-    assert user.page.stage.headline.text() == "2 of 300 cases kept"
+    assert user.page.stage.headline.text() == "2 of 300 cases kept (0.7%)"
     assert "earlier form" in user.page.settings.notes.text()
     user.click(user.page.settings.more.toggle)
     user.type(user.page.settings.seed, 1)
@@ -324,15 +324,15 @@ def test_the_columns_view_sets_the_encoding(user, tmp_path):
     user.wait(lambda: not view.worker.busy)
     user.choose(view.reading["encoding"], "cp1257")
     user.wait(lambda: not view.worker.busy)
-    assert view.class_counts.facts == [("kriaušė", "15"), ("ąžuolas", "15")]
+    assert view.class_counts.facts == [("kriaušė", "15 rows"), ("ąžuolas", "15 rows")]
 
 
 def test_the_change_is_shown_with_its_interval(user):
     stage = user.page.stage
-    assert stage.change.text().startswith("Always guessing")
+    assert stage.change.text().endswith("Always guessing virginica gets 12 of 38 (32%).")
     user.key("C")
     change = user.scene.frame.evaluation.change
-    assert change.text in stage.change.text() and stage.result.text().endswith(change.verdict)
+    assert change.text in stage.change.text() and change.verdict in stage.change.text().lower()
 
 
 def test_a_shift_drag_is_a_copy(user, fruit):

@@ -67,7 +67,7 @@ def test_rivals_get_the_four_measures(cli, result):
     assert all(row[name] > 0 for row in measures.values() for name in MEASURES)
     status, out, _ = cli("stream", "iris", "--rivals", "CNN-FP, rc-fp")
     assert status == 0
-    assert all(word in out for word in ("Competence", "CNN-FP", "RC-FP", "Offline greedy", "25 held-out"))
+    assert all(word in out for word in ("Coverage", "CNN-FP", "RC-FP", "Offline greedy", "25 held-out"))
 
 
 @pytest.mark.parametrize("length", [100, 200, 500, 1000])

@@ -50,7 +50,7 @@ def test_it_opens_on_sieves_at_work_and_the_keys_move_through_the_stream(user, p
     frame, engine = page.viewing.scene.frame, replay(load("iris"), StreamSettings(capacity=10))
     assert {lane.accepted for lane in frame.lanes} == {True, False}
     assert page.timeline.caption.text() == engine.frame(frame.step).sentence
-    assert page.lanes.title.text() == f"{len(frame.lanes)} sieves"
+    assert page.lanes.title.text() == f"5 of {len(frame.lanes)} sieves"
     assert np.array_equal(kept_on_map(page), places(page, frame.leader.members))
     link = next(layer for layer in page.stage.map.layers if isinstance(layer, Lines))
     assert np.array_equal([link.start, *link.ends], places(page, [frame.arriving, frame.retrieved]))
@@ -77,6 +77,7 @@ def test_it_opens_on_sieves_at_work_and_the_keys_move_through_the_stream(user, p
 
 
 def test_clicking_a_lane_shows_that_sieve_and_clicking_a_case_shows_its_row(user, page):
+    user.click(page.lanes.every, QPointF(8, 8))
     sieves, lane = page.lanes.sieves, page.viewing.scene.frame.lanes[-3]
     user.click(sieves, sieves.centre_of(lane.id))
     assert np.array_equal(kept_on_map(page), places(page, lane.members))
@@ -88,7 +89,9 @@ def test_clicking_a_lane_shows_that_sieve_and_clicking_a_case_shows_its_row(user
     case, step = int(page.viewing.scene.frame.members[2]), page.viewing.scene.frame.step
     user.click_map(page.stage.map, places(page, case))
     assert page.case.isVisible()
-    assert [value for _, value in page.case.cells.facts] == page.streaming.replay.dataset.table.row(case)
+    assert sorted(page.case.cells.table.cells(line)[0] for line in range(4)) == sorted(
+        load("iris").table.row(case)[:4]
+    )
     assert f"step {page.streaming.replay.arrival(case)}." in page.case.story.text()
     assert f"in {len(page.streaming.replay.holders(case, step))} of" in page.case.story.text()
     user.click(page.case.go)
@@ -138,6 +141,7 @@ def test_the_controls_reach_the_engine_and_old_results_leave_at_once(user, page)
 
 def test_any_number_of_lanes_stays_in_reach_and_a_refusal_offers_a_way_out(user, page):
     sieves = page.lanes.sieves
+    user.click(page.lanes.every, QPointF(8, 8))
     user.type(page.settings.capacity, 50)
     assert len(sieves.rows) >= 48
     assert sieves.pitch >= 8.5
@@ -202,7 +206,7 @@ def test_a_workspace_reopens_to_the_same_frame(user, page, tmp_path):
     open_flat(user, "holidays", size=200)
     page.streaming.set(capacity=8, seed=3, rivals=("swap",))
     user.settle()
-    user.click(page.lanes.sieves, page.lanes.sieves.centre_of(page.viewing.scene.frame.lanes[5].id))
+    user.click(page.lanes.cascade, page.lanes.cascade.band(0).center())
     user.click_map(page.stage.map, places(page, page.viewing.scene.frame.members[0]))
     user.key("Right")
     saved, caption, drawn = (
@@ -231,7 +235,7 @@ def test_it_computes_only_in_sight_and_its_figures_hold_their_text(user, page, t
     user.window.bench.set_mode("stream")
     user.settle()
     assert page.streaming.replay.dataset.name == "Moons"
-    for title, words in (("Map and lanes", "Threshold"), ("Charts", "Offline greedy")):
+    for title, words in (("Map and lanes", "nearest kept"), ("Charts", "Offline greedy")):
         Still.of(page.figures()[title]).writer(tmp_path / "figure.svg", 1)()
         assert words in (tmp_path / "figure.svg").read_text()
 

@@ -25,7 +25,12 @@ def measure():
             ("compress", "iris", ["compress", "iris"], engine),
             ("compress --out", "10,000 × 16", ["compress", small, "--out", folder / "kept.csv"], {}),
             ("compress --out", "100,000 × 16", ["compress", large, "--out", folder / "kept.csv"], {}),
-            ("compress, the vote, --model", "10,000 × 16", ["compress", small, "--predictor=vote", "--model", model], {}),
+            (
+                "compress, the vote, --model",
+                "10,000 × 16",
+                ["compress", small, "--predictor=vote", "--model", model],
+                {},
+            ),
             ("predict", "100,000 × 16", ["predict", model, large, "--out", folder / "answers.csv"], {}),
             (
                 "compress, refused for size",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -22,10 +23,10 @@ from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
 from casesculpt.compress import exports, inspection, reports
 from casesculpt.compress.edits import ACTIONS
 from casesculpt.maps.opening import quick_view
-from casesculpt.maps.regions import Canvas, Regions
+from casesculpt.maps.regions import Canvas
 from casesculpt.predictors.registry import PREDICTORS
-from casesculpt.scenes.frames import Focus, Frames
-from casesculpt.scenes.selection import Selection
+from casesculpt.scenes.compress import CompressScenes
+from casesculpt.scenes.selection import BEATS, LAYERS, QUESTIONS, Selection, Wish
 from casesculpt.space.registry import SPACES
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS
@@ -87,18 +88,32 @@ def test_compressing(seed, tmp_path):
         return
     assert len(result.kept()) and 0 <= quick_view(result)[1] <= 1
     projection, trace = result.project(any_view(rng, result.X.shape[1])), result.trace
-    frames, regions = Frames(result, projection), Regions(projection)
-    canvas = Canvas(projection.bounds, (40, 30), PAINT, with_first_borders=True)
+    scenes, canvas = CompressScenes(result, projection), Canvas(projection.bounds, (40, 30), PAINT)
     for step in (trace.steps, 0, result.step, max(trace.steps - 1, 0)):
-        frame = frames.frame(step)
-        assert np.isfinite(frame.competence[frame.alive]).all()
+        frame, rows = scenes.frames.frame(step), rng.choice(len(result.target.y), 3).tolist()
+        assert np.isfinite(frame.competence[frame.alive] * frame.unit).all()
         assert frame.evaluation.headline == reports.summary(result, step)["headline"]
-        for row in rng.choice(len(result.target.y), 3).tolist():
-            worth = Focus.on(frames, frame, Selection.of([row]), True).worth
-            if frame.alive[row]:
-                assert worth.competence == pytest.approx(frame.competence[row], abs=1e-6)
-        assert np.isfinite(Focus.on(frames, frame, Selection(spot=(0.1, 0.2)), True).verdict.energies).all()
-        regions.picture(trace.at(step).predictor, trace.alive(step), canvas, hurry=False)
+        selections = [
+            *(Selection.of([row]) for row in rows),
+            Selection(spot=(0.1, 0.2)),
+            Selection.of(rows),
+            Selection(),
+        ]
+        for selection in selections:
+            column, question, beat = (
+                rng.choice(each) for each in (result.dataset.table.names, QUESTIONS, ["", *BEATS])
+            )
+            scene = scenes.at(step, canvas, Wish(frozenset(LAYERS), selection, question, beat, column), True)
+            said, focus = scene.explanation(), scene.focus
+            told = [*scene.words()[:3], said.sentence, *said.standing, *(each.text for each in said.supports)]
+            told += (
+                [each.text for each in focus.working.stages(result, scene.naming)] if focus.working else []
+            )
+            told += focus.beside.cells(0) if focus.beside else []
+            assert scene.marks(None) and not re.search(r"\b(nan|inf)\b", " ".join(told))
+            if focus.worth and frame.alive[focus.row]:
+                assert focus.worth.competence == pytest.approx(frame.competence[focus.row], abs=1e-6)
+        assert scene.kept_profile().sentences and scene.selection_profile().sentences
         json.dumps(reports.summary(result, step), allow_nan=False)
         assert reports.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()
         exports.write_cases(result, tmp_path / "cases.csv", step, projection.xy)

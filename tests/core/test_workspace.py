@@ -51,8 +51,8 @@ def assert_same_frames(first, second, projection, again):
         ours, theirs = Frames(first, projection).frame(step), Frames(second, again).frame(step)
         np.testing.assert_allclose(ours.competence, theirs.competence, atol=1e-10)
         assert ours.predicted.tolist() == theirs.predicted.tolist()
-        assert (ours.caption, ours.evaluation.headline, ours.agreement) == (
-            theirs.caption,
+        assert (ours.next_row, ours.evaluation.headline, ours.agreement) == (
+            theirs.next_row,
             theirs.evaluation.headline,
             theirs.agreement,
         )

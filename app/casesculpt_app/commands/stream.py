@@ -23,8 +23,8 @@ _COLUMNS = {
     "seconds": ("Time (s)", ".4f"),
     "size": ("Size", "d"),
     "mean_size": ("Mean size", ".1f"),
-    "competence": ("Competence", ".3f"),
-    "mean_competence": ("Mean competence", ".3f"),
+    "competence": ("Coverage", ".3f"),
+    "mean_competence": ("Mean coverage", ".3f"),
     "retrieval_distance": ("Retrieval distance", ",.1f"),
 }
 
@@ -55,7 +55,7 @@ def stream(
         option("NAMES", "Also run these methods (with commas between, or all), and measure each, in memory."),
     ] = None,
     held_out: Annotated[
-        int | None, option("N", "Measure competence on N rows kept out of the stream, as the window does.")
+        int | None, option("N", "Measure coverage on N rows kept out of the stream, as the window does.")
     ] = None,
     initial: Annotated[
         int | None, option("N", "Initial cases. By default a quarter of the stream, from 50 to 1,000.")
@@ -127,7 +127,7 @@ def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bo
     )
     print(settings.suited_for(result["distance"], result["similarity"]))
     if measured:
-        print(f"Competence is on {result['held_out']:,} held-out cases; means are over the second half.\n")
+        print(f"Coverage is on {result['held_out']:,} held-out cases; means are over the second half.\n")
         print("\n".join(_table(result["measures"].values())))
     print(f"Wrote the kept rows to {out}." if out else "Save the kept rows with --out KEPT.csv.")
 
@@ -154,7 +154,7 @@ def _measure(
     held, notes = len(run.arrivals.held_out), list(run.notes)
     if held and settings.held_out is None:
         notes.append(
-            f"{held:,} rows are held out to measure competence, as in the window, and cannot be kept. "
+            f"{held:,} rows are held out to measure coverage, as in the window, and cannot be kept. "
             "With --held-out 0, every row is offered."
         )
     return dataset.table.take(kept), _result(dataset, run.arrivals.opening, run.length, kept, notes) | {

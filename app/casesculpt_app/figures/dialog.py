@@ -58,7 +58,12 @@ class FigureDialog(QDialog):
         self._show(None)
         title, shape = self.view.currentText(), self.shape.values[self.shape.currentIndex()]
         if shape:
-            self._shaping = Shaping(self._views[title], QSize(*shape), 2 if title == PAIR else 1)
+            self._shaping = Shaping(
+                self._views[title],
+                QSize(*shape),
+                2 if title == PAIR else 1,
+                bool(self._page.heading_for(title)),
+            )
             self._waiting.start()  # for the map to be redrawn in its new shape
         else:
             self._take()
@@ -82,7 +87,7 @@ class FigureDialog(QDialog):
         self._pair = self._shaping = None
 
     def _show(self, still: Still | None) -> None:
-        self.still = still
+        self.still = still = still and still.under(self._page.heading_for(self.view.currentText()))
         for control in (self.copy_button, self.save_button):
             control.setEnabled(still is not None)
         if still is None:

@@ -8,22 +8,27 @@ from PySide6.QtCore import QObject, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
+from casesculpt.arrays import Array
+from casesculpt.scenes.selection import RUSH, STILL
 from casesculpt.work import checkpoint
 from casesculpt_app import engine
-from casesculpt_app.figures.stills import Still
+from casesculpt_app.figures.stills import GAP, Still
 from casesculpt_app.modes.page import Page
 from casesculpt_app.state.workers import Worker
+from casesculpt_app.widgets.scrubber import Scrubber
 from casesculpt_app.widgets.theme import font, px, theme
 
 MOST_FRAMES = 100
 _WIDEST_FILM = 1280
-_FRAME_MS, _REST_MS = 120, 1800
+_FRAME_MS, _REST_MS, _MS_A_WORD = 120, 1000, 220
+_CURVE_HEIGHT, _COLOURS, _COMMONEST = 115, 255, 96
 
 
 class Tour(QObject):
     """Walks the real page through some steps, waiting at each for the sharp picture, and then goes back."""
 
-    def __init__(self, page: Page, steps: list[int], parent: QObject) -> None:
+    def __init__(self, page: Page, steps: list[tuple[int, str]], parent: QObject) -> None:
+        """Each of the `steps` comes with its beat."""
         super().__init__(parent)
         assert page.playback is not None
         self.page, self.steps, self.visited, self._playback = page, steps, 0, page.playback
@@ -32,7 +37,7 @@ class Tour(QObject):
         self._timer.timeout.connect(self._poll)
         self._timer.start()
         self._playback.touring = True
-        self._playback.go_to(steps[0])
+        self._playback.pose_at(*steps[0])
 
     def arrive(self) -> None:
         raise NotImplementedError
@@ -43,7 +48,7 @@ class Tour(QObject):
     def stop(self) -> None:
         self._timer.stop()
         self._playback.touring = False
-        self._playback.go_to(self._home)
+        self._playback.pose_at(self._home, STILL)
 
     def _poll(self) -> None:
         if self.page.busy:
@@ -51,7 +56,7 @@ class Tour(QObject):
         self.arrive()
         self.visited += 1
         if self.visited < len(self.steps):
-            self._playback.go_to(self.steps[self.visited])
+            self._playback.pose_at(*self.steps[self.visited])
         else:
             self.stop()
             self.finish()
@@ -64,7 +69,7 @@ class BeforeAndAfter(Tour):
 
     def __init__(self, page: Page, view: QWidget, parent: QObject) -> None:
         assert page.playback is not None
-        super().__init__(page, [0, page.playback.step or page.mode.final_step()], parent)
+        super().__init__(page, [(0, RUSH), (page.playback.step or page.mode.final_step(), RUSH)], parent)
         self._view = view
         self._stills: list[Still] = []
 
@@ -84,7 +89,11 @@ class Filming(Tour):
     ) -> None:
         assert page.playback is not None
         last = page.mode.final_step() or page.playback.last
-        super().__init__(page, np.linspace(0, last, min(last + 1, frames)).round().astype(int).tolist(), page)
+        *first_beats, last_beat = page.playback.beats
+        told = [(0, beat) for beat in first_beats] + [(min(last, 1), last_beat)]
+        rushed = np.linspace(1, last, min(last, frames)).round().astype(int).tolist()[1:-1]
+        super().__init__(page, [*told, *((step, RUSH) for step in rushed), (last, STILL)], page)
+        self._durations: list[int] = []
         self._view, self._path, self._scale = view, path, min(scale, _WIDEST_FILM / view.width())
         self._frames: list[QImage] = []
         self.worker = Worker(self)
@@ -106,7 +115,13 @@ class Filming(Tour):
 
     def arrive(self) -> None:
         still, scene = Still.of(self._view), self.page.mode.viewing and self.page.mode.viewing.scene
-        strip = 0 if self._view.isAncestorOf(self.page) else px(44)  # The whole window has its own caption.
+        caption = scene.words().caption if scene else ""
+        is_rushed = self.steps[self.visited][1] == RUSH
+        self._durations.append(_FRAME_MS if is_rushed else _REST_MS + _MS_A_WORD * len(caption.split()))
+        is_whole = self._view.isAncestorOf(self.page.timeline)  # It then has its own curve and caption.
+        if not is_whole and not self._view.isAncestorOf(scrubber := self.page.timeline.scrubber):
+            still = still.joined(_curve(scrubber, still.size.width()), QPoint(0, still.size.height()))
+        strip = 0 if is_whole else px(44)
         frame = QImage(
             still.size.width() * self._scale,
             (still.size.height() + strip) * self._scale,
@@ -122,15 +137,14 @@ class Filming(Tour):
             painter.drawText(
                 box,
                 Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap,
-                scene.words().caption if strip and scene else "",
+                caption if strip else "",
             )
         self._frames.append(frame)
         if dialog := self.dialog:  # A modal dialog handles events as its value is set, so not from in here.
             QTimer.singleShot(0, dialog, lambda: dialog.setValue(self.visited))
 
     def finish(self) -> None:
-        durations = [_REST_MS if step in (0, self.steps[-1]) else _FRAME_MS for step in self.steps]
-        frames, path = self._frames, self._path
+        frames, durations, path = self._frames, self._durations, self._path
         self.worker.start(
             lambda: _write_gif(frames, durations, path),
             lambda _: self._end("", True),
@@ -147,22 +161,47 @@ class Filming(Tour):
         self.deleteLater()
 
 
+def _curve(scrubber: Scrubber, width: int) -> Still:
+    twin = Scrubber("")
+    twin.setParent(scrubber)
+    twin.resize(width - 2 * GAP, px(_CURVE_HEIGHT))
+    twin.show_track(scrubber.track)
+    twin.show_step(scrubber.step)
+    twin.deleteLater()
+    return Still.of(twin)
+
+
 def _write_gif(frames: list[QImage], durations: list[int], path: Path) -> None:
     from PIL import Image
+    from scipy.spatial import KDTree
 
-    def picture(frame: QImage) -> Any:
-        return Image.frombuffer(
-            "RGB", frame.size().toTuple(), bytes(frame.constBits()), "raw", "BGRX", frame.bytesPerLine(), 1
-        )  # type: ignore[arg-type]
+    def colours_of(frame: QImage) -> Array:
+        return np.frombuffer(frame.constBits(), np.uint32).reshape(frame.height(), -1) & 0xFFFFFF
 
-    # One palette for the whole film keeps still parts still, so that they cost nothing.
-    samples = [np.asarray(picture(frame))[::2, ::2] for frame in frames[:: 1 + len(frames) // 4]]
-    palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    def channels(colours: Array) -> Array:
+        return (colours[..., None] >> np.array([16, 8, 0], np.uint32)).astype(np.uint8)
+
+    # One palette for the whole film keeps still parts still, so that they cost nothing. The commonest colours
+    # are exact, and the rest go by the colours that occur, not by how often: thin marks need theirs too.
+    samples = np.vstack([colours_of(frame) for frame in frames[:: 1 + len(frames) // 4]])
+    colours, counts = np.unique(samples, return_counts=True)
+    weighted = channels(np.repeat(colours, np.sqrt(counts).astype(int)))
+    rest = Image.fromarray(weighted[None]).quantize(_COLOURS - _COMMONEST, kmeans=2).getpalette() or []
+    palette = np.vstack([channels(colours[counts.argsort()[-_COMMONEST:]]), np.reshape(rest, (-1, 3))])[
+        :_COLOURS
+    ]
+    nearest, places = KDTree(palette), np.full(1 << 24, _COLOURS, np.uint8)
 
     def indexed() -> Any:
+        """Pillow's own lookup rounds each colour first, which turns pale shades into bands of false hue."""
         for place, frame in enumerate(frames):
             checkpoint("Writing the film", place / len(frames))
-            yield picture(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+            pixels = colours_of(frame)
+            if len(new := np.unique(pixels[places[pixels] == _COLOURS])):
+                places[new] = nearest.query(channels(new))[1]
+            picture = Image.fromarray(places[pixels])
+            picture.putpalette(palette.astype(np.uint8).tobytes())
+            yield picture
 
     pictures = indexed()
     with engine.replacing(path) as temporary:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QSize
 from PySide6.QtWidgets import QApplication, QLabel, QSplitter, QWidget
 
-from casesculpt_app.figures.stills import GAP, margin_round
+from casesculpt_app.figures.stills import GAP, HEADING, margin_round
 from casesculpt_app.widgets.theme import px
 
 _WIDEST_OF_A_PAIR, _WIDEST_CARD, _WIDEST_SCENE, _TALLEST = 640, 860, 1280, 420
@@ -16,7 +16,7 @@ class Shaping:
     window keeps its own size, and shows a picture of how it was.
     """
 
-    def __init__(self, view: QWidget, pixels: QSize, copies: int = 1) -> None:
+    def __init__(self, view: QWidget, pixels: QSize, copies: int = 1, has_heading: bool = False) -> None:
         self._view, window = view, view.window()
         self._limits = view.minimumSize(), view.maximumSize()
         self._splits = {splitter: splitter.sizes() for splitter in window.findChildren(QSplitter)}
@@ -29,6 +29,7 @@ class Shaping:
         least = view.size().boundedTo(natural).expandedTo(view.minimumSizeHint())
         margins = 2 * margin_round(view)
         gaps = GAP * (copies - 1) + margins * copies
+        margins += px(HEADING) if has_heading else 0
         self.scale = min(
             pixels.width() / (copies * least.width() + gaps), pixels.height() / (least.height() + margins)
         )

@@ -1,23 +1,24 @@
 """A view, recorded as drawing commands, and played back as PNG, SVG or PDF."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRect, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPicture
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QSplitter, QTableView, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QScrollBar, QSplitter, QTableView, QWidget
 
 from casesculpt.errors import require_choice
 from casesculpt_app import engine
 from casesculpt_app.widgets.motion import Motion
-from casesculpt_app.widgets.painted import Painted
-from casesculpt_app.widgets.theme import theme
+from casesculpt_app.widgets.painted import Painted, write
+from casesculpt_app.widgets.theme import font, px, theme
 
 LONGEST_SIDE = 8000
-GAP = 12
+GAP, HEADING = 12, 52
 
 
 @dataclass(frozen=True)
@@ -30,32 +31,58 @@ class Still:
 
     @classmethod
     def of(cls, view: QWidget) -> Self:
-        """The view as it is on screen, less the buttons that float over it."""
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        """The view as it is on screen. A part of the window has no controls, scroll bars or borders."""
         for motion in view.findChildren(Motion):
             motion.start(0)
         children = [child for child in view.findChildren(QWidget) if child.isVisibleTo(view)]
-        floating = [child for child in children if child.property("floating")]
-        # A recording forgets where a scrolled area ends, so each is recorded apart, and clipped when played.
-        scrolled = [child.viewport() for child in children if isinstance(child, QScrollArea | QTableView)]
-        parts = [part for area in scrolled for part in _record_scrolled(area, view)]
-        for child in floating + scrolled:
-            child.hide()
-        parts.insert(0, (view.rect(), _recording(view, QPoint(), QWidget.RenderFlag.DrawChildren)))
-        for child in floating + scrolled:
-            child.show()
-        margin, background = margin_round(view), theme().window if _is_whole(view) else theme().surface
+        is_bare = not _is_whole(view)
+        controls = [
+            each for each in children if each.property("floating") or (is_bare and each.property("hint"))
+        ]
+        cards = [each for each in (view, *children) if is_bare and each.property("role") == "card"]
+        with _hidden(controls), _without_borders(cards):
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            # A recording forgets where a scrolled area ends, so each is recorded apart and clipped later.
+            scrolled = [child.viewport() for child in children if isinstance(child, QScrollArea | QTableView)]
+            bars = [child for child in children if is_bare and isinstance(child, QScrollBar)]
+            parts = [part for area in scrolled for part in _record_scrolled(area, view, is_bare)]
+            with _hidden([*scrolled, *bars]):
+                parts.insert(0, (view.rect(), _recording(view, QPoint(), QWidget.RenderFlag.DrawChildren)))
+            tables = [child for child in children if is_bare and isinstance(child, QTableView)]
+            parts += [part for table in tables for part in _cover_cut_cells(table, view)]
+        margin, background = margin_round(view), theme().surface if is_bare else theme().window
         placed = tuple((place.translated(margin, margin), recording) for place, recording in parts)
         return cls(view.size() + QSize(margin, margin) * 2, placed, QColor(background))
 
-    def beside(self, other: "Still") -> "Still":
-        shift = QPoint(self.size.width() + GAP, 0)
-        size = QSize(shift.x() + other.size.width(), max(self.size.height(), other.size.height()))
-        return Still(
-            size,
-            (*self.parts, *((place.translated(shift), part) for place, part in other.parts)),
+    def under(self, heading: tuple[str, str] | None) -> "Still":
+        """Below a title, and a smaller line."""
+        if heading is None:
+            return self
+        recording, height = QPicture(), px(HEADING)
+        with QPainter(recording) as painter:
+            box = QRectF(GAP, px(4), self.size.width() - 2 * GAP, px(20))
+            painter.setFont(font(15, bold=True))
+            write(painter, box, heading[0])
+            painter.setFont(font(11))
+            painter.setPen(QColor(theme().muted))
+            painter.drawText(
+                box.adjusted(0, px(20), 0, height - px(24)), Qt.TextFlag.TextWordWrap, heading[1]
+            )
+        above = Still(
+            QSize(self.size.width(), height),
+            ((QRect(0, 0, self.size.width(), height), recording),),
             self.background,
         )
+        return above.joined(self, QPoint(0, height))
+
+    def joined(self, other: "Still", at: QPoint) -> "Still":
+        moved = ((place.translated(at), part) for place, part in other.parts)
+        return Still(
+            self.size.expandedTo(other.size + QSize(at.x(), at.y())), (*self.parts, *moved), self.background
+        )
+
+    def beside(self, other: "Still") -> "Still":
+        return self.joined(other, QPoint(self.size.width() + GAP, 0))
 
     def image(self, size: QSize | float) -> QImage:
         """`size` is in pixels, or a scale."""
@@ -121,12 +148,62 @@ def _is_whole(view: QWidget) -> bool:
     return view.window() in (view, view.parentWidget())
 
 
-def _record_scrolled(area: QWidget, view: QWidget) -> Iterator[tuple[QRect, QPicture]]:
+@contextmanager
+def _hidden(parts: Sequence[QWidget]) -> Iterator[None]:
+    focused = QApplication.focusWidget()
+    for part in parts:
+        part.hide()
+    yield
+    for part in parts:
+        part.show()
+    if focused:
+        focused.setFocus()
+
+
+@contextmanager
+def _without_borders(cards: list[QWidget]) -> Iterator[None]:
+    def set_bare(is_bare: bool) -> None:
+        for card in cards:
+            card.setProperty("bare", is_bare)
+            card.style().unpolish(card)
+            card.style().polish(card)
+
+    set_bare(True)
+    yield
+    set_bare(False)
+
+
+def _cover_cut_cells(table: QTableView, view: QWidget) -> Iterator[tuple[QRect, QPicture]]:
+    """A column or row that is cut off is left out altogether."""
+    area, whole = _place(table.viewport(), view), _place(table, view)
+    column, row = table.columnAt(area.width() - 1), table.rowAt(area.height() - 1)
+    left, top = table.columnViewportPosition(column), table.rowViewportPosition(row)
+    cuts = [
+        (
+            left > 0 and left + table.columnWidth(column) > area.width(),
+            QPoint(area.left() + left, whole.top()),
+        ),
+        (top > 0 and top + table.rowHeight(row) > area.height(), QPoint(whole.left(), area.top() + top)),
+    ]
+    for corner in (corner for is_cut, corner in cuts if is_cut):
+        recording, place = QPicture(), QRect(corner, whole.bottomRight() + QPoint(GAP, GAP))
+        with QPainter(recording) as painter:
+            painter.fillRect(QRect(QPoint(), place.size()), QColor(theme().surface))
+        yield place, recording
+
+
+def _record_scrolled(area: QWidget, view: QWidget, is_bare: bool) -> Iterator[tuple[QRect, QPicture]]:
     """Widget by widget: a styled control lifts the clip, so one that lies on the edge is left out."""
-    for part in (area, *area.findChildren(QWidget)):
+
+    def is_cut(part: QWidget) -> bool:
+        return part.height() < area.height() and not area.rect().contains(_place(part, area))
+
+    parts = [part for part in area.findChildren(QWidget) if part.isVisibleTo(area)]
+    cut = [part for part in parts if is_bare and is_cut(part)]
+    for part in (area, *parts):
         place = _place(part, area)
         fits = area.rect().intersects if isinstance(part, Painted | QLabel) else area.rect().contains
-        if part is area or (part.isVisibleTo(area) and fits(place)):
+        if part is area or (fits(place) and not any(each.isAncestorOf(part) for each in cut)):
             yield _place(area, view), _recording(part, place.topLeft(), QWidget.RenderFlag(0))
 
 

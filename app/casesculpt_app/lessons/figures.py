@@ -15,7 +15,6 @@ from casesculpt.compress.reports import accuracy_on_test_rows
 from casesculpt.compress.runs import Run, run
 from casesculpt.experiments.trials import merits
 from casesculpt.loading import load
-from casesculpt.predictors.scoring import losses
 from casesculpt.scenes.compress import CompressScene
 from casesculpt.stream.replays import Replay
 from casesculpt_app.state.workbench import Workbench
@@ -89,24 +88,24 @@ class RunFigures:
         focus = self.scene.focus
         assert focus.row is not None and focus.worth is not None
         worth: Worth = focus.worth
-        strongest = int(np.abs(worth.influence).argmax())
+        strongest = int(np.abs(worth.parts).argmax())
         return {
-            "name": self.run.sources.label(focus.row),
+            "name": self.scene.naming.case(focus.row),
             "class": self.run.target.word(self.run.target.y[focus.row]),
-            "competence": worth.competence,
+            "competence": worth.total,
             "helped": worth.helped,
             "harmed": worth.harmed,
             "strongest_on": self.run.sources.label(self.run.references[strongest]),
-            "strongest": float(worth.influence[strongest]),
+            "strongest": float(worth.parts[strongest]),
         }
 
     @cached_property
-    def energy(self) -> dict[str, Any]:
+    def votes(self) -> dict[str, Any]:
         verdict: Verdict | None = self.scene.focus.verdict
         assert verdict is not None
-        own, rival = verdict.energies[verdict.toward], np.delete(verdict.energies, verdict.toward).min()
-        loss = losses(np.array(verdict.gap), self.run.problem.scoring.shape)
-        return {"own": float(own), "rival": float(rival), "gap": verdict.gap, "loss": float(loss)}
+        ballot = verdict.ballot
+        own, rival = ballot.shares[[ballot.toward, ballot.rival]].tolist()
+        return {"own": own, "rival": rival, "gap": ballot.gap, "loss": ballot.loss}
 
     @cached_property
     def noise(self) -> dict[str, int]:

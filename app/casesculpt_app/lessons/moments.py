@@ -53,9 +53,14 @@ class Moment:
     play: bool = False
     select: str = ""
     asks_why: bool = False
+    working: bool = False
     drawer: str = ""
     test_curve: bool = False
     show: str = ""
+
+    @property
+    def question(self) -> str:
+        return "working" if self.working else "prediction" if self.asks_why else "worth"
 
 
 def moment_at(lesson: dict[str, Any], number: int) -> Moment:
@@ -101,6 +106,7 @@ def _compress(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> 
 
     compression, viewing = bench.compress.compression, bench.compress.viewing
     viewing.set_layers(DEFAULT_LAYERS)
+    viewing.set_colours(None)
     bench.compress.set_panels(moment.drawer, moment.test_curve)
     yield bench.is_settled
     run = compression.run
@@ -109,10 +115,10 @@ def _compress(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> 
     step = step_called(moment.step, run)
     selection = Selection.of(rows_called(moment.select, run, step, moment.controls))
     viewing.playback.go_to(step)
-    viewing.select(selection, moment.asks_why)
+    viewing.select(selection, moment.question)
     yield bench.is_settled
-    now = (compression.run, viewing.playback.step, viewing.selection, viewing.asks_why)
-    return now == (run, step, selection, moment.asks_why)
+    now = (compression.run, viewing.playback.step, viewing.selection, viewing.question)
+    return now == (run, step, selection, moment.question)
 
 
 def _stream(bench: Workbench, moment: Moment, is_ours: Callable[[], bool]) -> Act:

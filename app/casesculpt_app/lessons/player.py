@@ -78,6 +78,7 @@ class LessonPlayer(QFrame):
 
     def begin(self, name: str) -> None:
         self._lesson = lessons()[name]
+        self._pages.compress.guide.close_all()
         self._go_to(0)
 
     def turn(self, direction: int) -> None:
@@ -97,6 +98,7 @@ class LessonPlayer(QFrame):
         if not self._bench.may_discard():
             return
         self.moment, self.spotlight.target = moment, None
+        self._pages.current.put_the_map_back()
         self._worker.cancel()
         self.title.setText(f"{self._lesson['title']} · {moment + 1} of {self.length}")
         self.caption.setMinimumHeight(2 * self.caption.fontMetrics().lineSpacing())

@@ -1,13 +1,15 @@
 """What the window needs from each mode's page."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtWidgets import QLayout, QWidget
 
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.layouts import column, row, scrolling
+from casesculpt_app.widgets.layouts import panel, row, scrolling
+from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.theme import appearance, px
 
 _TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
@@ -15,6 +17,9 @@ _TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab
 
 class Page(QWidget):
     """The views of one mode. A page is built when it is first shown, and holds no state of its own."""
+
+    staging: Staging | None = None
+    timeline: Any = None
 
     def __init__(self, bench: Workbench, mode: Mode, parent: QWidget) -> None:
         super().__init__(parent)  # Adopting it later would style every widget in it once more.
@@ -30,6 +35,17 @@ class Page(QWidget):
         """The views that can be exported, by title. The first is the main one, and the one filmed."""
         raise NotImplementedError
 
+    def setting_text(self) -> str:
+        """What is being run; "" where the views say so themselves."""
+        return ""
+
+    def heading_for(self, figure: str) -> tuple[str, str] | None:
+        """A figure's title, and the line under it."""
+        data, setting = self.bench.library.dataset, self.setting_text()
+        return (
+            (f"{data.name}: {figure.lower()}", setting) if data and setting and figure != "Window" else None
+        )
+
     def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
         """Where to save an export; "" if nowhere."""
         data = self.bench.library.dataset
@@ -40,14 +56,18 @@ class Page(QWidget):
     def save_kept_rows(self) -> None:
         """For the modes that keep rows."""
 
-    def arrange(self, settings: QLayout, middle: QWidget, bottom: QWidget | None = None) -> None:
-        """Settings on the left, which presenting hides; the views; and a timeline below."""
+    def with_settings(self, settings: QLayout, middle: QWidget) -> QWidget:
+        """On the left, where presenting hides them."""
         self.sidebar = scrolling(settings)
         settings.setContentsMargins(2, 0, 4, 0)
-        top = row(self.sidebar, middle, gap=6, grow=middle)
-        self.setLayout(column(top, *([bottom] if bottom else []), grow=top))
         appearance().changed.connect(self._fit_sidebar)
+        made = panel(row(self.sidebar, middle, gap=6, grow=middle))
         self._fit_sidebar()
+        return made
+
+    def put_the_map_back(self) -> bool:
+        """Whether a chart had its place."""
+        return bool(self.staging and self.staging.put_back())
 
     def _fit_sidebar(self) -> None:
         self.sidebar.setVisible(not appearance().presenting)

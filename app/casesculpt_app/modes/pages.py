@@ -37,7 +37,11 @@ class Pages(QStackedWidget):
 
     def views(self) -> dict[str, QWidget]:
         """What can be a figure: the current page's views, and then the whole window."""
-        return {**self.current.figures(), "Window": self.parent()}  # type: ignore[dict-item]
+        page = self.current
+        staged = page.staging and page.staging.pane
+        views = {title: view for title, view in page.figures().items() if not staged or view.isVisible()}
+        order = sorted(views, key=lambda title: not (staged and staged.isAncestorOf(views[title])))
+        return {**{title: views[title] for title in order}, "Window": self.parent()}  # type: ignore[dict-item]
 
 
 def import_pages() -> None:

@@ -33,7 +33,8 @@ class FigureExports(QObject):
     def copy_figure(self) -> None:
         from casesculpt_app.figures.stills import Still
 
-        self._copy(Still.of(next(iter(self._pages.views().values()))), 2)
+        title, view = next(iter(self._pages.views().items()))
+        self._copy(Still.of(view).under(self._pages.current.heading_for(title)), 2)
 
     def film(self) -> None:
         from casesculpt_app.figures.films import Filming
@@ -51,7 +52,7 @@ class FigureExports(QObject):
             else:
                 self._notices.say(problem)
 
-        self.filming = Filming(page, next(iter(page.figures().values())), Path(path))
+        self.filming = Filming(page, next(iter(self._pages.views().values())), Path(path))
         self.filming.ended.connect(ended)
         self.filming.show_progress()
 

@@ -87,11 +87,13 @@ def _render(window: Window, request: Request) -> None:
             raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
         playback.go_to(bench.mode.final_step() if request.step is None else request.step)
     pixels = QSize(*request.size) if request.size else None
-    scale = Shaping(view, pixels, 2 if name == _PAIR else 1).scale if pixels else 1
+    is_film = request.out.suffix.lower() == ".gif"
+    heading = None if is_film else page.heading_for(name.replace("-", " ").capitalize())
+    scale = Shaping(view, pixels, 2 if name == _PAIR else 1, bool(heading)).scale if pixels else 1
     _settle(window)
 
     results: list = []
-    if request.out.suffix.lower() == ".gif":
+    if is_film:
         Filming(page, view, request.out, scale).ended.connect(lambda problem, _: results.append(problem))
         wait_until(lambda: results)
         if results[0]:
@@ -101,4 +103,4 @@ def _render(window: Window, request: Request) -> None:
         BeforeAndAfter(page, view, window).taken.connect(results.append)
         wait_until(lambda: results)
     still = results[0] if results else Still.of(view)
-    still.writer(request.out, pixels or 2)()
+    still.under(heading).writer(request.out, pixels or 2)()

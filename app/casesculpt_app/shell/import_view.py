@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
+    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QTableWidget,
@@ -29,9 +30,10 @@ from casesculpt.files.options import (
     TYPES,
     ImportOptions,
 )
+from casesculpt.words import count
 from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker, stop_work
-from casesculpt_app.widgets.controls import Amount, Choice, breakable, button, field, label, tip
+from casesculpt_app.widgets.controls import Amount, Choice, Line, breakable, button, field, label, tip
 from casesculpt_app.widgets.facts import Facts
 from casesculpt_app.widgets.layouts import STRETCH, card, column, dress, having, row, scrolling
 from casesculpt_app.widgets.notices import Banner, without_options
@@ -95,7 +97,28 @@ class ImportView(QDialog):
         self.columns = having(QTableWidget(0, 5), accessibleName="Columns", tabKeyNavigation=False)
         having(self.columns, showGrid=False, wordWrap=False)
         self.columns.setHorizontalHeaderLabels(["Column", "Role", "Type", "Missing", "Note"])
-        self.columns.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.columns.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.search = having(
+            QLineEdit(), placeholderText="Select columns by name", accessibleName="Select columns"
+        )
+        self.search.textEdited.connect(self._select_by_name)
+        self.picked = Line("muted")
+        self.for_all = {
+            "role": Choice(
+                "Role of the selected",
+                {r: r.title() for r in ROLES if r != "class"},
+                partial(self._set_role, None),
+            ),
+            "type": Choice(
+                "Type of the selected",
+                {t: _TITLES.get(t, t.title()) for t in TYPES},
+                partial(self._set_type, None),
+            ),
+        }
+        for name, box in self.for_all.items():
+            having(box, placeholderText=f"Set {name}…", minimumContentsLength=9)
+        self.columns.itemSelectionChanged.connect(self._follow_selection)
+        self._follow_selection()
         self.columns.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.columns.verticalHeader().hide()
         self.columns.verticalHeader().setDefaultSectionSize(px(30))
@@ -117,7 +140,16 @@ class ImportView(QDialog):
         about = self.class_title, self.class_counts, self._bins_field, self._merges_field, self.notes
         side = card(column(scrolling(column(*about, STRETCH))))
         side.setFixedWidth(px(270))
-        tables = column(card(column(self.columns)), card(column(self.preview)))
+        tables = column(
+            card(
+                column(
+                    row(self.search, self.picked, *self.for_all.values(), grow=self.picked),
+                    self.columns,
+                    gap=4,
+                )
+            ),
+            card(column(self.preview)),
+        )
         tables.setStretch(0, 3)
         tables.setStretch(1, 2)
         middle = row(tables, side, grow=tables)
@@ -193,7 +225,7 @@ class ImportView(QDialog):
         title = f"Class: {dataset.target_column}" if dataset.target_column else "No class column"
         self.class_title.setText(f"{title} (a guess)" if dataset.target_is_guess else title)
         self.class_counts.show_facts(
-            [(name, f"{count:,}") for name, count in counts.items()], list(range(len(counts)))
+            [(name, count(rows, "row")) for name, rows in counts.items()], list(range(len(counts)))
         )
         self.notes.setText(breakable(without_options("\n\n".join(dataset.notes))))
         self.size_text.setText(
@@ -226,20 +258,52 @@ class ImportView(QDialog):
                 box.set_options({option: _TITLES.get(option, option.title()) for option in (*values, value)})
                 box.show_value(value)
 
-    def _set_role(self, index: int, role: str) -> None:
-        assert self.dataset is not None
-        name, target = self.dataset.columns[index].name, self.dataset.target_column
-        roles = {other: its for other, its in self._options.roles.items() if other != name and its != "class"}
-        if role == "class":
-            self._change(target=name, roles=roles, bins=None)
-        elif name == target:
-            self._change(target=NO_CLASS, roles=roles | {name: role}, bins=None)
-        else:
-            self._change(target=target or self._options.target, roles=roles | {name: role})
+    def _select_by_name(self, text: str) -> None:
+        selection, model, wanted = QItemSelection(), self.columns.model(), text.strip().casefold()
+        for each in self.dataset.columns if self.dataset is not None and wanted else ():
+            if wanted in each.name.casefold():
+                selection.select(model.index(each.index, 0), model.index(each.index, 4))
+        self.columns.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        if selection.count():
+            self.columns.scrollTo(selection.first().topLeft())
 
-    def _set_type(self, index: int, kind: str) -> None:
-        if self.dataset is not None and kind in TYPES:
-            self._change(types=self._options.types | {self.dataset.columns[index].name: kind})
+    def _follow_selection(self) -> None:
+        selected = len(self._names(None))
+        self.picked.setText(
+            f"{count(selected, 'column')} selected" if selected else "or Shift-click, to change many"
+        )
+        for box in self.for_all.values():
+            box.setEnabled(selected > 0)
+            box.setCurrentIndex(-1)
+
+    def _names(self, index: int | None) -> list[str]:
+        """One column's, or with None those of the selected ones but the class."""
+        if (data := self.dataset) is None:
+            return []
+        if index is not None:
+            return [data.columns[index].name]
+        spans = self.columns.selectedRanges()
+        rows = (each for span in spans for each in data.columns[span.topRow() : span.bottomRow() + 1])
+        return [each.name for each in rows if each.role != "class"]
+
+    def _set_role(self, index: int | None, role: str) -> None:
+        assert self.dataset is not None
+        names, target = self._names(index), self.dataset.target_column
+        roles = {
+            name: its for name, its in self._options.roles.items() if name not in names and its != "class"
+        }
+        if role == "class":
+            self._change(target=names[0], roles=roles, bins=None)
+        elif target in names:
+            self._change(target=NO_CLASS, roles=roles | dict.fromkeys(names, role), bins=None)
+        else:
+            self._change(target=target or self._options.target, roles=roles | dict.fromkeys(names, role))
+        self._follow_selection()
+
+    def _set_type(self, index: int | None, kind: str) -> None:
+        if kind in TYPES:
+            self._change(types=self._options.types | dict.fromkeys(self._names(index), kind))
+        self._follow_selection()
 
     def _show_merges(self) -> None:
         for merge in self.dataset.merges if self.dataset is not None else ():

@@ -2,12 +2,21 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence, QShortcut
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QKeySequence,
+    QResizeEvent,
+    QShortcut,
+)
 from PySide6.QtWidgets import QMainWindow, QMenu, QTabBar, QToolButton
 
 from casesculpt.files.options import ImportOptions
 from casesculpt_app import engine
+from casesculpt_app.lessons.moments import lesson_titles
 from casesculpt_app.lessons.player import LessonPlayer
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.pages import Pages, import_pages
@@ -22,6 +31,8 @@ from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.notices import Activity, Banner
 from casesculpt_app.widgets.theme import appearance
+
+_ROOMY, _ROOMY_SCALE = (1750, 950), 1.18
 
 
 class Window(QMainWindow):
@@ -70,11 +81,18 @@ class Window(QMainWindow):
         bench.mode_changed.connect(self._follow_mode)
         bench.library.changed.connect(self._follow_data)
         bench.compress.unsaved_changed.connect(self._follow_edits)
+        guide = self.compress.guide
+        guide.lesson_requested.connect(lambda: self.lessons.begin(next(iter(lesson_titles()))))
+        guide.welcomed.connect(lambda: preferences.store().setValue("welcomed", True))
+        if remember and not preferences.store().contains("welcomed"):
+            guide.welcome()
         self._warming = Worker(self)
+        self._fit_soon = QTimer(self, singleShot=True, interval=0)
+        self._fit_soon.timeout.connect(lambda: appearance().set(room=self._room))
         self.resize(1280, 720)
         if remember and (saved := preferences.store()).contains("geometry"):
             self.restoreGeometry(saved.value("geometry"))  # type: ignore[arg-type]
-            self.compress.columns.restoreState(saved.value("columns"))  # type: ignore[arg-type]
+            self.compress.columns.restoreState(saved.value("panes", QByteArray()))  # type: ignore[arg-type]
         self.compress.stage.map.setFocus()
 
     @property
@@ -112,8 +130,8 @@ class Window(QMainWindow):
         )
 
     def escape(self) -> None:
-        """Back out of one thing: a selection, drawing, then presenting."""
-        if self.bench.mode.clear_selection():
+        """Back out of one thing: a selection, an enlarged chart, drawing, then presenting."""
+        if self.bench.mode.clear_selection() or self.page.put_the_map_back():
             return
         if self.bench.compress.sketch.active:
             self.bench.compress.sketch.finish()
@@ -126,6 +144,15 @@ class Window(QMainWindow):
             self.lessons.turn(direction)
         elif playback := self.page.playback:
             playback.go_to(playback.step + direction)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._room != appearance().room:
+            self._fit_soon.start()
+
+    @property
+    def _room(self) -> float:
+        """In a large window, text and marks grow a little too."""
+        return _ROOMY_SCALE if self.width() >= _ROOMY[0] and self.height() >= _ROOMY[1] else 1.0
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -147,7 +174,7 @@ class Window(QMainWindow):
         if self.remembers:
             saved = preferences.store()
             saved.setValue("geometry", self.saveGeometry())
-            saved.setValue("columns", self.compress.columns.saveState())
+            saved.setValue("panes", self.compress.columns.saveState())
         self.recovery.forget()
         stop_work(self)
         QTimer.singleShot(0, self, lambda: stop_work(self))  # Hiding and losing focus start timers again.

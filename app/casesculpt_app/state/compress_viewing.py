@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 
-from casesculpt.scenes.selection import DEFAULT_LAYERS, Selection
+from casesculpt.scenes.selection import BEATS, DEFAULT_LAYERS, Selection, Wish
 from casesculpt.space.views import View
 from casesculpt_app import engine
 from casesculpt_app.state.compression import Compression
@@ -15,6 +15,7 @@ from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.state.workers import Worker
 
 _SHARPEN_AFTER_MS = 90
+_BEAT_SECONDS = (2.0, 3.6, 2.4)
 
 
 class CompressViewing(Viewing):
@@ -23,10 +24,14 @@ class CompressViewing(Viewing):
     def __init__(self, compression: Compression) -> None:
         super().__init__(compression)
         self._compression, self._sharpening = compression, Worker(self)
-        self.layers, self.selection, self.asks_why = DEFAULT_LAYERS, Selection(), False
+        self.layers, self.selection, self.question = DEFAULT_LAYERS, Selection(), "worth"
+        self.colour_by: str | None = None
+        self.playback.beats = dict(zip(BEATS, _BEAT_SECONDS, strict=True))
         self._layout: tuple[Any, ...] = ()
         self._sharpen_soon = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
         self._sharpen_soon.timeout.connect(self._sharpen)
+        self._outcome_at: int | None = None
+        self.playback.arrived.connect(lambda: self.show_outcome(True))
         self.playback.changed.connect(self._follow_playing)
         self.projected.connect(lambda: setattr(self, "selection", replace(self.selection, spot=None)))
         compression.outdated.connect(self.clear)
@@ -37,9 +42,13 @@ class CompressViewing(Viewing):
     def busy(self) -> bool:
         return super().busy or self._sharpening.busy or self._sharpen_soon.isActive()
 
+    @property
+    def is_untouched(self) -> bool:
+        return super().is_untouched and self.playback.step == 0 and self.selection == Selection()
+
     def forget(self, view: View | None = None) -> None:
         """New data: look for its best view, unless one is given."""
-        self.view, self.selection = view, Selection()
+        self.view, self.selection, self.colour_by, self._last_places = view, Selection(), None, {}
         self.changed.emit()
 
     def recall(self, run: "engine.Run", projection: "engine.Projection") -> None:
@@ -60,8 +69,27 @@ class CompressViewing(Viewing):
         self.changed.emit()
         self.refresh()
 
-    def select(self, selection: Selection, asks_why: bool | None = None) -> None:
-        self.selection, self.asks_why = selection, self.asks_why if asks_why is None else asks_why
+    @property
+    def shows_outcome(self) -> bool:
+        """Whether Play has just reached the chosen step, so that before and after stand side by side."""
+        return self.scene is not None and self.scene.step == self._outcome_at == self.playback.chosen
+
+    def show_outcome(self, shown: bool) -> None:
+        was, self._outcome_at = self._outcome_at, self.playback.step if shown else None
+        if self.scene and was != self._outcome_at:
+            self.scene_changed.emit()
+
+    def clear(self) -> None:
+        self._outcome_at = None
+        super().clear()
+
+    def set_colours(self, column: str | None) -> None:
+        self.colour_by = column
+        self.changed.emit()
+        self.refresh()
+
+    def select(self, selection: Selection, question: str | None = None) -> None:
+        self.selection, self.question = selection, question or self.question
         self.changed.emit()
         self.refresh()
 
@@ -77,14 +105,17 @@ class CompressViewing(Viewing):
         # A table of the last data set may have been clicked in the instant before it was cleared.
         rows = frozenset(row for row in self.selection.rows if row < len(self._scenes.run.X))
         self.selection = replace(self.selection, rows=rows)
-        return partial(
-            self._scenes.at, self.playback.step, canvas, self.layers, self.selection, self.asks_why, hurry
-        )
+        column = self.colour_by if self.colour_by in self._scenes.run.dataset.table.names else None
+        wish = Wish(self.layers, self.selection, self.question, self.playback.beat, column)
+        self._scenes.run = self._compression.run  # A new stop rule gives a new run on the same trace.
+        return partial(self._scenes.at, self.playback.step, canvas, wish, hurry)
 
     def _wanted_view(self) -> View | None:
         return View("features") if self._compression.settings.learn_in else self.view
 
     def _show(self, scene: Any) -> None:
+        if self.playback.step != self._outcome_at or self.playback.playing:
+            self._outcome_at = None
         if not scene.sharp and not self._sharpening.busy and not self._sharpen_soon.isActive():
             self._sharpen_soon.start()
         super()._show(replace(scene, run=self._compression.run))
@@ -135,6 +166,14 @@ class CompressViewing(Viewing):
                 self.scene = replace(self.scene, run=run)
             finished, growing = run.trace.finished, self._compression.worker.busy
             last = run.trace.steps - (not finished)
+            chosen, self.playback.chosen = self.playback.chosen, run.step if run.is_decided else None
+            self.playback.awaits_choice = growing and not run.is_decided
+            if (
+                self.scene
+                and self.scene.step in {chosen, self.playback.chosen}
+                and chosen != self.playback.chosen
+            ):
+                self.refresh()
             self.playback.set_length(max(last, 0), len(run.cases) if growing and not finished else None)
 
 

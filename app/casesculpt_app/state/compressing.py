@@ -77,8 +77,9 @@ class Compressing(Mode):
         return self.sketch if self.sketch.active else self.compression
 
     def clear_selection(self) -> bool:
-        had_one = self.viewing.selection != Selection()
-        self.viewing.select(Selection(), asks_why=False)
+        had_one = self.viewing.selection != Selection() or self.viewing.shows_outcome
+        self.viewing.show_outcome(False)
+        self.viewing.select(Selection(), "worth")
         return had_one
 
     def final_step(self) -> int:
@@ -92,7 +93,9 @@ class Compressing(Mode):
             "view": viewing.view and asdict(viewing.view),
             "selection": sorted(viewing.selection.rows),
             "spot": viewing.selection.spot,
-            "asks_why": viewing.asks_why,
+            "asks_why": viewing.question == "prediction",
+            "working": viewing.question == "working",
+            "colour_by": viewing.colour_by,
             "layers": sorted(viewing.layers),
             "drawer": self.drawer,
         }
@@ -108,8 +111,9 @@ class Compressing(Mode):
         spot = saved["spot"] and (saved["spot"][0], saved["spot"][1])
         self.viewing.select(
             Selection(frozenset(row for row in saved["selection"] if 0 <= row < rows), spot),
-            saved["asks_why"],
+            "working" if saved.get("working") else "prediction" if saved["asks_why"] else "worth",
         )
+        self.viewing.set_colours(saved.get("colour_by") and str(saved["colour_by"]))
         self.set_panels(drawer=str(saved["drawer"]))
 
     def show_run(

@@ -58,6 +58,16 @@ class Mode(QObject):
 
     def _watch(self, viewing: Viewing, stop_projecting: Any = None) -> None:
         self.notices.watch(viewing.projecting, "Laying out the map", stop_projecting)
+        viewing.found_better.connect(
+            lambda view: (
+                self.notices.say(
+                    "A t-SNE view of this data agrees better with the model.",
+                    {"Use it": lambda: viewing.set_view(view)},
+                )
+                if self.active
+                else None
+            )
+        )
         self.notices.watch(viewing.drawing, lambda: "Drawing…", viewing.playback.pause)
 
     def _refuse(self, problem: InputError | str, fixes: Fixes, on_map: str = "") -> None:

@@ -65,7 +65,7 @@ class StreamViewing(Viewing):
         return engine.StreamScenes(self._replay, projection)
 
     def _request(self, canvas: "engine.Canvas", hurry: bool) -> Callable[[], "engine.StreamScene"]:
-        return partial(self._scenes.at, self.playback.step, canvas, self.lane, self.case)
+        return partial(self._scenes.at, self.playback.step, canvas, self.lane, self.case, self.playback.beat)
 
 
 class Streaming(Mode):

@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from casesculpt.arrays import Floats
 from casesculpt.space.views import View
 from casesculpt_app import engine
 from casesculpt_app.state.playback import Playback
@@ -22,6 +23,8 @@ class Viewing(QObject):
     blanked = Signal(str)
     """No scene is coming, for this reason."""
     refused = Signal(object)
+    found_better = Signal(object)
+    """A view that agrees better came too late to be shown unasked."""
     previews_tsne = True
 
     def __init__(self, parent: QObject) -> None:
@@ -29,11 +32,12 @@ class Viewing(QObject):
         self.playback, self.projecting, self.drawing = Playback(self), Worker(self), Worker(self)
         self.view: View | None = None
         """None until the opening view has been found."""
-        self.switched_by_itself = False
+        self.switched_by_itself = self.is_zoomed = False
         self.projection: engine.Projection | None = None
         self.scene: engine.Scene | None = None
         self._subject: engine.Mappable | None = None
         self._projections: dict[View, engine.Projection] = {}
+        self._last_places: dict[View, Floats] = {}
         self._scenes: Any = None
         self._canvas: engine.Canvas | None = None
         self._owed: bool | None = None  # whether the scene that is owed is in a hurry
@@ -42,6 +46,11 @@ class Viewing(QObject):
     @property
     def busy(self) -> bool:
         return self.projecting.busy or self.drawing.busy
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the user has yet to do anything that a change of view would disturb."""
+        return not self.playback.playing and not self.is_zoomed
 
     def set_view(self, view: View) -> None:
         self.view = view
@@ -97,9 +106,16 @@ class Viewing(QObject):
             return
 
         def settle(projection: "engine.Projection") -> None:
+            is_unasked = self.view is None and projection.view.kind == "tsne"
+            if not is_unasked and projection.view in self._last_places and projection is not self.projection:
+                projection = projection.facing(self._last_places[projection.view])
             self._projections[projection.view] = projection
-            self.switched_by_itself = self.view is None and projection.view.kind == "tsne"
-            self.view = self.view or projection.view
+            if is_unasked and self.projection and not self.is_untouched:
+                self.view = self.projection.view
+                self._projections[self.view] = self.projection
+                self.found_better.emit(projection.view)
+                return
+            self.switched_by_itself, self.view = is_unasked, self.view or projection.view
             self._use(projection)
 
         def finish(quick: "engine.Judged | None") -> None:
@@ -124,6 +140,7 @@ class Viewing(QObject):
         if (is_new := projection is not self.projection) or self._scenes is None:
             self._drop_scenes()
             self.projection, self._scenes = projection, self._scenes_in(projection)
+            self._last_places[projection.view] = projection.xy
             if is_new:
                 self.projected.emit()
             if not self.drawing.busy:

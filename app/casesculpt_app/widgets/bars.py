@@ -1,20 +1,31 @@
 """Signed bars: a scrolling list with names, and a profile that shows thousands at a glance."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QScrollBar, QSizePolicy
 
 from casesculpt.scenes.shapes import Bars
-from casesculpt.words import number
 from casesculpt_app.widgets import layouts
 from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
-from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write
-from casesculpt_app.widgets.theme import faded, px, theme
+from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write, write_name
+from casesculpt_app.widgets.theme import faded, font, px, theme
 
 _SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
+
+
+class _Columns(NamedTuple):
+    """Where the names end, a feature's width (0 if there is no room), and where the other parts lie."""
+
+    names: float
+    cell: float
+    bars: float
+    values: float
+    end: float
 
 
 def _sign_colour(value: float) -> QColor:
@@ -31,7 +42,9 @@ class BarList(Painted):
 
     def __init__(self, title: str, ring: str = "next", scrolls: bool = True) -> None:
         super().__init__(title)
-        self._ring, self._scrolls, self._has_long_names = ring, scrolls, False
+        self._ring, self._scrolls, self._name_width = ring, scrolls, 0
+        self.gone: int | None = None
+        """A row to strike out."""
         self.bars: Bars | None = None
         self.empty, self.selected, self.ringed = "", frozenset[int](), frozenset[int]()
         self._earlier: dict[int, tuple[float, float, float]] = {}
@@ -45,6 +58,11 @@ class BarList(Painted):
     def row_height(self) -> int:
         return px(19)
 
+    @property
+    def top(self) -> int:
+        """Where the rows begin, under any headings."""
+        return px(15) if self.bars and self.bars.headings and self._columns().cell else 0
+
     def minimumSizeHint(self) -> QSize:
         return QSize(px(150), 3 * self.row_height)
 
@@ -52,7 +70,9 @@ class BarList(Painted):
         seconds *= seconds >= _SHORTEST_SLIDE
         self._earlier = self._layout(extra=3) if seconds else {}
         self.bars, self.empty = bars if bars is not None and len(bars) else None, empty
-        self._has_long_names = self.bars is not None and len(self.bars.name(int(self.bars.rows[0]))) > 7
+        if self.bars:
+            names = "#000", *(self.bars.name(int(row)) for row in (self.bars.rows[0], self.bars.rows.max()))
+            self._name_width = px(32) + max(map(QFontMetrics(font(11.5)).horizontalAdvance, names))
         self._fit_scroller()
         self._motion.start(seconds)
 
@@ -79,10 +99,16 @@ class BarList(Painted):
             write(painter, QRectF(self.rect()), self.empty, theme().muted, CENTRE)
             return
         bars, height, progress = self.bars, self.row_height, self._motion.value
-        names, values, end = self._columns()
+        names, cell, start_of_bars, values, end = self._columns()
+        cells = [
+            QRectF(names + cell * at, 0, cell - px(6), height)
+            for at in range(len(bars.headings) if cell else 0)
+        ]
         for row, target in self._layout().items():
             start = self._earlier.get(row, target)
             top, zero, length = (a + (b - a) * progress for a, b in zip(start, target, strict=True))
+            if progress < 1:  # A row that slides past another covers it.
+                painter.fillRect(QRectF(0, top, end + 3, height), QColor(theme().surface))
             if row in self.selected:
                 painter.setPen(QColor(theme().accent) if self.hasFocus() else Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(theme().selection))
@@ -91,15 +117,24 @@ class BarList(Painted):
             stamp(painter, centre, "kept", int(bars.codes[row]), px(8))
             if row in self.ringed:
                 stamp(painter, centre, self._ring, 0, px(15))
-            write(painter, QRectF(px(22), top, names - px(26), height), bars.name(row), cut=CUT_MIDDLE)
-            write(painter, QRectF(values, top, end - values, height), number(value), theme().muted, RIGHT)
-            painter.fillRect(QRectF(names + zero - 0.5, top, 1, height), QColor(theme().line))
-            if abs(value) >= 1e-12:
+            name = bars.name(row)
+            cut = Qt.TextElideMode.ElideRight if name.count(" ") > 1 else CUT_MIDDLE
+            write(painter, QRectF(px(22), top, names - px(26), height), name, cut=cut)
+            for box, text in zip(cells, bars.cells(row) if cells else (), strict=True):
+                write(painter, box.translated(0, top), text)
+            write(painter, QRectF(values, top, end - values, height), bars.text(value), theme().muted, RIGHT)
+            painter.fillRect(QRectF(start_of_bars + zero - 0.5, top, 1, height), QColor(theme().line))
+            if row == self.gone:
+                painter.fillRect(QRectF(px(20), top + height // 2, end - px(20), 1), QColor(theme().ink))
+            if abs(value) >= 1e-9:
                 length = np.copysign(max(abs(length), 1.5), value)
                 painter.fillRect(
-                    QRectF(names + zero, top + px(5), length, height - px(10)).normalized(),
+                    QRectF(start_of_bars + zero, top + px(5), length, height - px(10)).normalized(),
                     _sign_colour(value),
                 )
+        painter.setFont(font(10))
+        for box, heading in zip(cells, bars.headings, strict=False):
+            write_name(painter, QRectF(box.left(), 0, box.width() + px(3), self.top), heading)
 
     def describe(self, position: QPointF) -> str:
         row = self._row_at(position)
@@ -138,31 +173,33 @@ class BarList(Painted):
             self.reveal(place)
 
     def _fit_scroller(self) -> None:
-        fitting = max(1, self.height() // self.row_height)
+        fitting = max(1, (self.height() - self.top) // self.row_height)
         self.scroller.setPageStep(fitting)
         self.scroller.setMaximum(max(0, len(self.bars or ()) - fitting))
         self.scroller.setVisible(self._scrolls and self.scroller.maximum() > 0)
 
-    def _columns(self) -> tuple[float, float, float]:
-        """Where the names end, where the values start, and where they end."""
-        end = self.width() - (13 if self._scrolls else 4)
-        return max(px(64), (0.42 if self._has_long_names else 0.3) * end), end - px(68), end
+    def _columns(self) -> _Columns:
+        end, count = self.width() - (13 if self._scrolls else 4), len(self.bars.headings) if self.bars else 0
+        names = min(self._name_width, 0.58 * end) if count else 0.58 * end
+        cell = min((end - px(44 + 56) - names) / max(count, 1), px(110))
+        cell = cell if count and cell >= px(48) else 0
+        return _Columns(names, cell, names + cell * count, end - px(44), end)
 
     def _layout(self, extra: int = 0) -> dict[int, tuple[float, float, float]]:
         """The rows in sight: each one's top, its bar's zero and its bar's length."""
         if self.bars is None:
             return {}
-        first, (names, values, _) = self.scroller.value(), self._columns()
-        zero, scale = self.bars.zero_and_scale(values - names - 4)
+        first, columns, top = self.scroller.value(), self._columns(), self.top
+        zero, scale = self.bars.zero_and_scale(columns.values - columns.bars - 4)
         rows = self.bars.rows[first : first + self.scroller.pageStep() + extra].tolist()
         self._places = {row: first + i for i, row in enumerate(rows)}
         return {
-            row: (i * self.row_height, zero, self.bars.values[first + i] * scale)
+            row: (top + i * self.row_height, zero, self.bars.values[first + i] * scale)
             for i, row in enumerate(rows)
         }
 
     def _row_at(self, position: QPointF) -> int | None:
-        rows, place = self.shown_rows(), int(position.y() // self.row_height)
+        rows, place = self.shown_rows(), int((position.y() - self.top) // self.row_height)
         return rows[place] if 0 <= place < len(rows) else None
 
 

@@ -84,7 +84,10 @@ class DataPicker(QFrame):
             self._fields[name].setVisible(name in controls)
             box.show_value(controls.get(name, 0))
         self.columns.setEnabled(dataset is not None)
-        self._target_field.setVisible(dataset is not None and (source not in BUILT_IN or self._classless))
+        self._target_field.setVisible(
+            dataset is not None
+            and (source not in BUILT_IN or self._classless or not BUILT_IN[source].has_classes)
+        )
         if dataset is not None:
             names = {column.name: column.name for column in dataset.columns}
             if dataset.target_is_guess and dataset.target_column:

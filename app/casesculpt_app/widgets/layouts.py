@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QSizePolicy, QSplitter, QWidget
 
 STRETCH = None
+ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 Widget = TypeVar("Widget", bound=QWidget)
 Part = QWidget | QLayout | None
 
@@ -66,3 +67,19 @@ def scrolling(layout: QLayout) -> QScrollArea:
     content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     area.setWidget(content)
     return area
+
+
+def split(direction: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    """Panes that the user can resize. They grow in proportion to their shares."""
+    made = QSplitter(direction, handleWidth=8, childrenCollapsible=False)
+    for place, part in enumerate(shares):
+        made.addWidget(part)
+        made.setStretchFactor(place, 1)
+    made.setSizes([10 * share for share in shares.values()])
+    return made
+
+
+def hint_only(widget: Widget) -> Widget:
+    """Left out of figures."""
+    widget.setProperty("hint", True)
+    return widget

@@ -86,7 +86,7 @@ class Legend(Painted):
 
 
 def _draw_sign(painter: QPainter, at: QPointF, entry: LegendEntry) -> None:
-    if entry.style in ("help", "harm"):
+    if entry.style in ("help", "harm", "ink"):
         style = Qt.PenStyle.DashLine if entry.style == "harm" else Qt.PenStyle.SolidLine
         painter.setPen(QPen(QColor(getattr(theme(), entry.style)), 1.8, style))
         painter.drawLine(QLineF(at - QPointF(px(7), 0), at + QPointF(px(7), 0)))
@@ -97,6 +97,6 @@ def _draw_sign(painter: QPainter, at: QPointF, entry: LegendEntry) -> None:
         painter.setPen(QPen(QColor(theme().muted), 1.3))
         for shift in (-4, 0, 4):
             painter.drawLine(QLineF(at + QPointF(px(shift - 2), px(4)), at + QPointF(px(shift + 2), -px(4))))
-    else:
-        is_large = entry.style in ("next", "flip", "pinned", "rival")
+    elif entry.style:
+        is_large = entry.style in ("next", "lit", "flip", "pinned", "rival")
         stamp(painter, at, entry.style, entry.code, px(12 if is_large else 9))

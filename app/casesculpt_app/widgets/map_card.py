@@ -37,9 +37,13 @@ class MapCard(QFrame):
         top = row(self.headline, self.result, gap=12, grow=self.result)
         self.foot = row(self.agreement, grow=self.agreement)
         self.above = column(top, gap=0)
-        layout = column(self.above, self.classes, alert, self.map, self.key, self.foot, gap=3, grow=self.map)
+        self.maps = row(self.map, gap=0, grow=self.map)
+        layout = column(
+            self.above, self.classes, alert, self.maps, self.key, self.foot, gap=3, grow=self.maps
+        )
         dress(self, layout, (12, 8, 12, 6))
         self.map.viewport_changed.connect(self._send_canvas)
+        self.map.box.sigRangeChangedManually.connect(lambda: setattr(viewing, "is_zoomed", True))
         appearance().changed.connect(self._send_canvas)
         # A result that comes back within a blink replaces the old one without a blank in between.
         self._blank_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
@@ -72,7 +76,7 @@ class MapCard(QFrame):
         self._blank_soon.stop()
         previous, self.scene, words = self.scene, scene, scene.words()
         seconds = self._viewing.playback.blend_seconds if previous else 0
-        if moved := previous is None or previous.step != scene.step:
+        if moved := previous is None or previous.moment != scene.moment:
             self._before = previous
         self.map.show_message(words.on_map)
         if previous is None or previous.pixels is not scene.pixels:
@@ -113,7 +117,7 @@ class MapCard(QFrame):
         if projection and not self.is_lent:
             self.scene, units = None, projection.units.tolist()
             if projection.xy is not self._plane[0] or units != self._plane[1]:  # Otherwise the zoom stays.
-                self._plane = projection.xy, units
+                self._plane, self._viewing.is_zoomed = (projection.xy, units), False
                 self.map.show_projection(projection)
         self._send_canvas()
 

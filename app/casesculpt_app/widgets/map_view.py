@@ -57,7 +57,7 @@ class MapView(Plot):
         """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
         self.layers: list[Layer] = []
-        self.message, self.veiled = "", False
+        self.message, self.veiled, self.heading = "", False, ""
         self._regions: list[tuple[QImage, Rect, Array]] = []
         self._bounds: Rect = (0, 0, 1, 1)
         self._pressed: QPointF | None = None
@@ -247,6 +247,12 @@ class MapView(Plot):
             painter.setPen(QPen(QColor(theme().accent), 1.5, Qt.PenStyle.DashLine))
             painter.setBrush(faded(theme().accent, 0.1))
             painter.drawPolygon(self.box.mapFromScene(QPolygonF(self._loop)))
+        if self.heading:
+            painter.setFont(font(13, bold=True))
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(self.heading) + px(12), px(20))
+            painter.fillRect(box, faded(theme().surface, 0.85))
+            painter.setPen(QColor(theme().ink))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.heading)
         if self.veiled:
             painter.fillRect(area, QColor(theme().surface))
         if self.message:
@@ -262,8 +268,9 @@ class MapView(Plot):
         places, sizes = self.to_pixels(marks.xy), np.broadcast_to(marks.size, len(marks.xy))
         if self.natural_height:
             sizes = sizes * np.clip((self.box.height() / px(self.natural_height)) ** 0.6, 0.55, 1.25)
+        painter.setOpacity(marks.opacity)
         if marks.motion:
-            painter.setOpacity(progress if marks.motion == "appear" else 1 - progress)
+            painter.setOpacity(marks.opacity * (progress if marks.motion == "appear" else 1 - progress))
             sizes = sizes * (1 + 0.7 * (1 - progress if marks.motion == "appear" else progress))
         (x, y), right, bottom = places.T, self.box.width() + _MARGIN, self.box.height() + _MARGIN
         seen = np.flatnonzero((x > -_MARGIN) & (y > -_MARGIN) & (x < right) & (y < bottom))
@@ -295,7 +302,7 @@ class MapView(Plot):
         box = QRectF(x + px(13), y - px(29), metrics.horizontalAdvance(text) + px(10), px(18))
         if box.right() > self.box.width() - px(44):  # The tools float there.
             box.moveRight(x - px(13))
-        if box.top() < 0:
+        if box.top() < 0 or (tag.is_below and y + px(29) < self.box.height()):
             box.moveTop(y + px(11))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)

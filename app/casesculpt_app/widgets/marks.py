@@ -24,14 +24,14 @@ from PySide6.QtGui import (
 )
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.shapes import FIRST_TINTED, SHAPES
 from casesculpt_app.widgets.theme import Theme, faded, theme
 
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
-"""Drawn in the class's colour and shape. The others are next, selected, glow, wrong, pinned and flip."""
+"""Drawn in the class's colour and shape. The others are next, selected, lit, wrong, pinned and flip."""
 METHOD_STYLES = ("ours", "rival", "trial")
 """A method's letter, whose code point is the code. Colours and shapes are kept for classes."""
-_SHAPES = 7
-_FEW, _MOST_SHAPES, _LAYER_SCALE = 40, 1500, 1.5
+_MOST_SHAPES, _LAYER_SCALE, _GOLD = 1500, 1.5, "#ffc533"
 
 
 def _polygon(radii: list[float], turn: float = 0, drop: float = 0) -> QPainterPath:
@@ -89,7 +89,7 @@ def letters_for(labels: Mapping[str, str]) -> dict[str, int]:
 
 def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float) -> None:
     t, weight = theme(), max(0.6, size / 10)
-    colour, path = t.class_colour(code), _shape(max(code, 0) % _SHAPES if style in CLASS_STYLES else 0, size)
+    colour, path = t.class_colour(code), _shape(max(code, 0) % SHAPES if style in CLASS_STYLES else 0, size)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.translate(at)
@@ -112,7 +112,7 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
             stroke(t.surface, 2.2 * weight)
         painter.fillPath(path, colour)
         stroke(colour.lighter(125) if t.dark else colour.darker(135), 0.7 * weight)
-        _inlay(painter, max(code, 0) // _SHAPES % 4, size)
+        _inlay(painter, code // SHAPES % 4 if 0 <= code < FIRST_TINTED else 0, size)
     elif style == "ghost":
         stroke(faded(colour, 0.6 if size > 4 else 0.35), max(1.0, 1.3 * weight) if size > 4 else 0.8)
     elif style == "reference":
@@ -128,8 +128,9 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
         stroke(t.ink, max(0.8, size / 6), cross, halo=size > 5)
     elif style == "pinned":
         stroke(t.ink, 1.3, _shape(1, size))
-    elif style == "glow":
-        painter.fillPath(path, faded(t.ink, 0.2))
+    elif style == "lit":
+        stroke(faded(_GOLD, 0.9), max(2.0, size / 5))
+        stroke(faded(t.ink, 0.6), 0.8)
     elif style == "flip":
         painter.strokePath(path, QPen(QColor(t.ink), 1.3, Qt.PenStyle.DotLine, Qt.PenCapStyle.RoundCap))
     elif style == "selected":
@@ -232,5 +233,5 @@ def mark_icon(code: int, style: str = "kept") -> QIcon:
 def star(painter: QPainter, at: QPointF, size: float) -> None:
     """The chosen step's sign."""
     path = _shape(6, size).translated(at)
-    painter.fillPath(path, QColor("#ffc533"))
+    painter.fillPath(path, QColor(_GOLD))
     painter.strokePath(path, QPen(QColor(theme().surface if theme().dark else theme().ink), 0.9))

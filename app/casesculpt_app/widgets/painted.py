@@ -58,3 +58,9 @@ def write(
     painter.setPen(QColor(colour or theme().ink))
     shown = painter.fontMetrics().elidedText(text.replace("\n", " "), cut, round(box.width()) + 1)
     painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+
+
+def write_name(painter: QPainter, box: QRectF, name: str) -> None:
+    """A column's name. Its unit, in brackets, is the first to go when room is short."""
+    fits = painter.fontMetrics().horizontalAdvance(name) <= box.width()
+    write(painter, box, name if fits else name.partition(" (")[0], theme().muted)

@@ -1,18 +1,19 @@
 """A measure against the step, which doubles as the control that picks the step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.arrays import Array, Floats
 from casesculpt_app.widgets.marks import star
-from casesculpt_app.widgets.painted import CENTRE, LEFT, RIGHT, Painted, write
-from casesculpt_app.widgets.theme import appearance, faded, px, theme
+from casesculpt_app.widgets.painted import LEFT, RIGHT, Painted, write
+from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
 _LINES = {"solid": Qt.PenStyle.SolidLine, "dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 
@@ -28,6 +29,8 @@ class Curve:
     line: str = "solid"
     spread: Floats | None = None
     """One standard error, drawn as a band round it."""
+    pen: Callable[[], QPen] | None = None
+    """In place of the colour and the line."""
 
 
 class Level(NamedTuple):
@@ -55,6 +58,12 @@ class Track:
     """The last may lie far below, and then is only named."""
     sizes: dict[float, str] = field(default_factory=dict)
     """Labels, by step. With them the axis goes by the root of what is left, since the end matters most."""
+    chosen_name: str = "chosen"
+    meaning: str = ""
+
+
+_Entry = tuple[Curve | Level | str, str, QRectF]
+"""In the legend: a symbol, its words and their place."""
 
 
 class Scrubber(Painted):
@@ -65,6 +74,7 @@ class Scrubber(Painted):
         self.track: Track | None = None
         self.step, self._height, self._with_legend = 0, height, with_legend
         self._paths: tuple[QRectF, list[QPainterPath]] | None = None
+        self._entries: tuple[object, list[_Entry]] | None = None
         self._range = (0.0, 1.0)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -73,7 +83,7 @@ class Scrubber(Painted):
         return QSize(px(160), px(self._height))
 
     def show_track(self, track: Track | None) -> None:
-        self.track, self._paths = track, None
+        self.track, self._paths, self._entries = track, None, None
         if track:
             until = track.last if track.chosen is None else track.chosen
             marked = [*(track.band or ()), *(level.value for level in track.levels[:-1])]
@@ -115,7 +125,7 @@ class Scrubber(Painted):
             self._draw_sizes(painter, track)
         elif self._is_tall:
             below = QRectF(area.left(), area.bottom() + 2, area.width(), px(16))
-            for text, side in (("0", LEFT), ("Step", CENTRE), (f"{track.last:,}", RIGHT)):
+            for text, side in (("start", LEFT), (f"step {track.last:,}", RIGHT)):
                 write(painter, below, text, t.muted, side)
         if track.band:
             top, bottom = self._y_of(np.array(track.band[::-1]))
@@ -150,7 +160,8 @@ class Scrubber(Painted):
     def describe(self, position: QPointF) -> str:
         if self.track is None or not np.isfinite(value := self._value(step := self._step_at(position))):
             return ""
-        return f"Step {step:,}\n{self.track.curves[0].name}: {self.track.template.format(value)}"
+        reading = f"{self.track.curves[0].name}: {self.track.template.format(value)}"
+        return f"Step {step:,}\n{reading}\n{self.track.meaning}".strip()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.track:
@@ -185,43 +196,55 @@ class Scrubber(Painted):
             painter.drawLine(QLineF(area.left(), y, area.right(), y))
 
     def _draw_legend(self, painter: QPainter, track: Track) -> None:
-        x, middle, t = self._area().left(), px(8), theme()
-        main = track.curves[0]
         value = self._value(self.step)
-        entries: list[tuple[Curve | Level | str, str]] = [
-            (main, f"{main.name}: {track.template.format(value)}" if np.isfinite(value) else main.name)
-        ]
-        entries += [(curve, curve.name) for curve in track.curves[1:]]
-        for level in track.levels:
-            is_below = level.value < self._range[0]
-            entries.append(
-                (level, f"{level.name} {track.template.format(level.value)}{' ↓' if is_below else ''}")
-            )
-        entries += [("star", f"chosen step {track.chosen:,}")] if track.chosen is not None else []
-        entries += [("band", track.band_name)] if track.band and track.band_name else []
-        entries += [("band", "± one standard error")] if main.spread is not None else []
-        for symbol, text in entries:
-            width = painter.fontMetrics().horizontalAdvance(text)
-            if symbol is not main and x + px(18) + width > self.width():
-                continue
+        for symbol, text, box in self._legend():
+            x, middle = box.left(), box.center().y()
             if isinstance(symbol, Curve | Level):
                 painter.setPen(_pen(symbol, 1.8))
                 painter.drawLine(QLineF(x, middle, x + px(13), middle))
             elif symbol == "star":
                 star(painter, QPointF(x + px(7), middle), px(10))
             else:
-                painter.fillRect(QRectF(x, middle - px(4), px(13), px(8)), faded(t.accent, 0.22))
-            write(painter, QRectF(x + px(18), 0, self.width() - x - px(18), 2 * middle), text, t.muted)
-            x += width + px(34)
+                painter.fillRect(QRectF(x, middle - px(4), px(13), px(8)), faded(theme().accent, 0.22))
+            now = (
+                f": {track.template.format(value)}"
+                if symbol is track.curves[0] and np.isfinite(value)
+                else ""
+            )
+            write(painter, box.adjusted(px(17), 0, px(8), 0), text + now, theme().muted)
+
+    def _legend(self) -> list[_Entry]:
+        if (track := self.track) is None or not self._with_legend:
+            return []
+        if self._entries is None or self._entries[0] != (self.width(), appearance().scale):
+            entries: list[tuple[Curve | Level | str, str]] = [(curve, curve.name) for curve in track.curves]
+            for level in track.levels:
+                below = " ↓" if level.value < self._range[0] else ""
+                entries.append((level, f"{level.name} {track.template.format(level.value)}{below}"))
+            entries += [("star", track.chosen_name)] if track.chosen is not None else []
+            entries += [("band", track.band_name)] if track.band and track.band_name else []
+            entries += [("band", "± one standard error")] if track.curves[0].spread is not None else []
+            advance, x, y = QFontMetrics(font(11.5)).horizontalAdvance, px(44), 0
+            placed: list[_Entry] = []
+            for symbol, text in entries:
+                width = px(18) + advance(
+                    text if placed else f"{text}: {track.template.format(self._range[1])}"
+                )
+                if placed and x + width > self.width():
+                    x, y = px(44), y + px(15)
+                placed.append((symbol, text, QRectF(x, y, width, px(15))))
+                x += width + px(12)
+            self._entries = (self.width(), appearance().scale), placed
+        return self._entries[1]
 
     @property
     def _is_tall(self) -> bool:
-        """As in a figure, where there is room to number the steps."""
-        return self.height() > 2 * px(self._height)
+        """Whether there is room to number the steps."""
+        return self.height() > px(75)
 
     def _area(self) -> QRectF:
-        left, top = (px(46), px(20)) if self._with_legend else (px(58), 3)
-        below = px(19) if self._is_tall else px(15) if self.track and self.track.sizes else 3
+        left, top = px(44), 3 + max((box.bottom() for _, _, box in self._legend()), default=0)
+        below = px(17) if self._is_tall or (self.track and self.track.sizes) else 3
         return QRectF(self.rect()).adjusted(left, top, -px(7), -below)
 
     def _y_of(self, values: Floats) -> Floats:
@@ -257,4 +280,6 @@ class Scrubber(Painted):
 
 
 def _pen(curve: Curve | Level, width: float) -> QPen:
+    if isinstance(curve, Curve) and curve.pen:
+        return curve.pen()
     return QPen(QColor(getattr(theme(), curve.colour)), width, _LINES[curve.line])

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.assets import asset
+from casesculpt.scenes.shapes import FIRST_TINTED, NO_TINT, SHADES, SHAPES
 from casesculpt_app.widgets.fonts import provide_text_font
 
 _BASE_PIXELS = 13
@@ -30,11 +31,17 @@ class Theme:
     harm: str
     warning: str
     warning_fill: str
+    shades: tuple[str, ...]
+    """From low to high, after viridis."""
     classes: tuple[str, ...]
     """After Okabe and Ito. Nine colours and seven shapes give 63 different marks."""
 
     def class_colour(self, code: int) -> QColor:
         """A negative code stands for a row with no class."""
+        if code >= FIRST_TINTED:
+            tint = (code - FIRST_TINTED) // SHAPES
+            if tint <= NO_TINT:
+                return QColor((*self.shades, *self.classes[: NO_TINT - SHADES], self.muted)[tint])
         return QColor(self.muted if code < 0 else self.classes[code % len(self.classes)])
 
 
@@ -53,6 +60,7 @@ LIGHT = Theme(
     harm="#d12c4a",
     warning="#7a4b00",
     warning_fill="#fff2d6",
+    shades=("#d9c81f", "#5ec962", "#21918c", "#3b528b", "#440154"),
     classes=(
         "#2379c8",
         "#eb9412",
@@ -80,6 +88,7 @@ DARK = Theme(
     harm="#ff6b81",
     warning="#ffd48a",
     warning_fill="#3a2f18",
+    shades=("#8a4fb5", "#4f78c4", "#24a6a0", "#6bd66e", "#fde725"),
     classes=(
         "#4c9ff0",
         "#f5a833",
@@ -101,11 +110,13 @@ class Appearance(QObject):
         super().__init__()
         self.scheme, self.text_size, self.reduced_motion, self.presenting = "system", 1.0, False, False
         self.theme, self._sheet, self.presenting_scale = LIGHT, "", 1.45
+        self.room = 1.0
+        """Above 1 in a large window."""
         QGuiApplication.styleHints().colorSchemeChanged.connect(lambda: self.set())
 
     @property
     def scale(self) -> float:
-        return self.text_size * (self.presenting_scale if self.presenting else 1)
+        return self.text_size * (self.presenting_scale if self.presenting else self.room)
 
     def set(self, **changes: object) -> None:
         vars(self).update(changes)

@@ -5,12 +5,13 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSlider, QTabBar, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSizePolicy, QSlider, QTabBar, QWidget
 
-from casesculpt_app.state.playback import SPEEDS, Playback
+from casesculpt_app.state.playback import SPEEDS, TELLING, Playback
 from casesculpt_app.widgets.controls import Choice, Line, Tool
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, row
 from casesculpt_app.widgets.scrubber import Scrubber
+from casesculpt_app.widgets.theme import px
 
 
 class Timeline(QFrame):
@@ -41,18 +42,21 @@ class Timeline(QFrame):
             for name, (picture, title, key, action) in moves.items()
         }
         self._keys = {key: action for _, _, key, action in moves.values()}
-        self.speed = Choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS}, playback.set_speed)
-        self.speed.setToolTip("Speed")
-        self.speed.setMinimumContentsLength(3)
+        speeds = {speed: "Explain" if speed == TELLING else f"{speed:g}×" for speed in SPEEDS}
+        self.speed = Choice("Speed", speeds, playback.set_speed)
+        self.speed.setToolTip("Speed. “Explain” tells each step slowly.")
+        self.speed.setMinimumContentsLength(4)
         self.position, self.caption = Line("muted"), Line("caption")
         self.scrubber = Scrubber("Timeline", height)
         self.scrubber.scrubbed.connect(go)
         status = row(self.speed, self.position, grow=self.position)
         self.beside = column(row(*self.buttons.values(), gap=0), status, gap=4)
+        self.position.setMinimumWidth(px(128))
         transport = column(self.beside, STRETCH, gap=0)
         self.extras = row(self.caption, grow=self.caption)
-        layout = column(row(transport, self.scrubber, grow=self.scrubber), self.extras, gap=4)
-        dress(self, layout, (12, 8, 12, 8))
+        chart = row(transport, self.scrubber, grow=self.scrubber)
+        dress(self, column(self.extras, chart, gap=0, grow=chart), (12, 4, 8, 4))
+        self.scrubber.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.MinimumExpanding)
         self._was_playing = False
         playback.changed.connect(self._follow)
         playback.moved.connect(self._follow)
@@ -81,10 +85,10 @@ class Timeline(QFrame):
             self.buttons["play"].set_icon("pause" if playback.playing else "play")
         for button in self.buttons.values():
             button.setEnabled(playback.last > 0 or playback.growing)
-        self.speed.show_value(playback.speed)
+        self.speed.show_value(TELLING if playback.is_telling else playback.speed)
         self.scrubber.show_step(playback.step)
         total = f"{playback.last:,}" + ("…" if playback.growing else "")
-        wording = "Step {:,} of {}" if playback.last < 1000 else "{:,} / {}"
+        wording = "Step {:,} of {}"
         self.position.setText(
             wording.format(playback.step, total) if playback.last or playback.growing else ""
         )

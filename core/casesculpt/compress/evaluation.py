@@ -1,5 +1,6 @@
 """The truth about a step: what was kept, and how the test rows fare before and after."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 from casesculpt.arrays import Ints, Mask
 from casesculpt.data.change import Change
 from casesculpt.data.target import Classes
-from casesculpt.words import brief, count
+from casesculpt.words import brief, count, out_of, percent
 
 _POINTS_WORTH_TELLING = 0.03
 
@@ -40,12 +41,15 @@ class Evaluation:
 
     @property
     def headline(self) -> str:
-        judged = f" ({self.verdict}: {self.change_text})" if self.verdict else ""
-        return " · ".join(filter(None, [self.kept_text, self.test_text + judged, self.balanced_text]))
+        judged = self.verdict and f"{self.verdict}: {self.change_text}"
+        return " · ".join(filter(None, [self.kept_text, self.test_text, judged, self.balanced_text]))
 
     @property
     def kept_text(self) -> str:
-        return f"{self.kept.sum():,} of {self.cases.sum():,} cases kept"
+        kept, cases = self.kept.sum(), self.cases.sum()
+        return f"{kept:,} of {cases:,} cases kept" + (
+            "" if kept in (0, cases) else f" ({percent(kept / cases)})"
+        )
 
     @property
     def is_untouched(self) -> bool:
@@ -55,8 +59,9 @@ class Evaluation:
     def test_text(self) -> str:
         if self.change is None:
             return "no test rows, so accuracy is unchecked"
-        right = f"{self.before.sum():,}" + ("" if self.is_untouched else f" → {self.after.sum():,}")
-        return f"test rows right: {right} of {len(self.after):,}"
+        merits = [self.before] if self.is_untouched else [self.before, self.after]
+        right, shares = (f"{each.sum():,}" for each in merits), (percent(each.mean()) for each in merits)
+        return f"test rows right: {' → '.join(right)} of {len(self.after):,} ({' → '.join(shares)})"
 
     @property
     def verdict(self) -> str:
@@ -77,12 +82,10 @@ class Evaluation:
         counted = f", counting {count(units, 'group')}" if units < 0.9 * rows else ""
         return f"{self.change.text}{counted}"
 
-    @property
-    def guessing_text(self) -> str:
-        commonest = self.cases.argmax()
-        return (
-            f"Always guessing {brief(self.test.word(commonest))} gets {self.test.counts()[commonest]:,} right"
-        )
+    def guessing_text(self, word: Callable[[int], str] | None = None) -> str:
+        commonest = int(self.cases.argmax())
+        right = out_of(self.test.counts()[commonest], len(self.after))
+        return f"Always guessing {brief((word or self.test.word)(commonest))} gets {right}"
 
     @property
     def balanced_text(self) -> str:

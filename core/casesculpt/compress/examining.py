@@ -36,6 +36,20 @@ class Examiner:
         competence[base.alive] = recorded
         return competence
 
+    def unit(self, step: int) -> float:
+        """What turns a competence, or a weighted influence, into predictions.
+
+        One prediction is the loss of one reference case that goes from clearly right to clearly wrong.
+        """
+        base = self.trace.at(step)
+        problem, gap = base.problem, base.problem.clear_gap
+        if not problem.scoring.scaled:  # Raw energies grow or shrink with the case base.
+            state = self._follower.state(base)
+            raw, scaled = (state.units(self._standing(step)[0], each) for each in (False, True))
+            gap *= float(np.median(raw[scaled > 0] / scaled[scaled > 0])) if scaled.any() else 1
+        right, wrong = losses(np.array([-gap, gap]), problem.scoring.shape)
+        return len(problem.references) / float(wrong - right or 1)
+
     def consequences(self, step: int, case: int) -> Consequences:
         base = self.trace.at(step)
         if not (0 <= case < len(base.alive) and base.alive[case]):

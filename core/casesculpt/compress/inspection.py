@@ -1,18 +1,27 @@
 """Why a case stays or goes, and why a situation gets its prediction."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress.case_base import CaseBase
 from casesculpt.compress.examining import Examiner
+from casesculpt.compress.problem import Problem
 from casesculpt.compress.runs import Run
 from casesculpt.compress.trace import Trace
+from casesculpt.predictors.base import State
+from casesculpt.predictors.local import LocalState
+from casesculpt.predictors.scoring import Scoring, losses
+from casesculpt.words import NEXT_TO_NOTHING
 from casesculpt.work import checkpoint
 
 _NEGLIGIBLE = 1e-9
 _HISTORY_POINTS = 40
+_NOTICED, _SHARE_OF_THE_STRONGEST = 0.02, 0.1
+_NEAREST_FOR_OTHERS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,24 +32,43 @@ class Worth:
     step: int
     influence: Floats
     weights: Floats
-    sway: Floats
-    """The influence, less what any deletion at all would do through the raw energy's 1/n."""
+    unit: float
+    """See `Examiner.unit`."""
+    moves_scores: Mask
+    """Elsewhere the influence is only what any deletion at all would do, through the raw energy's 1/n."""
     truth: Ints
     with_it: Ints
     without_it: Ints
 
     @classmethod
     def of(cls, run: Run, step: int, row: int, examiner: Examiner | None = None) -> Self:
-        scoring = run.trace.at(step).problem.scoring
-        found = (examiner or Examiner(run.trace)).consequences(step, int(run.case_of[row]))
-        sway = np.where(found.moves_scores & (np.abs(found.influence) > _NEGLIGIBLE), found.influence, 0)
+        scoring, examiner = run.trace.at(step).problem.scoring, examiner or Examiner(run.trace)
+        influence, moves_scores, *answers = examiner.consequences(step, int(run.case_of[row]))
         return cls(
-            row, step, found.influence, scoring.weights, sway, scoring.y, found.with_it, found.without_it
+            row, step, influence, scoring.weights, examiner.unit(step), moves_scores, scoring.y, *answers
         )
 
     @property
     def competence(self) -> float:
         return float((self.influence * self.weights).sum())
+
+    @cached_property
+    def parts(self) -> Floats:
+        """The influences in predictions. They add up to the `total`."""
+        return self.influence * self.weights * self.unit
+
+    @property
+    def total(self) -> float:
+        return self.competence * self.unit
+
+    @cached_property
+    def sway(self) -> Floats:
+        """The parts that are large enough to speak of, and zero for the rest."""
+        sizes = np.abs(self.parts) * self.moves_scores
+        is_noticed = sizes >= min(_NOTICED, _SHARE_OF_THE_STRONGEST * sizes.max())
+        has_any = sizes.sum() >= NEXT_TO_NOTHING
+        is_flipped = (self.with_it != self.without_it) & (sizes > _NEGLIGIBLE)
+        return np.where((is_noticed & has_any) | is_flipped, self.parts, 0)
 
     @property
     def helped(self) -> int:
@@ -65,29 +93,31 @@ class Worth:
 
     @property
     def kind(self) -> str:
-        """ "redundant", "harmful", "useful" or "neutral"."""
-        if not self.helped and not self.harmed:
+        """ "redundant", "neutral", or by the sign of its bar, "harmful" or "useful"."""
+        if not self.sway.any():
             return "redundant"
-        net = (self.sway * self.weights).sum()
-        return "neutral" if abs(net) <= _NEGLIGIBLE else "harmful" if net < 0 else "useful"
+        if abs(self.total) < NEXT_TO_NOTHING or not (self.harmed if self.total < 0 else self.helped):
+            return "neutral"
+        return "harmful" if self.total < 0 else "useful"
 
 
 def history(trace: Trace, case: int) -> tuple[Ints, Floats]:
-    """Steps, and a case's competence at each; evenly spaced ones if each must be worked out again."""
+    """Steps, and a case's competence at each, in predictions; a few if each must be worked out again."""
     gone = trace.deletion_steps()[case]
     last = gone - 1 if gone > 0 else trace.steps
-    remembered = 0 in trace.competences and last in trace.competences
+    remembered = 0 in trace.competences and last in trace.competences and trace.problem.scoring.scaled
     count = min(last + 1, 300 if remembered or trace.steps <= 300 else _HISTORY_POINTS)
     steps, values = np.unique(np.linspace(0, last, count).round().astype(int)), []
     examiner = Examiner(trace)
     for step in steps:
         checkpoint()
         if step in trace.competences:
-            values.append(examiner.competence(step)[case])
+            competence = examiner.competence(step)[case]
         elif trace.alive(step)[case]:
-            values.append(examiner.consequences(step, case).influence @ trace.weights(step))
+            competence = examiner.consequences(step, case).influence @ trace.weights(step)
         else:
-            values.append(np.nan)
+            competence = np.nan
+        values.append(competence * examiner.unit(step))
     return steps, np.array(values)
 
 
@@ -100,39 +130,87 @@ def influence_matrix(run: Run, step: int, rows: Ints) -> Floats:
     return matrix
 
 
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """The reverse question: each class's energy for one situation, and which cases push it which way.
-
-    `push[i]` is how much case `rows[i]` widens the lead of class `toward` over its nearest rival.
-    """
+class Ballot(NamedTuple):
+    """How one situation is judged. The gap and the loss are the recipe's, for the class `toward`."""
 
     energies: Floats
+    shares: Floats
     predicted: int
     toward: int
+    rival: int
     gap: float
+    loss: float
+
+    @classmethod
+    def of(cls, state: State, scoring: Scoring) -> Self:
+        """Both are about the one situation."""
+        toward, scores, target = int(scoring.y[0]), state.scores(), state.cases.target
+        rival = target.answers(np.where(np.arange(scores.shape[1]) == toward, np.inf, scores))
+        gap = state.gaps(scores, scoring)
+        found = int(state.predictions()[0]), toward, int(rival[0]), float(gap[0])
+        return cls(
+            state.energies()[0], state.probabilities()[0], *found, float(losses(gap, scoring.shape)[0])
+        )
+
+
+def _state(base: CaseBase, situation: Floats, case: int) -> State:
+    """A state's own way of leaving a row out need not mind what all classes' energies share."""
+    own = base.problem.own_rows(np.array([case]))
+    if base.predictor.local:
+        return base.predictor.state(situation[None], own, base.alive)
+    return base.predictor.state(situation[None], alive=base.alive & (np.arange(len(base.alive)) != own))
+
+
+def _scoring_for(problem: Problem, toward: int) -> Scoring:
+    return replace(problem.scoring, target=replace(problem.target, y=np.array([toward])), weights=np.ones(1))
+
+
+def with_and_without(run: Run, worth: Worth, place: int) -> tuple[Ballot, Ballot]:
+    """How the reference case at this place is judged with the case, and without it."""
+    base = run.trace.at(worth.step)
+    problem, reference = base.problem, base.problem.references[place]
+    state, scoring = _state(base, problem.X[reference], reference), _scoring_for(problem, worth.truth[place])
+    rest = state.alive & (run.train != worth.row)
+    return Ballot.of(state, scoring), Ballot.of(state.at(rest), scoring)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The reverse question: how one situation is judged, and by which cases.
+
+    Where the nearest cases vote, `rows` are the voters, nearest first, and `push` is each one's share of
+    the vote: positive for the class `ballot.toward`. Otherwise it is how much each case widens that
+    class's lead, as a share of a clear lead, and the nearest cases are listed even if they do nothing.
+    """
+
+    ballot: Ballot
     rows: Ints
     push: Floats
+    is_vote: bool
 
     @classmethod
     def at(cls, run: Run, step: int, situation: Floats, row: int | None = None) -> Self:
         """With a `row`, the situation is that row's, and pushes are toward its true class."""
         base = run.trace.at(step)
-        problem, alive = base.problem, base.alive
-        case = np.array([-1 if row is None else run.case_of[row]])
-        state = problem.predictor.state(situation[None], problem.own_rows(case), alive)
+        problem, cases = base.problem, base.problem.cases
+        state = _state(base, situation, -1 if row is None else run.case_of[row])
         predicted = int(state.predictions()[0])
         toward = predicted if row is None else int(run.labels(step)[row])
-        toward = toward if toward < problem.cases.n_classes else predicted
-        target = replace(problem.target, y=np.array([toward]))
-        scoring = replace(
-            problem.scoring, target=target, weights=np.ones(1), scaled=True, needs_gap_change=True
-        )
-        energies, gap = state.energies()[0], float(state.gaps(state.scores(), scoring)[0])
-        push = problem.predictor.appraiser_type(state, scoring).gap_change[alive]
-        return cls(
-            energies, predicted, toward, gap, run.train[alive], np.where(np.abs(push) > 1e-12, push, 0)
-        )
+        scoring = _scoring_for(problem, toward if 0 <= toward < cases.n_classes else predicted)
+        ballot = Ballot.of(state, scoring)
+        if isinstance(state, LocalState):
+            voters, shares = state.votes_for(0)
+            return cls(
+                ballot, run.train[voters], np.where(cases.y[voters] == ballot.toward, shares, -shares), True
+            )
+        scoring = replace(scoring, scaled=True, needs_gap_change=True)
+        push = problem.predictor.appraiser_type(state, scoring).gap_change / problem.clear_gap
+        others = np.flatnonzero(state.alive)
+        others = others[cases.distance(situation[None], cases.X[others])[0].argsort(kind="stable")]
+        push = np.where(np.abs(push[others]) > 1e-12, push[others], 0)
+        listed = np.flatnonzero((push != 0) | (np.arange(len(others)) < _NEAREST_FOR_OTHERS))
+        listed = listed[np.argsort(-np.abs(push[listed]), kind="stable")]
+        return cls(ballot, run.train[others[listed]], push[listed], False)
 
 
 def suspects(run: Run, step: int = 0) -> tuple[Ints, Floats, Ints]:

@@ -111,6 +111,15 @@ class Problem:
     def _first_state(self) -> State:
         return self.predictor.state(self.X[self.references], self.own_rows(self.references))
 
+    @cached_property
+    def clear_gap(self) -> float:
+        """The scaled gap of a clear answer: a unanimous one, or else the typical one at the start."""
+        if self.predictor.gives_shares:
+            return 1.0
+        state = self._first_state
+        gaps = np.abs(state.gaps(state.scores(), replace(self.scoring, scaled=True)))
+        return float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
+
     def reference_state(self, alive: Mask) -> State:
         return self._first_state.copy().at(alive)
 

@@ -31,8 +31,12 @@ def prediction_seconds(run: Run, step: int) -> float:
 
 
 def time_text(run: Run, step: int) -> str:
-    before, after = (f"{1e6 * prediction_seconds(run, s):,.1f}" for s in (0, step))
-    return f"Time to predict a row: {before} µs with every case, {after} µs with those kept."
+    """A timing of microseconds is mostly noise, so only a clear gain is stated, and roughly."""
+    gain = prediction_seconds(run, 0) / prediction_seconds(run, step)
+    if gain < 2:
+        return "Predicting is not clearly faster with the kept cases, on this computer."
+    rounded = float(f"{gain:.1g}")
+    return f"Predicting is roughly {rounded:,.0f} times as fast with the kept cases, on this computer."
 
 
 def accuracy_on_test_rows(run: Run, most_points: int | None = None) -> tuple[Ints, Floats]:

@@ -250,7 +250,11 @@ class Run:
             "Right before": found.test.counts(found.before),
             "Right after": found.test.counts(found.after),
         }
-        lines = [found.headline, found.guessing_text if len(self.test) else "", *self.takeaway().description]
+        lines = [
+            found.headline,
+            found.guessing_text() if len(self.test) else "",
+            *self.takeaway().description,
+        ]
         return as_html(self.dataset.name, lines, pd.DataFrame(counts, self.target.labels))
 
 

@@ -50,4 +50,5 @@ class Change(NamedTuple):
     def text(self) -> str:
         digits = int(self.high - self.low < 0.05 or min(abs(self.low), abs(self.high)) < 0.005)
         estimate, low, high = (f"{100 * share:+.{digits}f}".replace("-", "−") for share in self[:3])
-        return f"{estimate if self.estimate else 0} points, likely {low} to {high}"
+        points = "point" if estimate[1:] == "1" else "points"
+        return f"{estimate if self.estimate else 0} {points}, likely {low} to {high}"

@@ -148,6 +148,10 @@ class Dataset(Schema):
                 return text.strip()
         return f"#{self.table.first_row + row + 1}"
 
+    def call(self, row: int) -> str:
+        """Its label, but never a bare number."""
+        return f"ID {label}" if (label := self.label(row)).isdecimal() else label
+
     def preview(self, row: int) -> list[tuple[str, str]]:
         """The row as it came: each column's name and text."""
         return list(zip(self.table.names, self.table.row(row), strict=True))
@@ -155,6 +159,7 @@ class Dataset(Schema):
     @cached_property
     def _naming_cells(self) -> list[Array]:
         naming = [column for column in self.columns if column.role == "name"]
+        naming.sort(key=lambda column: " " not in text_at(self.table.cells[column.index], 0))  # Words first.
         if self.groups is not None and self.groups.max() > len(self) / 2:  # Names of which a few repeat.
             naming += [column for column in self.columns if column.role == "group"]
         return [self.table.cells[column.index] for column in naming]

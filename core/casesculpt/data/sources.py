@@ -13,7 +13,7 @@ from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import BLANKS
-from casesculpt.files.cells import as_text, pack
+from casesculpt.files.cells import as_text, pack, text_at
 from casesculpt.files.labels import Spellings, read_labels
 from casesculpt.files.table import Table
 from casesculpt.work import checkpoint
@@ -136,6 +136,11 @@ class Sources:
             blank = len(part.table.headers)
             tables.append(padded.select([places.get(name, blank) for name in self.main.table.names]))
         return tables
+
+    def cell(self, row: int, column: int) -> str:
+        """As it came. `column` is a place in the main table."""
+        part, place = self.locate(int(row))
+        return text_at(self.tables[self.parts.index(part)].cells[column], place)
 
     def preview(self, row: int) -> list[tuple[str, str]]:
         part, place = self.locate(int(row))

@@ -13,6 +13,7 @@ from casesculpt.arrays import Floats
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Cell
 from casesculpt.files.writing import SUFFIXES, Destination, replacing, write_table
+from casesculpt.words import listed
 
 _IN_HUNDREDTHS = {"share": " (%)", "points": " (points)", "deviation": " (points)"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -63,6 +64,7 @@ class Sheet:
     columns: Sequence[SheetColumn]
     rows: Sequence[Row]
     protocol: str = ""
+    data: tuple[str, ...] = ()
 
     @property
     def lines(self) -> list[list[str]]:
@@ -77,7 +79,9 @@ class Sheet:
 
     @property
     def _caption(self) -> str:
-        return f"{self.note} ({self.protocol.replace(' · ', '; ')})" if self.protocol else self.note
+        protocol = f"Protocol: {self.protocol.replace(' · ', '; ')}." if self.protocol else ""
+        data = f"Data: {listed(self.data, 24)}." if self.data else ""
+        return " ".join(filter(None, [self.note, data, protocol]))
 
     def text(self) -> str:
         lines = self.lines

@@ -45,6 +45,12 @@ def _row(predictor: str, trials: Sequence[Trial], selector: str = ENERGY_COMPRES
     return Row(values, typical(trials))
 
 
+def _with_all_cases(like: Row) -> Row:
+    values = like.values | {"selector": "All cases", "kept": 1.0, "gain": 0.0}
+    before = {name.replace("before", "after"): value for name, value in values.items() if "before" in name}
+    return Row(values | before | dict.fromkeys(("gain_sd", "kept_sd", "p", "p_ec"), math.nan), like.cell)
+
+
 def selectors_table(results: Results) -> Sheet:
     rows = []
     for predictor in results.design.predictors:
@@ -53,6 +59,7 @@ def selectors_table(results: Results) -> Sheet:
             behind = [gain(t, name) - gain(t) for t in trials if name != ENERGY_COMPRESS]
             row = _row(predictor, trials, name, p_ec=paired_p(behind))
             rows.append(replace(row, stands_out=name == ENERGY_COMPRESS))
+        rows.append(_with_all_cases(rows[-1]))
     columns = (
         _PREDICTOR, SheetColumn("selector", "Selector"), _GAIN, _deviation(_GAIN), _KEPT, _deviation(_KEPT),
         _AFTER, SheetColumn("balanced_after", "Balanced", "share", _BALANCED), _P,
@@ -215,7 +222,8 @@ def tables(results: Results) -> dict[str, Sheet]:
         >>> tables(compare(["iris"], Design(predictors=("knn",), splits=2)))["table4"].title
         'Table 4: before and after EnergyCompress'
     """
-    return {name: replace(make(results), protocol=results.description) for name, make in _MAKERS.items()}
+    about = {"protocol": results.description, "data": tuple(results.names)}
+    return {name: replace(make(results), **about) for name, make in _MAKERS.items()}  # type: ignore[arg-type]
 
 
 def summary(results: Results) -> dict[str, Any]:

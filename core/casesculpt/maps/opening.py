@@ -11,6 +11,7 @@ from casesculpt.space.views import View
 GOOD_ENOUGH = 0.9
 """Above this agreement, t-SNE is not worth its time and its distortion."""
 NOISE = 0.03
+_WORTH_THE_DISTORTION = 0.08
 Judged = tuple[Projection, float]
 
 
@@ -33,15 +34,19 @@ def quick_view(subject: Mappable) -> Judged:
         return subject.project(View("features")), 1.0
     pca = subject.project(View("pca"))
     best = pca, subject.agreement(pca)
-    return best if best[1] >= 1 - NOISE or len(subject.target.labels) < 2 else _better(subject, best, "lda")
+    return (
+        best
+        if best[1] >= 1 - NOISE or len(subject.target.labels) < 2
+        else _better(subject, best, "lda", NOISE)
+    )
 
 
 def best_view(subject: Mappable, quick: Judged) -> Judged:
     """`quick`, or t-SNE if that is poor and t-SNE does better. This can take seconds."""
-    return quick if quick[1] >= GOOD_ENOUGH else _better(subject, quick, "tsne")
+    return quick if quick[1] >= GOOD_ENOUGH else _better(subject, quick, "tsne", _WORTH_THE_DISTORTION)
 
 
-def _better(subject: Mappable, current: Judged, kind: str) -> Judged:
+def _better(subject: Mappable, current: Judged, kind: str, margin: float) -> Judged:
     projection = subject.project(View(kind))
     score = subject.agreement(projection)
-    return (projection, score) if score > current[1] + NOISE else current
+    return (projection, score) if score > current[1] + margin else current

@@ -1,6 +1,6 @@
 """From a coarse grid of scores to a screen-sized picture with smooth borders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,11 @@ class Paint:
     faintest: float
     strongest: float
 
+    def in_grey(self) -> "Paint":
+        """For when colours mean something else. Neighbouring classes still differ a little."""
+        depth = 0.25 + 0.2 * (np.arange(len(self.classes)) % 3)[:, None]
+        return replace(self, classes=self.background + depth * (self.ink - self.background))
+
 
 class Field(NamedTuple):
     """For each grid point: how far each class is behind, the winner, and its lead from 0 to 1."""
@@ -42,6 +47,7 @@ class Field(NamedTuple):
         head_start = 0.15 if predictor.local and not predictor.graded else 1e-4
         behind *= np.float32(1 / full)
         np.put_along_axis(behind, winner[..., None], -head_start, axis=2)
+        _round_off(behind, winner, predictor.cases_.target.favoured)
         return cls(behind, winner, np.minimum(lead / np.float32(full), 1))
 
 
@@ -106,6 +112,36 @@ def _rank(scores: Floats, favoured: Ints, behind: Floats, winner: Ints, lead: Fl
             for r in range(scores.shape[2]):
                 behind[i, j, r] = scores[i, j, r] - scores[i, j, best]
             winner[i, j], lead[i, j] = best, min(runner_up - scores[i, j, best], 1e30)
+
+
+@kernel
+def _round_off(behind: Floats, winner: Ints, favoured: Ints) -> None:
+    """Scores that jump, as whole votes do, would give a staircase. So blur them, but only along borders."""
+    rows, columns = winner.shape
+    places, count = np.empty((rows * columns, 2), np.int64), 0
+    for i in range(1, rows - 1):
+        for j in range(1, columns - 1):
+            is_edge = False
+            for k in range(9):
+                is_edge |= winner[i - 1 + k // 3, j - 1 + k % 3] != winner[i, j]
+            if is_edge:
+                places[count, 0], places[count, 1], count = i, j, count + 1
+    blurred = np.zeros((count, len(favoured)), np.float32)
+    for _ in range(2):
+        for at in range(count):
+            blurred[at] = 0
+            for k in range(9):
+                i, j = places[at, 0] - 1 + k // 3, places[at, 1] - 1 + k % 3
+                weight = np.float32((1 + k // 3 % 2) * (1 + k % 3 % 2) / 16)
+                for r in range(len(favoured)):
+                    blurred[at, r] += weight * behind[i, j, r]
+        for at in range(count):
+            i, j, best = places[at, 0], places[at, 1], favoured[0]
+            for r in favoured:
+                behind[i, j, r] = blurred[at, r]
+                if blurred[at, r] < blurred[at, best]:
+                    best = r
+            winner[i, j] = best
 
 
 @inline

@@ -1,6 +1,8 @@
 """Which case each point of the map stands for."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -21,6 +23,16 @@ class Projection(Plane):
         low, high = self.xy.min(axis=0), self.xy.max(axis=0)
         extent = np.maximum(high - low, (((high - low) / self.units).max() or 1) * self.units / 20)
         return (*((low + high) / 2 - 0.55 * extent).tolist(), *(1.1 * extent).tolist())  # type: ignore[return-value]
+
+    def facing(self, earlier: Floats) -> Self:
+        """Mirrored, or in t-SNE turned, to lie as the same rows lay before. An axis's sign is arbitrary."""
+        if self.view.kind == "features" or earlier.shape != self.xy.shape:
+            return self
+        alike = (self.xy - self.xy.mean(axis=0)).T @ (earlier - earlier.mean(axis=0))
+        if self.view.kind == "tsne":
+            left, _, right = np.linalg.svd(alike)
+            return replace(self, xy=self.xy @ left @ right)
+        return replace(self, xy=self.xy * np.where(np.diag(alike) < 0, -1, 1))
 
     def cases_at(self, points: Floats) -> Floats:
         """The case that each point of the map stands for."""

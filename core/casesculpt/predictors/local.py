@@ -55,6 +55,15 @@ class LocalState(State):
         self._count(rows, int(case), scores := self.scores())
         return scores
 
+    def votes_for(self, query: int) -> tuple[Ints, Floats]:
+        """The cases that vote, nearest first, and each one's share of the vote."""
+        lists, place = self.lists, np.flatnonzero(self.lists.order == query)[0]
+        present = np.flatnonzero(np.append(self.alive, False)[lists.cases[place]])[: self.voters(NOBODY)]
+        distances = lists.distances[place, present]
+        return lists.cases[place, present], self.predictor.shares(distances[None])[0] if len(
+            present
+        ) else distances
+
     def voters(self, left_out: int) -> int:
         return self.predictor.k_for(int(np.count_nonzero(self.alive)) - (left_out != NOBODY))
 

@@ -1,74 +1,49 @@
-"""One plain sentence on what happened, and on what a case is worth."""
+"""One plain sentence on what is happening."""
 
 from casesculpt.compress.edits import Edit
-from casesculpt.compress.inspection import Verdict, Worth
 from casesculpt.compress.runs import Run
-from casesculpt.words import brief, count
+from casesculpt.scenes import roles
+from casesculpt.scenes.frames import Focus, Frame
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.selection import RUSH
+from casesculpt.words import count, out_of, signed
 
 
-def name(run: Run, step: int, row: int) -> str:
-    return f"{brief(run.sources.label(row))} ({brief(run.target.word(run.labels(step)[row]))})"
+def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat: str) -> str:
+    """`weakest` is the focus on the ringed case, if there is one."""
+    if beat == RUSH:
+        return running_total(frame)
+    for segment in run.trace.segments:
+        if segment.start == frame.step and segment.is_step and segment.edit and not beat:
+            return _edit(run, naming, segment.edit)
+    if not (weakest and (role := weakest.role)):
+        return "No case is left to delete." if run.trace.finished else "Working out which case goes next…"
+    worth, name = role.worth, naming.both(role.worth.row, role.own)
+    if beat == "pick":
+        return f"The weakest case is {name}, with a competence of {signed(worth.total)}."
+    if beat == "weigh":
+        return f"{name}. {role.sentence(naming)} {roles.balance(worth)}"
+    if beat == "gone":
+        return f"{name} is deleted. {roles.flips(worth, 'became') or 'No prediction became right or wrong'}."
+    if run.is_decided and frame.step == run.step:
+        return f"★ The run stops here. The next to go would be {name}."
+    ending = " Yet it is the least useful." if worth.kind == "useful" else ""
+    return f"Next to go: {name}. {role.sentence(naming)}{ending}"
 
 
-def opening(run: Run) -> str:
-    return f"All {len(run.cases):,} cases are here. The ringed one is the least competent, and goes first."
+def running_total(frame: Frame) -> str:
+    evaluation = frame.evaluation
+    gone = f"Deleted so far: {out_of(evaluation.cases.sum() - evaluation.kept.sum(), evaluation.cases.sum())}"
+    if not len(evaluation.after):
+        return f"{gone}."
+    return f"{gone}. The rest get {out_of(evaluation.after.sum(), len(evaluation.after))} test rows right."
 
 
-def deletion(run: Run, worth: Worth) -> str:
-    reason = {
-        "redundant": "it was redundant, with no influence on any reference case",
-        "harmful": f"it {_balance('harmed', worth.harmed, 'helped', worth.helped)}",
-        "neutral": f"its help to {worth.helped:,} and harm to {_some(worth.harmed)} cancelled out",
-        "useful": f"it {_balance('helped', worth.helped, 'harmed', worth.harmed)}, so it was useful, "
-        "but the least so",
-    }[worth.kind]
-    return f"Deleted {name(run, worth.step, worth.row)}: {reason}.{_flips(worth, 'became', 'Then ')}"
-
-
-def edit(run: Run, change: Edit) -> str:
+def _edit(run: Run, naming: Naming, change: Edit) -> str:
     rows = run.train[list(change.rows)]
-    what = run.sources.label(rows[0]) if len(rows) == 1 else count(len(rows), "case")
+    what = naming.case(rows[0]) if len(rows) == 1 else count(len(rows), "case")
     if change.action == "relabel":
         return f"You changed the class of {what} to {change.label}."
     if change.action == "delete":
         return f"You deleted {what} by hand."
     return f"You restored {what}, pinned so as not to go again."
-
-
-def worth(case: Worth) -> str:
-    sentence = {
-        "redundant": "Redundant: no reference case would notice if it went.",
-        "harmful": f"Harmful: it {_balance('harms', case.harmed, 'helps', case.helped)}.",
-        "neutral": f"Neutral: its help to {case.helped:,} and harm to {_some(case.harmed)} cancel out.",
-        "useful": f"Useful: it {_balance('helps', case.helped, 'harms', case.harmed)}.",
-    }[case.kind]
-    against = {"harmful": case.broken > case.mended, "useful": case.mended > case.broken}.get(case.kind)
-    return sentence + _flips(case, "would become", "Even so, without it " if against else "Without it, ")
-
-
-def _balance(verb: str, number: int, other_verb: str, other_number: int) -> str:
-    """The side that weighs more comes first; where it is the smaller number, say why it still wins."""
-    more, less = (" a lot", " a little") if other_number >= number else ("", "")
-    return f"{verb} {count(number, 'reference case')}{more} and {other_verb} {_some(other_number)}{less}"
-
-
-def verdict(run: Run, found: Verdict, truth: int | None) -> str:
-    predicted = run.target.word(found.predicted)
-    if truth is None:
-        return f"A case here would be called {predicted}."
-    if truth == found.predicted:
-        return f"Rightly called {predicted}."
-    return f"Wrongly called {predicted}: it is {run.target.word(truth)}."
-
-
-def _some(number: int) -> str:
-    return f"{number:,}" if number else "none"
-
-
-def _flips(case: Worth, verb: str, lead: str) -> str:
-    changes = [(number, word) for number, word in ((case.mended, "right"), (case.broken, "wrong")) if number]
-    if not changes:
-        return ""
-    (number, word), *rest = changes
-    more = "".join(f" and {other:,} {other_word}" for other, other_word in rest)
-    return f" {lead}{count(number, 'prediction')} {verb} {word}{more}."

@@ -1,48 +1,93 @@
 """The scenes of Compress."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from casesculpt.arrays import Ints
 from casesculpt.compress.runs import Run
 from casesculpt.maps.projection import Projection
-from casesculpt.maps.regions import Canvas, Regions
-from casesculpt.scenes.compress_marks import map_marks, plotted_rows
+from casesculpt.maps.regions import Canvas, Regions, build_map
+from casesculpt.scenes import captions
+from casesculpt.scenes.colouring import Colouring
+from casesculpt.scenes.compress_marks import MapMarks, plotted_rows
+from casesculpt.scenes.explanations import Explainer, Explanation, bars_of
 from casesculpt.scenes.frames import Focus, Frame, Frames
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.neighbourhood import Neighbours
+from casesculpt.scenes.profiles import GroupProfile
 from casesculpt.scenes.scene import Scene, Words
-from casesculpt.scenes.selection import Selection
-from casesculpt.scenes.shapes import LOW_AGREEMENT, MOST_CLASSES_IN_FULL, Bars, Layer, LegendEntry
-from casesculpt.words import number
+from casesculpt.scenes.selection import RUSH, Selection, Wish
+from casesculpt.scenes.shapes import LOW_AGREEMENT, MOST_CLASSES_IN_FULL, Bars, Layer, LegendEntry, tinted
+from casesculpt.words import number, out_of, signed
+
+_VERDICTS = {"within noise": "As accurate as before, within noise"}
 
 
 @dataclass(frozen=True, eq=False)
 class CompressScene(Scene):
     run: Run
+    naming: Naming
+    neighbours: Neighbours
+    wish: Wish
     frame: Frame
+    ranking: Frame
+    """The frame whose bars are shown: in the beat "gone", they have yet to re-rank."""
     focus: Focus
-    layers: frozenset[str]
+    weakest: Focus | None
+    """The focus on the ringed case, whatever is selected."""
+    colouring: Colouring | None
     sharp: bool
 
+    @property
+    def moment(self) -> tuple[int, str]:
+        return self.step, self.wish.beat
+
     def name(self, row: int) -> str:
-        return f"{self.run.sources.label(row)} ({self.run.target.word(self.frame.y[row])})"
+        return f"{self.naming.both(row, self.frame.y[row])}\n{self.naming.traits(row)}"
 
     def plotted(self) -> Ints:
-        return np.concatenate(list(plotted_rows(self.run, self.frame, self.layers).values()))
+        return np.concatenate(list(plotted_rows(self.run, self.frame, self.wish.layers).values()))
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
-        left = self.left_since(previous)
-        return map_marks(self.run, self.frame, self.focus, self.layers, self.projection.xy, self.canvas, left)
+        y, ringed = self.frame.y, self.ranking.next_row
+        codes = tinted(y, self.colouring.tints) if self.colouring else y
+        about = self.run, self.naming, self.frame, self.focus, self.wish
+        return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed).draw(
+            self.left_since(previous)
+        )
 
     def bars(self) -> Bars:
-        """Every kept case's competence, from the next to go."""
-        frame = self.frame
+        """Every kept case's competence, in predictions, from the next to go."""
+        frame = self.ranking
+        bars = bars_of(self.naming, frame.y, frame.ranked, frame.competence[frame.ranked] * frame.unit)
 
         def describe(row: int) -> str:
-            return f"{self.name(row)}\nCompetence {number(frame.competence[row])}"
+            raw = frame.competence[row]
+            return (
+                f"{bars.describe(row)}\nCompetence {signed(raw * frame.unit)} predictions; raw {number(raw)}"
+            )
 
-        return Bars(frame.ranked, frame.competence[frame.ranked], frame.y, self.run.sources.label, describe)
+        return replace(bars, describe=describe)
+
+    def explanation(self) -> Explanation:
+        explainer = Explainer(self.run, self.naming, self.frame, self.focus)
+        is_following = self.wish.beat == RUSH and self.wish.selection == Selection()
+        return explainer.tally() if is_following else explainer.explain()
+
+    def kept_profile(self, code: int | None = None) -> GroupProfile:
+        """The kept against the deleted, of one class or of all. This takes a moment."""
+        cases, y = self.run.cases, self.frame.y
+        cases = cases if code is None else cases[y[cases] == code]
+        groups = cases[self.frame.alive[cases]], cases[~self.frame.alive[cases]]
+        return GroupProfile.of(self.naming, self.neighbours, y, groups, ("kept", "deleted"))
+
+    def selection_profile(self) -> GroupProfile:
+        """The selected rows against the other cases. This takes a moment."""
+        rows = np.array(sorted(self.focus.rows), int)
+        groups = rows, np.setdiff1d(self.run.cases, rows)
+        return GroupProfile.of(self.naming, self.neighbours, self.frame.y, groups, ("selected", "rest"))
 
     def editable(self, action: str) -> list[int]:
         """The rows in focus that this edit suits. Test and reference rows are never among them."""
@@ -54,42 +99,56 @@ class CompressScene(Scene):
 
     def words(self) -> Words:
         evaluation = self.frame.evaluation
-        lost = ", ".join(map(self.run.target.word, self.frame.lost_classes))
+        lost = ", ".join(map(self.naming.kind, self.frame.lost_classes))
         if lost and not self.run.problem.predictor.gives_shares:
             lost += ". A class with no case still has an energy, often the lowest"
-        result = " · ".join(filter(None, [evaluation.test_text, evaluation.verdict]))
-        warning = f"No case is left of {lost}." if lost else ""
         return Words(
-            self.frame.caption, evaluation.kept_text, result, self._classes(), warning, self._agreement()
+            captions.caption(self.run, self.naming, self.frame, self.weakest, self.wish.beat),
+            evaluation.kept_text,
+            evaluation.test_text,
+            self.colouring.key if self.colouring else self._classes(),
+            f"No case is left of {lost}." if lost else "",
+            self._agreement(),
         )
 
     def change(self) -> tuple[str, str]:
+        """The line under the headline, and its longer form."""
         evaluation = self.frame.evaluation
         if evaluation.change is None:
             return "", ""
+        guessing = evaluation.guessing_text(self.naming.kind)
         if evaluation.is_untouched:
-            return evaluation.guessing_text, ""
+            return f"Test rows are held back, to check the result. {guessing}.", ""
+        verdict = _VERDICTS.get(evaluation.verdict, evaluation.verdict.capitalize())
         text = " · ".join(
-            filter(None, [f"Change in accuracy: {evaluation.change_text}", evaluation.balanced_text])
+            filter(None, [f"{verdict} ({evaluation.change_text})", evaluation.balanced_text or guessing])
         )
-        return text, f"{text}\n“Likely” is a 95% interval. Balanced accuracy is the mean of the classes' own."
+        hint = "“Likely” is a 95% interval. Balanced accuracy is the mean of the classes' own."
+        return text, f"{text}\n{hint}"
+
+    def outcome(self) -> str:
+        """What Play has come to, at the chosen step."""
+        evaluation = self.frame.evaluation
+        text = f"★ Done: {evaluation.kept.sum():,} of the {evaluation.cases.sum():,} cases are left."
+        if evaluation.change is None:
+            return f"{text} No test rows were held back to check them."
+        right = out_of(evaluation.after.sum(), len(evaluation.after))
+        before = evaluation.before.sum()
+        return f"{text} They get {right} unseen test rows right, where all the cases got {before:,}."
 
     def _classes(self) -> list[LegendEntry]:
         evaluation, entries = self.frame.evaluation, []
         tested, before, after = map(
             evaluation.test.counts, (slice(None), evaluation.before, evaluation.after)
         )
-        for code, name in enumerate(map(str, self.run.target.labels)):
-            kept, cases, rows = evaluation.kept[code], evaluation.cases[code], tested[code]
-            right = f"{before[code]}→{after[code]}" if self.frame.step else f"{before[code]}"
-            hint = f"{name}: {kept:,} of {cases:,} cases kept"
-            hint += f"; test rows right: {right} of {rows}" if rows else ""
-            if len(self.run.target.labels) > MOST_CLASSES_IN_FULL:
-                entries.append(LegendEntry("kept", code, name, str(kept), hint, "0" * len(str(cases))))
-            else:
-                detail = f"{kept} kept · {right} of {rows} right" if rows else f"{kept} kept"
-                widest = f"{cases} kept · {rows}→{rows} of {rows} right" if rows else f"{cases} kept"
-                entries.append(LegendEntry("kept", code, name, detail, hint, widest))
+        is_brief = len(self.run.target.labels) > MOST_CLASSES_IN_FULL
+        for code in range(len(self.run.target.labels)):
+            name, kept, cases = self.naming.kind(code), evaluation.kept[code], evaluation.cases[code]
+            hint = f"{name}: {out_of(kept, cases)} cases kept"
+            if tested[code]:
+                hint += f"; test rows right: {before[code]:,} → {after[code]:,} of {tested[code]:,}"
+            ending = " kept" if is_brief else f" of {cases:,} kept"
+            entries.append(LegendEntry("kept", code, name, f"{kept:,}{ending}", hint, f"{cases:,}{ending}"))
         return entries
 
     def _agreement(self) -> tuple[str, str]:
@@ -111,26 +170,48 @@ class CompressScenes:
 
     def __init__(self, run: Run, projection: Projection) -> None:
         self.run, self.projection, self.regions = run, projection, Regions(projection)
+        self._colouring = lru_cache(2)(partial(Colouring.by, run.sources))
 
     @cached_property
     def frames(self) -> Frames:
         return Frames(self.run, self.projection)
 
-    def at(
-        self,
-        step: int,
-        canvas: Canvas,
-        layers: frozenset[str],
-        selection: Selection,
-        asks_why: bool,
-        hurry: bool,
-    ) -> CompressScene:
-        run, frame, pixels, sharp = self.run, self.frames.frame(step), None, True
-        focus = Focus.on(self.frames, frame, selection, asks_why)
+    def at(self, step: int, canvas: Canvas, wish: Wish, hurry: bool) -> CompressScene:
+        run, frames, layers, pixels, sharp = self.run, self.frames, wish.layers, None, True
+        has_gone = wish.beat == "gone" and step > 0
+        ranking, frame, is_chosen = (
+            frames.frame(step - has_gone),
+            frames.frame(step),
+            wish.selection != Selection(),
+        )
+        weakest = None
+        if wish.beat != RUSH and ranking.next_row is not None:
+            weakest = Focus.on(
+                frames, frame, Selection.of([ranking.next_row]), "worth" if is_chosen else wish.question
+            )
+            weakest = replace(weakest, rows=frozenset())
+        focus = (
+            Focus.on(frames, frame, wish.selection, wish.question)
+            if is_chosen
+            else weakest or Focus(frozenset(), None)
+        )
         canvas = replace(canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
+        colouring = self._colouring(wish.colour_by) if wish.colour_by else None
         if "regions" in layers:
-            is_held = selection.rows and focus.row is not None and frame.alive[focus.row]
-            base, held = run.trace.at(step), int(run.case_of[focus.row]) if is_held else None
-            pixels, sharp = self.regions.picture(base.predictor, base.alive, canvas, hurry, held)
-        shown = step, np.flatnonzero(frame.alive), self.projection, canvas, pixels
-        return CompressScene(*shown, run, frame, focus, layers, sharp)
+            base, held = run.trace.at(step), focus.row if focus.rows and frame.alive[focus.row or 0] else None
+            if has_gone and not is_chosen:  # The ground as it was, with what it has lost hatched.
+                base, held = run.trace.at(step - 1), focus.row
+            case = None if held is None else int(run.case_of[held])
+            painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else canvas
+            pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
+        return CompressScene(
+            step, np.flatnonzero(frame.alive), self.projection, canvas, pixels,
+            run, frames.naming, frames.neighbours, wish, frame, ranking, focus, weakest, colouring, sharp,
+        )  # fmt: skip
+
+
+def first_scene(scene: CompressScene) -> CompressScene:
+    """The start of the same run, sharp, to stand beside this scene. It shares nothing with other threads."""
+    scenes, start, canvas = CompressScenes(scene.run, scene.projection), scene.run.trace.at(0), scene.canvas
+    scenes.regions.sharp = build_map(start.predictor, scene.projection, canvas, start.alive, sharp=True)
+    return scenes.at(0, canvas, replace(scene.wish, selection=Selection(), beat=RUSH), hurry=False)

@@ -1,18 +1,24 @@
 """A step of Compress as marks and lines for the map, and the key that explains them."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.compress.runs import Run
 from casesculpt.maps.regions import Canvas
 from casesculpt.scenes.frames import Focus, Frame
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.selection import RUSH, Wish
 from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Tag, mark_size
+from casesculpt.scenes.working import Working
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
-_MOST_RINGED = 30
+_MOST_RINGED, _UNCHOSEN = 12, 0.22
 _MOST_FAINT_MARKS, _MOST_CROSSES = 4000, 2000
 _FLIP_HINT = "Predicted differently if the selected case goes."
 _TERRITORY_HINT = "Changes class, to the stripes' colour, if the selected case goes."
+_FAINT = (("ghost", "deleted", 0.62), ("reference", "reference only", 0.55), ("test", "test row", 0.7))
 
 
 def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, Ints]:
@@ -30,87 +36,155 @@ def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, In
     }
 
 
-def map_marks(
-    run: Run, frame: Frame, focus: Focus, layers: frozenset[str], xy: Floats, canvas: Canvas, left: Ints
-) -> tuple[list[Layer], list[LegendEntry]]:
-    """The rows that have just `left` vanish."""
-    y, px, groups = frame.y, canvas.px, plotted_rows(run, frame, layers)
-    kept, small = groups["kept"], mark_size(len(run.train), canvas.scale)
-    size = min(mark_size(len(kept), canvas.scale), max(1.6 * small, px(7)))
-    drawn: list[Layer] = []
-    chosen = np.array(sorted(focus.rows), int)
-    if len(chosen) > _MOST_RINGED:  # So many rings would hide the marks; a glow lies under them.
-        drawn.append(Marks(xy[chosen], "glow", size + px(7)))
-    key = [LegendEntry("kept", -1, "kept", hint="In the case base at this step.")]
-    for style, name, scale in (
-        ("ghost", "deleted", 0.62),
-        ("reference", "reference only", 0.55),
-        ("test", "test row", 0.7),
-    ):
-        drawn.append(Marks(xy[groups[style]], style, max(2.5, scale * small), y[groups[style]]))
-        if len(groups[style]) or (style == "ghost" and "ghosts" in layers):
-            key.append(LegendEntry(style, -1, name))
-    if "influence" in layers:
-        drawn += _lines(run, focus, xy)
-        if focus.verdict:
-            key += [LegendEntry("help", -1, "pushes toward"), LegendEntry("harm", -1, "pushes away")]
-        else:
-            hint = "Lines show the strongest influences; the inspector lists them all."
-            key += [LegendEntry("help", -1, "helps", hint=hint), LegendEntry("harm", -1, "harms", hint=hint)]
-    sizes = size * _by_competence(frame.competence[kept]) if "sizes" in layers else size
-    drawn.append(Marks(xy[kept], "kept", sizes, y[kept]))
-    if len(left) <= MOST_ANIMATED:
-        drawn.append(Marks(xy[left], "kept", size, y[left], "vanish"))
-    if "wrong" in layers:
-        shown = np.concatenate(list(groups.values()))
-        wrong = shown[frame.wrong[shown]]
-        # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
-        stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
-        drawn.append(Marks(xy[wrong[wrong % stride == 0]], "wrong", max(3.0, 0.7 * small)))
-        name = f"wrong (1 in {stride} shown)" if stride > 1 else "predicted wrong"
-        key.append(
-            LegendEntry("wrong", -1, name, hint="Each reference case is judged as the recipe scores it.")
+@dataclass(eq=False)
+class MapMarks:
+    """`codes` gives each row's look, and `ringed` is the case whose turn it is."""
+
+    run: Run
+    naming: Naming
+    frame: Frame
+    focus: Focus
+    wish: Wish
+    xy: Floats
+    canvas: Canvas
+    codes: Ints
+    ringed: int | None
+
+    def draw(self, left: Ints) -> tuple[list[Layer], list[LegendEntry]]:
+        """The rows that have just `left` vanish."""
+        px, self._groups = self.canvas.px, plotted_rows(self.run, self.frame, self.wish.layers)
+        self._small = mark_size(len(self.run.train), self.canvas.scale)
+        self._size = min(
+            mark_size(len(self._groups["kept"]), self.canvas.scale), max(1.6 * self._small, px(7))
         )
-    if frame.pinned.any():
-        drawn.append(Marks(xy[frame.pinned], "pinned", size + px(8)))
-        key.append(LegendEntry("pinned", -1, "pinned"))
-    if frame.next_row is not None:
-        drawn.append(Marks(xy[[frame.next_row]], "next", px(22), motion="appear"))
-    key.insert(1, LegendEntry("next", -1, "next to go", hint="The least competent case."))
-    if focus.rows:
-        hidden = chosen[np.isin(chosen, run.test)]
-        drawn.append(Marks(xy[hidden], "test", 0.7 * small, y[hidden]))
-        if len(chosen) <= _MOST_RINGED:
-            drawn.append(Marks(xy[chosen], "selected", px(24) if len(chosen) == 1 else size + px(6)))
-        if focus.worth and focus.worth.step == frame.step:
-            drawn.append(Marks(xy[run.references[focus.worth.flips]], "flip", size + px(7)))
-            key.append(LegendEntry("flip", -1, "would flip", hint=_FLIP_HINT))
-            key.append(LegendEntry("stripes", -1, "its territory", hint=_TERRITORY_HINT))
-    if focus.spot is not None:
-        drawn.append(Marks(np.array([focus.spot]), "selected", px(12)))
-    if focus.row is not None:
-        drawn.append(Tag(xy[focus.row], run.sources.label(focus.row)))
-    return drawn, key
+        self._key = [LegendEntry("kept", -1, "kept", hint="In the case base at this step.")]
+        if self.ringed is not None:
+            name = "just deleted" if self.wish.beat == "gone" else "next to go"
+            self._key.append(LegendEntry("next", -1, name, hint="The least competent case."))
+        drawn = [*self._faint(), *self._lines(), *self._kept(left)]
+        if len(self.focus.rows) > _MOST_RINGED:  # So many rings would be a smudge, so the rest fade.
+            drawn = [replace(each, opacity=_UNCHOSEN) if isinstance(each, Marks) else each for each in drawn]
+        if working := self.focus.working:  # Its few cases must stand out of the crowd.
+            rows = np.array([working.worth.row, working.row, *(working.triple or ())[:3]])
+            drawn = [replace(each, opacity=0.4) if isinstance(each, Marks) else each for each in drawn]
+            drawn += [*self._working_lines(working), self._marks(rows, "kept", self._size)]
+        return [*drawn, *self._chosen(), *self._about_the_focus()], self._key
+
+    def _marks(self, rows: Ints, style: str, size: float | Floats, motion: str = "") -> Marks:
+        return Marks(self.xy[rows], style, size, self.codes[rows], motion)
+
+    def _faint(self) -> list[Layer]:
+        for style, name, _ in _FAINT:
+            if len(self._groups[style]) or (style == "ghost" and "ghosts" in self.wish.layers):
+                self._key.append(LegendEntry(style, -1, name))
+        return [
+            self._marks(self._groups[style], style, max(2.5, scale * self._small))
+            for style, _, scale in _FAINT
+        ]
+
+    def _kept(self, left: Ints) -> list[Layer]:
+        frame, layers, kept, size = self.frame, self.wish.layers, self._groups["kept"], self._size
+        sizes = size * _by_competence(frame.competence[kept]) if "sizes" in layers else size
+        drawn: list[Layer] = [self._marks(kept, "kept", sizes)]
+        if len(left) <= MOST_ANIMATED:
+            drawn.append(self._marks(left, "kept", size, "vanish"))
+        if "wrong" in layers:
+            shown = np.concatenate(list(self._groups.values()))
+            wrong = shown[frame.wrong[shown]]
+            # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
+            stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
+            drawn.append(Marks(self.xy[wrong[wrong % stride == 0]], "wrong", max(3.0, 0.7 * self._small)))
+            name = f"wrong (1 in {stride} shown)" if stride > 1 else "predicted wrong"
+            self._key.append(
+                LegendEntry("wrong", -1, name, hint="Each reference case is judged as the recipe scores it.")
+            )
+        if frame.pinned.any():
+            drawn.append(Marks(self.xy[frame.pinned], "pinned", size + self.canvas.px(8)))
+            self._key.append(LegendEntry("pinned", -1, "pinned"))
+        return drawn
+
+    def _chosen(self) -> list[Layer]:
+        px, rows = self.canvas.px, np.array(sorted(self.focus.rows), int)
+        drawn: list[Layer] = [self._marks(rows[np.isin(rows, self.run.test)], "test", 0.7 * self._small)]
+        if len(rows) > _MOST_RINGED:
+            others = rows[~self.frame.alive[rows] & ~np.isin(rows, self.run.test)]
+            drawn.append(self._marks(others, "reference", max(3.0, 0.7 * self._small)))
+            drawn.append(self._marks(rows[self.frame.alive[rows]], "kept", self._size))
+        elif len(rows):
+            drawn.append(Marks(self.xy[rows], "selected", px(24) if len(rows) == 1 else self._size + px(6)))
+        if self.focus.spot is not None:
+            drawn.append(Marks(np.array([self.focus.spot]), "selected", px(12)))
+        return drawn
+
+    def _about_the_focus(self) -> list[Layer]:
+        focus, px, drawn = self.focus, self.canvas.px, list[Layer]()
+        if self.ringed is not None:
+            drawn.append(
+                Marks(
+                    self.xy[[self.ringed]],
+                    "next",
+                    px(22),
+                    motion="" if self.wish.beat in ("weigh", "gone") else "appear",
+                )
+            )
+        is_told = self.wish.beat == "gone" and not focus.rows
+        if focus.worth and (is_told or (focus.rows and focus.worth.step == self.frame.step)):
+            flipped = self.xy[self.run.references[focus.worth.flips]]
+            drawn.append(Marks(flipped, "lit" if is_told else "flip", self._size + px(9 if is_told else 7)))
+            if is_told:
+                self._key += [LegendEntry("lit", -1, "changed"), LegendEntry("stripes", -1, "ground lost")]
+            else:
+                self._key.append(LegendEntry("flip", -1, "would flip", hint=_FLIP_HINT))
+                self._key.append(LegendEntry("stripes", -1, "its territory", hint=_TERRITORY_HINT))
+        tagged = [] if focus.row is None else [focus.row]
+        if working := focus.working:
+            tagged = list(dict.fromkeys([*tagged, working.row, *(working.triple or ())[:3]]))
+        highest = self.xy[tagged, 1].max(initial=-np.inf)
+        return drawn + [Tag(self.xy[row], self.naming.case(row), self.xy[row, 1] < highest) for row in tagged]
+
+    def _lines(self) -> list[Layer]:
+        focus, run, xy = self.focus, self.run, self.xy
+        if focus.working:
+            return []
+        is_chosen = bool(focus.rows or focus.spot)
+        if "influence" not in self.wish.layers or (self.wish.beat in (RUSH, "gone") and not is_chosen):
+            return []
+        if focus.verdict:
+            rows, values = focus.verdict.rows, focus.verdict.push
+            self._key += [LegendEntry("help", -1, "pushes toward"), LegendEntry("harm", -1, "pushes away")]
+        else:
+            hint = "Lines lead to the cases whose predictions it sways most; the inspector lists them all."
+            self._key += [
+                LegendEntry("help", -1, "helps", hint=hint),
+                LegendEntry("harm", -1, "harms", hint=hint),
+            ]
+            if not focus.worth or (self.wish.beat == "pick" and not focus.rows):
+                return []
+            rows, values = run.references, focus.worth.sway
+        start = np.array(focus.spot) if focus.row is None else xy[focus.row]
+        places = np.flatnonzero(values)
+        most = _LINES_FOR_CHOSEN if focus.rows and not focus.verdict else _LINES_FOR_NEXT
+        places = places[np.argsort(-np.abs(values[places]), kind="stable")[:most]]
+        strength = np.abs(values[places]) / np.abs(values[places]).max(initial=1e-300)
+        return [
+            Lines(start, xy[rows[places[side]]], strength[side], colour, dashed=colour == "harm")
+            for colour, side in (("help", values[places] > 0), ("harm", values[places] < 0))
+        ]
+
+    def _working_lines(self, working: Working) -> list[Layer]:
+        xy, full = self.xy, np.ones(1)
+        if working.triple is None:
+            colour = "harm" if working.worth.influence[working.place] < 0 else "help"
+            self._key.append(LegendEntry(colour, -1, "the influence that is worked out"))
+            return [Lines(xy[working.worth.row], xy[[working.row]], full, colour, colour == "harm")]
+        a, b, c, _ = working.triple
+        self._key += [
+            LegendEntry("harm", -1, "nearer, of another class"),
+            LegendEntry("ink", -1, "further, a classmate"),
+        ]
+        return [Lines(xy[a], xy[[b]], full, "harm", dashed=True), Lines(xy[a], xy[[c]], full, "ink")]
 
 
 def _by_competence(competence: Floats) -> Floats:
     ranks = np.searchsorted(np.sort(competence), competence) / max(len(competence), 1)
     return 0.55 + np.round(ranks * 5) / 5
-
-
-def _lines(run: Run, focus: Focus, xy: Floats) -> list[Layer]:
-    if focus.verdict:
-        rows, values = focus.verdict.rows, focus.verdict.push
-    elif focus.worth:
-        rows, values = run.references, focus.worth.sway
-    else:
-        return []
-    start = np.array(focus.spot) if focus.row is None else xy[focus.row]
-    places = np.flatnonzero(values)
-    most = _LINES_FOR_CHOSEN if focus.rows and not focus.verdict else _LINES_FOR_NEXT
-    places = places[np.argsort(-np.abs(values[places]), kind="stable")[:most]]
-    strength = np.abs(values[places]) / np.abs(values[places]).max(initial=1e-300)
-    return [
-        Lines(start, xy[rows[places[side]]], strength[side], colour, dashed=colour == "harm")
-        for colour, side in (("help", values[places] > 0), ("harm", values[places] < 0))
-    ]

@@ -1,7 +1,7 @@
 """The numbers behind a scene of Compress: who is there at one step, and how each fares."""
 
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -16,8 +16,11 @@ from casesculpt.compress.ranking import NO_CASE
 from casesculpt.compress.runs import Run
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
-from casesculpt.scenes import captions
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.neighbourhood import Neighbours, SideBySide
+from casesculpt.scenes.roles import Role
 from casesculpt.scenes.selection import Selection
+from casesculpt.scenes.working import Working
 
 UNKNOWN = -1
 _ROWS_CACHED = 2_000_000
@@ -32,6 +35,8 @@ class Frame:
     alive: Mask
     pinned: Mask
     competence: Floats
+    unit: float
+    """What turns a competence into predictions."""
     ranked: Ints
     """The kept rows, the next to go first and then from the least competent up."""
     predicted: Ints
@@ -39,7 +44,6 @@ class Frame:
     next_row: int | None
     evaluation: Evaluation
     agreement: float
-    caption: str
 
     @cached_property
     def wrong(self) -> Mask:
@@ -55,7 +59,9 @@ class Frames:
 
     def __init__(self, run: Run, projection: Projection) -> None:
         self.run, self.projection = run, projection
-        self._examiner = Examiner(run.trace)
+        self._examiner, self.neighbours = Examiner(run.trace), Neighbours(run)
+        self.naming = Naming(run.sources, run.target, run.space, run.train)
+        _ = self.naming.ranking, self.naming.spread  # Here, rather than when a view first paints.
         self._judged = agreement_rows(run.test, run.train)
         self._asked = run.test if len(run.test) else self._judged
         on_map = projection.cases_at(projection.xy[self._judged])
@@ -82,7 +88,7 @@ class Frames:
         return found
 
     def _work_out(self, step: int) -> Frame:
-        run, trace, caption = self.run, self.run.trace, self._caption(step)
+        run, trace = self.run, self.run.trace
 
         def by_row(values: np.ndarray, elsewhere: float) -> np.ndarray:
             spread = np.full(len(run.X), elsewhere, values.dtype)
@@ -103,22 +109,13 @@ class Frames:
             alive=by_row(alive, False),
             pinned=by_row(base.pinned, False),
             competence=by_row(competence, np.nan),
+            unit=self._examiner.unit(step),
             ranked=run.train[present[keys.argsort(kind="stable")]],
             predicted=predicted,
             next_row=None if doomed == NO_CASE else int(run.train[doomed]),
             evaluation=run.evaluation(step, (self._before, predicted[run.test])),
             agreement=agreement(on_map, asked[np.searchsorted(self._asked, self._judged)]),
-            caption=caption,
         )
-
-    def _caption(self, step: int) -> str:
-        run = self.run
-        if step == 0:
-            return captions.opening(run)
-        for segment in run.trace.segments:
-            if segment.start == step and segment.is_step and segment.edit:
-                return captions.edit(run, segment.edit)
-        return captions.deletion(run, self.worth(step - 1, int(run.train[run.trace.next_case(step - 1)])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,9 +128,12 @@ class Focus:
     worth: Worth | None = None
     verdict: Verdict | None = None
     gone_at: int | None = None
+    role: Role | None = None
+    beside: SideBySide | None = None
+    working: Working | None = None
 
     @classmethod
-    def on(cls, frames: Frames, frame: Frame, selection: Selection, with_verdict: bool) -> Self:
+    def on(cls, frames: Frames, frame: Frame, selection: Selection, question: str = "worth") -> Self:
         """With no rows and no spot, the focus is on the case that goes next."""
         run, step, rows, spot = frames.run, frame.step, selection.rows, selection.spot
         if spot is not None:
@@ -142,9 +142,29 @@ class Focus:
         row = min(rows) if rows else frame.next_row
         if row is None or len(rows) > 1:
             return cls(rows, spot)
-        worth, gone_at = None, None
-        if run.case_of[row] >= 0:
-            gone_at = run.trace.deletion_step(int(run.case_of[row]), step)
-            worth = frames.worth(step if frame.alive[row] or gone_at is None else gone_at - 1, row)
-        verdict = Verdict.at(run, step, run.X[row], row) if with_verdict or worth is None else None
-        return cls(rows, spot, row, worth, verdict, gone_at)
+        focus = cls(rows, spot, row, beside=_beside(frames, frame, row))
+        if run.case_of[row] < 0 or question == "prediction":
+            focus = replace(focus, verdict=Verdict.at(run, step, run.X[row], row))
+        if run.case_of[row] < 0:
+            return focus
+        gone_at = run.trace.deletion_step(int(run.case_of[row]), step)
+        worth = frames.worth(step if frame.alive[row] or gone_at is None else gone_at - 1, row)
+        alive = np.zeros(len(frame.alive), bool)
+        alive[run.kept(worth.step)] = True
+        role = Role.of(worth, run.labels(worth.step), alive, frames.neighbours)
+        working = Working.of(run, worth, frames.projection.xy) if question == "working" else None
+        return replace(focus, worth=worth, gone_at=gone_at, role=role, working=working)
+
+
+def _beside(frames: Frames, frame: Frame, row: int) -> SideBySide:
+    """A kept case meets its nearest, and the nearest of another class; other rows, the nearest kept."""
+    neighbours, y, away = frames.neighbours, frame.y, frames.neighbours.away(row)
+    others = neighbours.nearest(away, 3, frame.alive).tolist()
+    is_deleted = frames.run.case_of[row] >= 0 and not frame.alive[row]
+    titles = ["stands in" if is_deleted and y[each] == y[row] else "nearest" for each in others]
+    titles[1:] = [title.replace("nearest", "near") for title in titles[1:]]
+    if frame.alive[row] and (y[others[:2]] == y[row]).all():
+        for rival in neighbours.nearest(away, 1, frame.alive & (y != y[row])).tolist():
+            others, titles = [*others[:1], rival, *others[1:2]], [*titles[:1], "other class", *titles[1:2]]
+    rows = [row, *others]
+    return SideBySide(frames.naming, rows, y[rows].tolist(), ["this case", *titles])

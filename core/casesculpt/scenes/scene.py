@@ -35,6 +35,11 @@ class Scene(ABC):
     pixels: Array | None
     """The regions."""
 
+    @property
+    def moment(self) -> tuple[int, str]:
+        """When this changes, the marks that have a motion start it."""
+        return self.step, ""
+
     @abstractmethod
     def words(self) -> Words: ...
 

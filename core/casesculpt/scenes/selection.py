@@ -16,6 +16,25 @@ class Selection:
         return cls(frozenset(map(int, rows)))
 
 
+QUESTIONS = ("worth", "prediction", "working")
+"""What the inspector asks of the case in focus."""
+BEATS = ("pick", "weigh", "gone")
+"""A step told slowly: the weakest case is picked, its help and harm appear, and it has gone."""
+STILL, RUSH = "", "rush"
+"""The other moments: no step is being told, or the steps come too fast to read."""
+
+
+@dataclass(frozen=True)
+class Wish:
+    """All that decides a scene of Compress besides the step and the canvas."""
+
+    layers: frozenset[str]
+    selection: Selection = Selection()
+    question: str = "worth"
+    beat: str = STILL
+    colour_by: str | None = None
+
+
 LAYERS = {
     "regions": "Regions",
     "confidence": "Shade by confidence",

@@ -7,10 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.words import signed
 
 LOW_AGREEMENT = 0.8
 MOST_CLASSES_IN_FULL = 8
 MOST_ANIMATED = 30
+UNIT = (
+    "One prediction is what it costs when one reference case goes from clearly right to clearly wrong. "
+    "Below zero, the case base is better off without the case."
+)
+SHAPES, SHADES, TINTS = 7, 5, 12
+"""The first `SHADES` tints run from low to high, and the rest are for categories."""
+NO_TINT, FIRST_TINTED = TINTS, 42 * SHAPES
+
+
+def tinted(codes: Ints, tints: Ints | int) -> Ints:
+    """Codes for marks in their classes' shapes, but in these tints."""
+    return FIRST_TINTED + SHAPES * np.asarray(tints) + np.maximum(codes, 0) % SHAPES
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +35,7 @@ class Marks:
     size: float | Floats
     codes: Ints | None = None
     motion: str = ""
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,7 @@ class Tag:
 
     at: Floats
     text: str
+    is_below: bool = False
 
 
 Layer = Marks | Lines | Tag
@@ -67,6 +82,10 @@ class Bars:
     codes: Ints
     name: Callable[[int], str]
     describe: Callable[[int], str]
+    text: Callable[[float], str] = signed
+    headings: tuple[str, ...] = ()
+    cells: Callable[[int], list[str]] = lambda row: []
+    """A few features of a row, under `headings`, to show where there is room."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -6,14 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from casesculpt.arrays import Ints
+from casesculpt.data.sources import Sources
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
 from casesculpt.maps.territory import Territory
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.neighbourhood import SideBySide
 from casesculpt.scenes.scene import Scene, Words
+from casesculpt.scenes.selection import RUSH, STILL
 from casesculpt.scenes.shapes import (
     LOW_AGREEMENT,
     MOST_ANIMATED,
-    MOST_CLASSES_IN_FULL,
     Layer,
     LegendEntry,
     Lines,
@@ -23,25 +26,73 @@ from casesculpt.scenes.shapes import (
 )  # fmt: skip
 from casesculpt.stream.frames import Lane, StreamFrame
 from casesculpt.stream.replays import Replay
-from casesculpt.words import amount
+from casesculpt.words import amount, out_of
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
-_MARKS = 63
+_MARKS, _FEW_LANES = 63, 5
 
 
 @dataclass(frozen=True, eq=False)
 class StreamScene(Scene):
     replay: Replay
+    naming: Naming
     territory: Territory
     frame: StreamFrame
     picked: bool
     """Whether the user chose the lane that is shown."""
     case: int | None
     agreement: float | None
+    beat: str
 
     def name(self, row: int) -> str:
-        target = self.replay.target
-        return " · ".join(filter(None, [self.replay.dataset.label(row), target.word(target.y[row])]))
+        return f"{self.title(row)}\n{self.naming.traits(row)}"
+
+    def title(self, row: int) -> str:
+        return " · ".join(filter(None, [self.naming.case(row), self.naming.kind(self.replay.target.y[row])]))
+
+    def beside(self, row: int | None) -> SideBySide | None:
+        """A row, and the case that was retrieved when it came."""
+        if row is None:
+            return None
+        came, rows, titles = (
+            self.replay.arrival(row),
+            [row],
+            ["arriving" if row == self.frame.arriving else "this case"],
+        )
+        if came and came <= self.step and (place := self.replay.trace.retrieval[0][came - 1]) >= 0:
+            rows, titles = [row, int(self.replay.ids[place])], [*titles, "nearest kept"]
+        return SideBySide(self.naming, rows, self.codes_of(np.array(rows)).tolist(), titles)
+
+    def few_lanes(self) -> list[Lane]:
+        """From the choosiest down: the leader, the one on show, and others spread over the guesses."""
+        live = [lane for lane in self.frame.lanes[::-1] if not lane.retired]
+        places = np.linspace(0, len(live) - 1, min(_FEW_LANES, len(live))).round().astype(int)
+        is_free = np.ones(len(places), bool)
+        for lane in dict.fromkeys(each for each in (self.frame.leader, self.frame.shown) if not each.retired):
+            nearest = np.where(is_free, abs(places - live.index(lane)), len(live)).argmin()
+            places[nearest], is_free[nearest] = live.index(lane), False
+        return [live[place] for place in np.unique(places)]
+
+    def about_guesses(self) -> str:
+        if self.guess_symbol() == "τ":
+            return "Each sieve takes a case that adds at least its threshold. The best, ★, is the case base."
+        return (
+            "Each sieve guesses the best utility, and takes a case that adds enough toward half of that. "
+            "Utility ends at 1, but the method only knows a loose bound, so guesses run past it: "
+            "those sieves are just choosier. The best, ★, is the case base."
+        )
+
+    def ruling(self, lane: Lane) -> str:
+        """A sieve's answer to the arriving case, in a few words."""
+        if not self.frame.offered:
+            return ""
+        if lane.threshold is None:
+            return "full"
+        if lane.accepted:
+            return f"takes it: +{amount(lane.gain)}"
+        return (
+            f"+{amount(lane.gain)}, needs {amount(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
+        )
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:
         """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
@@ -77,14 +128,26 @@ class StreamScene(Scene):
                 layers.append(Marks(xy[arriving], "test", px(7), self.codes_of(arriving)))
             layers.append(Marks(xy[arriving], "next", px(22), motion="appear"))
         if (case := self.case) is not None:
-            layers += [Marks(xy[[case]], "selected", px(24)), Tag(xy[case], replay.dataset.label(case))]
+            layers += [Marks(xy[[case]], "selected", px(24)), Tag(xy[case], self.naming.case(case))]
         return layers, self._key()
 
     def words(self) -> Words:
         frame, headline = self.frame, f"{len(self.kept):,} kept of {self.step:,} seen"
-        result = self.replay.trace.label if frame.shown is frame.leader else "not the leading sieve"
+        result = self._coverage() if frame.shown is frame.leader else "not the leading sieve"
         warning, on_map = " ".join(self.replay.notes), "" if self.step else "No case has arrived yet."
-        return Words(frame.sentence, headline, result, self._classes(), warning, self._agreement(), on_map)
+        return Words(self._caption(), headline, result, self._classes(), warning, self._agreement(), on_map)
+
+    def _caption(self) -> str:
+        if self.beat != RUSH:
+            return self.frame.sentence
+        return f"Arrived so far: {out_of(self.step, self.replay.length)}. Kept: {len(self.kept):,}."
+
+    def _coverage(self) -> str:
+        own, best = (trace.charts["competence"] for trace in (self.replay.trace, self.replay.reference))
+        if not (len(own.steps) and self.step):
+            return self.replay.trace.label
+        now = np.interp(self.step, own.steps, own.values)
+        return f"coverage {now:.2f}; with hindsight {best.values[-1]:.2f}"
 
     def _key(self) -> list[LegendEntry]:
         most = self._most_seen
@@ -94,12 +157,12 @@ class StreamScene(Scene):
             else "the kept case that serves it"
         )
         kept = f"In the sieve or case base on show. Each region shows {region}."
-        retrieved = "The nearest case of the case base, just before this step."
+        retrieved = "Retrieved: the nearest case of the case base, just before this step."
         return [
             LegendEntry("kept", -1, "kept", hint=kept),
             LegendEntry("ghost", -1, "seen" if self.replay.length <= most else f"latest {most:,}"),
             LegendEntry("next", -1, "arriving"),
-            LegendEntry("flip", -1, "retrieved", hint=retrieved),
+            LegendEntry("flip", -1, "its nearest kept", hint=retrieved),
         ]
 
     def _classes(self) -> list[LegendEntry]:
@@ -107,10 +170,10 @@ class StreamScene(Scene):
         if len(dataset.classes) > 1 and not self.territory.by_class:
             return []  # Far too many to name.
         counts = dataset.target.counts(self.kept)
-        unit = " kept" if len(dataset.classes) <= MOST_CLASSES_IN_FULL else ""
+        names = map(self.naming.kind, range(len(counts)))
         return [
-            LegendEntry("kept", code, name, f"{count}{unit}", f"{name}: {count:,} kept", widest + unit)
-            for code, (name, count) in enumerate(zip(dataset.classes.tolist(), counts.tolist(), strict=True))
+            LegendEntry("kept", code, name, f"{count} kept", f"{name}: {count:,} kept", f"{widest} kept")
+            for code, (name, count) in enumerate(zip(names, counts.tolist(), strict=True))
         ]
 
     def _agreement(self) -> tuple[str, str]:
@@ -169,8 +232,19 @@ class StreamScenes:
     def territory(self) -> Territory:
         return self.replay.territory(self.projection)
 
-    def at(self, step: int, canvas: Canvas, lane: int | None, case: int | None) -> StreamScene:
+    @cached_property
+    def naming(self) -> Naming:
+        replay = self.replay
+        naming = Naming(Sources(replay.dataset), replay.target, replay.space, replay.ids)
+        _ = naming.ranking, naming.spread  # Here, rather than when a view first paints.
+        return naming
+
+    def at(
+        self, step: int, canvas: Canvas, lane: int | None, case: int | None, beat: str = STILL
+    ) -> StreamScene:
         frame, territory = self.replay.frame(step, lane), self.territory
         shown = step, frame.members, self.projection, canvas, territory.picture(frame.members, canvas)
         agreement = territory.agreement(frame.members)
-        return StreamScene(*shown, self.replay, territory, frame, frame.shown.id == lane, case, agreement)
+        return StreamScene(
+            *shown, self.replay, self.naming, territory, frame, frame.shown.id == lane, case, agreement, beat
+        )

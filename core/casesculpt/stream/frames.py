@@ -91,7 +91,7 @@ class StreamFrames:
         if step and trace.retrieval[0][step - 1] >= 0:
             retrieved, distance = int(ids[trace.retrieval[0][step - 1]]), float(trace.retrieval[1][step - 1])
         live, twin = tuple(lanes.values()), self._twin(step) if distance == 0 else None
-        case = "" if arriving is None else f"Case {self._name(arriving)}"
+        case = "" if arriving is None else self._name(arriving)
         if arriving is None:
             sentence = f"No case has arrived yet: {len(ids):,} are waiting."
         elif twin is not None:
@@ -170,5 +170,5 @@ def _about_sieves(case: str, lanes: tuple[Lane, ...], leader: Lane, new_leader: 
     if retired := len(lanes) - len(live):
         clauses.append(f"{count(retired, 'low sieve')} retired")
     if new_leader:
-        clauses.append(f"sieve {leader.guess:.3g} now leads")
+        clauses.append(f"the sieve with guess {leader.guess:.3g} now leads")
     return "; ".join(clauses) + "."

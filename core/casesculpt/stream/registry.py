@@ -54,7 +54,7 @@ REFERENCE = Registered(
 MEASURES = {
     "seconds": "Maintenance time (s)",
     "size": "Case base size",
-    "competence": "Competence",
+    "competence": "Coverage",
     "retrieval_distance": "Accumulated retrieval distance",
 }
-"""The paper's four measures."""
+"""The paper's four measures. Its competence is not EnergyCompress's, so it is shown as coverage."""

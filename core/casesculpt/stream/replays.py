@@ -94,7 +94,7 @@ class Replay:
         if self.length < asked.capacity:
             notes.append("The stream is shorter than the capacity, so nothing fills up.")
         if not held:
-            notes.append("No cases are held out, so competence is not measured.")
+            notes.append("No cases are held out, so coverage is not measured.")
         return tuple(notes)
 
     def frame(self, step: int, lane: int | None = None) -> StreamFrame:
@@ -123,7 +123,7 @@ class Replay:
 
     @cached_property
     def _frames(self) -> StreamFrames:
-        return StreamFrames(self.trace, self.dataset.label)
+        return StreamFrames(self.trace, self.dataset.call)
 
     @property
     def headline(self) -> str:

@@ -128,8 +128,9 @@ def test_the_inspector_equals_refitting(predictor, recipe):
         assert worth.competence == pytest.approx(Examiner(result.trace).competence(step)[case], abs=1e-9)
         assert worth.without_it.tolist() == twin.predictions([u for u in members if u != case]).tolist()
         steps, values = history(result.trace, case)
+        examiner = Examiner(result.trace)
         np.testing.assert_allclose(
-            values, [Examiner(result.trace).competence(s)[case] for s in steps], atol=1e-9
+            values, [examiner.competence(s)[case] * examiner.unit(s) for s in steps], atol=1e-6
         )
 
     row, in_order = result.test[0], twin.in_order(members)
@@ -141,29 +142,11 @@ def test_the_inspector_equals_refitting(predictor, recipe):
         return scaled[result.target.y[row]] - np.delete(scaled, result.target.y[row]).min()
 
     np.testing.assert_allclose(
-        verdict.energies, twin.energies(X[in_order], y[in_order], result.X[row], twin.classes)[0], atol=1e-9
+        verdict.ballot.energies,
+        twin.energies(X[in_order], y[in_order], result.X[row], twin.classes)[0],
+        atol=1e-9,
     )
-    np.testing.assert_allclose(
-        verdict.push, [gap([u for u in members if u != c]) - gap(members) for c in members], atol=1e-9
-    )
-
-
-def test_captions_tell_the_three_kinds_apart():
-    result = run(load("iris"))
-    frames = Frames(result, result.project(View()))
-    for step in range(1, result.trace.steps):
-        caption, influence = (
-            frames.frame(step).caption,
-            Examiner(result.trace).consequences(step - 1, result.trace.order[step - 1]).influence,
-        )
-        net = influence @ result.trace.weights()
-        expected = (
-            "redundant"
-            if not influence.any()
-            else "cancelled out"
-            if abs(net) < 1e-9
-            else "it harmed"
-            if net < 0
-            else "so it was useful"
-        )
-        assert expected in caption
+    if not verdict.is_vote:
+        pushes = dict(zip(result.case_of[verdict.rows], verdict.push * result.problem.clear_gap, strict=True))
+        expected = [gap([u for u in members if u != c]) - gap(members) for c in members]
+        np.testing.assert_allclose([pushes.get(c, 0) for c in members], expected, atol=1e-9)

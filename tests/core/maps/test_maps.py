@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import maximum_filter, minimum_filter
 from sklearn.decomposition import PCA
 
 from casesculpt import Settings, View, load, run
@@ -70,8 +71,10 @@ def test_maps_and_territory_equal_refitted_models(predictor):
         alive, case = result.trace.alive(step), result.trace.order[-5]
         without = alive & (np.arange(len(alive)) != case)
         for mask, left_out in ((alive, None), (without, case)):
-            shown = result.target.labels[Field.of(decisions.scores(alive, left_out), model).winner.ravel()]
-            assert (shown == model.keeping(mask).predict(cases)).all()
+            exact = model.keeping(mask).answers(cases).reshape(30, 40)
+            assert (model.cases_.target.answers(scores := decisions.scores(alive, left_out)) == exact).all()
+            is_inland = maximum_filter(exact, 3) == minimum_filter(exact, 3)  # Borders are rounded off.
+            assert (Field.of(scores, model).winner == exact)[is_inland].all()
 
     canvas, regions = Canvas(projection.bounds, (200, 150), PAINT), Regions(projection)
     case = np.nanargmax(Examiner(result.trace).competence(step))

@@ -41,7 +41,8 @@ class ComparePage(Page):
         self.run_button = button("Run", self._run_or_stop, role="primary")
         top = row(self.tabs, self.table, STRETCH, self.export_button, self.run_button)
         top.addStrut(self.export_button.sizeHint().height() + 4)  # The views stay put as buttons come and go.
-        self.arrange(column(self.settings, STRETCH), card(column(top, self._stack, gap=6, grow=self._stack)))
+        views = card(column(top, self._stack, gap=6, grow=self._stack))
+        self.setLayout(column(self.with_settings(column(self.settings, STRETCH), views)))
 
         self.tabs.currentChanged.connect(lambda index: comparison.set(view=list(PAGES)[index]))
         self.maps.maps.opened.connect(bench.show_run)

@@ -44,6 +44,7 @@ class SheetTable(RowTable):
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self.sheet: engine.Sheet | None = None
+        self.needed_width = 0
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.setItemDelegate(_Cells(self))
@@ -76,6 +77,7 @@ class SheetTable(RowTable):
             widest = max(map(cells.horizontalAdvance, set(map(shown.text, rows))), default=0)
             widest = min(widest, px(240)) + (px(24) if shown.icon else 0)
             widths.append(max(widest + 28, titles.horizontalAdvance(column.title) + 18))
+        self.needed_width = sum(widths) + 12  # With room for a scroll bar.
         spare = min(px(50), max(0, self.viewport().width() - sum(widths)) // max(len(widths), 1))
         for place, width in enumerate(widths):
             self.setColumnWidth(place, width + spare)

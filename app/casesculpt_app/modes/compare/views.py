@@ -156,7 +156,7 @@ class CurveView(_View):
         self._fit()
 
     def _fit(self) -> None:
-        self.table.setFixedWidth(px(250) + 116)
+        self.table.setFixedWidth(max(self.table.needed_width, px(250)))
 
     def show_result(self, task: Task, choices: Choices) -> None:
         results, sheets = task.result
@@ -166,16 +166,9 @@ class CurveView(_View):
             columns["selector"], columns["kept"], replace(columns["after"], title="Right"),
             replace(columns["after"], key="after_sd", title="SD", kind="deviation", hint="Over the splits."),
         ]  # fmt: skip
-        first = sheet.rows[0].values
-        everything = {
-            "selector": "All cases",
-            "kept": 1.0,
-            "after": first["before"],
-            "after_sd": first["before_sd"],
-        }
-        rows = [*sheet.rows, replace(sheet.rows[0], values=everything, stands_out=False)]
         marks = [*(mark_icon(*mark_of(name)) for name in selectors), mark_icon(ord(" "), "trial")]
-        self.table.show_sheet(replace(sheet, columns=shown, rows=rows), marks.__getitem__)
+        self.table.show_sheet(replace(sheet, columns=shown), marks.__getitem__)
+        self._fit()
         if results is not self.plot.results:
             self.plot.show_results(results)
         self.headline.setText(f"{predictor_label(results.design.predictors[0])}: accuracy against size")

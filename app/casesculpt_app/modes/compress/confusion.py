@@ -70,7 +70,7 @@ class Confusion(QFrame):
         self.worker = Worker(self)
         self.note = Line("muted")
         self._scene: engine.CompressScene | None = None
-        self.judged = Choice(
+        self.judged = self.extra = Choice(
             "Rows to count", {"test": "Test rows", "references": "Reference cases"}, lambda _: self._recount()
         )
         self.judged.setMinimumContentsLength(12)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolButton
 
 from casesculpt_app.modes.compress.confusion import Confusion
 from casesculpt_app.modes.compress.heat_map import HeatMap
+from casesculpt_app.modes.compress.kept import KeptGallery, KeptProfile
 from casesculpt_app.modes.compress.tables import CasesTable, ClassesTable, SuspectsTable
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.widgets.controls import tip
@@ -14,8 +15,10 @@ from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, row
 from casesculpt_app.widgets.theme import px
 
 _TABS = {
+    "Kept": (KeptProfile, "What kind of cases are kept, against those deleted"),
+    "Gallery": (KeptGallery, "The kept cases, class by class"),
     "Table": (CasesTable, "Every row, with its original values"),
-    "Classes": (ClassesTable, "Kept cases and recall for each class, and prediction time"),
+    "Classes": (ClassesTable, "Kept cases and recall for each class"),
     "Heat map": (HeatMap, "Each case's influence on each reference case"),
     "Confusion": (Confusion, "True against predicted classes"),
     "Suspects": (SuspectsTable, "Labels that may be wrong"),
@@ -39,9 +42,9 @@ class Drawer(QFrame):
             tab.clicked.connect(
                 lambda _=False, title=title: mode.set_panels("" if title == self.current else title)
             )
-        self._stack, self._header = QStackedWidget(), row(*self.tabs.values(), STRETCH, gap=2)
+        self._stack, self.heading = QStackedWidget(), row(*self.tabs.values(), STRETCH, gap=0)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        dress(self, column(self._header, self._stack, gap=3, grow=self._stack), (6, 3, 6, 3))
+        dress(self, column(self.heading, self._stack, gap=3, grow=self._stack), (8, 2, 6, 2))
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._follow)
         mode.viewing.playback.changed.connect(self.refresh)
@@ -58,10 +61,10 @@ class Drawer(QFrame):
         if title and title not in self.pages:
             page = self.pages[title] = _TABS[title][0](self._viewing)
             self._stack.addWidget(page)
-            if extra := getattr(page, "search", None) or getattr(page, "judged", None):
-                extra.setMaximumWidth(px(180))
+            if extra := getattr(page, "extra", None):
+                extra.setMaximumWidth(px(150))
                 self._extras[title] = extra
-                self._header.addWidget(extra)
+                self.heading.insertWidget(len(_TABS) + 1, extra)
         for name, tab in self.tabs.items():
             tab.setChecked(name == title)
         for name, extra in self._extras.items():

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.scenes.selection import Selection
-from casesculpt.words import number
+from casesculpt.words import number, signed
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
@@ -129,13 +129,17 @@ class HeatMap(Painted):
     def describe(self, position: QPointF) -> str:
         if self._scene is None or (cell := self.cell_at(position)) is None:
             return ""
-        name = self._scene.run.sources.label
+        name, run = self._scene.naming.case, self._scene.run
+        weight = run.trace.weights(self._scene.step)[run.references == self.columns[cell[1]]][0]
+        part = self.values[cell] * weight * self._scene.frame.unit
         case, reference = name(self.rows[cell[0]]), name(self.columns[cell[1]])
-        return f"Influence of {case} on {reference}: {number(self.values[cell])}"
+        return (
+            f"Influence of {case} on {reference}: {signed(part)} predictions; raw {number(self.values[cell])}"
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if cell := self.cell_at(event.position()):
-            self._viewing.select(Selection.of([self.rows[cell[0]]]), asks_why=False)
+            self._viewing.select(Selection.of([self.rows[cell[0]]]), "worth")
 
 
 def _pooled(values: Floats, rows: int, columns: int) -> Floats:

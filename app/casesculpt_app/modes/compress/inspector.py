@@ -1,36 +1,34 @@
-"""Ask any case why: its worth to the reference cases, or the reasons for its own prediction."""
+"""Ask any case why: what it is, what it is worth, and how it is predicted."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QTabBar
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QTabBar
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.scenes.selection import Selection
-from casesculpt.scenes.shapes import Bars
-from casesculpt.words import number
+from casesculpt.scenes.selection import QUESTIONS, Selection
 from casesculpt_app import engine
 from casesculpt_app.modes.compress.what_if import WhatIf
+from casesculpt_app.modes.compress.working import WorkingView
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.bars import BarList, Pager, Profile
+from casesculpt_app.widgets.bars import BarList, Pager
+from casesculpt_app.widgets.contrasts import ProfileView
 from casesculpt_app.widgets.controls import Line, Tool, label
-from casesculpt_app.widgets.facts import Facts
-from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, panel, row, scrolling
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, hint_only, panel, row, scrolling
 from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
+from casesculpt_app.widgets.side_by_side import SideBySideTable
+from casesculpt_app.widgets.supports import SupportBars
+from casesculpt_app.widgets.theme import px
 from casesculpt_app.widgets.title import Title
 
-_INFLUENCE = (
-    "Influence on a reference case: its loss without this case − its loss with it. Positive helps. "
-    "The influences, averaged with the recipe's weights, give the competence."
-)
-_ENERGY = "The predictor gives each class an energy, and picks the lowest."
-_PUSH = "How much each case widens the lead of this class over its nearest rival."
-_LISTED_ROWS = 6
-_MOST_ENERGIES = 5
+_LISTED_ROWS = 5
+_TABS = {
+    "Worth": "What it is to the case base",
+    "Prediction": "How the other cases classify it",
+    "Working": "Show the working: from votes to competence, with this case's numbers",
+}
 
 
 class Inspector(QFrame):
@@ -39,209 +37,130 @@ class Inspector(QFrame):
         self._viewing = viewing = mode.viewing
         self._history_of: tuple[object, ...] = ()
         self._listed: tuple[object, ...] = ()
-        self.history_worker, self._shows_verdict = Worker(self), False
-        self.title, self.facts = Title(), Line("muted")
-        self.sentence = label(wrap=True)
-        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        clear, back = partial(viewing.select, Selection(), False), "Back to the case that goes next (Esc)"
-        self.close_button = Tool("close", "Clear the selection", clear, back)
+        self._profiled: tuple[object, ...] = ()
+        self._listed_rows, self._shows_verdict = _LISTED_ROWS, False
+        self.history_worker, self.profile_worker = Worker(self), Worker(self)
+        self.title, self.facts, self.sentence = Title(), Line("field"), label(wrap=True)
+        clear, back = partial(viewing.select, Selection(), "worth"), "Back to the case that goes next (Esc)"
+        self.close_button = hint_only(Tool("close", "Clear the selection", clear, back))
         self.question = having(
-            QTabBar(), accessibleName="Question", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
+            hint_only(QTabBar()),
+            accessibleName="Question",
+            expanding=False,
+            focusPolicy=Qt.FocusPolicy.TabFocus,
         )
-        self.question.addTab("Worth")
-        self.question.addTab("Prediction")
+        self.question.setUsesScrollButtons(False)
+        for title, hint in _TABS.items():
+            self.question.setTabToolTip(self.question.addTab(title), hint)
         self.question.currentChanged.connect(
-            lambda index: viewing.select(viewing.selection, asks_why=index == 1)
+            lambda index: viewing.select(viewing.selection, QUESTIONS[index])
         )
-        self.what_if = WhatIf(mode)
-        self.energies, self.cells = Facts("Energy of each class"), Facts("Original row")
-        self.bars_title, self.weights = Line("field"), label(role="muted", wrap=True)
-        self.profile, self.bars = Profile("All influences", 34), BarList("Influences", "flip", scrolls=False)
-        self.profile.steer(self.bars)
-        self.pager = Pager(self.bars)
-        self._overview = panel(row(self.profile, self.pager, gap=4, grow=self.profile))
+        self.what_if, self.working, self.group = hint_only(WhatIf(mode)), WorkingView(), ProfileView()
+        self.beside = SideBySideTable("The case beside its neighbours")
+        self.beside.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
+        self.supports_title, self.supports = Line("field"), SupportBars("Each class")
+        self.bars_title, self.rest = Line("field"), label(role="muted", wrap=True)
+        self.bars = BarList("Influences", "flip", scrolls=False)
+        self.pager = hint_only(Pager(self.bars))
         self.bars.chosen.connect(
-            lambda chosen: viewing.select(Selection.of([chosen]), asks_why=not self._shows_verdict)
+            lambda chosen: viewing.select(
+                Selection.of([chosen]), "worth" if self._shows_verdict else "prediction"
+            )
         )
         self.history = Scrubber("Competence over the run", 46, with_legend=False)
         self.history.scrubbed.connect(viewing.playback.go_to)
-        self._energies_part = panel(
-            column(label("Energy (lowest wins)", "field", hint=_ENERGY), self.energies, gap=2)
+        self._supports_part = panel(column(self.supports_title, self.supports, gap=2))
+        self._bars_part = panel(
+            column(row(self.bars_title, self.pager, gap=0, grow=self.bars_title), self.bars, gap=0)
         )
-        self._bars_part = panel(column(self.bars_title, self._overview, self.bars, self.weights, gap=3))
         self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
-        self._cells_part = panel(column(label("Original row", "field"), self.cells, gap=2))
-        parts = self._energies_part, self._bars_part, self._history_part, self._cells_part
-        self.body = scrolling(column(self.sentence, *parts, STRETCH))
+        parts = self._supports_part, self.group, self._bars_part, self.rest, self._history_part
+        self.body = scrolling(
+            column(self.beside, self.sentence, self.facts, self.working, *parts, STRETCH, gap=5)
+        )
         # The bar keeps its room, so that the text never wraps anew, but shows only when it is of use.
         self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroller = self.body.verticalScrollBar()
         scroller.setEnabled(False)
         scroller.rangeChanged.connect(lambda _, most: scroller.setEnabled(most > 0))
-        heading = column(row(self.title, self.close_button, grow=self.title), self.facts, gap=0)
-        layout = column(
-            heading, row(self.question, STRETCH, self.what_if, gap=0), self.body, gap=4, grow=self.body
-        )
-        dress(self, layout, (10, 6, 4, 6))
-        for part in (self.close_button, self.body):
-            policy = part.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            part.setSizePolicy(policy)
+        self.heading = row(self.title, self.close_button, gap=0, grow=self.title)
+        tools = row(self.question, STRETCH, self.what_if, gap=0)
+        dress(self, column(self.heading, tools, self.body, gap=2, grow=self.body), (10, 3, 4, 6))
+        policy = self.body.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.body.setSizePolicy(policy)
         viewing.playback.changed.connect(self._ask_history)
         self.show_scene(None)
 
+    @property
+    def busy(self) -> bool:
+        return self.history_worker.busy or self.profile_worker.busy
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A tall panel shows more features and more bars."""
+        spare = max(0, (self.height() - px(470)) // px(36))
+        if self._listed_rows != _LISTED_ROWS + spare:
+            self._listed_rows, self.beside.few = _LISTED_ROWS + spare, 4 + spare
+            self.beside.restyle()
+            self._fit_bars()
+
     def show_scene(self, scene: "engine.CompressScene | None") -> None:
         focus = scene.focus if scene else None
-        self._shows_verdict = bool(focus and focus.verdict)
+        self._shows_verdict, is_working = bool(focus and focus.verdict), bool(focus and focus.working)
         self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
         self.question.setVisible(bool(focus and focus.worth))
         self.question.blockSignals(True)
-        self.question.setCurrentIndex(self._shows_verdict)
+        self.question.setCurrentIndex(QUESTIONS.index(scene.wish.question) if scene else 0)
         self.question.blockSignals(False)
         self.body.setVisible(scene is not None)
-        self._energies_part.setVisible(self._shows_verdict)
-        self._bars_part.setVisible(bool(focus and (focus.worth or focus.verdict)))
-        self._cells_part.setVisible(bool(focus and focus.row is not None))
         self.what_if.show_scene(scene)
         self._ask_history()
-        if scene is None or focus is None:
-            self._head("", "", "")
+        self._ask_profile(scene)
+        if scene is None:
+            self.title.setText("")
             return
+        said = scene.explanation()
+        self.title.setText(said.title)
+        self.facts.setText(*said.standing)
+        self.facts.setVisible(bool(said.standing[0]) and not is_working)
+        _say(self.sentence, "" if is_working else said.sentence)
+        _say(self.rest, "" if is_working else said.rest)
+        self.beside.show_table(None if is_working else scene.focus.beside)
+        self.beside.setVisible(self.beside.table is not None)
+        self.supports_title.setText(said.supports_title)
+        self.supports.show_supports(said.supports)
+        self._supports_part.setVisible(bool(said.supports))
+        self.working.setVisible(is_working)
+        if is_working:
+            self.working.show_scene(scene)
         self.history.show_step(scene.step)
-        if focus.row is not None:
-            self.cells.show_facts(scene.run.sources.preview(focus.row))
-        if focus.verdict:
-            self._show_verdict(scene)
-        elif focus.worth:
-            self._show_worth(scene, focus.worth)
-        elif focus.rows:
-            self._show_group(scene)
-        else:
-            self._head("Nothing goes next", "", "Click a case, or any spot on the map, to ask about it.")
-
-    def _head(self, title: str, facts: str, sentence: str) -> None:
-        self.title.setText(title)
-        self.facts.setText(facts)
-        self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
-        self.sentence.setText(sentence)
-
-    def _title(self, scene: "engine.CompressScene", case: int) -> str:
-        frame, run = scene.frame, scene.run
-        if run.case_of[case] < 0:
-            unused = "reference only" if case in run.references else "not in use"
-            status = "test row" if case in run.test else unused
-        else:
-            status = _fate(scene, case)
-        name = run.target.word(frame.y[case]) or "no class"
-        return " · ".join([run.sources.label(case), name if len(name) > 2 else f"class {name}", status])
-
-    def _show_worth(self, scene: "engine.CompressScene", worth: "engine.Worth") -> None:
-        run, frame = scene.run, scene.frame
-        if frame.alive[worth.row]:
-            rank = int(np.flatnonzero(frame.ranked == worth.row)[0]) + 1
-            facts, sentence = f"rank {rank:,} of {len(frame.ranked):,}", engine.captions.worth(worth)
-        else:
-            facts, sentence = "just before it went", engine.captions.worth(worth)
-        self._head(
-            self._title(scene, worth.row), f"Competence {number(worth.competence)} · {facts}", sentence
-        )
-        places = np.flatnonzero(worth.sway)
-        places = places[np.argsort(worth.sway[places] * (-1 if worth.competence > 0 else 1), kind="stable")]
-
-        def describe(reference: int) -> str:
-            at = int(np.flatnonzero(run.references == reference)[0])
-            ours, theirs = map(run.target.word, (worth.with_it[at], worth.without_it[at]))
-            flip = f"\nWithout it: {ours} → {theirs}" if at in worth.flips else ""
-            return f"Influence {number(worth.influence[at])} × weight {worth.weights[at]:.3g}{flip}"
-
-        self.bars_title.setText(
-            f"Influence on {len(places):,} of {len(worth.sway):,} reference cases", _INFLUENCE
-        )
-        self._show_bars(
-            scene, run.references[places], worth.influence[places], describe, run.references[worth.flips]
-        )
-        classes, first = np.unique(worth.truth, return_index=True)
-        weights = [
-            f"{run.target.word(code)}: {weight:.3g}"
-            for code, weight in zip(classes[:4], worth.weights[first], strict=False)
-        ]
-        same = np.ptp(worth.weights) == 0
-        shift = float((worth.influence - worth.sway) @ worth.weights)
-        by_class = f"Weights by class: {' · '.join(weights)}{' …' if len(classes) > 4 else ''}"
-        rest = f" The rest add {number(shift)}, as 1/n shifts." if abs(shift) > 1e-9 else ""
-        self.weights.setText((f"Each has weight {worth.weights[0]:.3g}." if same else by_class) + rest)
-
-    def _show_verdict(self, scene: "engine.CompressScene") -> None:
-        run, verdict, case = scene.run, scene.focus.verdict, scene.focus.row
-        assert verdict is not None
-        truth = None if case is None or scene.frame.y[case] < 0 else int(scene.frame.y[case])
-        scored_alone = (
-            case is not None and scene.frame.alive[case] and run.problem.own_rows(run.case_of[[case]])[0] >= 0
-        )
-        kin = run.problem.cases.kin
-        has_kin = scored_alone and kin is not None and (kin == kin[run.case_of[case]]).sum() > 1
-        left_out = "its group or copies" if has_kin else "its own row"
-        facts = f"Scored without {left_out}" if scored_alone else f"At step {scene.step:,}"
-        self._head(
-            "This spot" if case is None else self._title(scene, case),
-            facts,
-            engine.captions.verdict(run, verdict, truth),
-        )
-        lowest = np.lexsort((run.problem.cases.target.ranks, verdict.energies))[:_MOST_ENERGIES]
-        facts_by_class = zip(map(run.target.word, lowest), _alike(verdict.energies[lowest]), strict=True)
-        self.energies.show_facts(list(facts_by_class), lowest.tolist())
-        places = np.flatnonzero(verdict.push)
-        places = places[
-            np.argsort(
-                verdict.push[places] * (-1 if verdict.predicted == verdict.toward else 1), kind="stable"
-            )
-        ]
-        toward = engine.captions.brief(run.target.word(verdict.toward), 14)
-        self.bars_title.setText(f"Pushes toward {toward} (+) and away (−)", _PUSH)
-        self._show_bars(scene, verdict.rows[places], verdict.push[places], lambda _: _PUSH, places[:0])
-        decisive = (verdict.push > 0).any() or verdict.predicted != verdict.toward
-        self.weights.setText("" if decisive else "No single case is decisive: another would take its place.")
-
-    def _show_bars(
-        self,
-        scene: "engine.CompressScene",
-        rows: Ints,
-        values: Floats,
-        describe: Callable[[int], str],
-        ringed: Ints,
-    ) -> None:
-        name, y = scene.run.sources.label, scene.frame.y
-        bars = Bars(rows, values, y, name, lambda at: f"{scene.name(at)}\n{describe(at)}")
-        playing = self._viewing.playback.playing
-        self.profile.show_bars(bars)
-        self._overview.setVisible(playing or len(rows) > _LISTED_ROWS)
-        self.bars.setFixedHeight(
-            self.bars.row_height * (_LISTED_ROWS if playing else min(len(rows), _LISTED_ROWS))
-        )
-        self.bars.show_bars(bars)
-        self.pager.setVisible(not playing)
+        self._bars_part.setVisible(said.bars is not None and not is_working)
+        self.bars_title.setText(*said.bars_title)
+        self.bars.show_bars(said.bars)
+        self.bars.show_selection(frozenset(), said.ringed)
+        self._fit_bars()
         if self._listed != (listed := (scene.focus.row, scene.focus.spot, self._shows_verdict)):
             self._listed = listed
             self.bars.scroller.setValue(0)
-        self.bars.show_selection(frozenset(), frozenset(ringed.tolist()))
 
-    def _show_group(self, scene: "engine.CompressScene") -> None:
-        rows, run = np.array(sorted(scene.focus.rows)), scene.run
-        kept, cases = int(scene.frame.alive[rows].sum()), int((run.case_of[rows] >= 0).sum())
-        counts = replace(run.target, y=scene.frame.y).counts(rows)
-        sentence = ", ".join(
-            f"{counts[code]:,} of class {run.target.word(code)}" for code in np.flatnonzero(counts)
-        )
-        sentence += "." if sentence else ""
-        if cases < len(rows):
-            sentence += (
-                f" Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."
-            )
-        self._head(f"{len(rows):,} rows selected", f"{kept:,} kept · {cases - kept:,} deleted", sentence)
+    def _fit_bars(self) -> None:
+        count = len(self.bars.bars or ())
+        self.bars.setFixedHeight(px(15) + self.bars.row_height * min(count, self._listed_rows))
+        self.pager.setVisible(count > self._listed_rows)
+
+    def _ask_profile(self, scene: "engine.CompressScene | None") -> None:
+        key = (scene.run.trace, scene.focus.rows) if scene and len(scene.focus.rows) > 1 else ()
+        self.group.setVisible(bool(key))
+        if key != self._profiled:
+            self._profiled = key
+            self.profile_worker.cancel()
+            self.group.show_profile(None)
+            if scene and key:
+                self.profile_worker.start(scene.selection_profile, self.group.show_profile)
 
     def _ask_history(self) -> None:
         scene, playback = self._viewing.scene, self._viewing.playback
-        worth = scene.focus.worth if scene and not self._shows_verdict else None
+        worth = scene.focus.worth if scene and scene.wish.question == "worth" else None
         wanted = bool(scene and worth and not playback.growing and (scene.focus.rows or not playback.playing))
         key = (scene.run.trace, scene.run.trace.steps, worth.row) if wanted and scene and worth else ()
         self._history_part.setVisible(wanted)
@@ -253,26 +172,16 @@ class Inspector(QFrame):
         if scene and worth and wanted:
 
             def show(found: tuple[Ints, Floats]) -> None:
-                self.history.show_track(
-                    Track(playback.last, [Curve("Competence", *found)], "{:+.1g}", band=(0, 0))
-                )
+                steps, values = found
+                template = "{:z.0f}" if abs(values[values == values]).max(initial=0) >= 10 else "{:z.2f}"
+                curve = Curve("Competence", steps, values.round(4))
+                self.history.show_track(Track(playback.last, [curve], template, band=(0, 0)))
 
             self.history_worker.start(
                 lambda: engine.history(scene.run.trace, int(scene.run.case_of[worth.row])), show
             )
 
 
-def _fate(scene: "engine.CompressScene", case: int) -> str:
-    frame, step = scene.frame, scene.focus.gone_at
-    if not frame.alive[case]:
-        return f"went at step {step:,}"
-    if case == frame.next_row:
-        return "next to go"
-    return "pinned" if frame.pinned[case] else f"goes at step {step:,}" if step else "kept"
-
-
-def _alike(values: Floats) -> list[str]:
-    """With the same number of decimals, and enough of them to tell the values apart."""
-    apart = np.diff(np.unique(values)).min(initial=0.1)
-    decimals = 0 if (values == np.rint(values)).all() else int(np.clip(1 - np.floor(np.log10(apart)), 2, 10))
-    return [f"{value:,.{decimals}f}".replace("-", "−") for value in values]
+def _say(where: QLabel, text: str) -> None:
+    where.setText(text)
+    where.setVisible(bool(text))

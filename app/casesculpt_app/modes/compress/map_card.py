@@ -1,19 +1,21 @@
 """The middle of Compress mode: the headline, the classes, the map and its key."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtCore import QRectF
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton
 
 from casesculpt.arrays import Floats
 from casesculpt.scenes.selection import LAYERS, Selection
+from casesculpt.words import count
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.compressing import Compressing
+from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, label
 from casesculpt_app.widgets.map_card import MapCard
-
-if TYPE_CHECKING:
-    pass
+from casesculpt_app.widgets.map_view import MapView
 
 
 class CompressMap(MapCard):
@@ -33,6 +35,14 @@ class CompressMap(MapCard):
         self.change = Line("muted")
         self.above.addWidget(self.change)
         self.map.natural_height = 380
+        self.before, self.before_worker = MapView(), Worker(self)
+        self._before_of: tuple[object, ...] = ()
+        self.before.natural_height = self.map.natural_height
+        self.before.box.setMouseEnabled(False, False)
+        self.before.hide()
+        self.maps.insertWidget(0, self.before, 1)
+        for each in (self.before, self.map):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         lasso.setCheckable(True)
         lasso.toggled.connect(lambda on: setattr(self.map, "lassoing", on))
         self.layers_menu = self._layers_menu()
@@ -52,6 +62,7 @@ class CompressMap(MapCard):
         super().blank(message)
         self.standing.setText("")
         self.change.setText("")
+        self._show_before(None)
         if self.is_lent:
             self.map.show_regions(None)
             self.map.show_message(message)
@@ -59,9 +70,42 @@ class CompressMap(MapCard):
                 self.result.setText("Draw at least three cases, of two classes, to see the regions.")
 
     def show_scene(self, scene: Any) -> None:
+        self._show_before(scene if self._viewing.shows_outcome else None)
         super().show_scene(scene)
         self.change.setText(*scene.change())
         self._show_standing()
+
+    def _show_before(self, scene: "engine.CompressScene | None") -> None:
+        def show(first: "engine.CompressScene") -> None:
+            self.before.show_projection(first.projection)
+            self.before.box.setRange(QRectF(*first.canvas.rect), padding=0)
+            self.before.show_regions(first.pixels, first.canvas.rect)
+            self.before.show_layers(
+                [each for each in first.marks(None)[0] if getattr(each, "style", "") != "next"]
+            )
+            self.before.show_message()
+
+        self.before.setVisible(scene is not None)
+        self.map.heading = f"After: {count(len(scene.kept), 'case')}" if scene else ""
+        key = (
+            (
+                scene.projection,
+                scene.canvas.rect,
+                scene.canvas.paint.ink.sum(),
+                scene.wish.layers,
+                scene.wish.colour_by,
+            )
+            if scene
+            else ()
+        )
+        if key != self._before_of:
+            self._before_of = key
+            self.before_worker.cancel()
+            if scene:
+                self.before.heading = f"Before: {count(len(scene.run.cases), 'case')}"
+                self.before_worker.start(lambda: engine.first_scene(scene), show)
+            else:
+                self.before.show_message(veiled=True)
 
     def _layers_menu(self) -> QMenu:
         menu, viewing = QMenu("&Layers", self), self._viewing

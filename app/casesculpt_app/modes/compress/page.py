@@ -1,13 +1,15 @@
 """Compress mode: watch EnergyCompress delete cases, ask why, and try what-ifs."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
+from casesculpt.scenes.selection import RUSH
 from casesculpt_app import engine
 from casesculpt_app.modes.compress.competence import CompetencePanel
 from casesculpt_app.modes.compress.drawer import Drawer
 from casesculpt_app.modes.compress.drawing import Drawing
 from casesculpt_app.modes.compress.exports import CompressExports
+from casesculpt_app.modes.compress.guide import Guide
 from casesculpt_app.modes.compress.inspector import Inspector
 from casesculpt_app.modes.compress.map_card import CompressMap
 from casesculpt_app.modes.compress.settings_panel import CompressControls
@@ -16,22 +18,18 @@ from casesculpt_app.modes.page import Page
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets.controls import breakable
 from casesculpt_app.widgets.data_picker import DataPicker
-from casesculpt_app.widgets.layouts import STRETCH, column
+from casesculpt_app.widgets.layouts import ACROSS, DOWN, STRETCH, column, panel, split
 from casesculpt_app.widgets.motion import UNNOTICED_MS
 from casesculpt_app.widgets.notices import without_options
+from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.theme import appearance, px
 
-_FAST_STEPS_A_SECOND, _INSPECTOR_MS = 8, 150
-
-
-def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
-    made = QSplitter(direction, handleWidth=8, childrenCollapsible=False)
-    for part in parts:
-        made.addWidget(part)
-    return made
+_INSPECTOR_MS = 150
 
 
 class CompressPage(Page):
+    timeline: CompressTimeline
+
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
         super().__init__(bench, mode := bench.compress, parent)
         self.compression, self.viewing = compression, viewing = mode.compression, mode.viewing
@@ -42,15 +40,19 @@ class CompressPage(Page):
         self.stage, self.drawer = CompressMap(mode), Drawer(mode)
         self.competence, self.inspector = CompetencePanel(viewing), Inspector(mode)
         self.timeline, self.drawing = CompressTimeline(mode), Drawing(mode.sketch, viewing, self.stage.map)
-        self._middle = _splitter(Qt.Orientation.Vertical, self.stage, self.drawer)
-        self._side = _splitter(Qt.Orientation.Vertical, self.competence, self.inspector)
-        self.columns = _splitter(Qt.Orientation.Horizontal, self._middle, self._side)
-        self.columns.setStretchFactor(0, 1)
-        self._middle.setStretchFactor(0, 1)
-        self._side.setSizes([400, 600])
-        self.columns.setSizes([1, px(310)])
+        self.guide, self.staging = Guide(mode, self.save_kept_rows), (staging := Staging(self.stage))
+        for pane in (self.competence, self.inspector, self.drawer):
+            pane.heading.addWidget(staging.button_for(pane))
+        self.timeline.extras.addWidget(staging.button_for(self.timeline))
+        self._middle = split(DOWN, {self.stage: 500, self.drawer: 1})
+        self._middle.setStretchFactor(1, 0)
+        centre = panel(column(self.guide, self._middle, gap=6, grow=self._middle))
+        top = self.with_settings(column(self.picker, self.settings, STRETCH), centre)
+        self.rows = split(DOWN, {top: 505, self.timeline: 160})
+        self._side = split(DOWN, {self.competence: 200, self.inspector: 465})
+        self.columns = split(ACROSS, {self.rows: 910, self._side: 346})
         self._side.setMinimumWidth(300)
-        self.arrange(column(self.picker, self.settings, STRETCH), self.columns, self.timeline)
+        self.setLayout(column(self.columns))
         self.timeline.bind_keys(self)
 
         self._clear_soon = QTimer(self, singleShot=True, interval=UNNOTICED_MS)
@@ -61,13 +63,22 @@ class CompressPage(Page):
         )
         self.stage.spoke.connect(self.timeline.caption.setText)
         self.drawer.toggled.connect(self._share_height)
+        staging.buttons[self.drawer].clicked.connect(
+            lambda: None if self.drawer.current else self.drawer.toggle()
+        )
+        mode.sketch.toggled.connect(self._make_way_for_drawing)
         compression.grown.connect(self._show_notes)
         viewing.scene_changed.connect(self._show)
         appearance().changed.connect(self._fit_presenting)
 
     @property
     def busy(self) -> bool:
-        workers = self.inspector.history_worker, self.timeline.worker, self.settings.similarity.worker
+        workers = (
+            self.inspector,
+            self.stage.before_worker,
+            self.timeline.worker,
+            self.settings.similarity.worker,
+        )
         is_filling = self.compression.run is not None and not self.drawer.is_settled
         return (
             super().busy or is_filling or any(each.busy for each in workers) or self._inspect_soon.isActive()
@@ -83,25 +94,34 @@ class CompressPage(Page):
         }
         return views | opened
 
+    def setting_text(self) -> str:
+        if (run := self.compression.run) is None:
+            return ""
+        setting = run.settings.describe(run.space.similarity, engine.reports.k_at(run, 0))
+        return f"EnergyCompress for {setting}, {run.problem.recipe.family} recipe"
+
     def save_kept_rows(self) -> None:
         CompressExports(self).kept_rows()
 
     def _show(self) -> None:
-        scene, playback = self.viewing.scene, self.viewing.playback
+        scene = self.viewing.scene
         if scene is None:
             self._clear_soon.start(400 if self.drawing.sketch.active else UNNOTICED_MS)
             return
         self._clear_soon.stop()
         self.competence.show_scene(scene)
         self.drawer.refresh()
-        # Nobody can read the inspector at speed, and redoing it would cost the map its frames.
-        if self.drawing.sketch.active or (
-            playback.playing and playback.steps_a_second > _FAST_STEPS_A_SECOND
-        ):
+        # Redoing the inspector at speed would cost the map its frames.
+        if self.drawing.sketch.active or scene.wish.beat == RUSH:
             if not self._inspect_soon.isActive():
                 self._inspect_soon.start()
         else:
             self.inspector.show_scene(scene)
+
+    def _make_way_for_drawing(self) -> None:
+        if self.drawing.sketch.active:
+            self.put_the_map_back()
+            self.guide.close_all()
 
     def _clear_views(self) -> None:
         self.competence.show_scene(None)
@@ -119,8 +139,13 @@ class CompressPage(Page):
             )
 
     def _share_height(self, drawer_is_open: bool) -> None:
+        if self.staging and self.staging.pane:
+            if not drawer_is_open and self.staging.pane is self.drawer:
+                self.staging.put_back()
+            else:
+                return
         height = self._middle.height()
-        drawer = min(round(0.36 * height), px(330)) if drawer_is_open else 1
+        drawer = min(round(0.42 * height), px(330)) if drawer_is_open else 1
         self._middle.setStretchFactor(0, 2)
         self._middle.setStretchFactor(1, drawer_is_open)
         self._middle.setSizes([height - drawer, drawer])

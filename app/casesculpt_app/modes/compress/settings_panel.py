@@ -39,6 +39,7 @@ _HINTS = {
     "scaling": "How columns are brought to one scale, using the training rows only.",
     "distance": "How far apart two rows are. Categories count as equal or different. Gower averages "
     "differences over each column's range.",
+    "colours": "Any column. The marks' shapes still give the class.",
     "view": "How the rows are laid out. The model itself always works on all the features.",
 }
 
@@ -82,6 +83,7 @@ class CompressControls(QFrame):
             self._set_learning,
             "The model sees only the two axes of the map, which makes the map exact.",
         )
+        self.colours = Choice("Colour by", {}, viewing.set_colours)
         self.notes = label(role="muted", wrap=True)
 
         self._k_field = field("k", self.k, "How many of the nearest cases vote.")
@@ -93,7 +95,8 @@ class CompressControls(QFrame):
             column(
                 row(predictor, self._k_field, grow=predictor),
                 self.similarity,
-                *self.view.parts,
+                row(self.view.parts[0], field("Colour by", self.colours, _HINTS["colours"]), gap=4),
+                self.view.parts[1],
                 self.more,
                 self.notes,
             )
@@ -175,6 +178,9 @@ class CompressControls(QFrame):
                 stop if isinstance(stop, int) or not run else round(stop * len(run.cases))
             )
         self.view.show_view(view, names)
+        columns = [each.name for each in sources.main.columns if each.role != "class"] if sources else []
+        self.colours.set_options({None: "Class"} | {name: name for name in columns})
+        self.colours.show_value(self._viewing.colour_by if self._viewing.colour_by in columns else None)
         self.learn.setChecked(settings.learn_in is not None)
         self.scaling.setEnabled(settings.distance != "gower" and settings.similarity not in _SELF_SCALING)
         self.distance.setEnabled(settings.similarity != "discriminant")

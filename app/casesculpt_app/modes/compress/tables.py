@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.scenes.selection import Selection
-from casesculpt.words import number
+from casesculpt.scenes.shapes import UNIT
+from casesculpt.words import number, signed
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
@@ -36,7 +37,7 @@ def _classes(title: str, run: "engine.Run", codes: Ints) -> TableColumn:
 def _identity(scene: "engine.CompressScene") -> list[TableColumn]:
     run = scene.run
     return [
-        TableColumn("Case", run.sources.label, lambda: np.arange(len(run.X))),
+        TableColumn("Case", scene.naming.case, lambda: np.arange(len(run.X))),
         _classes("Class", run, scene.frame.y),
     ]
 
@@ -71,7 +72,7 @@ class CasesTable(_Rows):
     def __init__(self, viewing: CompressViewing) -> None:
         super().__init__(viewing, "Every row")
         self.note.hide()
-        self.search = having(
+        self.search = self.extra = having(
             QLineEdit(), placeholderText="Search", accessibleName="Search the rows", clearButtonEnabled=True
         )
         self.search.textChanged.connect(self._search)
@@ -84,7 +85,7 @@ class CasesTable(_Rows):
             self._found, self._original = (run.sources, None), _original_columns(run)
             self._search()
         standing = (
-            _numbers("Competence", frame.competence, number),
+            _numbers("Competence", frame.competence * frame.unit, signed, UNIT),
             _classes("Predicted", run, frame.predicted),
         )
         columns = [*_identity(scene), *_fates(scene), *standing]
@@ -194,10 +195,8 @@ class ClassesTable(_Rows):
         self.table.show_table([_classes("Class", run, codes), *counts, *recalls], codes)
         if scene.frame is not self._timed:
             self.worker.cancel()
-            self.note.setText(
-                "Pause to time the predictions." if self._viewing.playback.playing else "Timing…"
-            )
-            if not self._viewing.playback.playing:
+            self.note.setText("")
+            if scene.step and not self._viewing.playback.playing:
                 self._timed = scene.frame
                 self.worker.start(lambda: engine.time_text(run, scene.step), self.note.setText)
 

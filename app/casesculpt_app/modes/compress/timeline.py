@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.words import count
 from casesculpt_app import engine
 from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
@@ -15,6 +16,10 @@ from casesculpt_app.widgets.scrubber import Curve, Level, Track
 from casesculpt_app.widgets.timeline import Timeline
 
 _TEST_POINTS, _HEIGHT, _UNSET = 400, 92, -0.5
+_OUT_OF_FOLD = (
+    "Out of fold: the whole job is repeated without some training rows, and scored on those. "
+    "The band is one standard error."
+)
 _TOLERANCE = (
     "How many points of out-of-fold accuracy may be lost against all the cases. It moves the ★. "
     "Left automatic, the stop rule decides."
@@ -85,41 +90,46 @@ class CompressTimeline(Timeline):
 
 
 def _reference_track(run: "engine.Run", earlier: "engine.Measures | None") -> Track:
+    """Every accuracy drawn is the plain one, as in the headline. A rule's band shows only where it is too."""
     trace, by_loss = run.trace, run.rule == "loss"
 
     def curve(title: str, measures: "engine.Measures", colour: str = "accent", line: str = "solid") -> Curve:
-        values = measures.loss if by_loss else measures.accuracy
+        values = measures.loss if by_loss else measures.plain_accuracy
         return Curve(title, np.arange(len(values)), values, colour, line)
 
-    curves = [curve("Reference loss" if by_loss else run.problem.recipe.accuracy_name, trace.measures)]
+    curves = [curve("Reference loss" if by_loss else "Accuracy on training rows", trace.measures)]
     if earlier is not None:
         curves.append(curve("before your edit", earlier, "muted", "dashed"))
     last = trace.steps if trace.finished else max(trace.steps, len(run.cases))
     chosen, band = run.choice if run.is_decided else (None, None)
-    band_name = "within one standard error of the best" if band and band[0] < band[1] else ""
-    template, ticks = "{:.3g}" if by_loss else "{:.0%}", [each.start for each in trace.segments[1:]]
-    sizes = (
-        {}
-        if run.problem.recipe.stop not in engine.WITH_FOLDS and run.rule not in engine.WITH_FOLDS
-        else _round_sizes(run)
-    )
-    return Track(last, curves, template, band, band_name, chosen, ticks, sizes=sizes)
+    meaning = "" if by_loss else "These rows also steer the deletions, so this runs high."
+    if (
+        band
+        and chosen is not None
+        and np.abs(trace.accuracy - trace.plain_accuracy)[: chosen + 1].max() > 0.005
+    ):
+        band, meaning = None, f"{meaning} The stop rule reads the {run.problem.recipe.accuracy_name.lower()}."
+    return Track(
+        last, curves, "{:.3g}" if by_loss else "{:.0%}", band,
+        "as good as the best" if band and band[0] < band[1] else "",
+        chosen, [each.start for each in trace.segments[1:]], sizes=_round_sizes(run),
+        chosen_name="" if chosen is None else f"stop at {count(int(trace.sizes[chosen]), 'case')}",
+        meaning=meaning,
+    )  # fmt: skip
 
 
 def _checked_track(run: "engine.Run", found: "engine.Check", reference: Track) -> Track:
     """The reference curve stays where the rule reads it, or where it shows what an edit did."""
     accuracy, steps = found.smooth(found.accuracy), _steps_with(run, found.shares * len(run.cases))
-    curves = [Curve("Out-of-fold accuracy", steps, accuracy, spread=found.noise(accuracy))]
+    curves = [Curve("Accuracy on unseen rows", steps, accuracy, spread=found.noise(accuracy))]
     if run.rule in ("one_se", "best") or len(reference.curves) > 1:
         first, *rest = reference.curves
-        curves += [replace(first, name=first.name.lower(), colour="help"), *rest]
+        curves += [replace(first, name="on training rows", colour="help"), *rest]
     levels = [Level("all cases", float(accuracy[0]), "ink", "dashed")]
     if (run.settings.predictor, run.settings.k, run.space.distance) != ("knn", 7, run.space.given):
         levels.append(Level("plain 7-NN", found.plain_knn, "warning", "dashed"))
     levels.append(Level("commonest class", found.commonest, "muted", "dotted"))
-    return replace(
-        reference, curves=curves, band=None, levels=levels, sizes=reference.sizes or _round_sizes(run)
-    )
+    return replace(reference, curves=curves, band=None, levels=levels, meaning=_OUT_OF_FOLD)
 
 
 def _steps_with(run: "engine.Run", sizes: Floats) -> Floats:

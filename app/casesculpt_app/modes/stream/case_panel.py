@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame
 from casesculpt_app import engine
 from casesculpt_app.state.streaming import StreamViewing
 from casesculpt_app.widgets.controls import Tool, button, label
-from casesculpt_app.widgets.facts import Facts
 from casesculpt_app.widgets.layouts import STRETCH, column, row, scrolling
+from casesculpt_app.widgets.side_by_side import SideBySideTable
 from casesculpt_app.widgets.title import Title
 
 
@@ -18,11 +18,15 @@ class CasePanel(QFrame):
         super().__init__()
         self._viewing = viewing
         self._came: int | None = None
-        self.title, self.story, self.cells = Title(), label(wrap=True), Facts("Original row")
+        self.title, self.story, self.cells = (
+            Title(),
+            label(wrap=True),
+            SideBySideTable("The case beside the one retrieved for it", few=12),
+        )
         self.close_button = Tool("close", "Clear the selection", lambda: viewing.select(None))
         self.go = button("Go to its arrival", lambda: viewing.playback.go_to(self._came or 0))
-        self._heading = label("Original row", "field")
-        body = scrolling(column(self.story, row(self.go, STRETCH), self._heading, self.cells, STRETCH))
+        self.cells.chosen.connect(viewing.select)
+        body = scrolling(column(self.cells, self.story, row(self.go, STRETCH), STRETCH))
         self.setLayout(column(row(self.title, self.close_button, grow=self.title), body, gap=2, grow=body))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -36,15 +40,14 @@ class CasePanel(QFrame):
         selected = scene is not None and scene.case is not None
         self.close_button.setVisible(selected)
         self.go.setVisible(selected and self._came is not None)
-        self._heading.setVisible(case is not None)
         if scene is None or case is None:
             self.title.setText("")
             self.story.setText("Click a case on the map to see its row." if scene else "")
-            self.cells.show_facts([])
+            self.cells.show_table(None)
             return
-        self.title.setText(scene.name(case))
+        self.title.setText(scene.title(case))
         self.story.setText(_story(scene, case, self._came))
-        self.cells.show_facts(scene.replay.dataset.preview(case))
+        self.cells.show_table(scene.beside(case))
 
 
 def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
@@ -55,7 +58,7 @@ def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
         return f"It comes at step {came:,}."
     text = f"It came at step {came:,}."
     if came == frame.step and frame.retrieved is not None:
-        name = scene.replay.dataset.label(frame.retrieved)
+        name = scene.naming.case(frame.retrieved)
         text += f" {name} was retrieved for it, at a distance of {frame.retrieval_distance:.3g}."
     if frame.leader.guess is None:
         return f"{text} It is {'in' if case in frame.members else 'not in'} the case base."

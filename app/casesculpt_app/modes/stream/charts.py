@@ -1,6 +1,7 @@
 """The paper's four charts, which grow as the stream plays. Methods differ by dashes and letter."""
 
 import math
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,12 +17,16 @@ from casesculpt_app.widgets.marks import is_on_screen, letters_for, stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
-_DASHES: list[list[float]] = [[10, 2], [6, 2], [6, 2, 1, 2], [4, 2], [1, 2], [1, 1, 1, 4], [3, 4], [8, 4]]
+_DASHES: list[list[float]] = [[], [9, 2], [6, 2, 1, 2], [4, 2], [1, 2], [1, 1, 1, 4], [3, 4], [8, 4]]
 _LETTERS = letters_for({name: method.label for name, method in METHODS.items()})
 _BADGE = 12
 _TITLES = MEASURES | {"retrieval_distance": "Total retrieval distance"}
+COVERAGE = (
+    "How well the kept cases stand in for rows that never arrive: 0 is no better than one central case, "
+    "and 1 is a kept case on every row. The paper calls it competence."
+)
 _MEANINGS = {
-    "competence": "Utility on the held-out rows, from 0 to 1.",
+    "competence": COVERAGE,
     "size": "The number of cases in the case base.",
     "retrieval_distance": "The distance from each arriving case to the one retrieved, added up.",
     "seconds": "The time spent on maintenance so far, on this computer.",
@@ -42,7 +47,7 @@ class Entrant(NamedTuple):
         t = theme()
         looks = {
             "ours": (QColor(t.help), 2.0),
-            "rival": (QColor(t.ink), 1.0),
+            "rival": (QColor(t.ink), 1.2),
             "": (faded(t.muted, 0.35), 3.0),
         }
         colour, width = looks[self.style]
@@ -80,7 +85,7 @@ class Charts(Painted):
         self.step = step
         span = min(next(s for s in _SPANS if s > step), replay.length) if replay else 1
         if replay is not self.replay or span != self.span:
-            self.replay, self.span, self.entrants = replay, span, _entrants(replay) if replay else []
+            self.replay, self.span, self.entrants = replay, span, entrants_of(replay) if replay else []
             self.restyle()
         self.update()
 
@@ -163,7 +168,7 @@ class Charts(Painted):
         return replace(whole, steps=np.r_[part.steps, self.span], values=np.r_[part.values, end])
 
     def _range(self, measure: str) -> tuple[float, float]:
-        """Round ends. Competence leaves out its first climb, which would flatten the differences."""
+        """Round ends. Coverage leaves out its first climb, which would flatten the differences."""
         assert self.replay is not None
         every = [self._series(each, measure) for each in self.entrants]
         high, low = max(series.values.max(initial=0) for series in every), 0.0
@@ -190,7 +195,7 @@ class Charts(Painted):
             return
         for value, y in ((chart.low, area.bottom() - px(3)), (chart.high, area.top() + px(3))):
             box = QRectF(chart.title.left() - px(4), y - px(7), px(36), px(14))
-            write(painter, box, _short(value), t.muted, RIGHT)
+            write(painter, box, re.sub(r"^0(?=\.00)", "", _short(value)), t.muted, RIGHT)
         if area.bottom() > self.height() - px(25):
             below = QRectF(area.left(), area.bottom() + px(4), area.width(), px(14))
             write(painter, below, "0", t.muted)
@@ -237,12 +242,12 @@ class Charts(Painted):
         painter.restore()
 
 
-def _entrants(replay: "engine.Replay") -> list[Entrant]:
-    """A method keeps its dashes and letter whoever else runs. The one on show is solid and heavy."""
+def entrants_of(replay: "engine.Replay") -> list[Entrant]:
+    """A method has the same line and letter in every chart, whether it is on show or a rival."""
     entrants = []
     for name, trace in replay.traces.items():
-        dashes, leads = _DASHES[list(METHODS).index(name) % len(_DASHES)], trace is replay.trace
-        entrants.append(Entrant(trace, _LETTERS[name], [] if leads else dashes, "ours" if leads else "rival"))
+        dashes = _DASHES[list(METHODS).index(name) % len(_DASHES)]
+        entrants.append(Entrant(trace, _LETTERS[name], dashes, "rival" if dashes else "ours"))
     return [*entrants, Entrant(replay.reference, None, [])]
 
 

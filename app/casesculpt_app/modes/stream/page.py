@@ -1,21 +1,22 @@
 """Stream mode: watch the sieves fill as the cases arrive, next to their rivals."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from casesculpt.stream.registry import MEASURES
+from casesculpt.stream.registry import MEASURES, METHODS
 from casesculpt_app import engine
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.stream.case_panel import CasePanel
-from casesculpt_app.modes.stream.charts import Charts
+from casesculpt_app.modes.stream.charts import COVERAGE, Charts, entrants_of
 from casesculpt_app.modes.stream.lanes_panel import LanesPanel
 from casesculpt_app.modes.stream.settings_panel import RivalsButton, StreamControls
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets.controls import label
 from casesculpt_app.widgets.data_picker import DataPicker
-from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
+from casesculpt_app.widgets.layouts import ACROSS, DOWN, STRETCH, column, having, panel, row, split
 from casesculpt_app.widgets.map_card import MapCard
 from casesculpt_app.widgets.scrubber import Curve, Track
+from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.timeline import Timeline
 
 
@@ -28,9 +29,13 @@ class StreamPage(Page):
         self.stage, self.lanes = MapCard(viewing, label(role="warning", wrap=True)), LanesPanel(viewing)
         self.charts, self.case, self.rivals = Charts(), CasePanel(viewing), RivalsButton(streaming)
         self.timeline = Timeline(viewing.playback, "Skip to the next acceptance", streaming.next_acceptance)
-        self.pair = _side_by_side({self.stage: 440, self.lanes: 370})
-        columns = _side_by_side({self.pair: 818, self._side_card(): 240})
-        self.arrange(column(self.picker, self.settings, STRETCH), columns, self.timeline)
+        self.staging = staging = Staging(self.stage)
+        self.lanes.heading.addWidget(staging.button_for(self.lanes))
+        self.timeline.extras.addWidget(staging.button_for(self.timeline))
+        self.pair = split(ACROSS, {self.stage: 450, self.lanes: 350})
+        columns = split(ACROSS, {self.pair: 808, self._side_card(staging): 250})
+        top = self.with_settings(column(self.picker, self.settings, STRETCH), columns)
+        self.setLayout(column(split(DOWN, {top: 545, self.timeline: 120})))
         self.timeline.bind_keys(self)
 
         self.stage.map.clicked.connect(lambda point: viewing.select(self.stage.row_at(point)))
@@ -38,6 +43,10 @@ class StreamPage(Page):
 
     def figures(self) -> dict[str, QWidget]:
         return {"Map and lanes": self.pair, "Map": self.stage, "Lanes": self.lanes, "Charts": self.charts}
+
+    def setting_text(self) -> str:
+        settings = self.streaming.settings
+        return f"{METHODS[settings.method].label}, with room for {settings.capacity:,} cases"
 
     def save_kept_rows(self) -> None:
         self.mode.pause()
@@ -49,7 +58,7 @@ class StreamPage(Page):
                 note=scene.replay.suited_for,
             )
 
-    def _side_card(self) -> QWidget:
+    def _side_card(self, staging: Staging) -> QWidget:
         self.tabs = having(
             QTabBar(), accessibleName="Side view", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
@@ -59,7 +68,11 @@ class StreamPage(Page):
             self.tabs.addTab(title)
             stack.addWidget(view)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
-        return panel(column(row(self.tabs, STRETCH, self.rivals, gap=0), stack, gap=4), "card", (8, 6))
+        made = panel(
+            column(heading := row(self.tabs, STRETCH, self.rivals, gap=0), stack, gap=4), "card", (8, 3)
+        )
+        heading.addWidget(staging.button_for(made))
+        return made
 
     def _show(self, caption: str) -> None:
         """The other views go blank when the map does."""
@@ -76,20 +89,14 @@ class StreamPage(Page):
         self.charts.show_step(replay, scene.step if scene else 0)
 
 
-def _side_by_side(widths: dict[QWidget, int]) -> QSplitter:
-    made = QSplitter(handleWidth=8, childrenCollapsible=False)
-    for place, part in enumerate(widths):
-        made.addWidget(part)
-        made.setStretchFactor(place, 1)
-    made.setSizes([10 * width for width in widths.values()])
-    return made
-
-
 def _track(replay: "engine.Replay") -> Track:
     measure = "competence" if len(replay.arrivals.held_out) else "size"
-    own, best = replay.trace.charts[measure], replay.reference.charts[measure]
+    own, *_, best = entrants_of(replay)
+    names = {f"{MEASURES[measure]} of {own.trace.label}": own, "with hindsight (offline greedy)": best}
     curves = [
-        Curve(MEASURES[measure], own.steps, own.values, "help"),
-        Curve("offline greedy", best.steps, best.values, "muted", "dashed"),
+        Curve(name, (series := each.trace.charts[measure]).steps, series.values, pen=each.pen)
+        for name, each in names.items()
     ]
-    return Track(replay.length, curves, "{:.2f}" if measure == "competence" else "{:,.0f}")
+    if measure == "size":
+        return Track(replay.length, curves, "{:,.0f}")
+    return Track(replay.length, curves, "{:.2f}", meaning=COVERAGE)

@@ -26,7 +26,7 @@ _HINTS = {
     "initial": "The first cases of the stream. They alone give the scales and the evaluation set. "
     "By default a quarter of the stream, from 50 to 1,000.",
     "evaluation": "The most initial cases in the evaluation set, on which utility is measured.",
-    "held_out": "Rows that never arrive, and only measure competence. With 0, every row can be kept.",
+    "held_out": "Rows that never arrive, and only measure coverage. With 0, every row can be kept.",
     "window": "Swap judges by this many of the latest cases, to follow drift. 0 is the evaluation set.",
     "distance": "How far apart two rows are. By default Gower if there are categories, otherwise Euclidean.",
     "scaling": "How columns are brought to one scale, using the initial cases only.",
@@ -127,7 +127,7 @@ class StreamControls(QFrame):
         )
         text = (
             f"Utility is measured on {sample}the first {arrivals.opening.count:,} "
-            f"cases, and competence on {len(arrivals.held_out):,} held out, "
+            f"cases, and coverage on {len(arrivals.held_out):,} held out, "
             f"by {DISTANCES[replay.space.distance.kind]} distance."
         )
         return "\n\n".join([text, *engine.reading_notes(replay.dataset)[:_MOST_NOTES]])

@@ -174,13 +174,16 @@ class Sieves(Painted):
             painter.fillRect(band, faded(t.accent, 0.17 if lane is scene.frame.shown else 0.07))
         inset = 1 if band.height() < 11 else round(band.height() / 6)
         top, height = band.top() + inset, max(band.height() - 2 * inset, 2)
-        colour, taken = QColor(t.accent) if leads else faded(t.muted, 0.45), QColor(t.help)
+        taken = QColor(t.help)
 
         left, width = columns.slots
         slot, count = width / capacity, len(lane.members)
         painter.fillRect(QRectF(left, top, width, height), faded(t.muted, 0.12))
-        painter.fillRect(QRectF(left, top, slot * count, height), colour)
-        marked = [(count - 1, taken)] if lane.accepted else []
+        codes = scene.codes_of(lane.members)[:: math.ceil(2 / slot)]  # A slot needs two pixels to be seen.
+        for place, code in enumerate(codes.tolist()):
+            each = slot * count / len(codes)
+            painter.fillRect(QRectF(left + each * place, top, each + 1, height), t.class_colour(code))
+        marked = [(count - 1, QColor(t.ink))] if lane.accepted else []
         if scene.case is not None:
             marked += [(int(place), QColor(t.ink)) for place in (lane.members == scene.case).nonzero()[0]]
         for place, ink in marked:

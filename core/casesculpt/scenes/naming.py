@@ -1,0 +1,107 @@
+"""What to call a case, a class and a feature, so that none is a bare number."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.columns import Column
+from casesculpt.data.sources import Sources
+from casesculpt.data.target import Classes
+from casesculpt.space.base import Space
+from casesculpt.words import brief, figure
+
+_MOST_ROWS, _MOST_CELLS = 2000, 2_000_000
+_SAY_NOTHING_ALONE = {"yes", "no", "true", "false"}
+_TRAITS, _LONGEST_NUMBER = 2, 6
+
+
+def is_number(text: str) -> bool:
+    return text.strip("+-−").replace(".", "", 1).isdecimal()
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    """`target` covers every row. The `training` rows tell which features matter."""
+
+    sources: Sources
+    target: Classes
+    space: Space
+    training: Ints
+
+    def case(self, row: int) -> str:
+        return self.sources.main.call(row) if row < len(self.sources.main) else self.sources.label(row)
+
+    def kind(self, code: int) -> str:
+        """A class. One such as 1 or "yes" comes with its column."""
+        word, column = self.target.word(code), self.sources.main.target_column
+        is_bare = len(word) <= 2 or is_number(word) or word.casefold() in _SAY_NOTHING_ALONE
+        return f"{brief(column, 14)} = {word}" if word and column and is_bare else word
+
+    def both(self, row: int, code: int) -> str:
+        """The case and its class, to stand in a sentence."""
+        return brief(self.case(row), 32) + (f" ({brief(self.kind(code))})" if code >= 0 else "")
+
+    @cached_property
+    def has_names(self) -> bool:
+        """Whether the rows' labels are words, which say more than a feature or two would."""
+        return " " in self.sources.label(self.training[0])
+
+    @cached_property
+    def features(self) -> list[Column]:
+        return [column for column in self.sources.main.columns if column.role == "feature"]
+
+    def cell(self, row: int, column: Column) -> str:
+        """As it came, less any digits that nobody reads."""
+        text = self.sources.cell(row, column.index).strip()
+        return figure(float(text)) if len(text) > _LONGEST_NUMBER and "." in text and _parses(text) else text
+
+    @property
+    def telling(self) -> list[Column]:
+        """The few features that say most about the class."""
+        return [self.features[at] for at in self.ranking[:_TRAITS]]
+
+    def traits(self, row: int) -> str:
+        return ", ".join(
+            f"{brief(each.name)} {brief(self.cell(row, each)) or 'unknown'}" for each in self.telling
+        )
+
+    @cached_property
+    def ranking(self) -> Ints:
+        return np.argsort(-self.relevance, kind="stable")
+
+    @cached_property
+    def relevance(self) -> Floats:
+        """For each feature, from 0 to 1: as it was learnt, or else how far the classes part along it."""
+        width, counts = len(self.features), self.space.weights != 0
+        if "importance" in self.space.learnt:
+            return self.space.importance / (self.space.importance.max() or 1)
+        values, y = self._sample
+        for at in np.flatnonzero(self.sources.main.categorical):
+            values[at] = (values[at] == values[at].mode().max()) * 1.0
+        means = values.groupby(y).transform("mean")
+        parting = np.nan_to_num(np.sqrt(means.var() / values.var()).to_numpy(), posinf=0).round(9)
+        parting *= counts if len(counts) == width else 1
+        return parting / parting.max() if parting.any() else np.ones(width)
+
+    @cached_property
+    def spread(self) -> Floats:
+        """Each feature's standard deviation, or 1 for a category."""
+        spread = np.nan_to_num(self._sample[0].std().to_numpy())
+        return np.where(self.sources.main.categorical | (spread == 0), 1, spread)
+
+    @property
+    def _sample(self) -> tuple[pd.DataFrame, Ints]:
+        most = min(_MOST_ROWS, 1 + _MOST_CELLS // len(self.features))
+        rows = self.training[:: 1 + len(self.training) // most]
+        return pd.DataFrame(self.sources.values[rows], copy=True), self.target.y[rows]
+
+
+def _parses(text: str) -> bool:
+    return (
+        is_number(text.lower().partition("e")[0])
+        and "−" not in text
+        and not np.isnan(pd.to_numeric(text, errors="coerce"))
+    )

@@ -1,0 +1,144 @@
+"""How one group of rows differs from another, in the data's own features and in words."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.neighbourhood import AROUND, Neighbours
+from casesculpt.words import brief, count, figure, listed, out_of, percent
+from casesculpt.work import checkpoint
+
+_MOST_ROWS, _MOST_FEATURES, _TOLD = 2000, 40, 2
+_NO_GROUP = {"kept": "No case is kept.", "deleted": "No case has been deleted yet."}
+_CLEAR, _SIZEABLE = 2.5, 0.12  # standard errors; and a share of the pairs, or of the rows
+
+
+class Contrast(NamedTuple):
+    """One feature. Each of `spans` is a group's (lowest, quartile, median, quartile, highest) from 0 to 1.
+
+    For a category they run from 0 to the share of the group that has it.
+    """
+
+    name: str
+    is_category: bool
+    spans: tuple[Floats, Floats]
+    texts: tuple[str, str]
+    lean: float
+    """From −1 to 1: how much higher or commoner it is in the first group."""
+    is_clear: bool
+
+
+@dataclass(frozen=True, eq=False)
+class GroupProfile:
+    names: tuple[str, str]
+    sizes: tuple[int, int]
+    contrasts: list[Contrast]
+    """The clearest first."""
+    sentences: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        naming: Naming,
+        neighbours: Neighbours,
+        y: Ints,
+        groups: tuple[Ints, Ints],
+        names: tuple[str, str],
+    ) -> Self:
+        """`y` has every row's class. Large groups are judged by an even sample."""
+        sizes = len(groups[0]), len(groups[1])
+        if not all(sizes):
+            return cls(names, sizes, [], [_NO_GROUP.get(names[bool(sizes[0])], "Every case is selected.")])
+        ours, theirs = (rows[:: 1 + len(rows) // _MOST_ROWS] for rows in groups)
+        contrasts = [_contrast(naming, at, ours, theirs) for at in naming.ranking[:_MOST_FEATURES]]
+        found = sorted(filter(None, contrasts), key=lambda each: (not each.is_clear, -abs(each.lean)))
+        at_borders = [neighbours.at_a_border(rows, y) for rows in (ours, theirs)]
+        sentences = [
+            _classes(naming, y[groups[0]], names[0]),
+            _borders(at_borders, names),
+            _features(found, names),
+        ]
+        return cls(names, sizes, found, sentences)
+
+
+def _classes(naming: Naming, y: Ints, name: str) -> str:
+    counts = np.bincount(y[y >= 0])
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    parts = [f"{counts[code]:,} of {brief(naming.kind(code))}" for code in order[:3]]
+    if len(order) > 3:
+        parts.append(f"{counts[order[3:]].sum():,} of other classes")
+    return f"{count(len(y), f'{name} case')}: {listed(parts)}." if parts else ""
+
+
+def _borders(at_borders: list[np.ndarray], names: tuple[str, str]) -> str:
+    ours, theirs = at_borders
+    lean, is_clear = _share_test(ours, theirs)
+    lead = "They lie at borders about as often as the others"
+    if is_clear:
+        lead = (
+            "They lean to the borders between classes"
+            if lean > 0
+            else "They lean to the middle of their class"
+        )
+    elif ours.mean() < 0.25:
+        lead = "Most lie well inside their own class"
+    return (
+        f"{lead}: {out_of(ours.sum(), len(ours))} have another class among their {AROUND} nearest, "
+        f"against {percent(theirs.mean())} of the {names[1]}."
+    )
+
+
+def _features(contrasts: list[Contrast], names: tuple[str, str]) -> str:
+    def clause(each: Contrast) -> str:
+        if each.is_category:
+            return (
+                f"{each.name} is {'commoner' if each.lean > 0 else 'rarer'} ({' against '.join(each.texts)})"
+            )
+        way = "higher" if each.lean > 0 else "lower"
+        return f"{each.name} is {way} (typically {' against '.join(each.texts)})"
+
+    if not (clear := [each for each in contrasts if each.is_clear][:_TOLD]):
+        return f"No single feature clearly sets them apart from the {names[1]}."
+    return f"Among them, {listed([clause(each) for each in clear])}."
+
+
+def _contrast(naming: Naming, feature: int, *groups: Ints) -> Contrast | None:
+    checkpoint()
+    sources, name = naming.sources, brief(naming.features[feature].name, 32)
+    ours, theirs = (
+        values[~np.isnan(values)] for values in (sources.values[rows, feature] for rows in groups)
+    )
+    if not (len(ours) and len(theirs)):
+        return None
+    if (labels := sources.main.categories[feature]) is not None:
+        shares = [pd.Series(each).value_counts(normalize=True) for each in (ours, theirs)]
+        code = shares[0].sub(shares[1], fill_value=0).idxmax()
+        has, label = (ours == code, theirs == code), labels[int(code)] if code < len(labels) else "another"
+        first, second = (np.array([0, 0, *[each.mean()] * 3]) for each in has)
+        texts = percent(first[2]), percent(second[2])
+        return Contrast(f"{name} = {brief(label)}", True, (first, second), texts, *_share_test(*has))
+    first, second = (np.percentile(each, [5, 25, 50, 75, 95]) for each in (ours, theirs))
+    low, reach = min(first[0], second[0]), np.ptp([first, second]) or 1
+    # Mann and Whitney's: of all pairs, the share in which ours is higher, less that in which it is lower.
+    ranks = pd.Series(np.r_[ours, theirs]).rank().to_numpy()
+    lean = 2 * (ranks[: len(ours)].mean() - ranks[len(ours) :].mean()) / len(ranks)
+    error = 2 * ranks.std() / len(ranks) * np.sqrt(1 / len(ours) + 1 / len(theirs))
+    texts = figure(first[2]), figure(second[2])
+    is_clear = (
+        abs(lean) > max(_CLEAR * error, _SIZEABLE)
+        and lean * (first[2] - second[2]) > 0
+        and len(set(texts)) > 1
+    )
+    return Contrast(name, False, ((first - low) / reach, (second - low) / reach), texts, lean, bool(is_clear))
+
+
+def _share_test(ours: np.ndarray, theirs: np.ndarray) -> tuple[float, bool]:
+    lean, error = (
+        ours.mean() - theirs.mean(),
+        np.r_[ours, theirs].std() * np.sqrt(1 / len(ours) + 1 / len(theirs)),
+    )
+    return float(lean), bool(abs(lean) > max(_CLEAR * error, _SIZEABLE))
