@@ -50,7 +50,7 @@ def out_of(part: int, whole: int) -> str:
 
 def figure(value: float) -> str:
     """Three significant digits, with no exponent where a person would write none."""
-    text = f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+    text = f"{value:{',' if abs(value) >= 1e4 else ''}.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
     return text.replace("e-0", "e-").replace("-", "−") if abs(value) > 1e-300 else "0"
 
 

@@ -243,6 +243,7 @@ def test_edits_go_on_from_there_and_undo_restores_the_first_run(user):
 
 def test_a_late_edit_does_not_hold_back_a_run_with_other_settings(user):
     user.key("C")
+    user.key("Left")
     user.key("P")
     pinned = user.scene.focus.row
     user.choose(user.page.settings.predictor, "knn")

@@ -103,4 +103,4 @@ def test_a_film_can_be_made_or_cancelled(user, tmp_path):
         image = Still.of(user.page.stage).image(1)
         exact = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 2::-1]
         error = np.asarray(film.convert("RGB"), int)[: len(exact)] - exact
-        assert film.height > len(exact) + 140 and np.percentile(np.ptp(error, axis=2), 99) <= 6  # of hue
+        assert film.height > len(exact) + 140 and np.percentile(np.ptp(error, axis=2), 95) <= 3  # of hue

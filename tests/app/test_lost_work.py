@@ -332,7 +332,9 @@ def test_the_change_is_shown_with_its_interval(user):
     assert stage.change.text().endswith("Always guessing virginica gets 12 of 38 (32%).")
     user.key("C")
     change = user.scene.frame.evaluation.change
-    assert change.text in stage.change.text() and change.verdict in stage.change.text().lower()
+    assert (
+        change.text in stage.change.text() and "within noise" in stage.change.text() and change.within_noise
+    )
 
 
 def test_a_shift_drag_is_a_copy(user, fruit):

@@ -57,8 +57,8 @@ def test_the_first_play_tells_a_step_then_totals_up_and_ends_on_before_and_after
     user.click(guide.next["save"])
     assert len(pd.read_csv(tmp_path / "kept.csv")) == kept
     user.click(guide.next["kept"])
-    assert not guide.isVisible() and not before.isVisible()
-    assert page.drawer.pages["Kept"].view.words.text().startswith(f"{kept} kept cases: ")
+    assert not guide.isVisible() and page.staging.pane is page.drawer and page.drawer.current == "Gallery"
+    assert page.inspector.group.words.text().startswith(f"{kept} kept cases: ") and not marks(page, "next")
 
 
 def test_only_a_newcomer_is_welcomed_and_the_welcome_offers_a_lesson(user):
@@ -171,7 +171,10 @@ def test_a_lassoed_group_stands_out_and_is_profiled(user):
     ]
     assert [len(each.xy) for each in in_full] == [37] and not marks(page, "selected")
     words = page.inspector.group.words.text()
-    assert words.startswith("37 selected cases: 37 of setosa.") and "petal length (cm) is lower" in words
+    assert (
+        words.startswith("37 selected cases: 37 of setosa (mostly petal")
+        and "petal length (cm) is lower" in words
+    )
 
 
 def test_the_map_takes_its_colours_from_any_column(user):
@@ -290,7 +293,7 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     assert early < cascade.band(4).bottom() and frame.leader in cascade.rows
     assert (
         page.lanes.beside.table.rows == [frame.arriving, frame.retrieved]
-        and "past it" in page.lanes.about.text()
+        and "past 1" in page.lanes.about.text()
     )
     shown = {tuple(each) for each in pixels(cascade).reshape(-1, 3).tolist()}
     assert {theme().class_colour(code).getRgb()[:3] for code in range(3)} <= shown

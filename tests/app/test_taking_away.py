@@ -36,7 +36,7 @@ def test_the_timeline_shows_the_check_and_the_tolerance_moves_the_star(user, tab
     open_file(user, table)
     timeline, result = user.page.timeline, run(load(table), Settings("vote"))
     track, check = timeline.scrubber.track, result.folds.found
-    assert track.curves[0].name == "Accuracy on unseen rows" and track.curves[0].spread.min() > 0
+    assert track.curves[0].name == "Estimated accuracy" and track.curves[0].spread.min() > 0
     assert {level.name: level.value for level in track.levels} == {
         "all cases": check.accuracy[0],
         "plain 7-NN": check.plain_knn,

@@ -313,7 +313,10 @@ def test_a_profile_states_what_is_there_and_nothing_that_is_chance():
     at, is_chosen = scenes_of(result), (frame["town"] == "Rye") & (frame["size"] > 55)
     profile = at(0, np.flatnonzero(is_chosen)).selection_profile()
     ours, theirs = frame[is_chosen], frame[~is_chosen]
-    assert profile.sentences[0] == f"{len(ours)} selected cases: {len(ours)} of big."
+    typical = (
+        f"mostly size {ours['size'].quantile(0.25, 'lower'):g} to {ours['size'].quantile(0.75, 'higher'):g}"
+    )
+    assert profile.sentences[0].startswith(f"{len(ours)} selected cases: {len(ours)} of big ({typical}, ")
     assert (
         f"town = Rye is commoner (100% against {(theirs['town'] == 'Rye').mean():.0%})"
         in profile.sentences[2]

@@ -165,6 +165,16 @@ def test_weights_are_read_as_people_write_them(text, tmp_path):
     assert read_weights(tmp_path / "w.csv", load("iris")) == (None, 0, None, 2.5)
 
 
+def test_weights_may_stand_in_any_column_and_one_in_words_is_refused(tmp_path):
+    (path := tmp_path / "w.csv").write_text(
+        "weight,feature,note\n2.5,petal width (cm),ok\n0,sepal width (cm),ok"
+    )
+    assert read_weights(path, load("iris")) == (None, 0, None, 2.5)
+    path.write_text("feature,weight\npetal width (cm),about 2\nsepal width (cm),1\nsepal length (cm),0")
+    with pytest.raises(InputError, match="about 2"):
+        read_weights(path, load("iris"))
+
+
 @pytest.mark.parametrize(
     ("weights", "cause"),
     [

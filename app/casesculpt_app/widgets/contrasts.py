@@ -42,7 +42,7 @@ class Contrasts(Painted):
             painter.fillRect(QRectF(x, px(5), px(14), px(7)), colour)
             write(painter, QRectF(x + px(18), 0, px(140), px(_KEY)), text := f"{size:,} {name}", t.muted)
             x += px(32) + painter.fontMetrics().horizontalAdvance(text)
-        write(painter, QRectF(x, 0, self.width() - x, px(_KEY)), "bars span the middle half", t.muted)
+        write(painter, QRectF(x, 0, self.width() - x, px(_KEY)), "middle half; median", t.muted)
         for place, each in enumerate(self.profile.contrasts):
             line, at = divmod(place, self._across)
             box = QRectF(at * width, px(_KEY) + line * px(_LINE), width - px(14), px(_LINE))
@@ -86,12 +86,13 @@ class Contrasts(Painted):
 
 
 class ProfileView(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, is_narrow: bool = False) -> None:
         super().__init__()
+        self._between = "\n" if is_narrow else " "
         self.words, self.contrasts = label(wrap=True), Contrasts()
         self.setLayout(column(self.words, self.contrasts, gap=4))
 
     def show_profile(self, profile: "engine.GroupProfile | None") -> None:
-        self.words.setText(" ".join(filter(None, profile.sentences)) if profile else "")
+        self.words.setText(self._between.join(filter(None, profile.sentences)) if profile else "")
         self.contrasts.profile = profile
         self.contrasts.restyle()

@@ -20,7 +20,7 @@ from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.pickers import registry_choice
 from casesculpt_app.widgets.theme import faded, px, theme
 
-_FIRST_FEW, _ROW, _HEAVIEST, _NUDGE = 6, 19, 3.0, 0.1
+_FIRST_FEW, _ROW, _HEAVIEST, _NUDGE = 4, 19, 3.0, 0.1
 _Key = Qt.Key
 _RESETS, _NUDGES = (_Key.Key_Delete, _Key.Key_Backspace), {_Key.Key_Left: -_NUDGE, _Key.Key_Right: _NUDGE}
 _HINT = "What makes two rows alike. It can be learnt from the classes of the training rows."

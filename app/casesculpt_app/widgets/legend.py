@@ -45,7 +45,7 @@ class Legend(Painted):
             self._boxes, x, line = [], 0.0, 0
             for entry, width in zip(self.entries, self._name_widths, strict=True):
                 detail = self._with_details and (entry.widest_detail or entry.detail)
-                width += px(19) + (metrics.horizontalAdvance(detail) + px(6) if detail else 0)
+                width += px(19) + (metrics.horizontalAdvance(detail) + px(9) if detail else 0)
                 if x and x + width > self.width():
                     x, line = 0, line + 1
                 self._boxes.append(QRectF(x, line * px(19), width, px(19)))
@@ -74,7 +74,8 @@ class Legend(Painted):
             colour = theme().ink if entry.style == "kept" and entry.code >= 0 else theme().muted
             write(painter, QRectF(text.left(), text.top(), width, text.height()), entry.name, colour)
             if self._with_details and entry.detail:
-                write(painter, text.adjusted(width + px(5), 0, px(8), 0), entry.detail, theme().muted)
+                detail = f"· {entry.detail}" if entry.code >= 0 and entry.style == "kept" else entry.detail
+                write(painter, text.adjusted(width + px(4), 0, px(11), 0), detail, theme().muted)
         if self._boxes and (hidden := len(self.entries) - len(self._boxes)):
             last = self._boxes[-1]
             after = QRectF(last.right() + px(8), last.top(), px(62), last.height())

@@ -37,7 +37,7 @@ class MapCard(QFrame):
         top = row(self.headline, self.result, gap=12, grow=self.result)
         self.foot = row(self.agreement, grow=self.agreement)
         self.above = column(top, gap=0)
-        self.maps = row(self.map, gap=0, grow=self.map)
+        self.maps = row(self.map, gap=10, grow=self.map)
         layout = column(
             self.above, self.classes, alert, self.maps, self.key, self.foot, gap=3, grow=self.maps
         )

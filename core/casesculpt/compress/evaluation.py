@@ -83,9 +83,13 @@ class Evaluation:
         return f"{self.change.text}{counted}"
 
     def guessing_text(self, word: Callable[[int], str] | None = None) -> str:
-        commonest = int(self.cases.argmax())
-        right = out_of(self.test.counts()[commonest], len(self.after))
-        return f"Always guessing {brief((word or self.test.word)(commonest))} gets {right}"
+        commonest = brief((word or self.test.word)(int(self.cases.argmax())))
+        return f"Always guessing {commonest} gets {out_of(self.guessed_right, len(self.after))}"
+
+    @property
+    def guessed_right(self) -> int:
+        """The test rows of the commonest class."""
+        return int(self.test.counts()[self.cases.argmax()])
 
     @property
     def balanced_text(self) -> str:

@@ -1,6 +1,7 @@
 """The user's own weights for the features, by name."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import dropwhile
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[fl
     """Weights for `Settings`. A feature that is not named gets None: it stays at 1, or as it is learnt.
 
     Parameters:
-        source: A mapping from names to weights; or a table with the names down its first column and the
-            weights down its last, or with the names over one row of weights.
+        source: A mapping from names to weights; or a table with a column of names and one of
+            weights, or with the names over a row of weights.
         data: From `load`.
     Returns:
         A weight for each of the data's features, in order.
@@ -38,15 +39,13 @@ def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[fl
     if isinstance(source, Mapping):
         where, pairs = "The weights", [(str(name), str(weight)) for name, weight in source.items()]
     else:
-        table = read_table(source, ImportOptions())
-        rows = [table.headers, *table.rows()] if table.has_header else table.rows()
-        is_across = len(rows) == 2 and place_of(rows[0][-1]) is not None
+        table = read_table(
+            source, ImportOptions(header=False)
+        )  # Or a first weight in words passes for units.
         where, pairs = (
             table.name,
-            [*zip(*rows, strict=True)] if is_across else [(row[0], row[-1]) for row in rows],
+            _pairs([table.headers, *table.rows()] if table.has_header else table.rows(), place_of),
         )
-        if place_of(pairs[0][0]) is None and not pairs[0][1].strip()[-1:].isdecimal():  # a header
-            pairs = pairs[1:]
     names, cells = [name for name, _ in pairs], pack([weight for _, weight in pairs])
     if unknown := [name for name in names if place_of(name) is None]:
         raise InputError(f"{where}: {data.name} has no feature called {listed(unknown)}.")
@@ -62,6 +61,23 @@ def read_weights(source: Source | Mapping[str, float], data: Schema) -> tuple[fl
     if not pairs or not weights.any():
         raise InputError(f"{where}: no feature is given a weight above zero.")
     return as_weights(weights)
+
+
+def _pairs(rows: list[list[str]], place_of: Callable[[str], int | None]) -> list[tuple[str, str]]:
+    """The names lie in the row or column that has most of them, and the weights in that with most numbers."""
+
+    def names_in(cells: Sequence[str]) -> int:
+        return sum(place_of(cell) is not None for cell in cells)
+
+    def numbers_in(cells: Sequence[str]) -> int:
+        return sum(cell.strip()[-1:].isdecimal() and place_of(cell) is None for cell in cells)
+
+    columns = [*zip(*rows, strict=True)]
+    lines: Sequence[Sequence[str]] = (
+        rows if max(map(names_in, rows)) > max(map(names_in, columns)) else columns
+    )
+    pairs = [*zip(max(lines, key=names_in), max(lines[::-1], key=numbers_in), strict=True)]
+    return [*dropwhile(lambda pair: not (names_in(pair[:1]) or numbers_in(pair[1:])), pairs)]  # A header.
 
 
 def as_weights(weights: Floats) -> tuple[float | None, ...]:

@@ -9,13 +9,18 @@ from casesculpt.scenes.selection import RUSH
 from casesculpt.words import count, out_of, signed
 
 
-def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat: str) -> str:
+def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat: str, is_result: bool) -> str:
     """`weakest` is the focus on the ringed case, if there is one."""
     if beat == RUSH:
         return running_total(frame)
     for segment in run.trace.segments:
         if segment.start == frame.step and segment.is_step and segment.edit and not beat:
             return _edit(run, naming, segment.edit)
+    if is_result:
+        reason = (
+            "fewer might cost accuracy" if isinstance(run.rule, str) else "as near to your size as it can"
+        )
+        return f"★ The run stops here, with {count(len(frame.ranked), 'case')}: {reason}."
     if not (weakest and (role := weakest.role)):
         return "No case is left to delete." if run.trace.finished else "Working out which case goes next…"
     worth, name = role.worth, naming.both(role.worth.row, role.own)
@@ -25,8 +30,6 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
         return f"{name}. {role.sentence(naming)} {roles.balance(worth)}"
     if beat == "gone":
         return f"{name} is deleted. {roles.flips(worth, 'became') or 'No prediction became right or wrong'}."
-    if run.is_decided and frame.step == run.step:
-        return f"★ The run stops here. The next to go would be {name}."
     ending = " Yet it is the least useful." if worth.kind == "useful" else ""
     return f"Next to go: {name}. {role.sentence(naming)}{ending}"
 

@@ -20,9 +20,14 @@ from casesculpt.scenes.profiles import GroupProfile
 from casesculpt.scenes.scene import Scene, Words
 from casesculpt.scenes.selection import RUSH, Selection, Wish
 from casesculpt.scenes.shapes import LOW_AGREEMENT, MOST_CLASSES_IN_FULL, Bars, Layer, LegendEntry, tinted
-from casesculpt.words import number, out_of, signed
+from casesculpt.words import number, out_of, percent, signed
 
-_VERDICTS = {"within noise": "As accurate as before, within noise"}
+_VERDICTS = {
+    "within noise": "As accurate as before, within noise",
+    "too few test rows to tell": "Too few test rows to rule out a loss",
+}
+_WORTH_A_MENTION = 0.03
+_ASK = "Click any case, kept or deleted, to ask why."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +42,22 @@ class CompressScene(Scene):
     focus: Focus
     weakest: Focus | None
     """The focus on the ringed case, whatever is selected."""
+    is_result: bool
+    """At the chosen step, no case goes next: the scene is about those that stay."""
     colouring: Colouring | None
     sharp: bool
 
     @property
     def moment(self) -> tuple[int, str]:
         return self.step, self.wish.beat
+
+    @property
+    def ringed(self) -> int | None:
+        return None if self.is_result else self.ranking.next_row
+
+    @property
+    def is_about_the_kept(self) -> bool:
+        return self.is_result and self.wish.selection == Selection()
 
     def name(self, row: int) -> str:
         return f"{self.naming.both(row, self.frame.y[row])}\n{self.naming.traits(row)}"
@@ -51,7 +66,7 @@ class CompressScene(Scene):
         return np.concatenate(list(plotted_rows(self.run, self.frame, self.wish.layers).values()))
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
-        y, ringed = self.frame.y, self.ranking.next_row
+        y, ringed = self.frame.y, self.ringed
         codes = tinted(y, self.colouring.tints) if self.colouring else y
         about = self.run, self.naming, self.frame, self.focus, self.wish
         return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed).draw(
@@ -73,8 +88,11 @@ class CompressScene(Scene):
 
     def explanation(self) -> Explanation:
         explainer = Explainer(self.run, self.naming, self.frame, self.focus)
-        is_following = self.wish.beat == RUSH and self.wish.selection == Selection()
-        return explainer.tally() if is_following else explainer.explain()
+        if self.wish.beat == RUSH and self.wish.selection == Selection():
+            return explainer.tally()
+        return (
+            Explanation("★ The cases that stay", rest=_ASK) if self.is_about_the_kept else explainer.explain()
+        )
 
     def kept_profile(self, code: int | None = None) -> GroupProfile:
         """The kept against the deleted, of one class or of all. This takes a moment."""
@@ -103,7 +121,7 @@ class CompressScene(Scene):
         if lost and not self.run.problem.predictor.gives_shares:
             lost += ". A class with no case still has an energy, often the lowest"
         return Words(
-            captions.caption(self.run, self.naming, self.frame, self.weakest, self.wish.beat),
+            captions.caption(self.run, self.naming, self.frame, self.weakest, self.wish.beat, self.is_result),
             evaluation.kept_text,
             evaluation.test_text,
             self.colouring.key if self.colouring else self._classes(),
@@ -120,11 +138,17 @@ class CompressScene(Scene):
         if evaluation.is_untouched:
             return f"Test rows are held back, to check the result. {guessing}.", ""
         verdict = _VERDICTS.get(evaluation.verdict, evaluation.verdict.capitalize())
-        text = " · ".join(
-            filter(None, [f"{verdict} ({evaluation.change_text})", evaluation.balanced_text or guessing])
+        if evaluation.within_noise and evaluation.change.estimate >= _WORTH_A_MENTION:
+            verdict = "Perhaps better, but within noise"
+        baseline = (
+            evaluation.balanced_text
+            or f"guessing gets {percent(evaluation.guessed_right / len(evaluation.after))}"
         )
         hint = "“Likely” is a 95% interval. Balanced accuracy is the mean of the classes' own."
-        return text, f"{text}\n{hint}"
+        return (
+            f"{verdict} ({evaluation.change.text}) · {baseline}",
+            f"{verdict} ({evaluation.change_text}). {guessing}.\n{hint}",
+        )
 
     def outcome(self) -> str:
         """What Play has come to, at the chosen step."""
@@ -134,7 +158,7 @@ class CompressScene(Scene):
             return f"{text} No test rows were held back to check them."
         right = out_of(evaluation.after.sum(), len(evaluation.after))
         before = evaluation.before.sum()
-        return f"{text} They get {right} unseen test rows right, where all the cases got {before:,}."
+        return f"{text} They get {right} test rows right, where all the cases got {before:,}."
 
     def _classes(self) -> list[LegendEntry]:
         evaluation, entries = self.frame.evaluation, []
@@ -185,7 +209,8 @@ class CompressScenes:
             wish.selection != Selection(),
         )
         weakest = None
-        if wish.beat != RUSH and ranking.next_row is not None:
+        is_result = not wish.beat and run.is_decided and step == run.step > 0
+        if wish.beat != RUSH and ranking.next_row is not None and not is_result:
             weakest = Focus.on(
                 frames, frame, Selection.of([ranking.next_row]), "worth" if is_chosen else wish.question
             )
@@ -206,7 +231,8 @@ class CompressScenes:
             pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
         return CompressScene(
             step, np.flatnonzero(frame.alive), self.projection, canvas, pixels,
-            run, frames.naming, frames.neighbours, wish, frame, ranking, focus, weakest, colouring, sharp,
+            run, frames.naming, frames.neighbours, wish, frame, ranking, focus, weakest,
+            is_result, colouring, sharp,
         )  # fmt: skip
 
 

@@ -93,8 +93,11 @@ class MapMarks:
             wrong = shown[frame.wrong[shown]]
             # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
             stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
-            drawn.append(Marks(self.xy[wrong[wrong % stride == 0]], "wrong", max(3.0, 0.7 * self._small)))
-            name = f"wrong (1 in {stride} shown)" if stride > 1 else "predicted wrong"
+            wrong, arms = wrong[wrong % stride == 0], max(3.0, 0.7 * self._small)
+            drawn.insert(0, Marks(self.xy[wrong[~frame.alive[wrong]]], "wrong", arms, opacity=0.5))
+            drawn.append(Marks(self.xy[wrong[frame.alive[wrong]]], "wrong", arms))
+            name = f"wrong (1 in {stride} shown)" if stride > 1 else "called wrong"
+            name = name if "test" in layers or stride > 1 else f"training row {name}"
             self._key.append(
                 LegendEntry("wrong", -1, name, hint="Each reference case is judged as the recipe scores it.")
             )
@@ -132,7 +135,7 @@ class MapMarks:
             flipped = self.xy[self.run.references[focus.worth.flips]]
             drawn.append(Marks(flipped, "lit" if is_told else "flip", self._size + px(9 if is_told else 7)))
             if is_told:
-                self._key += [LegendEntry("lit", -1, "changed"), LegendEntry("stripes", -1, "ground lost")]
+                self._key += [LegendEntry("lit", -1, "new answer"), LegendEntry("stripes", -1, "ground lost")]
             else:
                 self._key.append(LegendEntry("flip", -1, "would flip", hint=_FLIP_HINT))
                 self._key.append(LegendEntry("stripes", -1, "its territory", hint=_TERRITORY_HINT))
@@ -148,6 +151,8 @@ class MapMarks:
             return []
         is_chosen = bool(focus.rows or focus.spot)
         if "influence" not in self.wish.layers or (self.wish.beat in (RUSH, "gone") and not is_chosen):
+            return []
+        if not (focus.verdict or focus.worth):
             return []
         if focus.verdict:
             rows, values = focus.verdict.rows, focus.verdict.push
@@ -175,7 +180,7 @@ class MapMarks:
         xy, full = self.xy, np.ones(1)
         if working.triple is None:
             colour = "harm" if working.worth.influence[working.place] < 0 else "help"
-            self._key.append(LegendEntry(colour, -1, "the influence that is worked out"))
+            self._key.append(LegendEntry(colour, -1, "this influence"))
             return [Lines(xy[working.worth.row], xy[[working.row]], full, colour, colour == "harm")]
         a, b, c, _ = working.triple
         self._key += [

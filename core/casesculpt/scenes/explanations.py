@@ -90,7 +90,7 @@ class Explainer:
             )
         elif not frame.alive[row]:
             fate = f"went at step {step:,}"
-        elif row == frame.next_row:
+        elif row == frame.next_row and not (run.is_decided and frame.step == run.step > 0):
             fate = "next to go"
         elif frame.pinned[row]:
             fate = "pinned"
@@ -107,8 +107,17 @@ class Explainer:
             rank = "just before it went"
         else:
             weaker = int(np.flatnonzero(frame.ranked == worth.row)[0])
-            rank = f"above {weaker:,} of the {len(frame.ranked):,} cases" if weaker else "the first to go"
-        sentences = [role.sentence(naming), roles.balance(worth, is_gone), roles.without_it(worth, is_gone)]
+            rank = (
+                f"above {weaker:,} of {len(frame.ranked):,}"
+                if weaker
+                else f"the lowest of {len(frame.ranked):,}"
+            )
+        sentences = [
+            role.sentence(naming),
+            role.about_a_twin(naming),
+            roles.balance(worth, is_gone),
+            roles.without_it(worth, is_gone),
+        ]
         places = np.flatnonzero(worth.sway)
         places = places[np.argsort(worth.sway[places] * (-1 if worth.total > 0 else 1), kind="stable")]
         flips = {

@@ -38,7 +38,9 @@ class Naming:
         """A class. One such as 1 or "yes" comes with its column."""
         word, column = self.target.word(code), self.sources.main.target_column
         is_bare = len(word) <= 2 or is_number(word) or word.casefold() in _SAY_NOTHING_ALONE
-        return f"{brief(column, 14)} = {word}" if word and column and is_bare else word
+        if not (word and column and is_bare):
+            return word
+        return f"class {word}" if column.casefold() == "class" else f"{brief(column, 14)} = {word}"
 
     def both(self, row: int, code: int) -> str:
         """The case and its class, to stand in a sentence."""

@@ -12,7 +12,7 @@ from casesculpt.scenes.neighbourhood import AROUND, Neighbours
 from casesculpt.words import brief, count, figure, listed, out_of, percent
 from casesculpt.work import checkpoint
 
-_MOST_ROWS, _MOST_FEATURES, _TOLD = 2000, 40, 2
+_MOST_ROWS, _MOST_FEATURES, _TOLD, _CLASSES_TOLD = 2000, 40, 2, 3
 _NO_GROUP = {"kept": "No case is kept.", "deleted": "No case has been deleted yet."}
 _CLEAR, _SIZEABLE = 2.5, 0.12  # standard errors; and a share of the pairs, or of the rows
 
@@ -58,26 +58,54 @@ class GroupProfile:
         found = sorted(filter(None, contrasts), key=lambda each: (not each.is_clear, -abs(each.lean)))
         at_borders = [neighbours.at_a_border(rows, y) for rows in (ours, theirs)]
         sentences = [
-            _classes(naming, y[groups[0]], names[0]),
+            _classes(naming, groups[0], y[groups[0]], names[0]),
             _borders(at_borders, names),
             _features(found, names),
         ]
+        if names[0] == "kept" and len(ours) == sizes[0]:
+            sentences.append(_copies(naming, ours))
         return cls(names, sizes, found, sentences)
 
 
-def _classes(naming: Naming, y: Ints, name: str) -> str:
+def _classes(naming: Naming, rows: Ints, y: Ints, name: str) -> str:
     counts = np.bincount(y[y >= 0])
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    parts = [f"{counts[code]:,} of {brief(naming.kind(code))}" for code in order[:3]]
-    if len(order) > 3:
-        parts.append(f"{counts[order[3:]].sum():,} of other classes")
-    return f"{count(len(y), f'{name} case')}: {listed(parts)}." if parts else ""
+    total = count(len(y), f"{name} case")
+    if len(order) > _CLASSES_TOLD:
+        return f"{total}, of {len(order):,} classes; the commonest is {naming.kind(order[0])}."
+    parts = (
+        f"{counts[code]:,} of {brief(naming.kind(code))} ({_typical(naming, rows[y == code])})"
+        for code in order
+    )
+    return f"{total}: {listed([*parts])}." if len(order) else ""
+
+
+def _typical(naming: Naming, rows: Ints) -> str:
+    """The middle half, or the commonest value, of the features that say most."""
+    parts = []
+    for at, column in zip(naming.ranking, naming.telling, strict=False):
+        values, labels = (
+            pd.Series(naming.sources.values[rows, at]).dropna(),
+            naming.sources.main.categories[at],
+        )
+        name = brief(column.name.partition(" (")[0])
+        if len(values) and labels is None:
+            ends = values.quantile(0.25, "lower"), values.quantile(0.75, "higher")
+            parts.append(f"{name} {' to '.join(dict.fromkeys(map(figure, ends)))}")
+        elif labels and len(values) and (code := int(values.mode()[0])) < len(labels):
+            parts.append(f"{name} {brief(labels[code])}")
+    return f"{'mostly ' if len(rows) > 2 else ''}{', '.join(parts) or 'unknown'}"
+
+
+def _copies(naming: Naming, rows: Ints) -> str:
+    twins = int(pd.DataFrame(naming.sources.values[rows]).duplicated(keep=False).sum())
+    return f"{twins:,} have an identical twin, so their marks overlap; a copy adds weight." if twins else ""
 
 
 def _borders(at_borders: list[np.ndarray], names: tuple[str, str]) -> str:
     ours, theirs = at_borders
     lean, is_clear = _share_test(ours, theirs)
-    lead = "They lie at borders about as often as the others"
+    lead = "They are ordinary cases, not clearly nearer to a border than the rest"
     if is_clear:
         lead = (
             "They lean to the borders between classes"

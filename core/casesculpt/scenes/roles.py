@@ -21,6 +21,7 @@ class Role:
     around: Ints
     classmates: int
     cover: int | None
+    is_twin: bool
 
     @classmethod
     def of(cls, worth: Worth, y: Ints, alive: Mask, neighbours: Neighbours) -> Self:
@@ -28,7 +29,9 @@ class Role:
         own, away = int(y[worth.row]), neighbours.away(worth.row)
         cover = neighbours.nearest(away, 1, alive & (y == own))
         classmates = int((y[neighbours.run.cases] == own).sum()) - 1
-        return cls(worth, own, y[neighbours.nearest(away, AROUND)], classmates, next(map(int, cover), None))
+        values, around = neighbours.run.sources.values, y[neighbours.nearest(away, AROUND)]
+        is_twin = np.array_equal(values[cover], values[[worth.row]], equal_nan=True)
+        return cls(worth, own, around, classmates, next(map(int, cover), None), is_twin)
 
     @property
     def rival(self) -> int | None:
@@ -52,6 +55,13 @@ class Role:
     def _harms_its_own(self) -> bool:
         harm = np.minimum(self.worth.sway, 0)
         return bool(harm[self.worth.truth == self.own].sum() < harm.sum() / 2)
+
+    def about_a_twin(self, naming: Naming) -> str:
+        return (
+            f"{brief(naming.case(self.cover))} is identical."
+            if self.is_twin and self.cover is not None
+            else ""
+        )
 
     def sentence(self, naming: Naming) -> str:
         own, rival = (brief(naming.kind(-1 if code is None else code)) for code in (self.own, self.rival))

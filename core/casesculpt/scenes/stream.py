@@ -26,7 +26,7 @@ from casesculpt.scenes.shapes import (
 )  # fmt: skip
 from casesculpt.stream.frames import Lane, StreamFrame
 from casesculpt.stream.replays import Replay
-from casesculpt.words import amount, out_of
+from casesculpt.words import amount, out_of, percent
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
 _MARKS, _FEW_LANES = 63, 5
@@ -74,13 +74,32 @@ class StreamScene(Scene):
         return [live[place] for place in np.unique(places)]
 
     def about_guesses(self) -> str:
-        if self.guess_symbol() == "τ":
-            return "Each sieve takes a case that adds at least its threshold. The best, ★, is the case base."
-        return (
-            "Each sieve guesses the best utility, and takes a case that adds enough toward half of that. "
-            "Utility ends at 1, but the method only knows a loose bound, so guesses run past it: "
-            "those sieves are just choosier. The best, ★, is the case base."
+        text = (
+            "Each sieve is a rival shortlist, with a utility from 0 to 1; ★ is the best, and is on the map."
         )
+        if self.guess_symbol() == "τ":
+            return f"{text} Each takes a case that adds at least its threshold."
+        return (
+            f"{text} Each aims at half of its guess at the top utility, so a high guess waits for big gains. "
+            "Guesses past 1 are sure to be too high, but make useful, choosy sieves."
+        )
+
+    def verdict_so_far(self) -> str:
+        """What the method is after, and how near it has come."""
+        room, is_over = self.replay.settings.capacity, self.step == self.replay.length
+        spreads = self.frame.leader.guess is not None or self.replay.settings.method == "swap"
+        text = f"Cases arrive one at a time, and only {room:,} can stay."
+        if is_over:
+            has_room = self.frame.leader.guess is not None and len(self.frame.leader.members) < room
+            text = "Done. No other case added enough to fill the last slots." if has_room else "Done."
+        if spreads:
+            text += " Those kept are a spread: each stands for rows like it."
+        if (coverage := self._coverage()) is None or coverage[1] <= 0:
+            return text
+        share = max(coverage[0], 0) / coverage[1]
+        grade = "a good result" if share >= 0.95 else "a fair result" if share >= 0.8 else "a poor result"
+        ending = f": {grade}" if is_over else " so far"
+        return f"{text} They cover unseen rows {percent(share)} as well as a choice with hindsight{ending}."
 
     def ruling(self, lane: Lane) -> str:
         """A sieve's answer to the arriving case, in a few words."""
@@ -88,8 +107,10 @@ class StreamScene(Scene):
             return ""
         if lane.threshold is None:
             return "full"
+        if lane.accepted and lane.threshold <= 0:
+            return "aim met, so takes it"
         if lane.accepted:
-            return f"takes it: +{amount(lane.gain)}"
+            return f"takes it: +{amount(lane.gain)} ≥ {amount(lane.threshold)}"
         return (
             f"+{amount(lane.gain)}, needs {amount(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
         )
@@ -133,7 +154,7 @@ class StreamScene(Scene):
 
     def words(self) -> Words:
         frame, headline = self.frame, f"{len(self.kept):,} kept of {self.step:,} seen"
-        result = self._coverage() if frame.shown is frame.leader else "not the leading sieve"
+        result = self.replay.trace.label if frame.shown is frame.leader else "not the leading sieve"
         warning, on_map = " ".join(self.replay.notes), "" if self.step else "No case has arrived yet."
         return Words(self._caption(), headline, result, self._classes(), warning, self._agreement(), on_map)
 
@@ -142,12 +163,14 @@ class StreamScene(Scene):
             return self.frame.sentence
         return f"Arrived so far: {out_of(self.step, self.replay.length)}. Kept: {len(self.kept):,}."
 
-    def _coverage(self) -> str:
+    def _coverage(self) -> tuple[float, float] | None:
+        """The method's now, and offline greedy's."""
         own, best = (trace.charts["competence"] for trace in (self.replay.trace, self.replay.reference))
         if not (len(own.steps) and self.step):
-            return self.replay.trace.label
-        now = np.interp(self.step, own.steps, own.values)
-        return f"coverage {now:.2f}; with hindsight {best.values[-1]:.2f}"
+            return None
+        return float(np.interp(self.step, own.steps, own.values)), float(
+            np.interp(self.step, best.steps, best.values)
+        )
 
     def _key(self) -> list[LegendEntry]:
         most = self._most_seen

@@ -23,7 +23,7 @@ class CompetencePanel(QFrame):
         self.profile.steer(self.list)
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
         unit = Line("muted")
-        unit.setText("each case's worth, in predictions", _MEANING)
+        unit.setText("worth: 1 = one prediction saved", _MEANING)
         self.heading = row(label("Competence", "title", hint=_MEANING), unit, gap=6, grow=unit)
         dress(self, column(self.heading, self.profile, self.list, gap=2, grow=self.list), (10, 3, 6, 6))
 
@@ -41,7 +41,7 @@ class CompetencePanel(QFrame):
             )
             self.profile.show_bars(bars)
             self._shown = frame
-        doomed = frozenset(() if frame.next_row is None else [frame.next_row])
+        doomed = frozenset(() if scene.ringed is None else [scene.ringed])
         self.list.gone = None if frame is scene.frame else frame.next_row
         if scene.focus.rows:
             self.list.show_selection(scene.focus.rows, doomed)

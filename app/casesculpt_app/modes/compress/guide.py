@@ -21,7 +21,9 @@ class Guide(QFrame):
     welcomed = Signal()
     """The welcome has done its work."""
 
-    def __init__(self, mode: Compressing, save_kept_rows: Callable[[], None]) -> None:
+    def __init__(
+        self, mode: Compressing, show_the_kept: Callable[[], None], save_kept_rows: Callable[[], None]
+    ) -> None:
         super().__init__()
         self._mode, playback, self.is_welcoming = mode, mode.viewing.playback, False
         self.text = label(wrap=True)
@@ -30,7 +32,7 @@ class Guide(QFrame):
             "lesson": button("Take the first lesson", self.lesson_requested.emit),
         }
         self.next = {
-            "kept": button("What was kept?", self._show_the_kept, role="primary"),
+            "kept": button("Look through them", show_the_kept, role="primary"),
             "save": button("Save them…", save_kept_rows),
         }
         self.dismiss = Tool("close", "Dismiss", self.close_all)
@@ -65,10 +67,6 @@ class Guide(QFrame):
         elif self.is_welcoming or self.isHidden():
             self._end_the_welcome()
             self._say(scene.outcome(), self.next)
-
-    def _show_the_kept(self) -> None:
-        self.close_all()
-        self._mode.set_panels("Kept")
 
     def _say(self, text: str, buttons: dict[str, QPushButton]) -> None:
         self.text.setText(text)

@@ -55,7 +55,11 @@ class Inspector(QFrame):
         self.question.currentChanged.connect(
             lambda index: viewing.select(viewing.selection, QUESTIONS[index])
         )
-        self.what_if, self.working, self.group = hint_only(WhatIf(mode)), WorkingView(), ProfileView()
+        self.what_if, self.working, self.group = (
+            hint_only(WhatIf(mode)),
+            WorkingView(),
+            ProfileView(is_narrow=True),
+        )
         self.beside = SideBySideTable("The case beside its neighbours")
         self.beside.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
         self.supports_title, self.supports = Line("field"), SupportBars("Each class")
@@ -149,14 +153,17 @@ class Inspector(QFrame):
         self.pager.setVisible(count > self._listed_rows)
 
     def _ask_profile(self, scene: "engine.CompressScene | None") -> None:
-        key = (scene.run.trace, scene.focus.rows) if scene and len(scene.focus.rows) > 1 else ()
+        key: tuple[object, ...] = ()
+        if scene and (scene.is_about_the_kept or len(scene.focus.rows) > 1):
+            key = scene.run.trace, scene.focus.rows or scene.step
         self.group.setVisible(bool(key))
         if key != self._profiled:
             self._profiled = key
             self.profile_worker.cancel()
             self.group.show_profile(None)
             if scene and key:
-                self.profile_worker.start(scene.selection_profile, self.group.show_profile)
+                work = scene.kept_profile if scene.is_about_the_kept else scene.selection_profile
+                self.profile_worker.start(work, self.group.show_profile)
 
     def _ask_history(self) -> None:
         scene, playback = self._viewing.scene, self._viewing.playback

@@ -40,7 +40,8 @@ class CompressPage(Page):
         self.stage, self.drawer = CompressMap(mode), Drawer(mode)
         self.competence, self.inspector = CompetencePanel(viewing), Inspector(mode)
         self.timeline, self.drawing = CompressTimeline(mode), Drawing(mode.sketch, viewing, self.stage.map)
-        self.guide, self.staging = Guide(mode, self.save_kept_rows), (staging := Staging(self.stage))
+        self.guide = Guide(mode, self._show_the_gallery, self.save_kept_rows)
+        self.staging = staging = Staging(self.stage)
         for pane in (self.competence, self.inspector, self.drawer):
             pane.heading.addWidget(staging.button_for(pane))
         self.timeline.extras.addWidget(staging.button_for(self.timeline))
@@ -111,12 +112,18 @@ class CompressPage(Page):
         self._clear_soon.stop()
         self.competence.show_scene(scene)
         self.drawer.refresh()
-        # Redoing the inspector at speed would cost the map its frames.
-        if self.drawing.sketch.active or scene.wish.beat == RUSH:
+        # Redoing a case's whole story at speed would cost the map its frames.
+        if self.drawing.sketch.active or (scene.wish.beat == RUSH and (scene.focus.rows or scene.focus.spot)):
             if not self._inspect_soon.isActive():
                 self._inspect_soon.start()
         else:
             self.inspector.show_scene(scene)
+
+    def _show_the_gallery(self) -> None:
+        self.guide.close_all()
+        self.bench.compress.set_panels("Gallery")
+        if self.staging and self.staging.pane is not self.drawer:
+            self.staging.toggle(self.drawer)
 
     def _make_way_for_drawing(self) -> None:
         if self.drawing.sketch.active:

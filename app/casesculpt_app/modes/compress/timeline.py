@@ -17,7 +17,7 @@ from casesculpt_app.widgets.timeline import Timeline
 
 _TEST_POINTS, _HEIGHT, _UNSET = 400, 92, -0.5
 _OUT_OF_FOLD = (
-    "Out of fold: the whole job is repeated without some training rows, and scored on those. "
+    "It is out of fold: the whole job is repeated without some training rows, and scored on those. "
     "The band is one standard error."
 )
 _TOLERANCE = (
@@ -121,7 +121,7 @@ def _reference_track(run: "engine.Run", earlier: "engine.Measures | None") -> Tr
 def _checked_track(run: "engine.Run", found: "engine.Check", reference: Track) -> Track:
     """The reference curve stays where the rule reads it, or where it shows what an edit did."""
     accuracy, steps = found.smooth(found.accuracy), _steps_with(run, found.shares * len(run.cases))
-    curves = [Curve("Accuracy on unseen rows", steps, accuracy, spread=found.noise(accuracy))]
+    curves = [Curve("Estimated accuracy", steps, accuracy, spread=found.noise(accuracy))]
     if run.rule in ("one_se", "best") or len(reference.curves) > 1:
         first, *rest = reference.curves
         curves += [replace(first, name="on training rows", colour="help"), *rest]

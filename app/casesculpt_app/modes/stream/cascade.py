@@ -10,7 +10,7 @@ from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import faded, font, px, theme
 
-_CHUTE, _ENDS, _THICKEST, _SMALLEST_MARK = 26, 18, 64, 4
+_CHUTE, _ENDS, _THICKEST, _SMALLEST_MARK = 26, 18, 92, 4
 
 
 class Cascade(Painted):
@@ -93,7 +93,7 @@ class Cascade(Painted):
         line.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(ruling) - px(6), 0)
         painter.setFont(font(11))
         kind = "threshold" if scene.guess_symbol() == "τ" else "guess"
-        write(painter, line, f"{kind} {lane.guess:.3g} · utility {lane.utility:.2f}")
+        write(painter, line, f"utility {lane.utility:.2f} · {kind} {lane.guess:.3g}")
         painter.setFont(font(11.5))
         members = lane.members[: -1 if lane.accepted and not has_passed else None]
         capacity = min(scene.replay.settings.capacity, scene.replay.length)

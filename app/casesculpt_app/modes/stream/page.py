@@ -29,6 +29,9 @@ class StreamPage(Page):
         self.stage, self.lanes = MapCard(viewing, label(role="warning", wrap=True)), LanesPanel(viewing)
         self.charts, self.case, self.rivals = Charts(), CasePanel(viewing), RivalsButton(streaming)
         self.timeline = Timeline(viewing.playback, "Skip to the next acceptance", streaming.next_acceptance)
+        self.goal = label(role="muted", wrap=True, hint=COVERAGE)
+        self.goal.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.stage.above.addWidget(self.goal)
         self.staging = staging = Staging(self.stage)
         self.lanes.heading.addWidget(staging.button_for(self.lanes))
         self.timeline.extras.addWidget(staging.button_for(self.timeline))
@@ -84,6 +87,7 @@ class StreamPage(Page):
             self._case_in_sight = scene.case
             self.tabs.setCurrentIndex(scene.case is not None)
         self.timeline.caption.setText(caption)
+        self.goal.setText(scene.verdict_so_far() if scene else "")
         self.lanes.show_scene(scene)
         self.case.show_scene(scene)
         self.charts.show_step(replay, scene.step if scene else 0)

@@ -127,7 +127,7 @@ class StreamControls(QFrame):
         )
         text = (
             f"Utility is measured on {sample}the first {arrivals.opening.count:,} "
-            f"cases, and coverage on {len(arrivals.held_out):,} held out, "
+            f"cases, read ahead, and coverage on {len(arrivals.held_out):,} held out, "
             f"by {DISTANCES[replay.space.distance.kind]} distance."
         )
         return "\n\n".join([text, *engine.reading_notes(replay.dataset)[:_MOST_NOTES]])
