@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from casesculpt import View
+from casesculpt import KNN, View
 from casesculpt.loading import from_arrays
 from casesculpt.maps import opening
 from casesculpt.scenes.shapes import Marks
@@ -291,16 +291,18 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     frame, early = page.viewing.scene.frame, cascade.fallen_to
     user.wait(lambda: cascade.fallen_to > cascade.band(4).bottom())
     assert early < cascade.band(4).bottom() and frame.leader in cascade.rows
-    assert (
-        page.lanes.beside.table.rows == [frame.arriving, frame.retrieved]
-        and "past 1" in page.lanes.about.text()
-    )
+    assert page.lanes.beside.table.rows == [frame.arriving, frame.retrieved]
     shown = {tuple(each) for each in pixels(cascade).reshape(-1, 3).tolist()}
     assert {theme().class_colour(code).getRgb()[:3] for code in range(3)} <= shown
     user.click(cascade, cascade.band(0).center())
     assert page.viewing.scene.frame.shown is page.viewing.scene.few_lanes()[0]
     user.click(page.lanes.every, QPointF(8, 8))
     assert len(page.lanes.sieves.rows) == len(frame.lanes) and not cascade.isVisible()
+    assert "yet guesses pass it" in page.lanes.about.text()
+    replay, kept = page.streaming.replay, page.viewing.scene.kept
+    X, y, held = replay.X, replay.target.y, replay.arrivals.held_out
+    right = KNN(1, replay.space.distance).fit(X[kept], y[kept]).predict(X[held]) == y[held]
+    assert f"right class for {right.sum()} of {len(held)} " in page.goal.text()
 
     def pens():
         return {each.trace.label: each.pen() for each in entrants_of(page.streaming.replay)}

@@ -94,7 +94,7 @@ def test_features_are_ranked_and_can_be_overruled(user, table, tmp_path):
     open_file(user, table)
     panel = user.page.settings.similarity
     bars, before = panel.bars, in_sight(panel.bars)
-    assert panel.found.text().startswith("It chose: learnt") and len(before) == 6
+    assert panel.found.text().startswith("It chose: learnt") and len(before) == 4
     assert set(list(before)[:2]) == {"<i>beak</i>", "wing"} and float(list(before.values())[2]) < 0.6
     last, height = list(before)[-1], bars.height() - 5
     user.drag(bars, [QPointF(5, height), QPointF(bars.width() / 2, height)])

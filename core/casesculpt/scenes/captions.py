@@ -18,7 +18,7 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
             return _edit(run, naming, segment.edit)
     if is_result:
         reason = (
-            "fewer might cost accuracy" if isinstance(run.rule, str) else "as near to your size as it can"
+            "as few as it can vouch for" if isinstance(run.rule, str) else "as near to your size as it can"
         )
         return f"★ The run stops here, with {count(len(frame.ranked), 'case')}: {reason}."
     if not (weakest and (role := weakest.role)):

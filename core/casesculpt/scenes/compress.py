@@ -140,6 +140,8 @@ class CompressScene(Scene):
         verdict = _VERDICTS.get(evaluation.verdict, evaluation.verdict.capitalize())
         if evaluation.within_noise and evaluation.change.estimate >= _WORTH_A_MENTION:
             verdict = "Perhaps better, but within noise"
+        elif (evaluation.before == evaluation.after).all():
+            verdict = "The same test rows are right as before"
         baseline = (
             evaluation.balanced_text
             or f"guessing gets {percent(evaluation.guessed_right / len(evaluation.after))}"

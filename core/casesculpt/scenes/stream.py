@@ -30,6 +30,11 @@ from casesculpt.words import amount, out_of, percent
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
 _MARKS, _FEW_LANES = 63, 5
+_TEMPERS = ("Very easy", "Easy", "Middling", "Choosy", "Very choosy")
+
+
+def _as_percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.1 else f"{amount(100 * share)}%"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,8 @@ class StreamScene(Scene):
     case: int | None
     agreement: float | None
     beat: str
+    right: int | None
+    """The held-out rows whose nearest kept case is of their class."""
 
     def name(self, row: int) -> str:
         return f"{self.title(row)}\n{self.naming.traits(row)}"
@@ -73,16 +80,25 @@ class StreamScene(Scene):
             places[nearest], is_free[nearest] = live.index(lane), False
         return [live[place] for place in np.unique(places)]
 
-    def about_guesses(self) -> str:
-        text = (
-            "Each sieve is a rival shortlist, with a utility from 0 to 1; ★ is the best, and is on the map."
-        )
-        if self.guess_symbol() == "τ":
-            return f"{text} Each takes a case that adds at least its threshold."
+    def about_sieves(self) -> str:
         return (
-            f"{text} Each aims at half of its guess at the top utility, so a high guess waits for big gains. "
-            "Guesses past 1 are sure to be too high, but make useful, choosy sieves."
+            "Each sieve is a rival shortlist, and some are choosier than others. "
+            "It takes a case that covers enough new ground. The best so far, ★, is on the map."
         )
+
+    def about_guesses(self) -> str:
+        if self.guess_symbol() == "τ":
+            return "Each sieve takes a case that adds at least its threshold τ to its utility."
+        return (
+            "A sieve aims at half of its guess at the best utility. Utility ends at 1, yet guesses pass it: "
+            "the method only knows that the best is at most the capacity times the best single case's."
+        )
+
+    def temper(self, lane: Lane) -> str:
+        """How choosy a sieve is among the others, and its utility."""
+        live = [each for each in self.frame.lanes if not each.retired]
+        word = _TEMPERS[round((len(_TEMPERS) - 1) * live.index(lane) / max(len(live) - 1, 1))]
+        return f"{word} · covers {lane.utility:.0%}"
 
     def verdict_so_far(self) -> str:
         """What the method is after, and how near it has come."""
@@ -93,13 +109,17 @@ class StreamScene(Scene):
             has_room = self.frame.leader.guess is not None and len(self.frame.leader.members) < room
             text = "Done. No other case added enough to fill the last slots." if has_room else "Done."
         if spreads:
-            text += " Those kept are a spread: each stands for rows like it."
+            text += " Those kept are a spread: each stands for rows like it." if is_over else ""
         if (coverage := self._coverage()) is None or coverage[1] <= 0:
             return text
         share = max(coverage[0], 0) / coverage[1]
         grade = "a good result" if share >= 0.95 else "a fair result" if share >= 0.8 else "a poor result"
         ending = f": {grade}" if is_over else " so far"
-        return f"{text} They cover unseen rows {percent(share)} as well as a choice with hindsight{ending}."
+        text += f" The kept cover unseen rows {percent(share)} as well as a choice with hindsight{ending}."
+        if self.right is not None:
+            held = len(self.replay.arrivals.held_out)
+            text += f" The nearest kept case has the right class for {out_of(self.right, held)} of them."
+        return text
 
     def ruling(self, lane: Lane) -> str:
         """A sieve's answer to the arriving case, in a few words."""
@@ -107,13 +127,10 @@ class StreamScene(Scene):
             return ""
         if lane.threshold is None:
             return "full"
-        if lane.accepted and lane.threshold <= 0:
-            return "aim met, so takes it"
+        adds = f"adds {_as_percent(lane.gain)}"
         if lane.accepted:
-            return f"takes it: +{amount(lane.gain)} ≥ {amount(lane.threshold)}"
-        return (
-            f"+{amount(lane.gain)}, needs {amount(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
-        )
+            return f"{adds}: taken"
+        return f"{adds}, needs {_as_percent(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:
         """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
@@ -267,7 +284,24 @@ class StreamScenes:
     ) -> StreamScene:
         frame, territory = self.replay.frame(step, lane), self.territory
         shown = step, frame.members, self.projection, canvas, territory.picture(frame.members, canvas)
-        agreement = territory.agreement(frame.members)
+        agreement, right = territory.agreement(frame.members), self._right(frame.members)
         return StreamScene(
-            *shown, self.replay, self.naming, territory, frame, frame.shown.id == lane, case, agreement, beat
+            *shown,
+            self.replay,
+            self.naming,
+            territory,
+            frame,
+            frame.shown.id == lane,
+            case,
+            agreement,
+            beat,
+            right,
         )
+
+    def _right(self, kept: Ints) -> int | None:
+        """Not under drift, where only the rows nearest in time are a fair test."""
+        replay, held, y = self.replay, self.replay.arrivals.held_out, self.replay.target.y
+        if replay.arrivals.drifting or not (len(held) and len(kept) and self.territory.by_class):
+            return None
+        nearest = kept[replay.space.distance(replay.X[held], replay.X[kept]).argmin(axis=1)]
+        return int(((y[nearest] == y[held]) & (y[held] >= 0)).sum())

@@ -170,5 +170,5 @@ def _about_sieves(case: str, lanes: tuple[Lane, ...], leader: Lane, new_leader: 
     if retired := len(lanes) - len(live):
         clauses.append(f"{count(retired, 'low sieve')} retired")
     if new_leader:
-        clauses.append(f"the sieve with guess {leader.guess:.3g} now leads")
+        clauses.append("another sieve now leads")
     return "; ".join(clauses) + "."

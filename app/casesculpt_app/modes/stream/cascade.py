@@ -92,8 +92,7 @@ class Cascade(Painted):
         write(painter, line, ruling, t.help if lane.accepted else t.muted, RIGHT)
         line.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(ruling) - px(6), 0)
         painter.setFont(font(11))
-        kind = "threshold" if scene.guess_symbol() == "τ" else "guess"
-        write(painter, line, f"utility {lane.utility:.2f} · {kind} {lane.guess:.3g}")
+        write(painter, line, scene.temper(lane))
         painter.setFont(font(11.5))
         members = lane.members[: -1 if lane.accepted and not has_passed else None]
         capacity = min(scene.replay.settings.capacity, scene.replay.length)

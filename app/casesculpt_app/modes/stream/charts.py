@@ -32,7 +32,7 @@ _MEANINGS = {
     "seconds": "The time spent on maintenance so far, on this computer.",
 }
 _SPANS = (50, 200, 1000, 5000, 20_000, 100_000, 1_000_000)
-_PIXELS_A_SWING = 7
+_PIXELS_A_SWING = 14
 
 
 class Entrant(NamedTuple):

@@ -62,8 +62,7 @@ class LanesPanel(QFrame):
         self._many.setVisible(shows_all)
         self.slots.setVisible(not has_sieves)
         self.every.setVisible(has_sieves)
-        for part in (self.about, self.beside):
-            part.setVisible(not shows_all)
+        self.beside.setVisible(not shows_all)
         self._shown_lane.setVisible(shows_all or not has_sieves)
         self.standing.setText(scene.standing(scene.frame.shown) if scene else "")
         self.verdict.setText(scene.verdict(scene.frame.shown) if scene else "")
@@ -78,9 +77,10 @@ class LanesPanel(QFrame):
             falling = _TOLD_FALL_SECONDS if playback.is_telling else _FALL_SECONDS
             self.cascade.show_scene(scene, 0 if scene.beat == RUSH else falling)
             self.title.setText(f"{len(self.cascade.rows)} of {live}")
-            self.about.setText(scene.about_guesses())
+            self.about.setText(scene.about_sieves())
             return
         self.title.setText(live)
+        self.about.setText(scene.about_guesses())
         self.sieves.show_scene(scene, 0 if scene.beat == RUSH else playback.blend_seconds)
         if self._in_sight != (scene.replay, scene.frame.shown.id):
             self._in_sight = scene.replay, scene.frame.shown.id

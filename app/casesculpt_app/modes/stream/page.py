@@ -87,6 +87,7 @@ class StreamPage(Page):
             self._case_in_sight = scene.case
             self.tabs.setCurrentIndex(scene.case is not None)
         self.timeline.caption.setText(caption)
+        self.goal.setMinimumHeight(3 * self.goal.fontMetrics().lineSpacing())  # So that the map stays put.
         self.goal.setText(scene.verdict_so_far() if scene else "")
         self.lanes.show_scene(scene)
         self.case.show_scene(scene)
