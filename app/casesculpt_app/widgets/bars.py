@@ -12,7 +12,7 @@ from casesculpt_app.widgets import layouts
 from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
-from casesculpt_app.widgets.painted import CENTRE, CUT_MIDDLE, RIGHT, Painted, write, write_name
+from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, cut_for, write, write_name
 from casesculpt_app.widgets.theme import faded, font, px, theme
 
 _SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
@@ -118,8 +118,7 @@ class BarList(Painted):
             if row in self.ringed:
                 stamp(painter, centre, self._ring, 0, px(15))
             name = bars.name(row)
-            cut = Qt.TextElideMode.ElideRight if name.count(" ") > 1 else CUT_MIDDLE
-            write(painter, QRectF(px(22), top, names - px(26), height), name, cut=cut)
+            write(painter, QRectF(px(22), top, names - px(26), height), name, cut=cut_for(name))
             for box, text in zip(cells, bars.cells(row) if cells else (), strict=True):
                 write(painter, box.translated(0, top), text)
             write(painter, QRectF(values, top, end - values, height), bars.text(value), theme().muted, RIGHT)

@@ -64,3 +64,8 @@ def write_name(painter: QPainter, box: QRectF, name: str) -> None:
     """A column's name. Its unit, in brackets, is the first to go when room is short."""
     fits = painter.fontMetrics().horizontalAdvance(name) <= box.width()
     write(painter, box, name if fits else name.partition(" (")[0], theme().muted)
+
+
+def cut_for(name: str) -> Qt.TextElideMode:
+    """Words are known by their start."""
+    return Qt.TextElideMode.ElideRight if name.count(" ") > 1 else CUT_MIDDLE

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import is_on_screen, stamp
-from casesculpt_app.widgets.painted import CUT_MIDDLE, Painted, write, write_name
+from casesculpt_app.widgets.painted import Painted, cut_for, write, write_name
 from casesculpt_app.widgets.theme import font, px, theme
 
 _LINE, _HEAD, _COLUMN = 17, 32, 72
@@ -56,28 +56,27 @@ class SideBySideTable(Painted):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(t.selection))
         painter.drawRoundedRect(self.box(0, -1).adjusted(0, 0, -2, px(_LINE) * self.lines), 4, 4)
-        first = max((seen.top() - px(_HEAD)) // px(_LINE), 0)
+        first, fonts = max((seen.top() - px(_HEAD)) // px(_LINE), 0), (font(11.5), font(11.5, bold=True))
+        names, *boxes = (self.box(case, 0) for case in range(-1, self.cases))
         for line in range(first, min(self.lines, seen.bottom() // px(_LINE) + 1)):
-            write_name(painter, self.box(-1, line).adjusted(0, 0, -4, 0), table.columns[line].name)
-            for case, (text, differs) in enumerate(
-                zip(table.cells(line)[: self.cases], table.differs(line), strict=False)
+            down = line * px(_LINE)
+            write_name(painter, names.adjusted(0, down, -4, down), table.columns[line].name)
+            for box, text, differs in zip(
+                boxes, table.cells(line), table.differs(line).tolist(), strict=False
             ):
-                box, any_differs = self.box(case, line), any_differs or differs
                 if differs:
-                    painter.fillRect(box.adjusted(0, 1, -2, -1), QColor(t.warning_fill))
-                painter.setFont(font(11.5, bold=bool(differs)))
-                write(painter, box.adjusted(px(5), 0, -4, 0), text or "–", t.warning if differs else t.ink)
-            painter.setFont(font(11.5))
-        for case, (row, code) in enumerate(zip(table.rows[: self.cases], table.codes, strict=False)):
-            box = self.box(case, -1).adjusted(px(5), px(14), -3, 0)
+                    painter.fillRect(box.adjusted(0, down + 1, -2, down - 1), QColor(t.warning_fill))
+                    painter.setFont(fonts[True])
+                write(
+                    painter, box.adjusted(px(5), down, -4, down), text or "–", t.warning if differs else t.ink
+                )
+                if differs:
+                    painter.setFont(fonts[False])
+                    any_differs = True
+        for box, row, code in zip(boxes, table.rows, table.codes, strict=False):
+            box, name = box.adjusted(px(5), -px(18), -3, -px(_LINE)), table.naming.case(row)
             stamp(painter, QPointF(box.left() + px(4), box.center().y()), "kept", int(code), px(8))
-            name = table.naming.case(row)
-            write(
-                painter,
-                box.adjusted(px(12), 0, 0, 0),
-                name,
-                cut=Qt.TextElideMode.ElideRight if name.count(" ") > 1 else CUT_MIDDLE,
-            )
+            write(painter, box.adjusted(px(12), 0, 0, 0), name, cut=cut_for(name))
         painter.setFont(font(10))
         for case, title in enumerate(table.titles[: self.cases]):
             write(painter, self.box(case, -1).adjusted(px(5), 0, 0, px(16 - _HEAD)), title, t.muted)
@@ -90,7 +89,7 @@ class SideBySideTable(Painted):
                 t.accent,
             )
         if any_differs:
-            write(painter, foot, "shaded: clearly different", t.warning, Qt.AlignmentFlag.AlignRight)
+            write(painter, foot, "amber: clearly different", t.warning, Qt.AlignmentFlag.AlignRight)
 
     def describe(self, position: QPointF) -> str:
         case, line = self._cell_at(position)

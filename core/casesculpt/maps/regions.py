@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from casesculpt.arrays import Array, Mask
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
 from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_borders
@@ -48,6 +50,7 @@ class Regions:
         self.projection = projection
         self.sharp: DecisionMap | None = None
         self._coarse: DecisionMap | None = None
+        self._plain: tuple[tuple[object, ...], Picture] | None = None
         self._first: tuple[tuple[object, ...], Picture] | None = None
 
     def has_sharp(self, predictor: Predictor, canvas: Canvas) -> bool:
@@ -62,7 +65,7 @@ class Regions:
             if self._coarse is None or not _serves(self._coarse, predictor, canvas):
                 self._coarse = build_map(predictor, self.projection, canvas, alive, sharp=False)
             chosen = self._coarse
-        picture = _drawn(chosen, alive, canvas)
+        picture = self._plain_picture(chosen, alive, canvas)
         if canvas.with_first_borders:
             key = (chosen, canvas.size)
             if self._first is None or self._first[0] != key:
@@ -71,6 +74,13 @@ class Regions:
         if without is not None:
             hatch(picture, _drawn(chosen, alive, canvas, without), canvas.paint)
         return picture.pixels, chosen is not self._coarse
+
+    def _plain_picture(self, decisions: DecisionMap, alive: Mask, canvas: Canvas) -> Picture:
+        """A copy to draw on. Selecting one case after another leaves the regions as they are."""
+        key = decisions, np.packbits(alive).tobytes(), canvas.size, canvas.paint, canvas.shaded
+        if self._plain is None or self._plain[0] != key:
+            self._plain = key, _drawn(decisions, alive, canvas)
+        return self._plain[1]._replace(pixels=self._plain[1].pixels.copy())
 
 
 def _drawn(decisions: DecisionMap, alive: Mask, canvas: Canvas, without: int | None = None) -> Picture:

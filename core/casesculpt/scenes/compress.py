@@ -196,11 +196,18 @@ class CompressScenes:
 
     def __init__(self, run: Run, projection: Projection) -> None:
         self.run, self.projection, self.regions = run, projection, Regions(projection)
+        self._last_weakest: tuple[object, Focus] = None, Focus(frozenset(), None)
         self._colouring = lru_cache(2)(partial(Colouring.by, run.sources))
 
     @cached_property
     def frames(self) -> Frames:
         return Frames(self.run, self.projection)
+
+    def _weakest(self, frame: Frame, row: int, question: str) -> Focus:
+        if self._last_weakest[0] != (key := (frame, row, question)):
+            focus = Focus.on(self.frames, frame, Selection.of([row]), question)
+            self._last_weakest = key, replace(focus, rows=frozenset())
+        return self._last_weakest[1]
 
     def at(self, step: int, canvas: Canvas, wish: Wish, hurry: bool) -> CompressScene:
         run, frames, layers, pixels, sharp = self.run, self.frames, wish.layers, None, True
@@ -210,18 +217,12 @@ class CompressScenes:
             frames.frame(step),
             wish.selection != Selection(),
         )
-        weakest = None
-        is_result = not wish.beat and run.is_decided and step == run.step > 0
+        weakest, is_result = None, not wish.beat and run.is_decided and step == run.step > 0
         if wish.beat != RUSH and ranking.next_row is not None and not is_result:
-            weakest = Focus.on(
-                frames, frame, Selection.of([ranking.next_row]), "worth" if is_chosen else wish.question
-            )
-            weakest = replace(weakest, rows=frozenset())
-        focus = (
-            Focus.on(frames, frame, wish.selection, wish.question)
-            if is_chosen
-            else weakest or Focus(frozenset(), None)
-        )
+            weakest = self._weakest(frame, ranking.next_row, "worth" if is_chosen else wish.question)
+        focus = weakest or Focus(frozenset(), None)
+        if is_chosen:
+            focus = Focus.on(frames, frame, wish.selection, wish.question)
         canvas = replace(canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
         colouring = self._colouring(wish.colour_by) if wish.colour_by else None
         if "regions" in layers:

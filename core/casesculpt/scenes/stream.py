@@ -83,7 +83,7 @@ class StreamScene(Scene):
     def about_sieves(self) -> str:
         return (
             "Each sieve is a rival shortlist, and some are choosier than others. "
-            "It takes a case that covers enough new ground. The best so far, ★, is on the map."
+            "It takes a case that covers enough more of the first rows. The best so far, ★, is on the map."
         )
 
     def about_guesses(self) -> str:
@@ -114,8 +114,8 @@ class StreamScene(Scene):
             return text
         share = max(coverage[0], 0) / coverage[1]
         grade = "a good result" if share >= 0.95 else "a fair result" if share >= 0.8 else "a poor result"
-        ending = f": {grade}" if is_over else " so far"
-        text += f" The kept cover unseen rows {percent(share)} as well as a choice with hindsight{ending}."
+        ending = f": {grade}" if is_over else ""
+        text += f" They stand in for unseen rows {percent(share)} as well as the best choice would{ending}."
         if self.right is not None:
             held = len(self.replay.arrivals.held_out)
             text += f" The nearest kept case has the right class for {out_of(self.right, held)} of them."
@@ -129,7 +129,7 @@ class StreamScene(Scene):
             return "full"
         adds = f"adds {_as_percent(lane.gain)}"
         if lane.accepted:
-            return f"{adds}: taken"
+            return f"{adds}, needs {_as_percent(max(lane.threshold, 0))} ✓"
         return f"{adds}, needs {_as_percent(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from casesculpt.choices import DISTANCES, SCALINGS, STOP_RULES
@@ -22,7 +23,7 @@ from casesculpt_app.widgets.controls import (
     sample_box,
 )
 from casesculpt_app.widgets.features import SimilarityPanel
-from casesculpt_app.widgets.layouts import column, row
+from casesculpt_app.widgets.layouts import column, having, row
 from casesculpt_app.widgets.pickers import ViewPicker, registry_choice
 
 _SELF_SCALING = ("weights", "discriminant")
@@ -84,7 +85,7 @@ class CompressControls(QFrame):
             "The model sees only the two axes of the map, which makes the map exact.",
         )
         self.colours = Choice("Colour by", {}, viewing.set_colours)
-        self.notes = label(role="muted", wrap=True)
+        self.notes = having(label(role="muted", wrap=True), alignment=Qt.AlignmentFlag.AlignTop)
 
         self._k_field = field("k", self.k, "How many of the nearest cases vote.")
         self._k_field.setFixedWidth(self.k.fontMetrics().horizontalAdvance("100") + 44)

@@ -88,10 +88,9 @@ class Cascade(Painted):
             star(painter, QPointF(line.left() + px(6), line.center().y()), px(9))
             line.adjust(px(15), 0, 0, 0)
         ruling = scene.ruling(lane) if has_passed else ""
-        painter.setFont(font(11, bold=lane.accepted))
+        painter.setFont(font(11))
         write(painter, line, ruling, t.help if lane.accepted else t.muted, RIGHT)
         line.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(ruling) - px(6), 0)
-        painter.setFont(font(11))
         write(painter, line, scene.temper(lane))
         painter.setFont(font(11.5))
         members = lane.members[: -1 if lane.accepted and not has_passed else None]
