@@ -208,6 +208,8 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
     for mode in MODES:  # What is built or compiled on first use is no leak.
         user.window.bench.set_mode(mode)
         user.settle()
+    for tab in [*user.window.compress.drawer.tabs, ""]:
+        user.window.compress.mode.set_panels(tab)
     warm_up()
     someone, footprints = RandomUser(user, tmp_path), []
     for _ in range(READINGS):

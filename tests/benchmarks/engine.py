@@ -133,6 +133,7 @@ def measure():
     for name in PREDICTORS:
         EnergyCompress(make_predictor(name)).fit(*classes(30))
     EnergyCompress().fit(*classes(3000))
+    run(from_arrays(*classes(4000)), Settings("vote"))
     yield from against_neighbour_search()
     yield from the_vote()
     yield from against_yardstick()

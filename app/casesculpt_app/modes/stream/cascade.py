@@ -1,7 +1,7 @@
 """A few sieves, with the arriving case falling through them."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from casesculpt_app import engine
@@ -74,7 +74,8 @@ class Cascade(Painted):
             write(painter, line.translated(0, end + 2), fate, t.muted)
 
     def _slots(self, band: QRectF) -> QRectF:
-        return band.adjusted(px(5), px(17), -px(5), -px(2))
+        room = band.adjusted(px(5), px(17), -px(5), -px(2))
+        return QRectF(room.topLeft(), room.size().expandedTo(QSizeF(1, 1)))  # Large text may leave none.
 
     def _draw_lane(
         self, painter: QPainter, scene: "engine.StreamScene", lane: "engine.Lane", band: QRectF, y: float
