@@ -294,6 +294,10 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     assert page.lanes.beside.table.rows == [frame.arriving, frame.retrieved]
     shown = {tuple(each) for each in pixels(cascade).reshape(-1, 3).tolist()}
     assert {theme().class_colour(code).getRgb()[:3] for code in range(3)} <= shown
+    user.key("N")
+    assert any(lane.accepted for lane in cascade.rows)
+    user.key("Left")
+    frame = page.viewing.scene.frame
     user.click(cascade, cascade.band(0).center())
     assert page.viewing.scene.frame.shown is page.viewing.scene.few_lanes()[0]
     user.click(page.lanes.every, QPointF(8, 8))

@@ -148,9 +148,11 @@ class Bench:
         self.user.settle()
         view.viewport().installEventFilter(self.watch)
         self.watch.reset()
+        chosen, playback.chosen = playback.chosen, None  # Or it might stop early.
         playback.play()
         pause(3)
         playback.pause()
+        playback.chosen = chosen
         view.viewport().removeEventFilter(self.watch)
         note = f"{self.watch.paints / 3:.0f} frames a second; longest stall {1000 * self.watch.stall:.0f} ms"
         return {"feature": feature, "input": self.size, "seconds": 3 / self.watch.paints, "note": note}

@@ -169,7 +169,7 @@ def test_what_a_case_is_worth(predictor, recipe):
         assert table.rows[:2] == [case, nearest[0]] and (not is_gone or table.rows[1:] == nearest[:3])
         for line, column in enumerate(table.columns):
             values = result.dataset.values[:, column.index]
-            assert [*map(float, table.cells(line))] == pytest.approx(values[table.rows], abs=0.006)
+            assert [*map(value_of, table.cells(line))] == pytest.approx(values[table.rows], abs=0.006)
             apart = abs(values[table.rows] - values[case]) / values[result.train].std(ddof=1)
             assert (table.differs(line) == (apart >= 0.5)).all()
 

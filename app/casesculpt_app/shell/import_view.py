@@ -98,9 +98,7 @@ class ImportView(QDialog):
         having(self.columns, showGrid=False, wordWrap=False)
         self.columns.setHorizontalHeaderLabels(["Column", "Role", "Type", "Missing", "Note"])
         self.columns.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.search = having(
-            QLineEdit(), placeholderText="Select columns by name", accessibleName="Select columns"
-        )
+        self.search = having(QLineEdit(), placeholderText="Select by name", accessibleName="Select columns")
         self.search.textEdited.connect(self._select_by_name)
         self.picked = Line("muted")
         self.for_all = {

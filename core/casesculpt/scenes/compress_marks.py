@@ -97,7 +97,7 @@ class MapMarks:
             drawn.insert(0, Marks(self.xy[wrong[~frame.alive[wrong]]], "wrong", arms, opacity=0.5))
             drawn.append(Marks(self.xy[wrong[frame.alive[wrong]]], "wrong", arms))
             name = f"wrong (1 in {stride} shown)" if stride > 1 else "called wrong"
-            name = name if "test" in layers or stride > 1 else f"training row {name}"
+            name = name if "test" in layers or stride > 1 else "wrong in training"
             self._key.append(
                 LegendEntry("wrong", -1, name, hint="Each reference case is judged as the recipe scores it.")
             )
@@ -156,7 +156,7 @@ class MapMarks:
             return []
         if focus.verdict:
             rows, values = focus.verdict.rows, focus.verdict.push
-            self._key += [LegendEntry("help", -1, "pushes toward"), LegendEntry("harm", -1, "pushes away")]
+            self._key += [LegendEntry("help", -1, "for"), LegendEntry("harm", -1, "against")]
         else:
             hint = "Lines lead to the cases whose predictions it sways most; the inspector lists them all."
             self._key += [

@@ -58,7 +58,13 @@ class Naming:
     def cell(self, row: int, column: Column) -> str:
         """As it came, less any digits that nobody reads."""
         text = self.sources.cell(row, column.index).strip()
-        return figure(float(text)) if len(text) > _LONGEST_NUMBER and "." in text and _parses(text) else text
+        if not _parses(text):
+            return text
+        return (
+            figure(float(text))
+            if len(text.lstrip("-")) > _LONGEST_NUMBER and "." in text
+            else text.replace("-", "−")
+        )
 
     @property
     def telling(self) -> list[Column]:

@@ -71,11 +71,14 @@ class StreamScene(Scene):
         return SideBySide(self.naming, rows, self.codes_of(np.array(rows)).tolist(), titles)
 
     def few_lanes(self) -> list[Lane]:
-        """From the choosiest down: the leader, the one on show, and others spread over the guesses."""
+        """From the choosiest down: the leader, the one on show, one that takes the case, and a spread."""
         live = [lane for lane in self.frame.lanes[::-1] if not lane.retired]
         places = np.linspace(0, len(live) - 1, min(_FEW_LANES, len(live))).round().astype(int)
         is_free = np.ones(len(places), bool)
-        for lane in dict.fromkeys(each for each in (self.frame.leader, self.frame.shown) if not each.retired):
+        taker = next((lane for lane in (self.frame.leader, *live) if lane.accepted), self.frame.leader)
+        for lane in dict.fromkeys(
+            each for each in (self.frame.leader, self.frame.shown, taker) if each in live
+        ):
             nearest = np.where(is_free, abs(places - live.index(lane)), len(live)).argmin()
             places[nearest], is_free[nearest] = live.index(lane), False
         return [live[place] for place in np.unique(places)]
