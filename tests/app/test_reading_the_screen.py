@@ -299,7 +299,7 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     user.key("Left")
     frame = page.viewing.scene.frame
     user.click(cascade, cascade.band(0).center())
-    assert page.viewing.scene.frame.shown is page.viewing.scene.few_lanes()[0]
+    assert page.viewing.scene.frame.shown is page.viewing.scene.sieves.few_lanes()[0]
     user.click(page.lanes.every, QPointF(8, 8))
     assert len(page.lanes.sieves.rows) == len(frame.lanes) and not cascade.isVisible()
     assert "yet guesses pass it" in page.lanes.about.text()

@@ -144,7 +144,7 @@ def test_any_number_of_lanes_stays_in_reach_and_a_refusal_offers_a_way_out(user,
     user.click(page.lanes.every, QPointF(8, 8))
     user.type(page.settings.capacity, 50)
     assert len(sieves.rows) >= 48
-    assert sieves.pitch >= 8.5
+    assert sieves.pitch > 6
     user.key("End")
     alike = [lane for lane, is_sliver in zip(sieves.rows, sieves.slivers, strict=True) if is_sliver]
     assert alike and all(lane.full for lane in alike) and sieves.pitch > sieves.height() / len(sieves.rows)

@@ -4,14 +4,25 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFrame, QSizePolicy, QSlider, QTabBar, QWidget
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QSizePolicy,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
 
 from casesculpt_app.state.playback import SPEEDS, TELLING, Playback
 from casesculpt_app.widgets.controls import Choice, Line, Tool
-from casesculpt_app.widgets.layouts import STRETCH, column, dress, row
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, panel, row
 from casesculpt_app.widgets.scrubber import Scrubber
 from casesculpt_app.widgets.theme import px
+
+_TALL = 380
 
 
 class Timeline(QFrame):
@@ -52,15 +63,21 @@ class Timeline(QFrame):
         status = row(self.speed, self.position, grow=self.position)
         self.beside = column(row(*self.buttons.values(), gap=0), status, gap=4)
         self.position.setMinimumWidth(px(128))
-        transport = column(self.beside, STRETCH, gap=0)
+        transport = panel(column(self.beside, STRETCH, gap=0))
+        transport.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
         self.extras = row(self.caption, grow=self.caption)
-        chart = row(transport, self.scrubber, grow=self.scrubber)
+        self._chart = chart = row(transport, self.scrubber, grow=self.scrubber)
         dress(self, column(self.extras, chart, gap=0, grow=chart), (12, 4, 8, 4))
         self.scrubber.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.MinimumExpanding)
         self._was_playing = False
         playback.changed.connect(self._follow)
         playback.moved.connect(self._follow)
         self._follow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """With much height, as in the map's place, the curve gets the whole width too."""
+        way = QBoxLayout.Direction
+        self._chart.setDirection(way.TopToBottom if self.height() > px(_TALL) else way.LeftToRight)
 
     def bind_keys(self, page: QWidget) -> None:
         """The keys work wherever the focus is, for as long as `page` is in sight."""

@@ -25,13 +25,13 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
         return "No case is left to delete." if run.trace.finished else "Working out which case goes next…"
     worth, name = role.worth, naming.both(role.worth.row, role.own)
     if beat == "pick":
-        return f"The weakest case is {name}, with a competence of {signed(worth.total)}."
+        return f"The weakest case is {name}. {role.sentence(naming, in_full=False)}"
     if beat == "weigh":
-        return f"{name}. {role.sentence(naming)} {roles.balance(worth)}"
+        return f"{name}{roles.balance(worth).removeprefix('It')} Its competence is {signed(worth.total)}."
     if beat == "gone":
         return f"{name} is deleted. {roles.flips(worth, 'became') or 'No prediction became right or wrong'}."
     ending = " Yet it is the least useful." if worth.kind == "useful" else ""
-    return f"Next to go: {name}. {role.sentence(naming)}{ending}"
+    return f"Next to go: {name}. {role.sentence(naming, in_full=False)}{ending}"
 
 
 def running_total(frame: Frame) -> str:

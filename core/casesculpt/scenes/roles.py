@@ -63,23 +63,24 @@ class Role:
             else ""
         )
 
-    def sentence(self, naming: Naming) -> str:
+    def sentence(self, naming: Naming, in_full: bool = True) -> str:
         own, rival = (brief(naming.kind(-1 if code is None else code)) for code in (self.own, self.rival))
         near = f"its {len(self.around)} nearest cases are " + (
             f"all {rival}" if len(set(self.around.tolist())) == 1 else "all of other classes"
         )
         cover = "" if self.cover is None else brief(naming.case(self.cover))
-        return {
-            "last": f"It is the only case left of {own}.",
-            "outpost": f"It is an outpost that earns its place: {near}.",
-            "mislabelled": f"It looks mislabelled, or an exception: {near}.",
-            "covered": f"A neighbour covers it: {cover} is {own} too.",
-            "typical": f"It is typical of {own}, and speaks for the cases round it.",
-            "odd": f"It is unlike some of its own class, and makes {own} harder to recognise.",
-            "overreaching": f"It lies among its own class, but pulls others toward {own}.",
-            "holding": f"It holds the border with {rival}.",
-            "blurring": f"It blurs the border with {rival}.",
+        claim, ground = {
+            "last": (f"It is the only case left of {own}", ""),
+            "outpost": ("It is an outpost that earns its place", near),
+            "mislabelled": ("It looks mislabelled, or an exception", near),
+            "covered": ("A neighbour covers it", f"{cover} is {own} too"),
+            "typical": (f"It is typical of {own}", "it speaks for the cases round it"),
+            "odd": (f"It makes {own} harder to recognise", "it is unlike some of its own class"),
+            "overreaching": (f"It pulls other classes toward {own}", ""),
+            "holding": (f"It holds the border with {rival}", ""),
+            "blurring": (f"It blurs the border with {rival}", ""),
         }[self.name]
+        return f"{claim}: {ground}." if ground and in_full else f"{claim}."
 
 
 def balance(worth: Worth, past: bool = False) -> str:

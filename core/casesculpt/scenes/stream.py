@@ -24,17 +24,13 @@ from casesculpt.scenes.shapes import (
     Tag,
     mark_size,
 )  # fmt: skip
-from casesculpt.stream.frames import Lane, StreamFrame
+from casesculpt.scenes.sieve_words import SieveWords
+from casesculpt.stream.frames import StreamFrame
 from casesculpt.stream.replays import Replay
-from casesculpt.words import amount, out_of, percent
+from casesculpt.words import out_of, percent
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
-_MARKS, _FEW_LANES = 63, 5
-_TEMPERS = ("Very easy", "Easy", "Middling", "Choosy", "Very choosy")
-
-
-def _as_percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.1 else f"{amount(100 * share)}%"
+_MARKS = 63
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +50,10 @@ class StreamScene(Scene):
     def name(self, row: int) -> str:
         return f"{self.title(row)}\n{self.naming.traits(row)}"
 
+    @property
+    def sieves(self) -> SieveWords:
+        return SieveWords(self.replay.settings, self.frame)
+
     def title(self, row: int) -> str:
         return " · ".join(filter(None, [self.naming.case(row), self.naming.kind(self.replay.target.y[row])]))
 
@@ -69,39 +69,6 @@ class StreamScene(Scene):
         if came and came <= self.step and (place := self.replay.trace.retrieval[0][came - 1]) >= 0:
             rows, titles = [row, int(self.replay.ids[place])], [*titles, "nearest kept"]
         return SideBySide(self.naming, rows, self.codes_of(np.array(rows)).tolist(), titles)
-
-    def few_lanes(self) -> list[Lane]:
-        """From the choosiest down: the leader, the one on show, one that takes the case, and a spread."""
-        live = [lane for lane in self.frame.lanes[::-1] if not lane.retired]
-        places = np.linspace(0, len(live) - 1, min(_FEW_LANES, len(live))).round().astype(int)
-        is_free = np.ones(len(places), bool)
-        taker = next((lane for lane in (self.frame.leader, *live) if lane.accepted), self.frame.leader)
-        for lane in dict.fromkeys(
-            each for each in (self.frame.leader, self.frame.shown, taker) if each in live
-        ):
-            nearest = np.where(is_free, abs(places - live.index(lane)), len(live)).argmin()
-            places[nearest], is_free[nearest] = live.index(lane), False
-        return [live[place] for place in np.unique(places)]
-
-    def about_sieves(self) -> str:
-        return (
-            "Each sieve is a rival shortlist, and some are choosier than others. "
-            "It takes a case that covers enough more of the first rows. The best so far, ★, is on the map."
-        )
-
-    def about_guesses(self) -> str:
-        if self.guess_symbol() == "τ":
-            return "Each sieve takes a case that adds at least its threshold τ to its utility."
-        return (
-            "A sieve aims at half of its guess at the best utility. Utility ends at 1, yet guesses pass it: "
-            "the method only knows that the best is at most the capacity times the best single case's."
-        )
-
-    def temper(self, lane: Lane) -> str:
-        """How choosy a sieve is among the others, and its utility."""
-        live = [each for each in self.frame.lanes if not each.retired]
-        word = _TEMPERS[round((len(_TEMPERS) - 1) * live.index(lane) / max(len(live) - 1, 1))]
-        return f"{word} · covers {lane.utility:.0%}"
 
     def verdict_so_far(self) -> str:
         """What the method is after, and how near it has come."""
@@ -123,17 +90,6 @@ class StreamScene(Scene):
             held = len(self.replay.arrivals.held_out)
             text += f" The nearest kept case has the right class for {out_of(self.right, held)} of them."
         return text
-
-    def ruling(self, lane: Lane) -> str:
-        """A sieve's answer to the arriving case, in a few words."""
-        if not self.frame.offered:
-            return ""
-        if lane.threshold is None:
-            return "full"
-        adds = f"adds {_as_percent(lane.gain)}"
-        if lane.accepted:
-            return f"{adds}, needs {_as_percent(max(lane.threshold, 0))} ✓"
-        return f"{adds}, needs {_as_percent(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:
         """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
@@ -232,36 +188,6 @@ class StreamScene(Scene):
             f"{text}.\nRetrieval uses all the features, and the map is one view of them. This is how often "
             f"a row that did not shape the view lies in the region of the retrieved {measure}."
         )
-
-    def guess_symbol(self) -> str:
-        return "τ" if self.replay.settings.method == "sieve++" else "v"
-
-    def standing(self, lane: Lane) -> str:
-        fill = f"{len(lane.members):,} of {self.replay.settings.capacity:,} slots, utility {lane.utility:.3f}"
-        if lane.guess is None:
-            return fill
-        role = "Leader" if lane is self.frame.leader else "Sieve"
-        return f"{role} {self.guess_symbol()} = {lane.guess:.3g}: {fill}"
-
-    def verdict(self, lane: Lane) -> str:
-        gain = f"Gain {amount(lane.gain)}"
-        if lane.retired:
-            return "Retired: its guess is too low to matter now."
-        if not self.frame.offered:
-            return "Not offered: it repeats a kept case." if self.frame.step else ""
-        if self.frame.arriving in lane.dropped:
-            return f"{gain}: added, and cut at once."
-        if lane.guess is None:
-            return f"{gain}: {'added' if lane.accepted else 'no member is worth less, so it is refused'}."
-        if lane.threshold is None:
-            return f"{gain}, but the sieve is full: refused."
-        if lane.accepted and lane.threshold <= 0:
-            return f"{gain}, and any gain will do now: accepted."
-        if lane.accepted:
-            return f"{gain} ≥ threshold {amount(lane.threshold)}: accepted."
-        if lane.threshold <= 0:
-            return "No gain: refused."
-        return f"{gain} < threshold {amount(lane.threshold)}: refused."
 
 
 @dataclass(eq=False)

@@ -52,7 +52,7 @@ class CompressPage(Page):
         self.rows = split(DOWN, {top: 505, self.timeline: 160})
         self._side = split(DOWN, {self.competence: 200, self.inspector: 465})
         self.columns = split(ACROSS, {self.rows: 910, self._side: 346})
-        self._side.setMinimumWidth(300)
+        self._side.setMinimumWidth(px(335))
         self.setLayout(column(self.columns))
         self.timeline.bind_keys(self)
 
@@ -159,4 +159,4 @@ class CompressPage(Page):
 
     def _fit_presenting(self) -> None:
         self.drawer.setVisible(not appearance().presenting or bool(self.drawer.current))
-        self._side.setMinimumWidth(px(290))
+        self._side.setMinimumWidth(px(335))

@@ -28,7 +28,7 @@ class Cascade(Painted):
     def show_scene(self, scene: "engine.StreamScene", seconds: float) -> None:
         if self.scene is None or self.scene.step != scene.step:
             self._motion.start(seconds if self.scene and scene.step == self.scene.step + 1 else 0)
-        self.scene, self.rows = scene, scene.few_lanes()
+        self.scene, self.rows = scene, scene.sieves.few_lanes()
         self.update()
 
     def band(self, place: int) -> QRectF:
@@ -88,11 +88,11 @@ class Cascade(Painted):
         if leads:
             star(painter, QPointF(line.left() + px(6), line.center().y()), px(9))
             line.adjust(px(15), 0, 0, 0)
-        ruling = scene.ruling(lane) if has_passed else ""
+        ruling = scene.sieves.ruling(lane) if has_passed else ""
         painter.setFont(font(11))
         write(painter, line, ruling, t.help if lane.accepted else t.muted, RIGHT)
         line.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(ruling) - px(6), 0)
-        write(painter, line, scene.temper(lane))
+        write(painter, line, scene.sieves.temper(lane))
         painter.setFont(font(11.5))
         members = lane.members[: -1 if lane.accepted and not has_passed else None]
         capacity = min(scene.replay.settings.capacity, scene.replay.length)
@@ -118,7 +118,7 @@ class Cascade(Painted):
     def describe(self, position: QPointF) -> str:
         lane, scene = self._lane_at(position), self.scene
         return (
-            f"{scene.standing(lane)}\n{scene.verdict(lane)}\nClick to see it on the map."
+            f"{scene.sieves.standing(lane)}\n{scene.sieves.verdict(lane)}\nClick to see it on the map."
             if lane and scene
             else ""
         )

@@ -70,5 +70,5 @@ def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
     spans = ", ".join(" to ".join(f"{lane.guess:.3g}" for lane in pair) for pair in ends)
     leader = "the leader among them" if case in frame.leader.members else "but not the leader"
     marked = "" if scene.case is None else " Its slots are marked in the lanes."
-    guesses = f"{scene.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}"
+    guesses = f"{scene.sieves.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}"
     return f"{text} It is in {sum(map(len, runs)):,} of {len(live):,} sieves, {leader}: {guesses}.{marked}"

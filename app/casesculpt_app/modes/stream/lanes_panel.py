@@ -64,8 +64,8 @@ class LanesPanel(QFrame):
         self.every.setVisible(has_sieves)
         self.beside.setVisible(not shows_all)
         self._shown_lane.setVisible(shows_all or not has_sieves)
-        self.standing.setText(scene.standing(scene.frame.shown) if scene else "")
-        self.verdict.setText(scene.verdict(scene.frame.shown) if scene else "")
+        self.standing.setText(scene.sieves.standing(scene.frame.shown) if scene else "")
+        self.verdict.setText(scene.sieves.verdict(scene.frame.shown) if scene else "")
         self.beside.show_table(scene.beside(scene.frame.arriving) if scene else None)
         if scene is None or not has_sieves:
             self.title.setText("Case base, oldest first" if scene else "")
@@ -77,10 +77,10 @@ class LanesPanel(QFrame):
             falling = _TOLD_FALL_SECONDS if playback.is_telling else _FALL_SECONDS
             self.cascade.show_scene(scene, 0 if scene.beat == RUSH else falling)
             self.title.setText(f"{len(self.cascade.rows)} of {live}")
-            self.about.setText(scene.about_sieves())
+            self.about.setText(scene.sieves.about_sieves())
             return
         self.title.setText(live)
-        self.about.setText(scene.about_guesses())
+        self.about.setText(scene.sieves.about_guesses())
         self.sieves.show_scene(scene, 0 if scene.beat == RUSH else playback.blend_seconds)
         if self._in_sight != (scene.replay, scene.frame.shown.id):
             self._in_sight = scene.replay, scene.frame.shown.id

@@ -122,7 +122,7 @@ class Sieves(Painted):
         if lane is None or scene is None:
             return ""
         asks = "" if lane.next_threshold is None else f"\nIts threshold is now {amount(lane.next_threshold)}."
-        return f"{scene.standing(lane)}\n{scene.verdict(lane)}{asks}"
+        return f"{scene.sieves.standing(lane)}\n{scene.sieves.verdict(lane)}{asks}"
 
     def draw(self, painter: QPainter) -> None:
         if (scene := self.scene) is None:
@@ -268,7 +268,13 @@ class Headings(Painted):
         columns, muted, line = Columns.across(self._sieves.width()), theme().muted, px(13)
         (left, width), decades = columns.gain, _decades(scene)
         painter.setFont(font(10.5, bold=True))
-        write(painter, QRectF(0, 0, sum(columns.guess), line), f"Guess {scene.guess_symbol()}", muted, RIGHT)
+        write(
+            painter,
+            QRectF(0, 0, sum(columns.guess), line),
+            f"Guess {scene.sieves.guess_symbol()}",
+            muted,
+            RIGHT,
+        )
         write(painter, _box(columns.slots, 0, line), "Slots", muted)
         write(painter, _box(columns.utility, 0, line).adjusted(0, 0, 4, 0), "Utility", muted)
         write(painter, _box(columns.gain, 0, line), "Gain", muted)
@@ -288,7 +294,7 @@ class Headings(Painted):
 
     def describe(self, position: QPointF) -> str:
         columns, scene = Columns.across(self._sieves.width()), self._sieves.scene
-        fixed = scene is not None and scene.guess_symbol() == "τ"
+        fixed = scene is not None and scene.sieves.guess_symbol() == "τ"
         if position.x() < columns.slots[0]:
             meaning = "Each sieve's fixed threshold." if fixed else "Each sieve's guess at the best utility."
             return f"{meaning} ★ marks the leader, and + a sieve that has just opened."
