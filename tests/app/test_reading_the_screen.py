@@ -287,8 +287,10 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     user.settle()
     page = user.page
     cascade = page.lanes.cascade
+    heights = []
+    page.viewing.scene_changed.connect(lambda: heights.append(cascade.fallen_to))
     user.key("Right")
-    frame, early = page.viewing.scene.frame, cascade.fallen_to
+    frame, early = page.viewing.scene.frame, heights[0]
     user.wait(lambda: cascade.fallen_to > cascade.band(4).bottom())
     assert early < cascade.band(4).bottom() and frame.leader in cascade.rows
     assert page.lanes.beside.table.rows == [frame.arriving, frame.retrieved]

@@ -146,6 +146,7 @@ class Playback(QObject):
         self._owed, self._beat, self._clock = 0 if self.is_telling else 0.6, 0, time.monotonic()
         self.changed.emit()
         if self.playing:
+            self._awaited |= self.is_telling
             self.moved.emit()
 
     def _tick(self) -> None:
@@ -185,5 +186,6 @@ class Playback(QObject):
         if self._beat == len(self.beats) - 1:
             self.seek(self.step + 1)
         else:
+            self._awaited = True
             self.moved.emit()
         return True

@@ -35,8 +35,8 @@ class SieveWords:
 
     def about_sieves(self) -> str:
         return (
-            "Each sieve is a rival shortlist, and some are choosier than others. "
-            "It takes a case that covers enough more of the first rows. The best so far, ★, is on the map."
+            "Each sieve is a rival shortlist, scored by how well it stands in for the first rows. "
+            "It takes a case that adds enough, and some are choosier. The best, ★, is on the map."
         )
 
     def about_guesses(self) -> str:
@@ -51,7 +51,7 @@ class SieveWords:
         """How choosy a sieve is among the others, and its utility."""
         live = [each for each in self.frame.lanes if not each.retired]
         word = _TEMPERS[round((len(_TEMPERS) - 1) * live.index(lane) / max(len(live) - 1, 1))]
-        return f"{word} · covers {lane.utility:.0%}"
+        return f"{word} · score {lane.utility:.0%}"
 
     def ruling(self, lane: Lane) -> str:
         """A sieve's answer to the arriving case, in a few words."""
