@@ -49,3 +49,44 @@ def cli(capsys):
         return (ended.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CASESCULPT_CACHE", str(tmp_path / "cache"))
+
+
+def real_model(source):
+    """Its files by name, downloaded once. A computer that cannot reach the hub skips the test."""
+    from casesculpt.errors import InputError
+    from casesculpt.space.encoders.registry import ENCODERS
+
+    encoder = ENCODERS[source].make()
+    try:
+        encoder.require_runnable()
+        if not encoder.files.is_here:
+            encoder.files.download(encoder.files.sizes())
+    except InputError as error:
+        pytest.skip(str(error))
+    names = (name for choices in encoder.files.needed for name in choices)
+    return {name: path for name in names if (path := encoder.files.local(name))}
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    return real_model("minilm")
+
+
+@pytest.fixture(scope="session")
+def dinov2():
+    return real_model("dinov2")
+
+
+@pytest.fixture
+def hub(minilm, monkeypatch, tmp_path):
+    """MiniLM is on a hub, and not yet on this computer. Gives the requests that are made."""
+    from tests.media import MINILM, local_hub
+
+    models = {MINILM: minilm, "some/other": {"tokenizer.json": minilm["tokenizer.json"]}}
+    with local_hub(monkeypatch, tmp_path / "models", models) as requests:
+        yield requests

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from casesculpt.arrays import Ints
     from casesculpt.compress import exports, reports
     from casesculpt.compress.checking import Check
     from casesculpt.compress.exports import ROLES, deletion_steps, roles
@@ -31,10 +32,11 @@ if TYPE_CHECKING:
     from casesculpt.experiments.results import Results, band, brief, typical
     from casesculpt.experiments.sheets import Row, Sheet, SheetColumn, holds_many, write_sheets
     from casesculpt.experiments.tables import summary, tables
-    from casesculpt.files.cells import text_at
-    from casesculpt.files.limits import require_shape
+    from casesculpt.files.cells import glimpse
+    from casesculpt.files.folders import require_empty_folder
     from casesculpt.files.reading import sheet_names, table_from_text
     from casesculpt.files.table import Table
+    from casesculpt.files.vectors import require_vector_suffix, with_file_of_vectors
     from casesculpt.files.writing import replacing, require_separate, require_table_suffix, write_rows
     from casesculpt.loading import from_arrays, load
     from casesculpt.maps.opening import GOOD_ENOUGH, Judged, Mappable, best_view, quick_view
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas, build_map
     from casesculpt.scenes.compress import CompressScene, CompressScenes, first_scene
+    from casesculpt.scenes.exhibits import Exhibits
     from casesculpt.scenes.explanations import Explanation
     from casesculpt.scenes.neighbourhood import SideBySide
     from casesculpt.scenes.profiles import Contrast, GroupProfile
@@ -49,11 +52,12 @@ if TYPE_CHECKING:
     from casesculpt.scenes.stream import StreamScene, StreamScenes
     from casesculpt.scenes.working import Support
     from casesculpt.space.base import Space
+    from casesculpt.space.encoders.choosing import Download, downloads_for, encoders_of, fetch_models
     from casesculpt.stream.footprint import MOST_CASES
     from casesculpt.stream.frames import Lane
     from casesculpt.stream.opening import Opening, reading_notes
     from casesculpt.stream.ordering import require_streamable
-    from casesculpt.stream.passes import one_pass
+    from casesculpt.stream.passes import one_pass, whole_table
     from casesculpt.stream.replays import Replay, replay, require_replayable
     from casesculpt.stream.trace import Series, StreamTrace
     from casesculpt.warming import warm_up

@@ -28,6 +28,14 @@ class TooLarge(InputError):
         return f"Use {', or '.join(f'--{name} {value}' for name, value in self.remedies.items())}."
 
 
+class NotDownloaded(InputError):
+    """A pretrained model is needed, and nobody has agreed to fetch it."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(f"The model {source} is not on this computer. Allow its download (--download).")
+        self.source = source
+
+
 def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from: {', '.join(choices)}.")

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from casesculpt.arrays import Array, Floats
@@ -14,16 +15,28 @@ from casesculpt.data.interpreting import interpret
 from casesculpt.files.frames import header_of
 from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt.files.table import Table
+from casesculpt.files.vectors import as_vectors, with_vectors
+from casesculpt.space.blocks import Block
+from casesculpt.space.encoders.choosing import Consent, encoders_of, fetch_models
 from casesculpt.space.encoding import Encoding
 
 
 class LoadedDataset(Dataset):
     @cached_property
     def X(self) -> Floats:
-        """Complete and unscaled, with a column of 0 and 1 for each category."""
+        """Complete and unscaled, with a column of 0 and 1 for each category, and then any vectors."""
         self.require_features()
         model = self if self.model is None else self.model
-        return Encoding.fit(model.values[model.ids], self.categorical).one_hot(self.values[self.ids])
+        ours, theirs, plain = self.values[self.ids], model.values[model.ids], ~self.is_medium
+        parts = (
+            [Encoding.fit(theirs[:, plain], self.categorical[plain]).one_hot(ours[:, plain])]
+            if plain.any()
+            else []
+        )
+        for at, encoder in encoders_of(model).items():
+            block = Block.fit(at, encoder, theirs[:, at], model.media[at])
+            parts.append(block.vectors(ours[:, at], self.media[at]))
+        return np.hstack(parts)
 
     @cached_property
     def y(self) -> Array | None:
@@ -34,15 +47,22 @@ class LoadedDataset(Dataset):
 
 
 def load(
-    source: Source, target: str | int | None = None, options: ImportOptions | None = None, **choices: Any
+    source: Source,
+    target: str | int | None = None,
+    options: ImportOptions | None = None,
+    *,
+    download: Consent = True,
+    **choices: Any,
 ) -> LoadedDataset:
-    """Read a file, a built-in set, or a pandas or polars frame.
+    """Read a file, a folder of pictures, a built-in set, or a pandas or polars frame.
 
     Parameters:
         source: A path, a built-in name, or a frame.
         target: The class column, by name or by number from 1. By default it is guessed.
         options: How to read the table.
-        choices: Single fields of `options` or, for a generated set, its controls (`size`, `seed`, …).
+        download: Whether to fetch the pretrained `encoder` that you name, if it is not on this computer.
+        choices: Single fields of `options`, such as `text`, `vectors` (a path or an array) and `encoder`;
+            or, for a generated set, its controls (`size`, `seed`, …).
     Returns:
         A data set, for `run` and `replay`. It has `X` and `y`, their rows' `ids`, and `notes`.
     Example:
@@ -52,11 +72,17 @@ def load(
     """
     known = {field.name for field in fields(ImportOptions)}
     controls = {name: choices.pop(name) for name in list(choices) if name not in known}
+    array = None if is_named(choices.get("vectors", "")) else choices.pop("vectors")
     options = replace(options or ImportOptions(), **choices)
     if target is not None:
         is_label = not is_named(source) and target in list(getattr(source, "columns", ()))  # Even a number.
         options = replace(options, target=header_of(target) if is_label else target)
-    return loaded(read_table(source, options, None, **controls), options, origin(source))
+    table, place = read_table(source, options, None, **controls), origin(source)
+    if array is not None:  # A copy, which later changes cannot reach.
+        table, place = with_vectors(table, as_vectors("The array", array).copy(), "The array"), None
+    data = loaded(table, options, place)
+    fetch_models(data, download)
+    return data
 
 
 def loaded(table: Table, options: ImportOptions | None = None, source: str | None = None) -> LoadedDataset:

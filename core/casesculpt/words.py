@@ -9,7 +9,9 @@ def count(number: int, noun: str) -> str:
 
 def brief(text: object, most: int = 24) -> str:
     """A name short enough to leave room for the sentence round it."""
-    return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
+    text = str(text)
+    ending = "…”" if text.startswith("“") and text.endswith("”") else "…"
+    return text if len(text) <= most else text[: most - len(ending)] + ending
 
 
 def listed(names: Sequence[str], most: int = 10) -> str:

@@ -22,19 +22,20 @@ from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.sources import Sources
 from casesculpt.files.amounts import is_blank
-from casesculpt.files.archive import Archive, reading_archive, write_archive
+from casesculpt.files.archive import Archive, reading_archive, within, write_archive
 from casesculpt.files.cells import pack
 from casesculpt.files.labels import identity
-from casesculpt.files.options import NO_CLASS, TYPES, ImportOptions
+from casesculpt.files.options import MEDIA, NO_CLASS, TYPES, ImportOptions
 from casesculpt.files.table import Table
 from casesculpt.files.writing import Destination
 from casesculpt.loading import loaded
 from casesculpt.maps.projection import Projection
+from casesculpt.space.encoders.choosing import settled
 from casesculpt.space.views import View
 
 _ROLES = ("main", "reference", "test")
 _PRIVATE_ROLES = ("name", "ignored")
-_TYPES_TO_SAVE = {"feature": TYPES, "class": ("tick",)}
+_TYPES_TO_SAVE = {"feature": TYPES, "class": ("tick",), "name": MEDIA}
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Measures = dict[str, list[float]]
 
@@ -130,7 +131,7 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
         mode=workspace.mode,
         pages=workspace.pages,
     )
-    learnt = workspace.run.space.learnt if workspace.run else {}
+    learnt = workspace.run.space.saved if workspace.run else {}
     write_archive(
         Archive(dict(index), tables, {f"space/{name}": each for name, each in learnt.items()}), path
     )
@@ -145,10 +146,10 @@ def _measures(saved: _Measures) -> Measures:
 
 
 def _with_groups_numbered(part: Dataset, numbers: dict[str, int]) -> Dataset:
-    """A group is often a person. `numbers` are shared by a workspace's tables."""
+    """A group is often a person, as is a picture's name. `numbers` are shared by a workspace's tables."""
     table = part.table
     for column in part.columns:
-        if column.role == "group":
+        if column.role == "group" or column.kind == "picture":
             key = identity(".")
             texts = [
                 "" if is_blank(text) else str(numbers.setdefault(key(text), len(numbers) + 1))
@@ -164,6 +165,9 @@ def _explicit_options(dataset: Dataset, table: Table, anonymous: bool) -> Import
     renamed = {column.name: name for column, name in zip(columns, table.names, strict=True)}
     return replace(
         dataset.options,
+        text=None,
+        vectors=None,
+        encoder=settled(dataset.options.encoder),
         target=renamed[dataset.target_column] if dataset.target_column else NO_CLASS,
         roles={renamed[column.name]: column.role for column in columns if column.role != "class"},
         types={renamed[c.name]: c.kind for c in columns if c.kind in _TYPES_TO_SAVE.get(c.role, ())},
@@ -219,9 +223,7 @@ def open_workspace(path: Destination) -> Workspace:
         sources = Sources(main, **{role: main.read_like(table) for role, table in tables.items()})
         run = projection = None
         if saved := index.run:
-            run = _restore(
-                saved, sources, {name.removeprefix("space/"): each for name, each in arrays.items()}
-            )
+            run = _restore(saved, sources, within("space", arrays))
             if saved.view:
                 projection = run.project(saved.view, np.array(saved.places).reshape(len(run.X), 2))
         edits = tuple(edit.edit() for edit in index.edits)

@@ -12,7 +12,17 @@ from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app import engine
 from casesculpt_app.commands.compress import STOPS, Distance, Sample, Scaling, Similarity, stop_rule
-from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
+from casesculpt_app.commands.console import (
+    Download,
+    Json,
+    Seed,
+    consent,
+    from_options,
+    note,
+    option,
+    print_json,
+    progress_bar,
+)
 from casesculpt_app.commands.importing import with_import_options
 
 
@@ -52,6 +62,7 @@ def compare(
     out: Annotated[
         Path | None, option("FILE", "Write the tables (.md, .tex), or one, by default table3 (.csv, .xlsx).")
     ] = None,
+    download: Download = None,
     as_json: Json = False,
 ) -> None:
     """Compare EnergyCompress with rival selectors on held-out rows, as the paper's tables do."""
@@ -82,7 +93,7 @@ def compare(
     if out and not out.expanduser().absolute().parent.is_dir():
         raise InputError(f"{out} cannot be written: there is no folder {out.parent}.")
     with progress_bar():
-        data, data_notes = engine.gather(files, design, options)
+        data, data_notes = engine.gather(files, design, options, consent(download))
         if out:
             engine.require_not_an_input(out, data)
         results = engine.Results(design, data, list(engine.run_grid(data, design, jobs)), data_notes)

@@ -13,8 +13,19 @@ from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.space.registry import SPACES
 from casesculpt.space.views import View
 from casesculpt_app import engine
-from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
+from casesculpt_app.commands.console import (
+    Download,
+    Json,
+    Seed,
+    consent,
+    from_options,
+    note,
+    option,
+    print_json,
+    progress_bar,
+)
 from casesculpt_app.commands.importing import File, with_import_options
+from casesculpt_app.commands.keeping import KeptMedia, OutPictures, OutVectors
 
 Predictor = Annotated[str, typer.Option(metavar="P", help=f"One of {', '.join(PREDICTORS)}.")]
 Recipe = Annotated[str, option("R", "recommended or paper.")]
@@ -50,9 +61,12 @@ def compress(
     seed: Seed = 0,
     reference: Annotated[str | None, option("FILE", "Another table to use as reference cases.")] = None,
     test: Annotated[str | None, option("FILE", "Another table to use as the test rows.")] = None,
+    test_vectors: Annotated[str | None, option("FILE", "The vectors of the --test table.")] = None,
     out: Annotated[
         Path | None, option("FILE", "Write the kept rows as they came (.csv, .tsv or .xlsx).")
     ] = None,
+    out_vectors: OutVectors = None,
+    out_pictures: OutPictures = None,
     model: Annotated[Path | None, option("FILE", "Write a .casemodel, for `casesculpt predict`.")] = None,
     cases: Annotated[
         Path | None, option("FILE", "Write every row's role, deletion step, competence and map position.")
@@ -61,6 +75,7 @@ def compress(
     predict: Annotated[
         tuple[str, Path] | None, option("NEW OUT", "Predict the rows of NEW, and write them to OUT.")
     ] = None,
+    download: Download = None,
     as_json: Json = False,
 ) -> None:
     """Shrink a case base with EnergyCompress, and check the result on held-out rows."""
@@ -68,18 +83,21 @@ def compress(
     outputs = [path for path in (out, cases, influences, predict[1] if predict else None) if path]
     for path in outputs:
         engine.require_table_suffix(path)
-    engine.require_separate(
-        [*outputs, model], (file, reference, test, weights, predict[0] if predict else None)
-    )
+    inputs = file, reference, test, weights, options.vectors, test_vectors, predict[0] if predict else None
+    engine.require_separate([*outputs, model, out_vectors], inputs)
+    (media := KeptMedia(out_vectors, out_pictures)).require_room()
     if model:
         engine.require_room_for_model(model)
     with progress_bar():
-        data = engine.load(file, options=options)
+        data = engine.load(file, options=options, download=consent(download))
+        media.require_in(data)
         if weights:
             settings = replace(settings, weights=engine.read_weights(weights, data))
+        others = (reference, None), (test, test_vectors)
         result = engine.run(
-            data, settings, (), *(data.read_like(path) if path else None for path in (reference, test))
+            data, settings, (), *(data.read_like(*each) if each[0] else None for each in others)
         )
+        media.write(data, result.kept())
         if out:
             engine.exports.write_kept(result, out)
             note(engine.reports.suited_for(result))

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from typing import Annotated, Any, TypeVar
@@ -12,6 +12,7 @@ import typer
 from casesculpt.work import watching
 
 Made = TypeVar("Made")
+_bars: list[Any] = []  # The one on show, which must make way for a question.
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random choice.")]
 
@@ -60,5 +61,35 @@ def progress_bar() -> Iterator[None]:
             if stage:
                 bar.update(task, description=escape(stage), completed=done)
 
+        _bars[:] = [bar]
         with watching(advance):
             yield
+
+
+Download = Annotated[
+    bool | None,
+    option(
+        None, "Whether a pretrained encoder may be fetched. A terminal is asked.", "--download/--no-download"
+    ),
+]
+
+
+def consent(download: bool | None, otherwise: bool = True) -> bool | Callable[[str, str], bool]:
+    """Where there is nobody to ask, naming a model is asking for it; a file that names one is not."""
+    if download is not None or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return otherwise if download is None else download
+
+    def ask(model: str, size: str) -> bool:
+        with _pausing():
+            return typer.confirm(f"Download {model} ({size}) from the Hugging Face hub?", err=True)
+
+    return ask
+
+
+@contextmanager
+def _pausing() -> Iterator[None]:
+    for bar in _bars:
+        bar.stop()
+    yield
+    for bar in _bars:
+        bar.start()

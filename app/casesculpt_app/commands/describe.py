@@ -13,7 +13,7 @@ _MOST_CLASSES = 40
 @with_import_options
 def describe(file: File, options: ImportOptions, as_json: Json = False) -> None:
     """Show how a table is read: each column's type and role, the classes, and what is left out."""
-    dataset = engine.load(file, options=options)
+    dataset = engine.load(file, options=options, download=False)
     if as_json:
         print_json(dataset.describe())
     else:

@@ -11,7 +11,14 @@ from casesculpt.errors import InputError
 from casesculpt.files.options import ROLES, SEPARATORS, TYPES, ImportOptions
 from casesculpt_app.commands.console import option
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or a built-in name such as iris.")]
+File = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="A table, a folder of pictures, or a built-in name such as iris."),
+]
+_ENCODERS = (
+    "For texts: ngrams (the default) or minilm. For pictures: pixels (the default) or dinov2. "
+    "Or a pretrained model, by its name on the Hugging Face hub or its folder."
+)
 
 
 def _import_options(
@@ -47,6 +54,11 @@ def _import_options(
     encoding: Annotated[
         str | None, option("NAME", "The text's encoding, such as cp1250 or gbk.", "--encoding")
     ] = None,
+    text: Annotated[str | None, option("COL", "A column of sentences to compare rows by.", "--text")] = None,
+    vectors: Annotated[
+        str | None, option("FILE", "A .npy or .npz file with a vector for each row.", "--vectors")
+    ] = None,
+    encoder: Annotated[str | None, option("NAME", _ENCODERS, "--encoder")] = None,
 ) -> ImportOptions:
     return ImportOptions(
         target=target,
@@ -61,6 +73,9 @@ def _import_options(
         missing=tuple(missing or ()),
         not_missing=tuple(not_missing or ()),
         encoding=encoding,
+        text=text,
+        vectors=vectors,
+        encoder=encoder,
     )
 
 

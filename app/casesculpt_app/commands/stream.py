@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
@@ -15,10 +15,23 @@ from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import ORDERS, StreamSettings
 from casesculpt_app import engine
 from casesculpt_app.commands.compress import Similarity, WeightsFile
-from casesculpt_app.commands.console import Json, Seed, from_options, note, option, print_json, progress_bar
+from casesculpt_app.commands.console import (
+    Download,
+    Json,
+    Seed,
+    consent,
+    from_options,
+    note,
+    option,
+    print_json,
+    progress_bar,
+)
 from casesculpt_app.commands.importing import with_import_options
 from casesculpt_app.commands.interrupting import EndlessInput, handling, leave_in_order
+from casesculpt_app.commands.keeping import KeptMedia, OutPictures, OutVectors
 
+_Kept: TypeAlias = "tuple[engine.Table, engine.Dataset, dict[str, Any]]"
+"""The kept rows; the data set, which is whole if it has media; and the report."""
 _COLUMNS = {
     "seconds": ("Time (s)", ".4f"),
     "size": ("Size", "d"),
@@ -50,6 +63,8 @@ def stream(
     out: Annotated[
         str | None, option("KEPT", "Write the kept rows to this .csv, .tsv or .xlsx file.")
     ] = None,
+    out_vectors: OutVectors = None,
+    out_pictures: OutPictures = None,
     rivals: Annotated[
         list[str] | None,
         option("NAMES", "Also run these methods (with commas between, or all), and measure each, in memory."),
@@ -82,6 +97,7 @@ def stream(
     use_classes: Annotated[
         bool, typer.Option(help="Whether a case serves its own class best, which keeps rare classes.")
     ] = StreamSettings.use_classes,
+    download: Download = None,
     as_json: Json = False,
 ) -> None:
     """Keep a few representative rows of a table of any length, in bounded memory."""
@@ -95,16 +111,18 @@ def stream(
 
     if out is not None:
         engine.require_table_suffix(out)
-        engine.require_separate([out], [file, weights])
+    engine.require_separate([out, out_vectors], [file, weights, options.vectors])
+    (media := KeptMedia(out_vectors, out_pictures)).require_room()
     source: Any = EndlessInput(sys.stdin.buffer) if file == "-" else file
     with progress_bar(), handling(source.end) if file == "-" else nullcontext():
         chunks = engine.read_chunks(source, options)
-        if weights:
+        if weights or options.encoder or any(media):
             chunks = chain([first := next(chunks)], chunks)
-            settings = replace(
-                settings, weights=engine.read_weights(weights, engine.interpret(first, options))
-            )
-        rows, result = (_measure if measured else _pass_once)(chunks, options, settings)
+            media.require_in(head := engine.interpret(first, options))
+            engine.fetch_models(head, consent(download))
+            settings = replace(settings, weights=engine.read_weights(weights, head) if weights else None)
+        rows, dataset, result = (_measure if measured else _pass_once)(chunks, options, settings)
+        media.write(dataset, [row - 1 for row in result["kept_rows"]])
         if out is not None:
             engine.write_rows(rows, range(len(rows)), out)
     if file == "-" and source.ended_by:
@@ -125,29 +143,25 @@ def _print_report(result: dict[str, Any], settings: StreamSettings, measured: bo
         f"Order: {settings.order}. "
         f"Initial cases: {result['initial']:,}, with {result['evaluation']:,} in the evaluation set."
     )
-    print(settings.suited_for(result["distance"], result["similarity"]))
+    print(result["suited_for"])
     if measured:
         print(f"Coverage is on {result['held_out']:,} held-out cases; means are over the second half.\n")
         print("\n".join(_table(result["measures"].values())))
     print(f"Wrote the kept rows to {out}." if out else "Save the kept rows with --out KEPT.csv.")
 
 
-def _pass_once(
-    chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings
-) -> tuple["engine.Table", dict[str, Any]]:
+def _pass_once(chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings) -> "_Kept":
     done = engine.one_pass(chunks, options, settings)
-    return done.rows, _result(done.head, done.opening, done.seen, done.ids.tolist(), done.notes)
+    return (
+        done.rows,
+        done.head,
+        _result(settings, done.head, done.opening, done.seen, done.ids.tolist(), done.notes),
+    )
 
 
-def _measure(
-    chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings
-) -> tuple["engine.Table", dict[str, Any]]:
-    parts = []
-    for chunk in chunks:
-        parts.append(chunk)
-        engine.require_replayable(chunk.first_row + len(chunk), settings)
-        engine.require_shape(chunk.name, chunk.first_row + len(chunk), len(chunk.headers))
-    dataset = engine.interpret(replace(engine.Table.joined(parts), streamed=False, partial=False), options)
+def _measure(chunks: Iterator["engine.Table"], options: ImportOptions, settings: StreamSettings) -> "_Kept":
+    table = engine.whole_table(chunks, lambda rows: engine.require_replayable(rows, settings))
+    dataset = engine.interpret(table, options)
     run = engine.replay(dataset, settings)
     kept = sorted(run.kept.tolist())
     traces = run.traces | {"greedy": run.reference}
@@ -157,14 +171,24 @@ def _measure(
             f"{held:,} rows are held out to measure coverage, as in the window, and cannot be kept. "
             "With --held-out 0, every row is offered."
         )
-    return dataset.table.take(kept), _result(dataset, run.arrivals.opening, run.length, kept, notes) | {
-        "held_out": held,
-        "measures": {name: {"label": trace.label} | trace.summary() for name, trace in traces.items()},
-    }
+    return (
+        dataset.table.take(kept),
+        dataset,
+        _result(settings, dataset, run.arrivals.opening, run.length, kept, notes)
+        | {
+            "held_out": held,
+            "measures": {name: {"label": trace.label} | trace.summary() for name, trace in traces.items()},
+        },
+    )
 
 
 def _result(
-    dataset: "engine.Dataset", opening: "engine.Opening", seen: int, kept: list[int], notes: Iterable[str]
+    settings: StreamSettings,
+    dataset: "engine.Dataset",
+    opening: "engine.Opening",
+    seen: int,
+    kept: list[int],
+    notes: Iterable[str],
 ) -> dict[str, Any]:
     return {
         "seen": seen,
@@ -177,6 +201,7 @@ def _result(
         "features": dataset.feature_names,
         "distance": opening.space.distance.kind,
         "similarity": opening.space.similarity,
+        "suited_for": settings.suited_for(opening.space),
         "notes": [*engine.reading_notes(dataset), *notes],
     }
 

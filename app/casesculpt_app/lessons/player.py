@@ -19,7 +19,7 @@ from casesculpt_app.widgets.theme import theme
 _RIM = 5
 
 
-class Spotlight(Painted):
+class Highlight(Painted):
     """A frame round the widget to look at."""
 
     def __init__(self, parent: QWidget) -> None:
@@ -52,7 +52,7 @@ class LessonPlayer(QFrame):
     def __init__(self, pages: Pages) -> None:
         super().__init__()
         self._pages, self._bench = pages, pages.bench
-        self._worker, self.spotlight = Worker(self), Spotlight(pages.window())
+        self._worker, self.spotlight = Worker(self), Highlight(pages.window())
         self._lesson: dict[str, Any] = {}
         self._steps: Steps | None = None
         self._condition: Any = None

@@ -1,10 +1,14 @@
 """What the window needs from each mode's page."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QLayout, QWidget
 
+from casesculpt_app import engine
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths
@@ -55,6 +59,27 @@ class Page(QWidget):
 
     def save_kept_rows(self) -> None:
         """For the modes that keep rows."""
+
+    def kept(self) -> "engine.Ints":
+        """The rows to take away, in order."""
+        raise NotImplementedError
+
+    def save_kept_vectors(self) -> None:
+        kept = self.kept()
+        path = self.ask_path(f"Save the {len(kept):,} kept vectors", "kept.npy", "NumPy vectors (*.npy)")
+        self._write_kept(engine.exports.write_kept_vectors, kept, path)
+
+    def save_kept_pictures(self) -> None:
+        kept, data = self.kept(), self.bench.library.dataset
+        title = f"Where to make a folder for the {len(kept):,} kept pictures"
+        if data is not None and (parent := paths.folder_to_open(self.window(), title)):
+            names = (f"{Path(data.name).stem}-kept{f' ({copy})' if copy > 1 else ''}" for copy in count(1))
+            path = next(path for name in names if not (path := Path(parent, name)).exists())
+            self._write_kept(engine.exports.write_kept_pictures, kept, str(path))
+
+    def _write_kept(self, write: Callable[..., None], kept: "engine.Ints", path: str) -> None:
+        if path and (data := self.bench.library.corrected):
+            self.bench.writer.write(path, partial(write, data.main, kept, path))
 
     def with_settings(self, settings: QLayout, middle: QWidget) -> QWidget:
         """On the left, where presenting hides them."""

@@ -14,6 +14,7 @@ from casesculpt_app.widgets.data_picker import DataPicker
 
 class Pages(QStackedWidget):
     open_requested = Signal()
+    folder_requested = Signal()
     columns_requested = Signal()
 
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
@@ -32,6 +33,7 @@ class Pages(QStackedWidget):
             self.addWidget(page)
             for picker in page.findChildren(DataPicker):
                 picker.open_requested.connect(self.open_requested)
+                picker.folder_requested.connect(self.folder_requested)
                 picker.columns_requested.connect(self.columns_requested)
         return self._built[mode]
 

@@ -10,10 +10,11 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.files.options import WORKSPACE_SUFFIX, ImportOptions
+from casesculpt.files.options import VECTOR_SUFFIXES, WORKSPACE_SUFFIX, ImportOptions
 from casesculpt.files.recognising import is_workspace
 from casesculpt_app import engine
 from casesculpt_app.shell import dialogs
+from casesculpt_app.state.library import Offer
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths, preferences
 
@@ -29,14 +30,37 @@ class Files(QObject):
         self._versions: dict[str, object] = {}
         self._library.changed.connect(self._follow_data)
         self._library.refused.connect(self._refuse)
+        self._notices.model_wanted.connect(self._library.offer_models)
 
     def choose(self) -> None:
         if path := paths.path_to_open(
             self._window,
             "Open",
-            f"Tables and workspaces ({paths.TABLE_PATTERNS} *{WORKSPACE_SUFFIX});;All files (*)",
+            f"Tables and workspaces ({paths.TABLE_PATTERNS} *.npy *.npz *{WORKSPACE_SUFFIX});;All files (*)",
         ):
             self.open(path)
+
+    def choose_folder(self) -> None:
+        if path := paths.folder_to_open(
+            self._window, "Open a folder of pictures, with a subfolder for each class"
+        ):
+            self.open(path)
+
+    def choose_vectors(self, dataset: "engine.Dataset | None" = None) -> None:
+        dataset, self._opening = self._library.dataset if dataset is None else dataset, None
+        title = "Choose a file with a vector for each row"
+        if dataset is not None and (path := paths.path_to_open(self._window, title, paths.VECTOR_FILTER)):
+            self._library.add_vectors(dataset, path)
+
+    def open_dropped(self, dropped: list[str]) -> None:
+        """A table and its vectors may come together."""
+        vectors = [path for path in dropped if path.lower().endswith(VECTOR_SUFFIXES)]
+        if len(dropped) == 2 and len(vectors) == 1:
+            self.open(
+                next(path for path in dropped if path not in vectors), ImportOptions(vectors=vectors[0])
+            )
+        else:
+            self.open(dropped[0])
 
     def open(self, source: str, options: ImportOptions | None = None) -> None:
         if is_workspace(source):
@@ -100,14 +124,16 @@ class Files(QObject):
         self._opening = None
         if getattr(self._library.sources, role) is not None:
             self._library.attach(role, None)
-        elif path := paths.path_to_open(self._window, f"Choose the {role} file", paths.TABLE_FILTER):
+        elif path := paths.rows_like(self._window, f"Choose the {role} file", self._library.dataset):
             self._library.attach(role, path)
 
     def save_workspace(self) -> None:
         window, dataset = self._window, self._library.dataset
         if dataset is None:
             return
-        private = [column.name for column in dataset.columns if column.role in ("name", "group", "ignored")]
+        private = [
+            c.name for c in dataset.columns if c.role in ("name", "group", "ignored") or c.kind == "picture"
+        ]
         anonymous = dialogs.ask_about_saving(window, private)
         if anonymous is None:
             return
@@ -179,13 +205,17 @@ class Files(QObject):
         if self._remembers:
             preferences.remember_file(str(Path(path).absolute()))
 
-    def _refuse(self, message: str, dataset: "engine.Dataset | None") -> None:
+    def _refuse(self, message: str, dataset: "engine.Dataset | Offer | None") -> None:
         library, source, self._opening = self._library, self._opening, None
         if not message:
             return
         fixes: dict[str, Any] = {}
-        if dataset is not None:
+        if isinstance(dataset, Offer):
+            fixes[dataset.title] = dataset.accept
+        elif dataset is not None:
             fixes["Choose columns…"] = lambda: self.edit_columns(dataset)
+            if not dataset.feature_names:
+                fixes["Add vectors…"] = lambda: self.choose_vectors(dataset)
             if dataset.target_column is None and self._bench.mode_name != "stream":
                 fixes["Open in Stream"] = lambda: self._open_in_stream(dataset)
         elif source and Path(source).is_file():

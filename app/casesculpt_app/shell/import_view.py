@@ -1,5 +1,6 @@
 """The import view: a preview of the table, with each column's type and role, all open to change."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -64,7 +65,8 @@ class ImportView(QDialog):
         self.dataset, self._vet, self.worker = dataset, vet, Worker(self)
         self._options = ImportOptions() if dataset is None else dataset.options
         self._source = source if dataset is None else dataset.source
-        self._file = self._source if self._source not in BUILT_IN else None
+        is_file = self._source not in BUILT_IN and not os.path.isdir(self._source or "")
+        self._file = self._source if is_file else None
         self._merges: dict[tuple[str, str], str] = {}
         self.sheet = Choice(
             "Sheet",
@@ -173,7 +175,7 @@ class ImportView(QDialog):
                     getattr(options, name) != getattr(known.options, name) for name in DECIDE_THE_CELLS
                 ):
                     dataset = None
-                    dataset = engine.load(source or "", options=options)
+                    dataset = engine.load(source or "", options=options, download=False)
                 elif options != known.options:
                     dataset = engine.interpret(known.table, options, source)
                 assert dataset is not None
@@ -213,7 +215,7 @@ class ImportView(QDialog):
         table, counts = dataset.table, dataset.class_counts
 
         def cell(index: int, at: int) -> str:
-            return engine.text_at(table.cells[index], at)
+            return engine.glimpse(table.cells[index], at)
 
         shown = [
             TableColumn(c.name, partial(cell, c.index), numeric=c.kind == "number")
@@ -227,7 +229,7 @@ class ImportView(QDialog):
         )
         self.notes.setText(breakable(without_options("\n\n".join(dataset.notes))))
         self.size_text.setText(
-            f"{dataset.name}: {len(table):,} rows, {len(dataset.feature_names):,} features"
+            f"{dataset.name}: {len(table):,} rows, {count(len(dataset.feature_names), 'feature')}"
         )
 
     def _equip_rows_in_sight(self) -> None:
@@ -300,7 +302,9 @@ class ImportView(QDialog):
 
     def _set_type(self, index: int | None, kind: str) -> None:
         if kind in TYPES:
-            self._change(types=self._options.types | dict.fromkeys(self._names(index), kind))
+            names, text = self._names(index), self._options.text
+            types = self._options.types | dict.fromkeys(names, kind)
+            self._change(types=types, text=None if text in names else text)
         self._follow_selection()
 
     def _show_merges(self) -> None:

@@ -17,6 +17,7 @@ from casesculpt_app.state.workbench import MODES
 from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.actions import Action, Entry, Key, MenuBuilder
 from casesculpt_app.widgets.controls import literal
+from casesculpt_app.widgets.map_card import MapCard
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.theme import appearance
 
@@ -70,11 +71,13 @@ class Menus(MenuBuilder):
 
         return [
             Action("&Open…", files.choose, Key.Open),
+            Action("Open a &folder of pictures…", files.choose_folder, "Ctrl+Shift+O"),
             recent,
             Action("&Paste a table", files.paste, Key.Paste),
             Action("&New drawing", self._bench.new_drawing, Key.New),
             None,
             Action("&Columns…", files.edit_columns, "Ctrl+I", self._has_data),
+            Action("Add &vectors from a file…", files.choose_vectors, when=self._has_data),
             *map(attaching, ("reference", "test")),
             None,
             Action("&Save workspace…", files.save_workspace, Key.Save, self._has_data),
@@ -88,8 +91,16 @@ class Menus(MenuBuilder):
         def has_scene() -> bool:
             return bool(self._bench.mode.viewing and self._bench.mode.viewing.scene)
 
+        def has(kind: str) -> bool:
+            data = self._bench.library.dataset
+            return has_scene() and data is not None and data.medium(kind) is not None
+
         return [
             Action("&Kept rows…", lambda: pages.current.save_kept_rows(), "Ctrl+E", has_scene),
+            Action(
+                "Kept pict&ures…", lambda: pages.current.save_kept_pictures(), when=lambda: has("picture")
+            ),
+            Action("Kept &vectors…", lambda: pages.current.save_kept_vectors(), when=lambda: has("vector")),
             *export_entries(pages.compress, self._files.save_workspace),
             None,
             Action("&Figure…", figures.figure, "Ctrl+Shift+E", self._has_data),
@@ -117,6 +128,10 @@ class Menus(MenuBuilder):
             for view in self._pages.current.findChildren(MapView):
                 change(view)
 
+        def on_cards(act: Callable[[MapCard], None]) -> None:
+            for card in self._pages.current.findChildren(MapCard):
+                act(card)
+
         def setting(name: str, title: str, value: object) -> Action:
             choose = partial(preferences.set_appearance, name, value)
             return Action(title, choose, ticked=lambda: getattr(appearance(), name) == value)
@@ -130,6 +145,7 @@ class Menus(MenuBuilder):
             Action("Zoom &in", partial(on_maps, lambda view: view.zoom(1.4)), Key.ZoomIn),
             Action("Zoom &out", partial(on_maps, lambda view: view.zoom(1 / 1.4)), Key.ZoomOut),
             Action("&Fit the map", partial(on_maps, MapView.fit), "Ctrl+0"),
+            Action("Fi&nd on the map", partial(on_cards, MapCard.begin_search), Key.Find, self._has_data),
             *view_entries(self._pages.compress),
             None,
             Action("&Present", present, "F5"),

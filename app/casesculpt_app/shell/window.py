@@ -60,6 +60,7 @@ class Window(QMainWindow):
             self.tabs.addTab(mode.title())
         self.tabs.currentChanged.connect(lambda index: bench.set_mode(list(MODES)[index]))
         self.pages.open_requested.connect(self.files.choose)
+        self.pages.folder_requested.connect(self.files.choose_folder)
         self.pages.columns_requested.connect(self.files.edit_columns)
         for key, action in (
             ("Esc", self.escape),
@@ -123,6 +124,8 @@ class Window(QMainWindow):
         appearance().set(presenting=presenting, presenting_scale=enlarged)
         self.menus.bar.setVisible(not presenting)
         self._tools.setVisible(not presenting)
+        # If the layout outgrew a small screen, Qt would resize the window, and so end full screen.
+        self.setMinimumSize(*(1, 1) if presenting else (0, 0))
         self.setWindowState(
             self.windowState() ^ Qt.WindowState.WindowFullScreen
             if presenting != self.isFullScreen()
@@ -163,7 +166,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         _accept_as_copy(event)
-        self.files.open(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+        self.files.open_dropped([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.files.may_discard():

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QTimer
 
-from casesculpt.scenes.selection import BEATS, DEFAULT_LAYERS, Selection, Wish
+from casesculpt.scenes.selection import BEATS, DEFAULT_LAYERS, Selection, Spotlight, Wish
 from casesculpt.space.views import View
 from casesculpt_app import engine
 from casesculpt_app.state.compression import Compression
@@ -49,6 +49,7 @@ class CompressViewing(Viewing):
     def forget(self, view: View | None = None) -> None:
         """New data: look for its best view, unless one is given."""
         self.view, self.selection, self.colour_by, self._last_places = view, Selection(), None, {}
+        self.spotlight = Spotlight()
         self.changed.emit()
 
     def recall(self, run: "engine.Run", projection: "engine.Projection") -> None:
@@ -106,7 +107,7 @@ class CompressViewing(Viewing):
         rows = frozenset(row for row in self.selection.rows if row < len(self._scenes.run.X))
         self.selection = replace(self.selection, rows=rows)
         column = self.colour_by if self.colour_by in self._scenes.run.dataset.table.names else None
-        wish = Wish(self.layers, self.selection, self.question, self.playback.beat, column)
+        wish = Wish(self.layers, self.selection, self.question, self.playback.beat, column, self.spotlight)
         self._scenes.run = self._compression.run  # A new stop rule gives a new run on the same trace.
         return partial(self._scenes.at, self.playback.step, canvas, wish, hurry)
 

@@ -89,7 +89,8 @@ class Compression(QObject):
                 self.settings.weights and not self._own_settings
             ):  # Setting a weight held the similarity fixed.
                 fresh["similarity"] = None
-        if not (stays or self._predictor_is_chosen or sources.main.source in BUILT_IN):
+        is_classic = sources.main.source in BUILT_IN and not sources.main.media
+        if not (stays or self._predictor_is_chosen or is_classic):
             fresh["predictor"] = "vote"
         return replace(self.settings if stays else self._own_settings or self.settings, **fresh)
 

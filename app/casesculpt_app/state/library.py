@@ -2,21 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError
-from casesculpt.files.options import ImportOptions
+from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker
+
+
+class Offer(NamedTuple):
+    """A download that waits for the user's word."""
+
+    title: str
+    accept: Callable[[], None]
 
 
 class Library(QObject):
     changed = Signal()
     refused = Signal(str, object)
-    """The cause, and the data set if it could be read but not used."""
+    """The cause, and the data set if it could be read but not used; or a question, and an `Offer`."""
 
     def __init__(
         self, parent: QObject, vet: Callable[["engine.Dataset"], None], may_replace: Callable[..., bool]
@@ -48,7 +56,7 @@ class Library(QObject):
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "engine.Dataset":
-            return engine.load(source, options=options, **controls)
+            return engine.load(source, options=options, download=False, **controls)
 
         self.take(read, controls)
 
@@ -74,6 +82,40 @@ class Library(QObject):
 
         self.take(read, self.controls)
 
+    def reinterpret(self, **changes: Any) -> None:
+        """The same rows, compared in another way. Edits stay."""
+        if (dataset := self.dataset) is not None:
+            options = replace(dataset.options, target=dataset.target_column or NO_CLASS, **changes)
+            read = partial(engine.interpret, dataset.table, options, dataset.source)
+            self.take(read, self.controls, keeps_edits=True)
+
+    def add_vectors(self, dataset: "engine.Dataset", path: str) -> None:
+        def read() -> "engine.Dataset":
+            table = engine.with_file_of_vectors(dataset.table.as_it_came(), path)
+            return engine.interpret(table, replace(dataset.options, vectors=path), dataset.source)
+
+        self.take(read)
+
+    def offer_models(self) -> None:
+        """For data that came with its vectors, when new rows need the model itself."""
+        if (sources := self.sources) is not None:
+            again = partial(self.adopt, sources, self.controls)
+            work = partial(engine.downloads_for, sources.main, for_new_rows=True)
+            self.worker.start(work, lambda downloads: self._offer(downloads, again), self._refuse)
+
+    def _offer(self, downloads: "list[engine.Download]", then: Callable[[], None]) -> None:
+        def fetch() -> None:
+            self.worker.start(lambda: [each.fetch() for each in downloads], lambda _: then(), self._refuse)
+
+        if not downloads:
+            then()
+            return
+        models = " and ".join(f"{each.files.source} ({each.size})" for each in downloads)
+        question = (
+            f"Download {models} from the Hugging Face hub? This happens once. Your data is not sent anywhere."
+        )
+        self.refused.emit(question, Offer("Download", fetch))
+
     def take(
         self,
         read: Callable[[], "engine.Dataset"],
@@ -86,6 +128,8 @@ class Library(QObject):
             return
         vet, earlier = self.vet, self.sources
 
+        downloads: list[engine.Download] = []
+
         def work() -> "engine.Sources | tuple[str, engine.Dataset]":
             dataset = read()
             try:
@@ -93,12 +137,16 @@ class Library(QObject):
             except InputError as error:
                 return str(error), dataset
             dataset.cautions  # noqa: B018  (looks for copies and leaks here, off the GUI thread)
+            downloads.extend(engine.downloads_for(dataset))
             others = (earlier.reference, earlier.test) if keeps_edits and earlier else ()
             return engine.Sources(dataset, *others)
 
         def done(result: "engine.Sources | tuple[str, engine.Dataset]") -> None:
             if isinstance(result, tuple):
                 self.refused.emit(*result)
+            elif downloads:
+                self._offer([*downloads], partial(done, result))
+                downloads.clear()
             elif keeps_edits or self.may_replace(again=True):
                 self.adopt(result, controls)
             else:

@@ -25,7 +25,11 @@ class Mode(QObject):
     @staticmethod
     def vet(dataset: "engine.Dataset") -> None:
         """On a worker, raise InputError for data that the mode cannot use."""
-        engine.prepare(engine.Sources(dataset), Settings(test_share=0))
+        if dataset.media:  # Encoding them takes seconds, so that waits for the run, and its progress bar.
+            dataset.require_features()
+            dataset.require_classes()
+        else:
+            engine.prepare(engine.Sources(dataset), Settings(test_share=0))
 
     @property
     def busy(self) -> bool:

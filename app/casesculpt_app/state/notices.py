@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from casesculpt.errors import InputError, TooLarge
+from casesculpt.errors import InputError, NotDownloaded, TooLarge
 from casesculpt_app.state.workers import Worker
 
 Fixes = Mapping[str, Callable[[], Any]]
@@ -25,6 +25,7 @@ class Notices(QObject):
     announced = Signal(str)
     """That something is done. No news withdraws the last."""
     progressed = Signal()
+    model_wanted = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -35,6 +36,8 @@ class Notices(QObject):
         self.problem = InputError(problem) if isinstance(problem, str) and problem else problem or None
         if self.problem:
             logging.getLogger(__name__).info("Told the user: %s", self.problem)
+        if isinstance(problem, NotDownloaded):
+            fixes = {"Get the model…": self.model_wanted.emit}
         self.said.emit(str(self.problem or ""), fixes)
 
     def watch(

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.errors import InputError
+from casesculpt.scenes.selection import Spotlight
 from casesculpt.space.views import View
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings, require_count
 from casesculpt_app import engine
@@ -29,7 +30,7 @@ def suited_to(dataset: "engine.Dataset | None") -> StreamSettings:
     capacity = max(10 if rows < 250 else 20 if rows < 1000 else usual.capacity, 2 * len(dataset.classes))
     drifts = dataset.source == "drift"
     return StreamSettings(
-        capacity=min(capacity, usual.capacity),
+        capacity=capacity if len(dataset.classes) > usual.capacity else min(capacity, usual.capacity),
         length=_LENGTH_OF_A_HUGE_TABLE if rows > LONGEST_REPLAY else None,
         order="file" if drifts else usual.order,
         rivals=(*usual.rivals, "swap") if drifts else usual.rivals,
@@ -65,7 +66,15 @@ class StreamViewing(Viewing):
         return engine.StreamScenes(self._replay, projection)
 
     def _request(self, canvas: "engine.Canvas", hurry: bool) -> Callable[[], "engine.StreamScene"]:
-        return partial(self._scenes.at, self.playback.step, canvas, self.lane, self.case, self.playback.beat)
+        return partial(
+            self._scenes.at,
+            self.playback.step,
+            canvas,
+            self.lane,
+            self.case,
+            self.playback.beat,
+            self.spotlight,
+        )
 
 
 class Streaming(Mode):
@@ -127,6 +136,7 @@ class Streaming(Mode):
             self._chosen.pop("similarity", None)
         self.dataset, self._resume = dataset, None
         self.viewing.view = self.viewing.lane = self.viewing.case = None
+        self.viewing.spotlight = Spotlight()
         if dataset is not None and not len(dataset.classes) and self._chosen.get("order") == "class":
             del self._chosen["order"]
         self.settings = replace(suited_to(dataset), **self._chosen)

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.arrays import Floats
+from casesculpt.scenes.selection import Spotlight
 from casesculpt.space.views import View
 from casesculpt_app import engine
 from casesculpt_app.state.playback import Playback
@@ -33,6 +34,7 @@ class Viewing(QObject):
         self.view: View | None = None
         """None until the opening view has been found."""
         self.switched_by_itself = self.is_zoomed = False
+        self.spotlight = Spotlight()
         self.projection: engine.Projection | None = None
         self.scene: engine.Scene | None = None
         self._subject: engine.Mappable | None = None
@@ -56,6 +58,11 @@ class Viewing(QObject):
         self.view = view
         self.changed.emit()
         self._project()
+
+    def set_spotlight(self, spotlight: Spotlight) -> None:
+        self.spotlight = spotlight
+        self.changed.emit()
+        self.refresh()
 
     def set_canvas(self, canvas: "engine.Canvas") -> None:
         self._canvas = canvas

@@ -39,7 +39,10 @@ class Writer(Worker):
                 raise InputError(
                     f"{path} may be this data's own file, and would be overwritten. Choose another name."
                 )
-            engine.require_separate([path], [*(part.source for part in parts), *also_read])
+            engine.require_separate(
+                [path],
+                [*(part.source for part in parts), *(part.options.vectors for part in parts), *also_read],
+            )
         except InputError as error:
             self._notices.say(error)
             return False

@@ -14,7 +14,9 @@ from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, cut_for, write, write_name
 from casesculpt_app.widgets.theme import faded, font, px, theme
+from casesculpt_app.widgets.thumbnails import draw_thumbnail
 
+_NAMES_SHARE = {"text": 0.72, "picture": 0.45}
 _SHORTEST_SLIDE = 0.2  # Any quicker, and rows are always passing through each other.
 
 
@@ -56,7 +58,11 @@ class BarList(Painted):
 
     @property
     def row_height(self) -> int:
-        return px(19)
+        return px(24 if self._kind == "picture" else 19)
+
+    @property
+    def _kind(self) -> str:
+        return self.bars.exhibits.kind if self.bars and self.bars.exhibits else ""
 
     @property
     def top(self) -> int:
@@ -117,8 +123,18 @@ class BarList(Painted):
             stamp(painter, centre, "kept", int(bars.codes[row]), px(8))
             if row in self.ringed:
                 stamp(painter, centre, self._ring, 0, px(15))
-            name = bars.name(row)
-            write(painter, QRectF(px(22), top, names - px(26), height), name, cut=cut_for(name))
+            name, left = bars.name(row), px(22)
+            if bars.exhibits and self._kind == "picture":
+                draw_thumbnail(
+                    painter,
+                    QRectF(left, round(top) + 1, height - 2, height - 2),
+                    bars.exhibits,
+                    row,
+                    int(bars.codes[row]),
+                )
+                left += height + px(3)
+            cut = Qt.TextElideMode.ElideRight if self._kind == "text" else cut_for(name)
+            write(painter, QRectF(left, top, names - left - px(4), height), name, cut=cut)
             for box, text in zip(cells, bars.cells(row) if cells else (), strict=True):
                 write(painter, box.translated(0, top), text)
             write(painter, QRectF(values, top, end - values, height), bars.text(value), theme().muted, RIGHT)
@@ -179,7 +195,7 @@ class BarList(Painted):
 
     def _columns(self) -> _Columns:
         end, count = self.width() - (13 if self._scrolls else 4), len(self.bars.headings) if self.bars else 0
-        names = min(self._name_width, 0.58 * end) if count else 0.58 * end
+        names = min(self._name_width, 0.58 * end) if count else _NAMES_SHARE.get(self._kind, 0.58) * end
         cell = min((end - px(44 + 56) - names) / max(count, 1), px(110))
         cell = cell if count and cell >= px(48) else 0
         return _Columns(names, cell, names + cell * count, end - px(44), end)

@@ -42,7 +42,8 @@ class Contrasts(Painted):
             painter.fillRect(QRectF(x, px(5), px(14), px(7)), colour)
             write(painter, QRectF(x + px(18), 0, px(140), px(_KEY)), text := f"{size:,} {name}", t.muted)
             x += px(32) + painter.fontMetrics().horizontalAdvance(text)
-        write(painter, QRectF(x, 0, self.width() - x, px(_KEY)), "middle half; median", t.muted)
+        if not all(each.is_category for each in self.profile.contrasts):
+            write(painter, QRectF(x, 0, self.width() - x, px(_KEY)), "middle half; median", t.muted)
         for place, each in enumerate(self.profile.contrasts):
             line, at = divmod(place, self._across)
             box = QRectF(at * width, px(_KEY) + line * px(_LINE), width - px(14), px(_LINE))

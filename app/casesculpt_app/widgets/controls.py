@@ -27,13 +27,16 @@ from PySide6.QtWidgets import (
 
 from casesculpt_app.widgets.layouts import STRETCH, column, having, panel, row
 from casesculpt_app.widgets.theme import appearance, px, theme
+from casesculpt_app.widgets.thumbnails import as_html
 
 _SMALLEST_TEXT = 11
 
 
 def tip(text: str) -> str:
     """A tooltip that wraps, and that shows users' text as text."""
-    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+    picture = getattr(text, "picture", None)
+    above = "" if picture is None else f"{as_html(picture, px(112))}<br>"
+    return "<qt>" + above + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
 def literal(text: str) -> str:

@@ -10,14 +10,16 @@ from casesculpt.files.options import NO_CLASS
 from casesculpt_app.state.library import Library
 from casesculpt_app.widgets.controls import Amount, Choice, Slider, Tool, field, tip
 from casesculpt_app.widgets.layouts import column, row
+from casesculpt_app.widgets.media_picker import MediaPicker
 
-_OPEN, _CURRENT = "\0open", "\0current"
+_OPEN, _FOLDER, _CURRENT = "\0open", "\0folder", "\0current"
 
 
 class DataPicker(QFrame):
     """A mode that can do without classes says `classless`."""
 
     open_requested = Signal()
+    folder_requested = Signal()
     columns_requested = Signal()
 
     def __init__(self, library: Library, classless: bool = False) -> None:
@@ -48,15 +50,16 @@ class DataPicker(QFrame):
         )
         heading = row(data := field("Data", self.data), column(None, self.columns), gap=2, grow=data)
         noise = row(self._fields["overlap"], self._fields["label_noise"])
-        self.setLayout(column(heading, self._target_field, self._fields["size"], noise))
+        self.media = MediaPicker(library)
+        self.setLayout(column(heading, self._target_field, self.media, self._fields["size"], noise))
         library.changed.connect(self._follow)
         library.refused.connect(self._follow)
         self._follow()
 
     def _choose(self, name: str) -> None:
-        if name == _OPEN:
+        if name in (_OPEN, _FOLDER):
             self._follow()
-            self.open_requested.emit()
+            (self.open_requested if name == _OPEN else self.folder_requested).emit()
         elif name != _CURRENT:
             self._library.open(name)
 
@@ -76,13 +79,19 @@ class DataPicker(QFrame):
             if entry.has_classes or self._classless or name == source
         }
         own = {_CURRENT: dataset.name} if dataset is not None and source not in BUILT_IN else {}
-        titles = {**own, _OPEN: "Open a file…", **{name: entry.title for name, entry in entries.items()}}
+        titles = {
+            **own,
+            _OPEN: "Open a file…",
+            _FOLDER: "Open a folder of pictures…",
+            **{name: entry.title for name, entry in entries.items()},
+        }
         self.data.set_options(titles, {name: entry.credit for name, entry in entries.items()})
         self.data.show_value(_CURRENT if own else source)
         self.data.setToolTip(tip(BUILT_IN[source].credit if source in BUILT_IN else source or ""))
         for name, box in self.controls.items():
             self._fields[name].setVisible(name in controls)
             box.show_value(controls.get(name, 0))
+        self.media.follow()
         self.columns.setEnabled(dataset is not None)
         self._target_field.setVisible(
             dataset is not None

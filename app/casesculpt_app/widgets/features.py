@@ -201,10 +201,17 @@ class SimilarityPanel(QFrame):
 
     def _show(self) -> None:
         names, own = self._data.feature_names if self._data else [], np.array(self._weights, float)
+        if self._data and len(names) == len(self._data.media) == 1:  # There is nothing to weigh it against.
+            names, own = [], own[:0]
         is_open = self.unfold.isChecked()
+        self.load.setVisible(bool(names))
         is_telling = self._in_use not in (AUTO, "given") or not np.isnan(own).all()
-        order = (self._ranking or list(range(len(names))))[: None if is_open else _FIRST_FEW * is_telling]
-        self.bars.show_features(names, order, np.where(np.isnan(own), self._learnt, own), ~np.isnan(own))
+        order = (self._ranking or list(range(len(names))))[
+            : len(names) if is_open else min(len(names), _FIRST_FEW * is_telling)
+        ]
+        self.bars.show_features(
+            names, order, np.where(np.isnan(own), self._learnt[: len(own)], own), ~np.isnan(own)
+        )
         self.bars.setVisible(bool(order))
         self.unfold.setText(f"All {len(names):,}" if is_telling else "Feature weights")
         self.unfold.set_icon("chevron-down" if is_open else "chevron-right")

@@ -24,6 +24,11 @@ class Legend(Painted):
     def sizeHint(self) -> QSize:
         return QSize(px(200), px(19) * self._lines)
 
+    def set_most_lines(self, lines: int) -> None:
+        if lines != self._most_lines:
+            self._most_lines = lines
+            self.restyle()
+
     def show_entries(self, entries: list[LegendEntry]) -> None:
         if entries == self.entries:
             return

@@ -7,6 +7,7 @@ from casesculpt.arrays import Floats
 from casesculpt_app import engine
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.widgets.controls import Line, Tool, label
+from casesculpt_app.widgets.finder import Finder
 from casesculpt_app.widgets.layouts import column, dress, panel, row
 from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.map_view import MapView, canvas_for
@@ -38,8 +39,17 @@ class MapCard(QFrame):
         self.foot = row(self.agreement, grow=self.agreement)
         self.above = column(top, gap=0)
         self.maps = row(self.map, gap=10, grow=self.map)
+        self.finder, self._is_searching = Finder(viewing, self._zoom_to_the_spotlight), False
         layout = column(
-            self.above, self.classes, alert, self.maps, self.key, self.foot, gap=3, grow=self.maps
+            self.above,
+            self.finder,
+            self.classes,
+            alert,
+            self.maps,
+            self.key,
+            self.foot,
+            gap=3,
+            grow=self.maps,
         )
         dress(self, layout, (12, 8, 12, 6))
         self.map.viewport_changed.connect(self._send_canvas)
@@ -87,16 +97,30 @@ class MapCard(QFrame):
             self.key.show_entries(key)
         self.headline.setText(words.headline)
         self.result.setText(words.result)
+        self.finder.show_scene(scene, self._is_searching)
+        self.classes.set_most_lines(3 if self.finder.isHidden() else 2)
         self.classes.show_entries(words.classes)
         self.classes.setVisible(bool(words.classes))
         self._warn(words.warning)
         self.agreement.setText(*words.agreement)
         self.spoke.emit(words.caption)
 
+    def begin_search(self) -> None:
+        if self.scene:
+            self._is_searching = True
+            self.finder.show_scene(self.scene, True)
+            self.finder.search.setFocus()
+            self.finder.search.selectAll()
+
+    def _zoom_to_the_spotlight(self) -> None:
+        if (scene := self._viewing.scene) and len(rows := scene.guidance.among(scene.cases)):
+            self._viewing.is_zoomed = True
+            self.map.fit_round(scene.projection.xy[rows])
+
     def row_at(self, point: Floats) -> int | None:
         if (scene := self._viewing.scene) is None:
             return None
-        return self.map.pick(point, scene.projection.xy, scene.kept, scene.plotted())
+        return self.map.pick(point, scene.projection.xy, scene.guidance.among(scene.kept), scene.plotted())
 
     def _follow(self) -> None:
         if scene := self._viewing.scene:

@@ -10,18 +10,19 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPe
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.scenes.shapes import Layer, Lines, Marks, Tag
+from casesculpt.scenes.shapes import Layer, Lines, Marks, Names, Showcase, Tag
 from casesculpt.space.views import Rect
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.motion import Motion
+from casesculpt_app.widgets.overlays import Overlays
 from casesculpt_app.widgets.plot import Plot
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
 _LARGEST_PICTURE = 1_100_000
-_LINE_WEIGHTS = 4
-_CROWD, _MARGIN = 5000, 20
+_LINE_WEIGHTS, _WIDENING = 4, 1.5
+_CROWD, _MARGIN, _DIMMED = 5000, 20, 0.09
 
 
 class Gesture(Protocol):
@@ -57,6 +58,7 @@ class MapView(Plot):
         """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
         self.layers: list[Layer] = []
+        self.overlays = Overlays(QRectF())
         self.message, self.veiled, self.heading = "", False, ""
         self._regions: list[tuple[QImage, Rect, Array]] = []
         self._bounds: Rect = (0, 0, 1, 1)
@@ -70,10 +72,12 @@ class MapView(Plot):
         self.box.sigResized.connect(self._follow_box)
         self.setMinimumSize(240, 150)
 
-    def set_plane(self, bounds: Rect, units: Floats, axes: Sequence[str]) -> None:
+    def set_plane(self, bounds: Rect, units: Floats, axes: Sequence[str], has_scales: bool = True) -> None:
         """`units` are the lengths along the axes that should look equal."""
         self._bounds, self._regions = bounds, []
         self.name_axes(*axes)
+        for side in ("left", "bottom"):
+            self.showAxis(side, has_scales)
         self.name_ticks()
         self.box.setAspectLocked(True, float(units[1] / units[0]))
         width, height = bounds[2:]
@@ -86,11 +90,20 @@ class MapView(Plot):
         """An empty map of another view. It says nothing of the viewports that it passes through."""
         with QSignalBlocker(self):
             self.show_layers([])
-            self.set_plane(projection.bounds, projection.units, [axis.name for axis in projection.axes])
+            # t-SNE's axes mean nothing, so their room goes to the map, and the map takes the window's shape.
+            is_free = projection.view.kind == "tsne"
+            units = projection.units * (1, _WIDENING if is_free else 1)
+            self.set_plane(projection.bounds, units, [axis.name for axis in projection.axes], not is_free)
             self.name_ticks(*(axis.categories for axis in projection.axes))
 
     def fit(self) -> None:
         self.box.setRange(QRectF(*self._bounds), padding=0)
+
+    def fit_round(self, xy: Floats) -> None:
+        """Most of these places, with room for their labels. A few strays must not spoil the close-up."""
+        low, high = np.percentile(xy, [3, 97] if len(xy) > 30 else [0, 100], axis=0)
+        reach = np.maximum(0.65 * (high - low), np.array(self._bounds[2:]) / 30)
+        self.box.setRange(QRectF(*((low + high) / 2 - reach), *(2 * reach)), padding=0)
 
     def zoom(self, factor: float) -> None:
         self.box.scaleBy((1 / factor, 1 / factor))
@@ -147,6 +160,8 @@ class MapView(Plot):
 
     def pick(self, point: Floats, xy: Floats, on_top: Ints, rows: Ints) -> int | None:
         """The row that a click means: one drawn on top if it is hit, or else the nearest."""
+        if (shown := self.overlays.row_at(QPointF(*self.to_pixels(point)))) is not None and shown in on_top:
+            return shown
         hit = self.nearest(point, xy, on_top, reach=5)
         return self.nearest(point, xy, rows) if hit is None else hit
 
@@ -233,12 +248,17 @@ class MapView(Plot):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stretched)
                 painter.drawImage(target, image)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        self.overlays = overlays = Overlays(area)
         for layer in self.layers:
             painter.setOpacity(1)
             if isinstance(layer, Marks):
                 self._paint_marks(painter, layer)
             elif isinstance(layer, Lines):
                 self._paint_lines(painter, layer)
+            elif isinstance(layer, Showcase):
+                overlays.showcase(painter, layer, self.to_pixels(layer.xy), self.to_pixels(np.zeros(2)))
+            elif isinstance(layer, Names):
+                overlays.name_clusters(painter, layer, self.to_pixels(layer.xy))
             else:
                 self._paint_tag(painter, layer)
         painter.setOpacity(1)
@@ -274,11 +294,16 @@ class MapView(Plot):
             sizes = sizes * (1 + 0.7 * (1 - progress if marks.motion == "appear" else progress))
         (x, y), right, bottom = places.T, self.box.width() + _MARGIN, self.box.height() + _MARGIN
         seen = np.flatnonzero((x > -_MARGIN) & (y > -_MARGIN) & (x < right) & (y < bottom))
-        if len(seen) > _CROWD:
-            seen = seen[_uppermost(x[seen], y[seen], 0.75 * float(sizes[0]))]
-        codes = np.zeros(len(places), int) if marks.codes is None else marks.codes
+        codes, opacity = np.zeros(len(places), int) if marks.codes is None else marks.codes, painter.opacity()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_marks(painter, places[seen], marks.style, codes[seen], sizes[seen])
+        groups = [(seen, 1.0)]
+        if marks.dimmed is not None:
+            groups = [(seen[marks.dimmed[seen]], _DIMMED), (seen[~marks.dimmed[seen]], 1.0)]
+        for rows, strength in groups:
+            if len(rows) > _CROWD:
+                rows = rows[_uppermost(x[rows], y[rows], 0.75 * float(sizes[0]))]
+            painter.setOpacity(opacity * strength)
+            draw_marks(painter, places[rows], marks.style, codes[rows], sizes[rows])
 
     def _paint_lines(self, painter: QPainter, lines: Lines) -> None:
         progress = self._marks_motion.value
@@ -299,6 +324,8 @@ class MapView(Plot):
         if not self._canvas.rect().contains(x, y):
             return
         text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideMiddle, px(140))
+        if tag.text.startswith("“"):
+            text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideRight, px(220))
         box = QRectF(x + px(13), y - px(29), metrics.horizontalAdvance(text) + px(10), px(18))
         if box.right() > self.box.width() - px(44):  # The tools float there.
             box.moveRight(x - px(13))

@@ -1,7 +1,7 @@
 """The base of the small charts that paint themselves."""
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter, QPaintEvent, QTextLayout, QTextOption
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt_app.widgets.controls import tip
@@ -9,6 +9,7 @@ from casesculpt_app.widgets.marks import is_on_screen
 from casesculpt_app.widgets.theme import appearance, font, theme
 
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+WRAPPED = Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextExpandTabs
 CUT_MIDDLE = Qt.TextElideMode.ElideMiddle  # Identifiers mostly differ at the end.
 
 
@@ -58,6 +59,32 @@ def write(
     painter.setPen(QColor(colour or theme().ink))
     shown = painter.fontMetrics().elidedText(text.replace("\n", " "), cut, round(box.width()) + 1)
     painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+
+
+def write_lines(painter: QPainter, box: QRectF, text: str) -> None:
+    """As many lines as fit, the last cut with … if there is more."""
+    metrics, rest = painter.fontMetrics(), text
+    lines = max(int(box.height() + 2) // metrics.lineSpacing(), 1)
+    for number in range(lines):
+        end = len(rest) if number == lines - 1 else _line_end(rest, painter.font(), box.width())
+        write(
+            painter,
+            QRectF(box.left(), box.top() + number * metrics.lineSpacing(), box.width(), metrics.height()),
+            rest[:end].rstrip(),
+        )
+        if not (rest := rest[end:]):
+            return
+
+
+def _line_end(text: str, face: QFont, width: float) -> int:
+    layout, option = QTextLayout(text, face), QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    (line := layout.createLine()).setLineWidth(width)
+    units = line.textLength() if line.isValid() else 0
+    layout.endLayout()
+    return len(text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore"))  # Qt counts in UTF-16.
 
 
 def write_name(painter: QPainter, box: QRectF, name: str) -> None:

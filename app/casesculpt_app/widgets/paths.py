@@ -8,11 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from casesculpt.files.options import TABLE_SUFFIXES
+from casesculpt_app import engine
 from casesculpt_app.widgets import preferences
 
 _Button = QMessageBox.StandardButton
 TABLE_PATTERNS = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 TABLE_FILTER = f"Tables ({TABLE_PATTERNS});;All files (*)"
+VECTOR_FILTER = "NumPy vectors (*.npy *.npz)"
 
 
 def question(parent: QWidget, text: str, detail: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
@@ -40,6 +42,18 @@ def _folder() -> Path:
 
 def path_to_open(parent: QWidget, title: str, filters: str) -> str:
     return QFileDialog.getOpenFileName(parent, title, str(_folder()), filters)[0]
+
+
+def folder_to_open(parent: QWidget, title: str) -> str:
+    return QFileDialog.getExistingDirectory(parent, title, str(_folder()))
+
+
+def rows_like(parent: QWidget, title: str, data: "engine.Dataset | None") -> str:
+    """More rows: a folder if the data came as one, or else a file."""
+    if data is not None and data.table.types.get(0) == "picture":
+        return folder_to_open(parent, title.replace(" file", " folder"))
+    has_vectors = data is not None and data.table.beside
+    return path_to_open(parent, title, f"{VECTOR_FILTER};;{TABLE_FILTER}" if has_vectors else TABLE_FILTER)
 
 
 def path_to_save(parent: QWidget, title: str, suggestion: str, filters: str) -> str:
@@ -73,5 +87,5 @@ def _suffixes(filters: str) -> list[str]:
 def tables_to_open(parent: QWidget, title: str, folder: bool) -> list[str]:
     """Some tables, or one folder of them."""
     if folder:
-        return [*filter(None, [QFileDialog.getExistingDirectory(parent, title, str(_folder()))])]
+        return [*filter(None, [folder_to_open(parent, title)])]
     return QFileDialog.getOpenFileNames(parent, title, str(_folder()), TABLE_FILTER)[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from casesculpt.choices import VIEWS
 from casesculpt.space.views import View
+from casesculpt_app import engine
 from casesculpt_app.widgets.controls import Choice, field
 from casesculpt_app.widgets.layouts import column, panel
 
@@ -28,7 +29,10 @@ class ViewPicker:
         features = panel(column(*(field(box.accessibleName(), box) for box in self.axes)))
         self.parts = field("View", self.kind, hint), features
 
-    def show_view(self, view: View, names: list[str]) -> None:
+    def show_view(self, view: View, data: "engine.Dataset | None", has_classes: bool = True) -> None:
+        names = data.feature_names if data else []
+        barred = {"lda": not has_classes, "features": data is not None and data.is_medium.all()}
+        self.kind.set_options({kind: title for kind, title in VIEWS.items() if not barred.get(kind)})
         self.kind.show_value(view.kind)
         for box, feature in zip(self.axes, view.features, strict=True):
             box.set_options(dict(enumerate(names)))

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt_app import engine
+from casesculpt_app.widgets.exhibits import SideBySideExhibits
 from casesculpt_app.widgets.marks import is_on_screen, stamp
 from casesculpt_app.widgets.painted import Painted, cut_for, write, write_name
 from casesculpt_app.widgets.theme import font, px, theme
@@ -21,6 +22,9 @@ class SideBySideTable(Painted):
         super().__init__(title)
         self.table: engine.SideBySide | None = None
         self.few, self.is_whole, self._unfolds = few, False, unfolds
+        self.exhibits = SideBySideExhibits(f"{title}, as they are", steady=not unfolds)
+        """To go above the table."""
+        self.exhibits.chosen.connect(self.chosen)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     @property
@@ -37,7 +41,8 @@ class SideBySideTable(Painted):
         return QSize(px(150), px(_HEAD) + px(_LINE) * (self.lines + 1) if self.table else 0)
 
     def show_table(self, table: "engine.SideBySide | None") -> None:
-        height, self.table = self.sizeHint().height(), table
+        self.exhibits.show_table(table)
+        height, self.table = self.sizeHint().height(), table if table and table.columns else None
         if height != self.sizeHint().height():
             self.updateGeometry()
         self.update()
@@ -74,7 +79,7 @@ class SideBySideTable(Painted):
                     painter.setFont(fonts[False])
                     any_differs = True
         for box, row, code in zip(boxes, table.rows, table.codes, strict=False):
-            box, name = box.adjusted(px(5), -px(18), -3, -px(_LINE)), table.naming.case(row)
+            box, name = box.adjusted(px(5), -px(18), -3, -px(_LINE)), table.naming.tag(row)
             stamp(painter, QPointF(box.left() + px(4), box.center().y()), "kept", int(code), px(8))
             write(painter, box.adjusted(px(12), 0, 0, 0), name, cut=cut_for(name))
         painter.setFont(font(10))

@@ -36,7 +36,10 @@ def best_similarity(given: Space, examples: Examples) -> str:
         with part_of("Learning the similarity", number, len(folds)):
             weighted = given.as_kind(Weighted).taught(rest)
             mixed = weighted.as_kind(Discriminant).taught(rest)  # It goes on from the weights.
-            right += [_right(space, rest, examples.take(held)) for space in (given, weighted, mixed)]
+            # One block of vectors has nothing to be weighed against.
+            is_one_block = len(given.weights) == len(given.blocks) == 1
+            spaces = given, None if is_one_block else weighted, mixed
+            right += [_right(space, rest, examples.take(held)) if space else 0 for space in spaces]
             held_rows += held.sum()
     return _CANDIDATES[(right / max(held_rows, 1) + _HEAD_START).argmax()]
 

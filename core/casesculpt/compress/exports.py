@@ -1,8 +1,9 @@
 """What a run gives back: tables of cases, influences and predictions, and a script that repeats it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,14 @@ from casesculpt.compress.inspection import influence_matrix
 from casesculpt.compress.model import Model
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
-from casesculpt.data.dataset import corrected_table
+from casesculpt.data.dataset import Dataset, corrected_table
+from casesculpt.data.media import Medium
 from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
+from casesculpt.files.folders import write_folder
 from casesculpt.files.options import ImportOptions
+from casesculpt.files.table import Table
+from casesculpt.files.vectors import write_vectors
 from casesculpt.files.writing import Destination, cells_for, write_rows, write_table
 
 ROLES = ("kept", "deleted", "reference", "test", "unused")
@@ -50,23 +55,45 @@ def write_kept(run: Run, path: Destination, step: int | None = None) -> None:
     write_rows(corrected_table(run.corrected.main), run.kept(step), path)
 
 
+def write_kept_vectors(dataset: Dataset, kept: Sequence[int] | Ints, path: Destination) -> None:
+    """The user's own vectors of these rows, in the same order as the rows are written."""
+    write_vectors(require_medium(dataset, "vector").vectors[kept], path)
+
+
+def write_kept_pictures(dataset: Dataset, kept: Sequence[int] | Ints, path: Destination) -> None:
+    """Copies of these rows' files, in a folder for each class."""
+    pictures, target = require_medium(dataset, "picture"), dataset.target
+    if pictures.table.folder is None and not all(os.path.isfile(pictures.path(row)) for row in kept):
+        raise InputError(
+            "A workspace holds only thumbnails. Open the pictures' own folder or table to copy them."
+        )
+    kept = [row for row in kept if pictures.digests[row].any()]
+    write_folder([pictures.path(row) for row in kept], [target.word(code) for code in target.y[kept]], path)
+
+
+def require_medium(dataset: Dataset, kind: str) -> Medium:
+    if medium := dataset.medium(kind):
+        return medium
+    raise InputError(f"{dataset.name} has no {kind}s to write.")
+
+
 def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
     """Every row with its role, deletion step, competence and place on the map, then its own columns."""
     competence = np.full(len(run.X), np.nan)
     competence[run.train] = Examiner(run.trace).competence(step)
     role, gone = roles(run, np.isin(np.arange(len(run.X)), run.kept(step))), deletion_steps(run)
     target = run.corrected.target
+    own_cells = chain(*(cells_for(path, table) for table in run.sources.tables))  # None for bare vectors.
 
     def rows() -> Iterator[list[Any]]:
-        for row, cells in enumerate(chain(*(cells_for(path, table) for table in run.sources.tables))):
+        for row, cells in zip(range(len(role)), chain(own_cells, repeat([])), strict=False):
             gone_at = None if np.isnan(gone[row]) else int(gone[row])
             facts = [ROLES[role[row]], gone_at, competence[row], *xy[row]]
             yield [row + 1, target.word(target.y[row]), *facts, *cells]
 
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
-    write_table(
-        path, [*headers, *run.dataset.table.names], rows(), run.dataset.table, _decimal_of(run.dataset)
-    )
+    table = run.dataset.table.as_it_came()
+    write_table(path, [*headers, *table.names], rows(), table, _decimal_of(run.dataset))
 
 
 def write_influences(run: Run, path: Destination, step: int) -> None:
@@ -98,7 +125,7 @@ def write_predictions(
 
     If `explained`, the probabilities and the nearest cases follow.
     """
-    (table, X, notes), predictor = model.read(source, options), model.predictor
+    (table, X, is_blank, notes), predictor = model.read(source, options), model.predictor
     labels, headers = predictor.classes_, [f"predicted {model.schema.target_column}"]
     columns = [labels[predictor.answers(X)].tolist()]
     if explained:
@@ -114,7 +141,10 @@ def write_predictions(
         )
         for place, cases in enumerate(model.nearest(X)[0].T[:_NEIGHBOUR_COLUMNS], 1):
             headers, columns = [*headers, f"neighbour {place}"], [*columns, names[cases].tolist()]
-    rows = ([*cells, *added] for cells, *added in zip(cells_for(path, table), *columns, strict=True))
+    if not (table := table.as_it_came()).headers:  # Bare vectors.
+        table = Table.from_rows(table.name, ["row"], [[str(row + 1)] for row in range(len(X))])
+    lines = zip(is_blank, cells_for(path, table), *columns, strict=True)
+    rows = ([*cells, *([""] * len(added) if blank else added)] for blank, cells, *added in lines)
     decimal = "," if table.separator == ";" and _decimal_of(model.schema) == "," else "."
     write_table(
         path, [*table.headers, *headers] if table.has_header or explained else None, rows, table, decimal
@@ -131,7 +161,7 @@ def script(
 ) -> str:
     """Python that repeats the run. `controls` are a generated set's; a `workspace` may supply the data."""
     dataset, names = run.dataset, {"Settings", "run"}
-    if all(part.source for part in run.sources.parts):
+    if all(part.source and (part is dataset or not part.table.beside) for part in run.sources.parts):
         options = {
             "target": dataset.target_column,
             **_changed(dataset.options, ImportOptions()),

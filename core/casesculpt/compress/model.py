@@ -1,17 +1,20 @@
 """The kept cases, with all that it takes to predict a raw row."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.settings import Settings
+from casesculpt.data.bare import bare_table
 from casesculpt.data.dataset import Dataset, corrected_table
 from casesculpt.data.finding import Source, read_table
 from casesculpt.data.matching import matched
+from casesculpt.data.media import blank_rows
 from casesculpt.data.schema import Schema
 from casesculpt.display import as_html
 from casesculpt.errors import InputError
@@ -22,14 +25,25 @@ from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.local import LocalPredictor
 from casesculpt.space.base import Space
 from casesculpt.space.neighbours import index_of, nearest
-from casesculpt.words import count
+from casesculpt.words import count, listed
 
 _NEAREST_FOR_OTHERS = 5
+
+
+class NewRows(NamedTuple):
+    """A table, its rows in the space, those that have nothing to go by, and notes on how it was read."""
+
+    table: Table
+    X: Floats
+    is_blank: Mask
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Rows may be a frame, a file's path or a data set. Their columns are matched by name.
+
+    A model of one text, picture or vector also takes those bare, one or many.
 
     The schema's table has the kept cases, with all but their features and class left blank. `ids` are
     their rows in the table that they came from.
@@ -55,6 +69,7 @@ class Model:
             cell_types=[],
             notes=(),
             levels={},
+            attached={},
         )
         schema = Schema(table, data.options, data.columns, data.codings, data.target_column, False)
         return cls(schema, kept, list(map(data.label, kept.tolist())), settings, space, predictor)
@@ -71,36 +86,45 @@ class Model:
     @property
     def description(self) -> list[str]:
         size = f"{count(len(self.ids), 'case')} that predict {self.schema.target_column}"
-        return [f"{size}, for {self.settings.describe(self.space.similarity, self.voters)}."]
+        return [f"{size}, for {self.settings.describe(self.space, self.voters)}."]
 
     @property
     def voters(self) -> int | None:
         return self.predictor.k_for(len(self.ids)) if isinstance(self.predictor, LocalPredictor) else None
 
-    def read(
-        self, rows: Dataset | Source, own: ImportOptions | None = None
-    ) -> tuple[Table, Floats, list[str]]:
-        """Their table, their place in the space, and notes on how they were read."""
+    def read(self, rows: Dataset | Source, own: ImportOptions | None = None) -> NewRows:
         if isinstance(rows, Dataset):
             table, own = rows.table, rows.options
         else:
-            table = read_table(rows, own, self.schema.table.encoding)
+            table = bare_table(self.schema, rows) or read_table(rows, own, self.schema.table.encoding)
         found, values, _, notes = matched(self.schema, table, own, with_class=False)
-        if gaps := int(np.isnan(values).sum()):
+        is_blank = blank_rows(values, bool(found.media))
+        if gaps := int(np.isnan(values[~is_blank]).sum()):
             notes.append(f"{gaps:,} of its {values.size:,} feature cells are missing, and are filled.")
-        return found.table, self.space.place(values), [f"{table.name}: {note}" for note in notes]
+        notes = [f"{table.name}: {note}" for note in notes]
+        return NewRows(found.table, self.space.place(values, found.media), is_blank, notes)
+
+    def _placed(self, rows: Dataset | Source) -> Floats:
+        read = self.read(rows)
+        if read.is_blank.any():
+            empty = listed([f"{row:,}" for row in np.flatnonzero(read.is_blank).tolist()])
+            message = (
+                f"These rows, counted from 0, have nothing to go by, so their answers mean nothing: {empty}."
+            )
+            warnings.warn(message, stacklevel=3)
+        return read.X
 
     def predict(self, rows: Dataset | Source) -> Array:
         """Each row's class."""
-        return self.classes_[self.predictor.answers(self.read(rows)[1])]
+        return self.classes_[self.predictor.answers(self._placed(rows))]
 
     def predict_proba(self, rows: Dataset | Source) -> Floats:
         """(rows, `classes_`). They are shares of a vote, and not calibrated."""
-        return self.predictor.probabilities(self.read(rows)[1])
+        return self.predictor.probabilities(self._placed(rows))
 
     def neighbours(self, rows: Dataset | Source, most: int | None = None) -> pd.DataFrame:
         """For each row, the cases that vote, nearest first. Other predictors give five, with no share."""
-        cases, distances, shares = self.nearest(self.read(rows)[1], most)
+        cases, distances, shares = self.nearest(self._placed(rows), most)
         places = np.indices(cases.shape).reshape(2, -1)
         classes, cases = self.classes_[self.predictor.cases_.y], cases.ravel()
         found = {"id": self.ids[cases], "name": np.array(self.names)[cases], "class": classes[cases]}

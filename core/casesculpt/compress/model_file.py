@@ -15,16 +15,18 @@ from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
 from casesculpt.data.weights import as_weights
 from casesculpt.errors import InputError
-from casesculpt.files.archive import Archive, reading_archive, write_archive
+from casesculpt.files.archive import Archive, reading_archive, within, write_archive
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.recognising import MODEL, WORKSPACE
 from casesculpt.files.writing import Destination
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.registry import make_predictor
 from casesculpt.space.base import Space
+from casesculpt.space.blocks import owners_of
 from casesculpt.space.distance import Distance
+from casesculpt.space.encoders.choosing import Consent, fetch_models, settled
 from casesculpt.space.encoding import Encoding
-from casesculpt.space.fitting import axes_of, restored
+from casesculpt.space.fitting import axes_of, restored, saved_blocks
 
 
 class _Coding(BaseModel):
@@ -50,6 +52,7 @@ class _Index(BaseModel):
     missing: tuple[str, ...]
     encoding: str | None
     categorical: list[int]
+    encoder: str | None = None
 
 
 def save_model(model: Model, path: Destination) -> None:
@@ -74,11 +77,12 @@ def save_model(model: Model, path: Destination) -> None:
         missing=schema.options.missing,
         encoding=schema.table.encoding,
         categorical=list(space.encoding.known),
+        encoder=settled(schema.options.encoder) if space.blocks else None,
     )
     arrays = {"ids": model.ids, "X": cases.X, "y": cases.y, "ranks": cases.ranks.argsort().argsort()}
     arrays |= {"favoured": cases.target.favoured, "fill": fill, "weights": space.weights}
     arrays |= {"centre": space.given.centre, "scale": space.given.scale}
-    arrays |= {f"space/{name}": each for name, each in space.learnt.items()}
+    arrays |= {f"space/{name}": each for name, each in space.saved.items()}
     arrays |= {f"predictor/{name}": each for name, each in model.predictor.fixed.items()}
     write_archive(Archive(dict(index), {"cases": schema.table}, arrays), path, MODEL)
 
@@ -99,11 +103,12 @@ def _with_only(coding: Coding, codes: list[int]) -> Coding:
     return replace(coding, labels=[labels[code] for code in codes], of_text=of_text)
 
 
-def load_model(path: Destination) -> Model:
+def load_model(path: Destination, download: Consent = False) -> Model:
     """Read a saved model.
 
     Parameters:
         path: A `.casemodel` file, from `save_model`, `--model` or the window's Export menu.
+        download: Whether to fetch the pretrained encoder that it names, if that is not on this computer.
     Returns:
         The model, whose `predict`, `predict_proba` and `neighbours` take a frame or a file of raw rows.
     Example:
@@ -125,7 +130,7 @@ def load_model(path: Destination) -> Model:
         codings[index.target] = Coding(".", index.classes)
         schema = Schema(
             replace(table, encoding=index.encoding),
-            ImportOptions(missing=index.missing),
+            ImportOptions(missing=index.missing, encoder=index.encoder),
             index.columns,
             codings,
             index.target,
@@ -134,7 +139,7 @@ def load_model(path: Destination) -> Model:
         space, rows = _space(index, schema, arrays), len(table)
         if not np.isnan(weights := space.weights).all():
             settings = replace(settings, weights=as_weights(weights))
-        X, y = _checked(arrays["X"], float, rows, len(weights)), _checked(arrays["y"], int, rows)
+        X, y = _checked(arrays["X"], float, rows, len(space.owners)), _checked(arrays["y"], int, rows)
         ranks, favoured = _order(arrays["ranks"], rows), _order(arrays["favoured"], len(index.classes))
         if not 0 <= y.min() <= y.max() < len(favoured) or len(index.names) != rows:
             raise ValueError("The cases do not match.")
@@ -142,13 +147,18 @@ def load_model(path: Destination) -> Model:
             X, Classes(y, np.array(index.classes), favoured), space.distance, np.ones(rows, bool), ranks
         )
         predictor = make_predictor(index.predictor, index.k).measuring(space.distance)
-        predictor.restore(cases, _within("predictor", arrays)).answers(X[:1])
-        return Model(schema, _checked(arrays["ids"], int, rows), index.names, settings, space, predictor)
+        predictor.restore(cases, within("predictor", arrays)).answers(X[:1])
+        model = Model(schema, _checked(arrays["ids"], int, rows), index.names, settings, space, predictor)
+    fetch_models(schema, download, for_new_rows=True)
+    return model
 
 
 def _space(index: _Index, schema: Schema, arrays: dict[str, Array]) -> Space:
     width = len(schema.feature_names)
-    fill, centre, scale = (_checked(arrays[name], float, width) for name in ("fill", "centre", "scale"))
+    saved = {name: _checked(each, each.dtype, *each.shape) for name, each in within("space", arrays).items()}
+    blocks, learnt = saved_blocks(schema, saved)
+    owners, fill = owners_of(width, blocks), _checked(arrays["fill"], float, width)
+    centre, scale = (_checked(arrays[name], float, len(owners)) for name in ("centre", "scale"))
     weights = arrays["weights"].astype(float).reshape(width)
     encoding = Encoding(
         fill,
@@ -157,15 +167,9 @@ def _space(index: _Index, schema: Schema, arrays: dict[str, Array]) -> Space:
             for column in index.categorical
         },
     )
-    given = Space(
-        axes_of(schema, encoding), encoding, Distance(index.distance, centre, scale, encoding.levels), weights
-    )
-    learnt = {name: _checked(each, float, *each.shape) for name, each in _within("space", arrays).items()}
-    return restored(given, index.similarity, learnt)
-
-
-def _within(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
-    return {name.partition("/")[2]: each for name, each in arrays.items() if name.startswith(f"{folder}/")}
+    distance = Distance(index.distance, centre, scale, encoding.levels[owners])
+    given = Space(axes_of(schema, encoding), encoding, distance, weights, blocks=blocks)
+    return restored(given, index.similarity, {name: each.astype(float) for name, each in learnt.items()})
 
 
 def _checked(array: Array, kind: Any, *shape: int) -> Array:

@@ -12,10 +12,11 @@ from casesculpt.compress.stopping import WITH_FOLDS
 from casesculpt.predictors.knn import KNN
 from casesculpt.predictors.local import LocalPredictor
 from casesculpt.predictors.registry import TAKE_K
+from casesculpt.space.encoders.pretrained import Pretrained
 from casesculpt.space.registry import SPACES
 from casesculpt.words import listed
 
-_ROWS_TO_TIME = 500
+_ROWS_TO_TIME, _POOR = 500, 0.75
 
 
 def prediction_seconds(run: Run, step: int) -> float:
@@ -54,7 +55,7 @@ def k_at(run: Run, step: int) -> int | None:
 
 def suited_for(run: Run, step: int | None = None) -> str:
     """Wherever rows leave."""
-    setting = run.settings.describe(run.space.similarity, k_at(run, run.step if step is None else step))
+    setting = run.settings.describe(run.space, k_at(run, run.step if step is None else step))
     if run.space.similarity == "given" and not run.problem.predictor.graded:
         return f"The kept rows are chosen for {setting}."
     return f"The kept rows are chosen for {setting}, and may not suit another. A saved model has both."
@@ -62,7 +63,11 @@ def suited_for(run: Run, step: int | None = None) -> str:
 
 def ranked_features(run: Run) -> list[tuple[str, float]]:
     """From the feature that counts most. The most that is learnt is 1."""
-    if run.settings.learn_in or "importance" not in run.space.learnt:
+    if (
+        run.settings.learn_in
+        or "importance" not in run.space.learnt
+        or len(run.space.weights) == len(run.space.blocks) == 1
+    ):
         return []
     importance = run.space.importance
     return [(run.space.axes[at].name, float(importance[at])) for at in np.argsort(-importance, kind="stable")]
@@ -70,7 +75,7 @@ def ranked_features(run: Run) -> list[tuple[str, float]]:
 
 def findings(run: Run) -> list[str]:
     """What was learnt, and how the chosen step did out of fold."""
-    lines = []
+    lines = [f"Compared: {run.settings.space.text(run.space)}."] if run.space.blocks else []
     if ranked := ranked_features(run):
         ignored = sum(not importance for _, importance in ranked)
         most = listed([name for name, importance in ranked[:3] if importance])
@@ -130,9 +135,21 @@ def notes_on(run: Run) -> list[str]:
         notes.append("The similarity was learnt from every training row, so part of the accuracy is its own.")
     if run.folds.is_done and run.folds.found is None and run.rule in WITH_FOLDS:
         notes.append("There are too few independent rows for folds, so the stop is not checked.")
+    notes += _notes_on_encoders(run)
     if run.space.note:
         notes.append(run.space.note)
     return notes
+
+
+def _notes_on_encoders(run: Run) -> list[str]:
+    check, kinds = run.folds.found, {parts[0].kind for parts in run.dataset.media.values()} - {"vector"}
+    is_plain = not any(isinstance(block.encoder, Pretrained) for block in run.space.blocks)
+    if not (kinds and is_plain and check and check.accuracy[0] < _POOR):
+        return []
+    plain, better = ("spelling", "meaning") if "text" in kinds else ("pixels", "subject")
+    return [
+        f"Their {plain} may say too little. A pretrained model compares by {better} (--encoder pretrained)."
+    ]
 
 
 def _notes_on_test_rows(run: Run) -> list[str]:
@@ -174,6 +191,7 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
         "k": k_at(run, step),
         "similarity": run.space.similarity,
         "scaling": run.settings.scaling,
+        "encoded": run.space.encoded or None,
         "feature_importance": dict(ranked_features(run)),
         "out_of_fold": out_of_fold(run, step),
         "step": step,

@@ -113,7 +113,7 @@ class Run:
     @property
     def learnt(self) -> Learnt:
         return Learnt(
-            self.space.similarity, self.space.learnt, getattr(self.problem.predictor, "bandwidth_", None)
+            self.space.similarity, self.space.saved, getattr(self.problem.predictor, "bandwidth_", None)
         )
 
     @property
@@ -325,7 +325,8 @@ def prepare(
     kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
     casting = casting or cast(predictor, recipe, as_read.take(seen), len(train), settings.seed, kin)
     casting.require_fit_for(predictor, recipe)
-    rows = Rows(dataset, sources.values, as_read, train, seen if settings.protocol == "paper" else None, kin)
+    as_the_paper = seen if settings.protocol == "paper" else None
+    rows = Rows(dataset, sources.values, as_read, train, as_the_paper, kin, sources.media)
     wanted = settings.space if learnt is None else settings.space._replace(similarity=learnt.similarity)
     space, X = fit_space(rows, wanted, learnt and learnt.arrays)
     if not (np.ptp(X[seen], axis=0) * space.given.scale).any():

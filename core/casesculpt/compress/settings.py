@@ -1,6 +1,7 @@
 """Everything that decides a run, besides the data. Light to import."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.compress.recipes import RECIPES, Recipe
@@ -8,6 +9,9 @@ from casesculpt.errors import InputError, require_choice
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.space.registry import SPACES, SpaceSettings, Weights
 from casesculpt.space.views import View
+
+if TYPE_CHECKING:
+    from casesculpt.space.base import Space
 
 SPLITS = ("whole", "paper")
 SIMILARITY = ("similarity", "scaling", "distance", "weights")
@@ -55,11 +59,11 @@ class Settings:
         similarity = self.similarity or PREDICTORS[self.predictor].similarity
         return SpaceSettings.among(self)._replace(similarity=similarity)
 
-    def describe(self, similarity: str, k: int | None = None) -> str:
+    def describe(self, space: "Space", k: int | None = None) -> str:
         """What kept rows are for: they may not suit another predictor, k or scaling."""
         label = PREDICTORS[self.predictor].label
         predictor = f"{k}-NN" if self.predictor in TAKE_K and k else f"{label} with k = {k}" if k else label
-        return f"{predictor} ({self.space.text(similarity)})"
+        return f"{predictor} ({self.space.text(space)})"
 
     def __post_init__(self) -> None:
         if self.protocol == "everyday":  # Programs and saved workspaces spell it so.

@@ -16,6 +16,7 @@ class BuiltInSet:
     generated: bool = False
     paper: bool = False
     has_classes: bool = True
+    has_texts: bool = False
     controls: dict[str, float] = field(default_factory=dict)
 
 
@@ -58,6 +59,11 @@ BUILT_IN = {
     ),
     "teaching-assistant": _uci("Teaching assistants", "W.-Y. Loh, donated by T.-S. Lim"),
     "zoo": _uci("Zoo", "R. S. Forsyth"),
+    "help-desk": BuiltInSet(
+        "Help desk (texts)",
+        "These messages are model-written and model-labelled, for CaseSculpt; not real data.",
+        has_texts=True,
+    ),
     "moons": _shape("Moons", 300, 0.3),
     "rings": _shape("Rings", 300, 0.3),
     "spirals": _shape("Spirals", 400, 0.2),

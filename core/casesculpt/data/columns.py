@@ -19,7 +19,7 @@ _FIRST_HASHED = 2**32
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is number, category, tick, identifier, text, date, constant or empty; `role` is one of `ROLES`.
+    """`kind` is one of `TYPES`, or identifier, date, constant or empty; `role` is one of `ROLES`.
 
     `index` is its place in the table, and `reason` says why it is left out of the distance, if it is.
     """

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Array, Floats
+from casesculpt.errors import InputError
 from casesculpt.files.amounts import Numbers, looks_numeric, marks_fitting, read_numbers
-from casesculpt.files.cells import distinct, spread, unpack
+from casesculpt.files.cells import distinct, holds_vectors, spread, unpack
 from casesculpt.files.labels import (
     TICKS,
     Labels,
@@ -54,6 +55,8 @@ class Contents:
 
     @cached_property
     def spellings(self) -> Spellings:
+        if holds_vectors(self.cells):  # Spelling them out would take minutes.
+            return Spellings.of(np.where(np.isnan(self.cells[:, 0]), b"", b"[vector]"))
         return Spellings.of(self.cells)
 
     @cached_property
@@ -127,6 +130,8 @@ def read_contents(table: Table, options: ImportOptions) -> list[Contents]:
     for index, name in enumerate(table.names):
         cells, levels = table.cells[index], table.levels.get(index, ())
         declared, by_format = types.get(index, table.types.get(index)), index in table.types
+        if holds_vectors(cells) and declared != "vector":
+            raise InputError(f"{name} holds vectors, so it cannot be read as a {declared}.")
         apart = [label for place, label in unmerged if place == index]
         column = Contents(name, index, cells, declared, options, apart, by_format, levels)
         columns.append(column)

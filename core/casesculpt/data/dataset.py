@@ -1,17 +1,18 @@
 """A table with its meaning: which columns are features, which is the class, and their values."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.finding import Source, origin, read_table
 from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.leaks import giveaways
 from casesculpt.data.matching import matched
+from casesculpt.data.media import blank_rows
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
@@ -19,17 +20,20 @@ from casesculpt.files.amounts import is_blank
 from casesculpt.files.cells import TEXT, pack, text_at
 from casesculpt.files.labels import UNTICKED, Merge
 from casesculpt.files.limits import MAX_CLASSES
+from casesculpt.files.options import MEDIA, ImportOptions
 from casesculpt.files.table import Table
-from casesculpt.words import listed
+from casesculpt.words import brief, listed
+
+_LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Schema):
     """A row's id is its position in the table.
 
-    `values` holds numbers and category codes, with NaN for missing cells. `codes` index `classes`, with −1
-    for no class. A `continuous_class` has no classes until it is binned. `problems` are what
-    `require_features` refuses. With `corrections`, `codes` has them and `table` does not.
+    `values` holds numbers, category codes and the keys of `media`, with NaN for missing cells. `codes` index
+    `classes`, with −1 for no class. A `continuous_class` has no classes until it is binned. `problems` are
+    what `require_features` refuses. With `corrections`, `codes` has them and `table` does not.
     """
 
     values: Floats
@@ -106,7 +110,13 @@ class Dataset(Schema):
     @cached_property
     def copies(self) -> Ints | None:
         """For each row, the first row that it is a copy of; None if there are no copies."""
-        return find_copies(self.values) if self.uncorrected is None else self.uncorrected.copies
+        if self.uncorrected is not None:
+            return self.uncorrected.copies
+        return find_copies(self.values, bool(self.media))
+
+    @cached_property
+    def is_blank(self) -> Mask:
+        return blank_rows(self.values, bool(self.media))
 
     @property
     def surplus_copies(self) -> int:
@@ -130,7 +140,8 @@ class Dataset(Schema):
         if self.model is not None or self.table.partial:
             return []
         notes = []
-        if len(found := giveaways(self.values, self.categorical, self.codes, self.kin)):
+        found = giveaways(self.values, self.categorical, self.codes, self.kin)
+        if len(found := found[~self.is_medium[found]]):
             names, several = listed([self.feature_names[place] for place in found]), len(found) > 1
             notes.append(
                 f"{names} {'each gives' if several else 'gives'} the class away by itself. If it is not "
@@ -142,10 +153,11 @@ class Dataset(Schema):
         return notes
 
     def label(self, row: int) -> str:
-        """The row's name or identifier, or else its number."""
+        """The row's name or identifier, or else the start of its text, or else its number."""
         for cells in self._naming_cells:
             if not is_blank(text := text_at(cells, row)):
-                return text.strip()
+                is_shown = self.shown is not None and cells is self.table.cells[self.shown.index]
+                return brief(" ".join(text.split()), _LONGEST_LABEL) if is_shown else text.strip()
         return f"#{self.table.first_row + row + 1}"
 
     def call(self, row: int) -> str:
@@ -158,17 +170,18 @@ class Dataset(Schema):
 
     @cached_property
     def _naming_cells(self) -> list[Array]:
-        naming = [column for column in self.columns if column.role == "name"]
+        naming = [column for column in self.columns if column.role == "name" and column.kind not in MEDIA]
         naming.sort(key=lambda column: " " not in text_at(self.table.cells[column.index], 0))  # Words first.
         if self.groups is not None and self.groups.max() > len(self) / 2:  # Names of which a few repeat.
             naming += [column for column in self.columns if column.role == "group"]
-        return [self.table.cells[column.index] for column in naming]
+        places = [column.index for column in naming] + ([self.shown.index] if self.shown else [])
+        return [self.table.cells[place] for place in places]
 
     @cached_property
     def ids(self) -> Ints:
         """The rows that have a class, or all if there is no class column."""
         if self.target_column is None or self.continuous_class:
-            return np.arange(len(self))
+            return np.flatnonzero(~self.is_blank)
         return np.flatnonzero(self.target.known)
 
     def require_features(self) -> None:
@@ -227,7 +240,8 @@ class Dataset(Schema):
             "class_counts": self.class_counts,
             "missing_cells": sum(column.missing for column in self.columns if column.missing < len(self)),
             "numeric_features": [column.name for column in features if column.kind == "number"],
-            "categorical_features": [column.name for column in features if column.kind != "number"],
+            "categorical_features": [c.name for c in features if c.kind not in ("number", *MEDIA)],
+            **{f"{kind}_features": [c.name for c in features if c.kind == kind] for kind in MEDIA},
             # R's row names have a blank header, and are listed so.
             "id_columns": [c.name if self.table.headers[c.index].strip() else "" for c in identifiers],
             "columns": [asdict(column) for column in self.columns],
@@ -235,8 +249,11 @@ class Dataset(Schema):
             "notes": self.notes,
         }
 
-    def read_like(self, other: "Dataset | Table | Source") -> "Dataset":
-        """Another data set, table, frame or file, read with this one's columns, categories and classes."""
+    def read_like(self, other: "Dataset | Table | Source", vectors: str | None = None) -> "Dataset":
+        """Another data set, table, frame or file, read with this one's columns, categories and classes.
+
+        `vectors` is a NumPy file to set beside that frame or file.
+        """
         model, own = self.as_read, None
         if isinstance(other, Table):
             table, source = other, None
@@ -245,11 +262,19 @@ class Dataset(Schema):
                 return other
             table, own, source = other.table, other.options, other.source
         else:  # Another file has its own sheets, and may have its own separator and header.
-            table, source = read_table(other, likely_encoding=self.table.encoding), origin(other)
+            table, source = (
+                read_table(other, ImportOptions(vectors=vectors), self.table.encoding),
+                origin(other),
+            )
         schema, values, codes, notes = matched(model, table, own)
         first = model if model.model is None else model.model
         return type(self)(
-            **vars(schema), values=values, codes=codes, source=source, reading_notes=notes, model=first
+            **{each.name: getattr(schema, each.name) for each in fields(schema)},
+            values=values,
+            codes=codes,
+            source=source,
+            reading_notes=notes,
+            model=first,
         )
 
 

@@ -1,5 +1,6 @@
 """The table that a name stands for: a file's, or else a built-in set's."""
 
+import csv
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,10 +15,12 @@ from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES, find_built_in
 from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, holidays, mislabel
 from casesculpt.errors import InputError
+from casesculpt.files.folders import picture_paths, read_folder
 from casesculpt.files.frames import table_of
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.reading import chunks_of, read_file
 from casesculpt.files.table import Table
+from casesculpt.files.vectors import is_numpy_file, with_file_of_vectors
 
 Source = Any
 """A path, a built-in name, or a frame."""
@@ -34,13 +37,14 @@ def origin(source: Source) -> str | None:
 
 
 def locate(source: Source) -> str:
-    """A file's absolute path, or else the name of a built-in set."""
+    """A file's or a folder's absolute path, or else the name of a built-in set."""
     path = Path(os.path.expanduser(source))
     if not os.path.exists(path) or os.path.isdir(path):
-        if name := find_built_in(str(source)):
+        name = find_built_in(str(source))
+        if name and not (os.path.isdir(path) and any(picture_paths(str(path)))):
             return name
         if os.path.isdir(path):
-            raise InputError(f"{source} is a folder, not a file.")
+            return os.path.abspath(path)
         close = get_close_matches(str(source).lower(), BUILT_IN, 1)
         hint = f"Did you mean {close[0]}?" if close else f"The built-in sets are: {', '.join(BUILT_IN)}."
         if path.suffix or len(path.parts) > 1:
@@ -56,27 +60,39 @@ def read_table(
     allowed = BUILT_IN[place].controls if place in BUILT_IN else {}
     if unknown := [name for name in controls if name not in allowed]:
         raise InputError(f"{Path(place).name} has no option {unknown[0]!r}.")
+    options = options or ImportOptions()
     if not is_named(source):
-        return table_of(source)
-    if place in BUILT_IN:
-        return _built_in_table(place, controls)
-    return read_file(place, options or ImportOptions(), likely_encoding)
+        table = table_of(source)
+    elif place in BUILT_IN:
+        table = _built_in_table(place, controls)
+    else:
+        table = read_folder(place) if os.path.isdir(place) else read_file(place, options, likely_encoding)
+    if options.vectors is None or options.vectors in table.names:  # A column of them is a feature anyway.
+        return table
+    return with_file_of_vectors(table, options.vectors)
 
 
 def read_chunks(
     source: Source | BinaryIO, options: ImportOptions | None = None, rows: int = 20_000
 ) -> Iterator[Table]:
     place = origin(source) or source
-    if isinstance(place, str) and place in BUILT_IN:
-        return iter([replace(read_table(place), streamed=True)])
+    if isinstance(place, str) and (_is_no_table(place) or (options and options.vectors)):
+        return iter([replace(read_table(place, options), streamed=True)])
+    if options and options.vectors:
+        raise InputError("Vectors can be set beside a file, but not beside standard input.")
     return chunks_of(place, options or ImportOptions(), rows)
+
+
+def _is_no_table(place: str) -> bool:
+    return place in BUILT_IN or os.path.isdir(place) or is_numpy_file(place)
 
 
 def _built_in_table(name: str, controls: dict[str, Any]) -> Table:
     entry = BUILT_IN[name]
     if entry.generated:
         return replace(_generate(name, entry.controls | controls), notes=(entry.credit,))
-    return _from_scikit_learn(name) if name in _SCIKIT_LEARN else _from_assets(name)
+    table = _from_scikit_learn(name) if name in _SCIKIT_LEARN else _from_assets(name)
+    return replace(table, notes=(entry.credit,)) if entry.has_texts else table
 
 
 def _generate(name: str, controls: dict[str, Any]) -> Table:
@@ -110,7 +126,6 @@ def _from_scikit_learn(name: str) -> Table:
 
 def _from_assets(name: str) -> Table:
     """Plain CSV with a header and the class last."""
-    lines = asset("data", f"{name}.csv").read_text("utf-8").splitlines()
-    headers, *rows = (line.split(",") for line in lines)
+    headers, *rows = csv.reader(asset("data", f"{name}.csv").read_text("utf-8").splitlines())
     roles = {len(headers) - 1: "class"}
     return Table.from_rows(BUILT_IN[name].title, headers, rows, roles=roles, separator=",")

@@ -8,7 +8,7 @@ import numpy as np
 
 from casesculpt.data.contents import MOST_CODES, Contents
 from casesculpt.files.limits import MAX_CLASSES
-from casesculpt.files.options import TYPES
+from casesculpt.files.options import MEDIA, PLAIN_TYPES
 from casesculpt.files.table import PANDAS_INDEX, Table
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rowid", "rownames", "unnamed", "uid"}
@@ -44,9 +44,11 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Lao, Japanese and Chinese.
 REASONS = {
     "identifier": "it identifies rows",
     "text": "it is free text",
+    "picture": "its pictures only show the rows",
     "date": "it holds dates or times",
     "constant": "it has only one value",
     "empty": "it is empty",
@@ -58,7 +60,7 @@ def words_of(name: str) -> list[str]:
 
 
 def kind_of(column: Contents, table: Table) -> str:
-    """One of `TYPES`, or the key in `REASONS` of why the column is no feature."""
+    """One of `PLAIN_TYPES`, or the key in `REASONS` of why the column is no feature."""
     if not column.filled:
         return "empty"
     if column.declared == "date":
@@ -89,6 +91,10 @@ def is_named_as_subject(column: Contents) -> bool:
 
 def is_named_as_quantity(column: Contents) -> bool:
     return bool(_QUANTITIES & set(words_of(column.name)))
+
+
+def is_named_as_remark(column: Contents) -> bool:
+    return words_of(column.name)[-1] in _REMARKS
 
 
 def is_named_as_identifier(column: Contents) -> bool:
@@ -143,7 +149,7 @@ def _unusable_text(column: Contents, words: list[str], unnamed: bool) -> str | N
     if sum(bool(_DATE.fullmatch(text)) for text in some) >= 0.8 * len(some):
         return "date"
     share = column.variety / column.filled
-    length = np.mean([len(text.split()) for text in some])
+    length = np.mean([len(text.split()) + len(_UNSPACED.findall(text)) / 2 for text in some])
     if words[-1] in _REMARKS or (length > 5 and share > 0.3 and column.variety > 4):
         return "text"
     named = unnamed or words[-1] in {"name", *_SERIAL_WORDS, *_SUBJECTS}
@@ -168,19 +174,21 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
     """By name, else the last column, the first, or the only one with text. `columns` are the candidates."""
     named = [(words_of(column.name), column) for column in reversed(columns)] if table.has_header else []
     for words, column in named:
-        if len(words) == 1 and words[0] in _CLASS_WORDS and kinds[column.index] not in ("identifier", "text"):
+        if len(words) == 1 and words[0] in _CLASS_WORDS and kinds[column.index] not in ("identifier", *MEDIA):
             return column.index if column.filled else None
 
     def fits(column: Contents) -> bool:
-        if kinds[column.index] not in TYPES or (column.numbers and not column.whole):
+        if kinds[column.index] not in PLAIN_TYPES or (column.numbers and not column.whole):
             return False
-        if column.levels:
+        if column.levels or (has_only_media and column.variety <= column.filled / 3):
             return column.variety <= MAX_CLASSES
         return column.variety <= min(30, max(2, column.filled * (0.34 if column.numbers else 0.6)))
 
     usable = [column for column in columns if kinds[column.index] in ("number", "category", "constant")]
     ticks = [column for column in columns if kinds[column.index] == "tick"]
-    if not usable or len(usable) + len(ticks) < 2:
+    # Beside texts, pictures or vectors, a lone column is the class, and may have many.
+    has_only_media = len(usable) == 1 and any(kind in MEDIA for kind in kinds)
+    if not usable or (len(usable) + len(ticks) < 2 and not has_only_media):
         return None
     first, last = usable[0], usable[-1]
     by_name = [column for name in _CLASS_NAMES for words, column in named if words == [name]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Ints
+from casesculpt.arrays import Floats, Ints
 from casesculpt.data.columns import Coding, Column, Habits, as_values, infinity_in, oddity_in, stack
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
@@ -13,30 +13,30 @@ from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
 from casesculpt.data.guessing import REASONS, guess_class, is_continuous, is_named_as_identifier, kind_of
 from casesculpt.data.identifiers import grouping, identifies_groups
 from casesculpt.data.kinship import join_groups
+from casesculpt.data.media import Medium, blank_note, blank_rows
+from casesculpt.data.recognising import could_be_short_texts, lost_pictures, media_roles, pictures_or_vectors
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import read_numbers
 from casesculpt.files.labels import Merge
-from casesculpt.files.options import NO_CLASS, TYPES, ImportOptions
+from casesculpt.files.options import MEDIA, NO_CLASS, PLAIN_TYPES, ImportOptions
 from casesculpt.files.table import Table
-from casesculpt.words import listed
+from casesculpt.words import count, listed
 from casesculpt.work import checkpoint
 
 _MOST_LISTED = 10
-_ROLE_OF_KIND = dict.fromkeys(TYPES, "feature") | {"identifier": "name"}
+_ROLE_OF_KIND = dict.fromkeys(PLAIN_TYPES, "feature") | {"identifier": "name"}
 
 
 def interpret(table: Table, options: ImportOptions | None = None, source: str | None = None) -> Dataset:
     """Give each column its kind and role. What cannot be used is refused later, by `require_…`."""
     options = options or ImportOptions()
-    contents = read_contents(table, options)
-    chosen = {table.find(column): role for column, role in options.roles.items()}
-    typed = {table.find(column) for column in options.types}
+    types = options.types if options.text is None else options.types | {str(options.text): "text"}
+    contents = read_contents(table, replace(options, types=types))
+    typed = {table.find(column): kind for column, kind in types.items()}
+    chosen = {index: "feature" for index, kind in typed.items() if kind in MEDIA}
+    chosen |= {table.find(column): role for column, role in options.roles.items()}
     given = {**table.roles, **chosen}
-    kinds = []
-    for column in contents:
-        checkpoint("Recognising the columns", column.index / len(contents))
-        wanted = given.get(column.index) == "feature" or column.index in typed
-        kinds.append(_plain_kind(column) if wanted else kind_of(column, table))
+    kinds = _kinds(table, contents, typed, given)
     target, guessed = _choose_class(table, options, chosen, contents, kinds)
 
     columns, features, problems = [], [], []
@@ -47,12 +47,14 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
     groups = None
     if target is not None:
         codings[table.names[target]], codes = _read_classes(contents[target], options.bins)
-    usable = [column for column in contents if kinds[column.index] in TYPES and column.index != target]
+    usable = [column for column in contents if kinds[column.index] in PLAIN_TYPES and column.index != target]
     for column in usable:
         is_free = column.index not in {*given, *typed} and column.declared != "category"
         if is_free and identifies_groups(column, codes, usable):
             kinds[column.index] = "identifier"
-    roles = _roles(contents, kinds, given, target)
+    roles, mediums = _roles(contents, kinds, given, target), {}
+    if roles.count("feature") <= (target is None):  # With no class, the one feature may well be it.
+        problems.append(lost_pictures(contents, table))
     for column, kind, role in zip(contents, kinds, roles, strict=True):
         checkpoint()
         name, missing = column.name, len(table) - column.filled
@@ -61,6 +63,13 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
             missing = missing if codings[name].labels is None else int((codes < 0).sum())
         elif role == "group":
             groups = join_groups(groups, column.labels.codes)
+        elif role == "feature" and kind in MEDIA:
+            codings[name], mediums[name] = Coding("."), Medium(kind, table, column.index)
+            keys, problem = _keys_of(mediums[name])
+            features.append(keys)
+            problems.append(problem)
+            notes += [] if problem else mediums[name].notes
+            missing = int(np.isnan(keys).sum())
         elif role == "feature" and column.numbers:
             codings[name] = Coding(column.decimal, habits=Habits.of(column.cells, column.numbers))
             features.append(column.numbers.values)
@@ -73,7 +82,7 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
         if kind == "tick" and role in ("feature", "class"):
             missing = int((column.labels.codes < 0).sum())
         has_guessed_use = role in ("feature", "name", "group") and column.index not in given
-        if has_guessed_use and not is_named_as_identifier(column):
+        if has_guessed_use and kind not in MEDIA and not is_named_as_identifier(column):
             problems.append(spoilt_measurements(column, table.first_row))
         if name in codings and codings[name].of_text:
             merges += column.labels.merges
@@ -85,11 +94,40 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
 
     problems = [problem for problem in problems if problem]
     schema = table, options, columns, codings, None if target is None else table.names[target], guessed
-    dataset = Dataset(*schema, stack(features, len(table)), codes, groups, source, [], merges, problems)
+    values = stack(features, len(table))
+    codes = np.where(blank_rows(values, bool(mediums)), -1, codes)
+    dataset = Dataset(*schema, values, codes, groups, source, [], merges, problems, mediums=mediums)
     notes = [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)]
-    dataset.reading_notes.extend(filter(None, notes))
+    dataset.reading_notes.extend(dict.fromkeys(filter(None, notes)))
     logging.getLogger(__name__).info("Read %r", dataset)
     return dataset
+
+
+def _kinds(table: Table, contents: list[Contents], typed: dict[int, str], given: dict[int, str]) -> list[str]:
+    kinds = []
+    for column in contents:
+        checkpoint("Recognising the columns", column.index / len(contents))
+        if column.index in typed:
+            kinds.append(typed[column.index] if typed[column.index] in MEDIA else _plain_kind(column))
+        elif given.get(column.index) == "feature" and column.numbers:
+            kinds.append("number")
+        else:
+            kind = pictures_or_vectors(column, table) or kind_of(column, table)
+            is_wanted = given.get(column.index) == "feature" and kind not in MEDIA
+            kinds.append(_plain_kind(column) if is_wanted else kind)
+    if sum(kind in PLAIN_TYPES for kind in kinds) <= 1 and not {"text", "picture"} & set(kinds):
+        for column in contents:
+            if kinds[column.index] == "identifier" and column.index not in given:
+                kinds[column.index] = "text" if could_be_short_texts(column) else "identifier"
+    return kinds
+
+
+def _keys_of(medium: Medium) -> tuple[Floats, str]:
+    """Or a problem, which ignoring the column gets round."""
+    try:
+        return medium.keys, ""
+    except InputError as error:
+        return np.zeros(len(medium.table)), str(error)
 
 
 def _plain_kind(column: Contents) -> str:
@@ -126,6 +164,10 @@ def _roles(
     names = [column for column in contents if roles[column.index] == "name" and column.index not in given]
     for index in grouping(names, groups):
         roles[index] = "group"
+    for index, role in media_roles(
+        contents, kinds, roles, {*given, -1 if target is None else target}
+    ).items():
+        roles[index] = role
     return roles
 
 
@@ -134,6 +176,8 @@ def _reason(kind: str, role: str, chosen: bool) -> str:
         return ""
     if role == "group":
         return "it groups rows, and each group stays on one side of the test split"
+    if kind == "text" and role == "name":
+        return "its texts only show the rows"
     if kind in REASONS and not chosen:
         return REASONS[kind]
     return "it names rows" if role == "name" else "it is set to be ignored"
@@ -170,7 +214,7 @@ def _class_notes(dataset: Dataset) -> list[str]:
         dataset.require_classes()
     except InputError as refusal:
         return notes if dataset.table.partial else [*notes, str(refusal)]
-    if unlabelled := len(dataset) - len(dataset.ids):
+    if unlabelled := len(dataset) - len(dataset.ids) - int(dataset.is_blank.sum()):
         rows_have = "row has" if unlabelled == 1 else "rows have"
         notes.append(f"{unlabelled:,} {rows_have} no class and cannot be used.")
     return notes
@@ -187,13 +231,31 @@ def _column_notes(dataset: Dataset) -> list[str]:
     ]
     if ticks := [column.name for column in dataset.columns if column.kind == "tick" and not column.reason]:
         notes.append(f"In {listed(ticks)}, a mark counts as yes and an empty cell as no.")
-    gaps = [column for column in dataset.columns if column.role == "feature" and column.missing]
-    if count := sum(column.missing for column in gaps):
+    notes += _media_notes(dataset)
+    features = [column for column in dataset.columns if column.role == "feature"]
+    gaps = [column for column in features if column.missing and column.kind not in MEDIA]
+    if cells := sum(column.missing for column in gaps):
         notes.append(
-            f"{count:,} missing {'cell' if count == 1 else 'cells'} in {listed([gap.name for gap in gaps])} "
+            f"{count(cells, 'missing cell')} in {listed([gap.name for gap in gaps])} "
             "will be filled with the column's median or commonest category."
         )
     notes += map(str, dataset.merges[:_MOST_LISTED])
     if len(dataset.merges) > _MOST_LISTED:
         notes.append(f"{len(dataset.merges) - _MOST_LISTED:,} more labels have several spellings.")
+    return notes
+
+
+def _media_notes(dataset: Dataset) -> list[str]:
+    notes = [blank_note(dataset.is_blank)]
+    if dataset.options.encoder and all(parts[0].kind == "vector" for parts in dataset.media.values()):
+        notes.append("No text or picture is a feature, so the encoder is not used.")
+    for column in dataset.columns:
+        if column.kind in MEDIA and column.role == "feature" and column.missing > dataset.is_blank.sum():
+            gaps = column.missing - dataset.is_blank.sum()
+            notes.append(
+                f"In {column.name}, {count(gaps, 'gap')} will be filled with the average {column.kind}."
+            )
+        elif column.reason in (REASONS["text"], REASONS["picture"]) and not dataset.media:
+            flag = "--text COLUMN" if column.kind == "text" else "--role COLUMN=feature"
+            notes.append(f"To compare rows by {column.name} too, make it a feature ({flag}).")
     return notes

@@ -30,21 +30,25 @@ def _connected(first: Ints, second: Ints) -> Ints:
     return np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
 
 
-def find_copies(values: Floats) -> Ints | None:
+def find_copies(values: Floats, has_media: bool = False) -> Ints | None:
     """For each row, the first row that it is a copy of, or itself. None if the table has no copies.
 
     Rows that are alike by chance, as where few combinations of answers exist, are not copies.
+    No two texts, pictures or vectors are alike by chance.
     """
-    rows = np.arange(len(values))
-    if not values.size or len(rows) - len(pd.unique(values[:, 0])) < _FEWEST_COPIES:
+    rows, fewest_repeats = np.arange(len(values)), 1 if has_media else _FEWEST_COPIES
+    if not values.size or len(rows) - len(pd.unique(values[:, 0])) < fewest_repeats:
         return None  # The first column often settles it.
     fingerprints = (_fingerprint(values, column) for column in range(values.shape[1]))
     whole = sum(fingerprints, np.zeros(len(rows), np.uint64))
     patterns = pd.factorize(whole)[0]
     sizes = np.bincount(patterns)
-    if len(rows) - len(sizes) < _FEWEST_COPIES:
+    if len(rows) - len(sizes) < fewest_repeats:
         return None
     firsts = np.unique(patterns, return_index=True)[1]
+    if has_media:
+        copies = np.where(np.isnan(values).all(axis=1), rows, firsts[patterns])
+        return copies if (copies != rows).any() else None
     expected, has_near_miss = _alike_by_chance(values[firsts], whole[firsts], sizes)
     single, repeated = sizes == 1, (sizes > 1) & ~np.isnan(values[firsts]).all(axis=1)
     # Chance leaves many rows without a twin. If hardly any is, the whole table was copied.

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints
-from casesculpt.data.columns import Habits, as_values, first_of, infinity_in, oddity_in, stack
+from casesculpt.data.columns import Column, Habits, as_values, first_of, infinity_in, oddity_in, stack
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.guessing import REASONS
+from casesculpt.data.media import Medium, blank_note, blank_rows
 from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import Numbers, is_blank, marks_fitting, read_numbers
 from casesculpt.files.cells import pack
 from casesculpt.files.labels import Spellings
-from casesculpt.files.options import ImportOptions
+from casesculpt.files.options import MEDIA, ImportOptions
 from casesculpt.files.table import Table, loosely, numbered
 from casesculpt.words import listed
 from casesculpt.work import checkpoint
@@ -31,7 +32,7 @@ def matched(
     columns, features, notes = [], [], list(table.notes)
     if table.has_header != model.table.has_header:
         notes.append("Only one of the two files has a header, so their columns are matched by position.")
-    codings = dict(model.codings)
+    codings, mediums = dict(model.codings), {}
     codes, target = np.full(len(table), -1, np.int64), None
     for column in model.columns:
         checkpoint()
@@ -41,7 +42,11 @@ def matched(
         values: Floats = np.empty(0)
         if table.streamed and column.reason == REASONS["empty"]:
             _require_still_empty(model, name, table, index)
-        if column.role == "feature" or (column.role == "class" and with_class):
+        if column.role == "feature" and column.kind in MEDIA:
+            mediums[name] = Medium(column.kind, table, index)
+            features.append(values := mediums[name].keys)
+            notes += mediums[name].notes
+        elif column.role == "feature" or (column.role == "class" and with_class):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
                 numbers = _numbers(model, name, table, index, missing, own.decimal)
@@ -61,8 +66,10 @@ def matched(
                 if coding.labels is not None:
                     codes = np.nan_to_num(values, nan=-1).astype(np.int64)
         columns.append(replace(column, index=index, missing=int(np.isnan(values).sum())))
-    schema = Schema(table, model.options, columns, codings, target, model.target_is_guess and bool(target))
-    return schema, stack(features, len(table)), codes, [note for note in notes if note]
+    is_guess, stacked = model.target_is_guess and bool(target), stack(features, len(table))
+    schema = Schema(table, model.options, columns, codings, target, is_guess, mediums=mediums)
+    notes.append(blank_note(blank := blank_rows(stacked, bool(mediums))))
+    return schema, stacked, np.where(blank, -1, codes), list(dict.fromkeys(filter(None, notes)))
 
 
 def _widened(table: Table, model: Schema) -> Table:
@@ -120,13 +127,18 @@ def _match(model: Schema, table: Table, whose: str) -> dict[str, int]:
     if table.first_feature is not None and model.table.first_feature is not None:
         shift = model.table.first_feature - table.first_feature
         return {column.name: column.index and column.index + shift for column in model.columns}
-    if table.has_header and model.table.has_header:
+    if table.has_header and (model.table.has_header or table.names == model.feature_names):
         exact = {name: index for index, name in enumerate(table.names)}
         loose = {loosely(name): index for name, index in exact.items() if name not in model.table.names}
         names = [column.name for column in model.columns]
         found = {name: exact.get(name, loose.get(loosely(name))) for name in names}
-        if absent := [column.name for column in features if found[column.name] is None]:
-            raise InputError(f"{table.name} lacks columns that {whose} has: {listed(absent)}.")
+        for column in model.columns:
+            if found[column.name] is None:
+                found[column.name] = _only_one_like(column, table)
+        if absent := [column for column in features if found[column.name] is None]:
+            hint = " Give its vectors too." if any(column.kind == "vector" for column in absent) else ""
+            names = [column.name for column in absent]
+            raise InputError(f"{table.name} lacks columns that {whose} has: {listed(names)}.{hint}")
         return {name: index for name, index in found.items() if index is not None}
 
     ordered = sorted(model.columns, key=lambda column: column.index)
@@ -139,3 +151,11 @@ def _match(model: Schema, table: Table, whose: str) -> dict[str, int]:
         f"{table.name} has {len(table.headers)} columns and {whose} has {len(ordered)}. "
         "With no header to match them by, they must be the same, with or without the class."
     )
+
+
+def _only_one_like(column: Column, table: Table) -> int | None:
+    """A folder and a file of vectors have no names of their own for their columns."""
+    if column.role == "class" and table.types.get(0) == "picture":
+        return next(iter(table.roles), None)
+    alike = [index for index, kind in table.types.items() if kind == column.kind in ("picture", "vector")]
+    return alike[0] if len(alike) == 1 else None

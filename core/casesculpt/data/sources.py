@@ -10,10 +10,11 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt.data.columns import Column
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import find_copies, join_groups
+from casesculpt.data.media import Media
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import BLANKS
-from casesculpt.files.cells import as_text, pack, text_at
+from casesculpt.files.cells import as_text, glimpse, holds_vectors, pack, unpack
 from casesculpt.files.labels import Spellings, read_labels
 from casesculpt.files.table import Table
 from casesculpt.work import checkpoint
@@ -61,7 +62,11 @@ class Sources:
     @cached_property
     def copies(self) -> Ints | None:
         """As for a data set, over all the parts."""
-        return find_copies(self.values) if len(self.parts) > 1 else self.main.copies
+        return find_copies(self.values, bool(self.media)) if len(self.parts) > 1 else self.main.copies
+
+    @cached_property
+    def media(self) -> Media:
+        return {at: [part.media[at][0] for part in self.parts] for at in self.main.media}
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -121,9 +126,10 @@ class Sources:
         found, wanted = [], text.casefold()
         for part in self.parts:
             found.append(np.zeros(len(part), bool))
-            for column in range(len(part.table.headers)):
+            for cells in part.table.cells:
                 checkpoint()
-                found[-1] |= [wanted in cell.casefold() for cell in part.table.column(column)]
+                if not holds_vectors(cells):
+                    found[-1] |= [wanted in cell.casefold() for cell in unpack(cells)]
         return np.flatnonzero(np.concatenate(found))
 
     @cached_property
@@ -134,13 +140,14 @@ class Sources:
             places = {column.name: column.index for column in part.columns}
             padded = part.table.with_column("", pack([""] * len(part)))
             blank = len(part.table.headers)
-            tables.append(padded.select([places.get(name, blank) for name in self.main.table.names]))
+            chosen = padded.select([places.get(name, blank) for name in self.main.table.names])
+            tables.append(replace(chosen, beside=self.main.table.beside))
         return tables
 
     def cell(self, row: int, column: int) -> str:
         """As it came. `column` is a place in the main table."""
         part, place = self.locate(int(row))
-        return text_at(self.tables[self.parts.index(part)].cells[column], place)
+        return glimpse(self.tables[self.parts.index(part)].cells[column], place)
 
     def preview(self, row: int) -> list[tuple[str, str]]:
         part, place = self.locate(int(row))
@@ -150,6 +157,6 @@ class Sources:
 def companion_notes(other: Dataset) -> list[str]:
     """What to know about a table that was read like another."""
     notes = list(other.notes)
-    if gaps := int(np.isnan(other.values).sum()):
+    if gaps := int(np.isnan(other.values[~other.is_blank]).sum()):
         notes.append(f"{gaps:,} of its {other.values.size:,} feature cells are missing, and are filled.")
     return [f"{other.name}: {note}" for note in notes]

@@ -124,7 +124,7 @@ class Design:
     @property
     def similarity_text(self) -> str:
         each = (self.settings(name) for name in self.predictors)
-        return ", or ".join(dict.fromkeys(it.space.text(it.space.similarity) for it in each))
+        return ", or ".join(dict.fromkeys(it.space.text() for it in each))
 
     def cells(self, data_sets: int) -> list[Cell]:
         return [Cell(*each) for each in product(range(data_sets), range(self.splits), self.predictors)]

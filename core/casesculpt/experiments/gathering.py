@@ -10,9 +10,11 @@ from casesculpt.data.finding import locate
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Design
+from casesculpt.files.folders import picture_paths
 from casesculpt.files.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.files.writing import require_separate
 from casesculpt.loading import load
+from casesculpt.space.encoders.choosing import Consent, encode_now
 from casesculpt.work import checkpoint
 
 Data = str | os.PathLike[str] | Dataset | Sources
@@ -21,17 +23,23 @@ _MOST_ROWS_OF_A_SMALL_SET = 100
 
 
 def gather(
-    given: Iterable[Data], design: Design, options: ImportOptions | None = None
+    given: Iterable[Data], design: Design, options: ImportOptions | None = None, download: Consent = True
 ) -> tuple[list[Sources], list[str]]:
     """The usable sets, and notes on them. One bad file among several is passed over."""
     usable, causes, guesses = [], [], []
     for item in dict.fromkeys(each for entry in given for each in _unfolded(entry)):
         checkpoint()
         try:
-            data = item if isinstance(item, Dataset | Sources) else load(item, options=options)
+            data = (
+                item
+                if isinstance(item, Dataset | Sources)
+                else load(item, options=options, download=download)
+            )
             sources = data if isinstance(data, Sources) else Sources(data)
             sources.main.require_features()
             sources.main.require_classes()
+            for part in sources.parts:
+                encode_now(part)
         except InputError as error:
             causes.append((Path(item).name if isinstance(item, str) else "a data set", str(error)))
         else:
@@ -70,6 +78,9 @@ def _unfolded(item: Data) -> list[Data]:
     # Hidden files, and the lock files that spreadsheets leave, are not data.
     visible = sorted(folder.glob("[!.~]*"))
     tables = [path for path in visible if path.suffix.lower() in TABLE_SUFFIXES and path.is_file()]
+    # A folder of pictures often has a list or a page of its own beside the subfolders.
+    if len(tables) <= 1 and any(len(path.parts) > 1 for path in picture_paths(str(folder))):
+        return [os.path.abspath(folder)]
     if not tables:
-        raise InputError(f"The folder {item} holds no table ({', '.join(TABLE_SUFFIXES)}).")
+        raise InputError(f"The folder {item} holds no pictures and no table ({', '.join(TABLE_SUFFIXES)}).")
     return [os.path.abspath(path) for path in tables]

@@ -1,6 +1,7 @@
 """A column's cells as one array of UTF-8 bytes: no Python object for each cell, so large files stay quick.
 
 A column that came as an array of numbers stays one, and is spelled only where text is asked for.
+A column of vectors is an array with a row for each cell.
 A workbook's or a Parquet file's cells have types. They are kept as text, with a letter for the type.
 """
 
@@ -35,18 +36,34 @@ def pack(texts: Sequence[str]) -> Array:
 
 
 def holds_numbers(cells: Array) -> bool:
-    return cells.dtype.kind == "f"
+    return cells.dtype.kind == "f" and cells.ndim == 1
+
+
+def holds_vectors(cells: Array) -> bool:
+    return cells.ndim == 2
 
 
 def as_text(cells: Array) -> Array:
-    return pack(unpack(cells)) if holds_numbers(cells) else cells
+    return pack(unpack(cells)) if cells.dtype.kind == "f" else cells
 
 
 def text_at(cells: Array, row: int) -> str:
-    return spell(float(cells[row])) if holds_numbers(cells) else cells[row].decode()
+    return unpack(cells[[row]])[0] if cells.dtype.kind == "f" else cells[row].decode()
+
+
+def glimpse(cells: Array, row: int) -> str:
+    """A cell to show. Of a vector, the start is enough."""
+    if not holds_vectors(cells):
+        return text_at(cells, row)
+    start, length = ", ".join(f"{value:.2g}" for value in cells[row, :3]), cells.shape[1]
+    return (
+        "" if np.isnan(cells[row]).all() else f"[{start}{', …' if length > 3 else ''}] ({length:,} numbers)"
+    )
 
 
 def unpack(cells: Array) -> list[str]:
+    if holds_vectors(cells):
+        return ["" if np.isnan(row).all() else f"[{', '.join(row.astype(str))}]" for row in cells]
     if holds_numbers(cells):
         return list(map(spell, cells.tolist()))
     return [cell.decode() for cell in cells.tolist()]

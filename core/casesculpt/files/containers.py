@@ -14,7 +14,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from casesculpt.errors import InputError
-from casesculpt.files.options import TABLE_SUFFIXES
+from casesculpt.files.options import PICTURE_SUFFIXES, TABLE_SUFFIXES
 from casesculpt.files.table import find_name
 from casesculpt.words import listed
 
@@ -24,7 +24,7 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _AS_CSV = "Save it as CSV or xlsx."
 _OTHER_ARCHIVE = ("a 7z, RAR, zstd or tar archive", "Unpack it, and open the table in it.")
 _NOT_READ = {
-    rb'\s*(?:\[\s*[\[{]|\{\s*")': ("JSON", _AS_CSV),
+    rb'\s*(?:\[\s*[\[{]|\{\s*")': ("JSON", "Save it as JSON Lines, with an object on each line, or as CSV."),
     rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0": ("a Stata file", "In Stata, use `export delimited`."),
     rb"(?i)\s*<(?:\?xml|!doctype|html|table)": ("HTML or XML", _AS_CSV),
     rb"%PDF-": ("a PDF document", _AS_CSV),
@@ -34,10 +34,10 @@ _NOT_READ = {
     rb"MATLAB \d": ("a MATLAB file", "In MATLAB, use writetable."),
     rb"SQLite format 3": ("an SQLite database", "Export one of its tables as CSV."),
     rb"\x89HDF": ("an HDF5 file", _AS_CSV),
-    rb"\x93NUMPY": ("a NumPy array", "Save it with numpy.savetxt."),
+    rb"\x93NUMPY": ("a packed NumPy array", "Unpack it first."),
     rb"ARROW1": ("a Feather file", "Save it as Parquet or CSV."),
     rb"\x80[\x02-\x05]": ("a Python pickle", "Save it as Parquet or CSV."),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("a picture", "Open a table instead."),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("a single picture", "Open the folder that holds them all."),
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[\0 ]": _OTHER_ARCHIVE,
 }
 _DAMAGE = (BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError)
@@ -66,6 +66,8 @@ def archived_tables(name: str, raw: bytes) -> list[str] | None:
     # Macs add a hidden twin of each file, and data sets come with a page about them.
     files = [path for path in members if not re.match(r"(?i)\.|read.?me|licen[cs]e", path.name)]
     tables = [str(path) for path in files if path.suffix.lower() in TABLE_SUFFIXES or len(files) == 1]
+    if not tables and any(path.suffix.lower() in PICTURE_SUFFIXES for path in files):
+        raise InputError(f"{name} holds pictures. Unpack it, and open the folder.")
     if not tables:
         raise InputError(f"{name} is an archive or a document that holds no table. {_AS_CSV}")
     return tables

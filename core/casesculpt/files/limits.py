@@ -7,6 +7,9 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 25_000
 MAX_CELLS = 100_000_000
 MAX_CLASSES = 200
+MAX_TEXTS, LETTERS_COMPARED = 200_000, 5000
+MAX_PICTURES, MAX_PIXELS, MAX_PICTURE_BYTES = 100_000, 80_000_000, 200_000_000
+MAX_VECTOR_LENGTH, MAX_VECTOR_NUMBERS = 4096, 200_000_000
 
 _ADVICE = "Open a part of it, or reduce it first with `casesculpt stream`."
 
@@ -25,3 +28,25 @@ def require_shape(name: str, rows: int, columns: int) -> None:
         raise InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}. {_ADVICE}")
     if rows * columns > MAX_CELLS:
         raise InputError(f"{name} has more cells than the limit of {MAX_CELLS:,}. {_ADVICE}")
+
+
+def require_texts(name: str, count: int) -> None:
+    if count > MAX_TEXTS:
+        raise InputError(f"{name} has {count:,} texts; the limit is {MAX_TEXTS:,}. Open a part of it.")
+
+
+def require_pictures(name: str, count: int) -> None:
+    if count > MAX_PICTURES:
+        raise InputError(f"{name} has more pictures than the limit of {MAX_PICTURES:,}. Open a part of it.")
+
+
+def require_vectors(name: str, count: int, length: int) -> None:
+    if length > MAX_VECTOR_LENGTH:
+        raise InputError(
+            f"The vectors of {name} have {length:,} numbers; the limit is {MAX_VECTOR_LENGTH:,}."
+        )
+    if count * length > MAX_VECTOR_NUMBERS:
+        raise InputError(
+            f"{name} has {count:,} × {length:,} numbers; the limit is {MAX_VECTOR_NUMBERS:,} in all. "
+            "Open a part of it."
+        )

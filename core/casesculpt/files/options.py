@@ -1,6 +1,7 @@
 """What the user may say about how a table is read. Light to import."""
 
 import codecs
+import os
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -8,11 +9,18 @@ from casesculpt.errors import InputError, require_choice
 
 TABLE_SUFFIXES = (
     ".csv", ".tsv", ".txt", ".data", ".dat", ".tab", ".arff", ".libsvm", ".svm",
-    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".parquet", ".gz", ".bz2", ".xz", ".zip",
+    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".parquet", ".jsonl", ".ndjson", ".gz", ".bz2", ".xz", ".zip",
+)  # fmt: skip
+VECTOR_SUFFIXES = (".npy", ".npz")
+# The last two are not read, but a folder's pictures of those kinds are named as passed over.
+PICTURE_SUFFIXES = (
+    ".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm",
+    ".heic", ".avif",
 )  # fmt: skip
 WORKSPACE_SUFFIX = ".casesculpt"
 ROLES = ("feature", "class", "name", "group", "ignored")
-TYPES = ("number", "category", "tick")
+PLAIN_TYPES, MEDIA = ("number", "category", "tick"), ("text", "picture", "vector")
+TYPES = (*PLAIN_TYPES, *MEDIA)
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
 ENCODINGS = {
@@ -23,7 +31,7 @@ ENCODINGS = {
     "gb18030": "Simplified Chinese (GBK)", "big5hkscs": "Traditional Chinese (Big5)",
     "cp932": "Japanese (Shift JIS)", "cp949": "Korean (EUC-KR)", "mac-roman": "Western (Mac)",
 }  # fmt: skip
-DECIDE_THE_CELLS = ("sheet", "header", "separator", "encoding")
+DECIDE_THE_CELLS = ("sheet", "header", "separator", "encoding", "vectors")
 NO_CLASS = "none"
 MAX_BINS = 100
 
@@ -49,6 +57,11 @@ class ImportOptions:
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     encoding: str | None = None
+    # A column of sentences to compare rows by; a NumPy file with a vector for each row.
+    text: str | int | None = None
+    vectors: str | None = None
+    # What turns texts or pictures into vectors: a name in `ENCODERS`, a model on the hub, or a folder.
+    encoder: str | None = None
 
     def __post_init__(self) -> None:
         separator = "\t" if self.separator == r"\t" else self.separator
@@ -61,6 +74,8 @@ class ImportOptions:
             missing=_spellings(self.missing),
             not_missing=_spellings(self.not_missing),
             encoding=self.encoding and _encoding_called(self.encoding),
+            vectors=self.vectors and os.fspath(self.vectors),
+            encoder=self.encoder and os.fspath(self.encoder),
         )
         for role in self.roles.values():
             require_choice("role", role, ROLES)

@@ -1,6 +1,7 @@
 """From a file, pasted text or a stream to a table, whatever its format."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -22,11 +23,13 @@ from casesculpt.files.recognising import MODEL, is_workspace
 from casesculpt.files.table import Table
 from casesculpt.files.text import BLOCK, Text
 from casesculpt.files.trimming import LONGEST_FOOTER, without_footer, without_padding
+from casesculpt.files.vectors import is_numpy_file, read_vectors, vector_table
 from casesculpt.files.workbooks import is_workbook, list_sheets, read_workbook
 from casesculpt.work import checkpoint
 
 _HELD_BACK = 2 * LONGEST_FOOTER  # So that a footer is always in the last chunk, under some rows of data.
 _DEEPEST_PACKING = 3
+_JSON_LINE = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*\{ *"[^\r\n]*\}[ \t]*[\r\n]\s*(?:\{|$)')
 
 
 def read_file(place: str, options: ImportOptions, likely_encoding: str | None = None) -> Table:
@@ -36,7 +39,10 @@ def read_file(place: str, options: ImportOptions, likely_encoding: str | None = 
     if is_workspace(place):
         raise InputError(f"{name} is a workspace, not a table. Open it in the window, or render it.")
     with _opened(place) as stream:
-        return _read_whole(name, stream, os.path.getsize(place), options, likely_encoding)
+        if is_numpy_file(place):
+            return vector_table(name, read_vectors(place))
+        table = _read_whole(name, stream, os.path.getsize(place), options, likely_encoding)
+    return replace(table, folder=os.path.dirname(place))
 
 
 def table_from_text(text: str, name: str = "Pasted table", options: ImportOptions | None = None) -> Table:
@@ -59,7 +65,8 @@ def chunks_of(source: str | BinaryIO, options: ImportOptions, rows: int) -> Iter
     title = source if isinstance(source, str) else str(getattr(source, "name", "<stdin>"))
     name = "standard input" if title in ("<stdin>", "0") else Path(title).name
     with _opened(source) if isinstance(source, str) else nullcontext(source) as stream:
-        yield from _chunks(name, stream, options, rows)
+        folder = os.path.dirname(source) if isinstance(source, str) else None
+        yield from (replace(chunk, folder=folder) for chunk in _chunks(name, stream, options, rows))
 
 
 def _chunks(name: str, stream: BinaryIO, options: ImportOptions, rows: int) -> Iterator[Table]:
@@ -128,16 +135,22 @@ def _parts(
         else:
             break
     if first.startswith(b"PAR1") and b"\0" in first:
-        from casesculpt.files.parquet import read_parquet
+        from casesculpt.files.arrow import read_parquet
 
         return read_parquet(name, b"".join(_limited(name, raw)))
-    require_readable(name, first)
+    is_json_lines = _JSON_LINE.match(first.replace(b"\0", b"")) is not None
+    if not is_json_lines:
+        require_readable(name, first)
     text = Text(name, options.encoding, likely_encoding)
 
     def noted(table: Table) -> Table:
         return replace(table, notes=(*text.notes, *table.notes), encoding=text.encoding)
 
     blocks = text.blocks(raw)
+    if is_json_lines:
+        from casesculpt.files.arrow import read_json_lines
+
+        return noted(read_json_lines(name, b"".join(_limited(name, blocks))))
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if reader := _declared_reader(head):

@@ -46,6 +46,15 @@ class Table:
     encoding: str | None = None
     natives: dict[int, str] = field(default_factory=dict)
     """For a frame's columns that are not text: "int", "float" or "bool"."""
+    beside: dict[int, str] = field(default_factory=dict)
+    """For a column of vectors that is no part of the table itself, where it came from."""
+    folder: str | None = None
+    """Where the paths in its cells start from."""
+    attached: dict[int, dict[str, Array]] = field(default_factory=dict)
+    """For a column, arrays with a row for each cell: thumbnails, or a model's vectors.
+
+    They are added as they are worked out, and saved with the table, so it needs no folder and no model.
+    """
 
     @classmethod
     def from_rows(
@@ -85,7 +94,13 @@ class Table:
         cells = [np.concatenate(pieces) for pieces in zip(*(part.cells for part in parts), strict=True)]
         notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
         letters = [np.concatenate(each) for each in zip(*(part.cell_types for part in parts), strict=True)]
-        return replace(parts[-1], cells=cells, notes=notes, cell_types=letters, first_row=parts[0].first_row)
+        attached = {
+            index: {name: np.concatenate([part.attached[index][name] for part in parts]) for name in arrays}
+            for index, arrays in parts[0].attached.items()
+            if all(part.attached.get(index, {}).keys() >= arrays.keys() for part in parts)
+        }
+        details = {"cell_types": letters, "first_row": parts[0].first_row, "attached": attached}
+        return replace(parts[-1], cells=cells, notes=notes, **details)  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         return len(self.cells[0]) if self.cells else 0
@@ -106,7 +121,11 @@ class Table:
         if not isinstance(ids, slice):
             ids = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
         cells, letters = ([column[ids] for column in part] for part in (self.cells, self.cell_types))
-        return replace(self, cells=cells, cell_types=letters)
+        attached = {
+            index: {name: array[ids] for name, array in list(arrays.items())}
+            for index, arrays in list(self.attached.items())
+        }
+        return replace(self, cells=cells, cell_types=letters, attached=attached)
 
     def with_column(self, header: str, cells: Array, at: int | None = None) -> Self:
         """With a column of text after the others, or in the place of column `at`."""
@@ -141,8 +160,14 @@ class Table:
             roles=moved(self.roles),
             levels=moved(self.levels),
             natives=moved(self.natives),
+            beside=moved(self.beside),
+            attached=moved(self.attached),
             cell_types=[self.cell_types[index] for index in columns if self.cell_types],
         )
+
+    def as_it_came(self) -> Self:
+        """Without the vectors that were set beside it."""
+        return self.select([index for index in range(len(self.headers)) if index not in self.beside])
 
     @cached_property
     def names(self) -> list[str]:

@@ -80,13 +80,16 @@ def require_table_suffix(path: Destination) -> str:
 
 def write_rows(table: Table, ids: Iterable[int] | Ints, path: Destination) -> None:
     """These rows as they came, with every column and spelling."""
+    table = table.as_it_came()
+    if not table.headers:
+        raise InputError(f"{table.name} has only vectors. Write the kept vectors (--out-vectors FILE.npy).")
     write_table(path, table.headers if table.has_header else None, cells_for(path, table.take(ids)), table)
 
 
 def cells_for(path: Destination, table: Table) -> Iterator[list[Any]]:
     """The rows as they go into this file: a sheet gets back the types that a sheet gave."""
     is_sheet = SUFFIXES[require_table_suffix(path)] is None
-    return (table if is_sheet else replace(table, cell_types=[])).values()
+    return (table if is_sheet else replace(table, cell_types=[])).as_it_came().values()
 
 
 def write_table(

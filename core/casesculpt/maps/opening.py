@@ -30,7 +30,7 @@ class Mappable(Protocol):
 
 def quick_view(subject: Mappable) -> Judged:
     """The better linear view, and its agreement. PCA, the plainer one, wins when it is close."""
-    if subject.X.shape[1] == 2 and not subject.space.distance.levels.any():
+    if subject.X.shape[1] == len(subject.space.weights) == 2 and not subject.space.distance.levels.any():
         return subject.project(View("features")), 1.0
     pca = subject.project(View("pca"))
     best = pca, subject.agreement(pca)

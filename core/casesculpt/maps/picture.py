@@ -1,5 +1,6 @@
 """From a coarse grid of scores to a screen-sized picture with smooth borders."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class Paint:
         """For when colours mean something else. Neighbouring classes still differ a little."""
         depth = 0.25 + 0.2 * (np.arange(len(self.classes)) % 3)[:, None]
         return replace(self, classes=self.background + depth * (self.ink - self.background))
+
+    def only(self, codes: Collection[int]) -> "Paint":
+        """The other classes' ground is left bare."""
+        is_shown = np.isin(np.arange(len(self.classes)), list(codes))[:, None]
+        return replace(self, classes=np.where(is_shown, self.classes, self.background))
 
 
 class Field(NamedTuple):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from casesculpt.arrays import Ints
 from casesculpt.data.sources import Sources
+from casesculpt.files.options import MEDIA
 from casesculpt.scenes.shapes import NO_TINT, SHADES, TINTS, LegendEntry, tinted
 from casesculpt.words import brief, figure
 
@@ -24,11 +25,12 @@ class Colouring(NamedTuple):
         column = next(each for each in main.columns if each.name == name)
         cells = pd.Series([text.strip() for table in sources.tables for text in table.column(column.index)])
         numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
-        if name in main.feature_names:
+        is_plain = name in main.feature_names and column.kind not in MEDIA
+        if is_plain:
             values = pd.Series(sources.values[:, (at := main.feature_names.index(name))])
             labels = dict(enumerate(main.categories[at] or ()))
             numbers, cells = (numbers * np.nan, values.map(labels)) if labels else (values, cells)
-        if numbers.notna().mean() > 0.5 or (name in main.feature_names and numbers.notna().any()):
+        if numbers.notna().mean() > 0.5 or (is_plain and numbers.notna().any()):
             bins = numbers.rank(method="dense") - 1
             if bins.max() >= SHADES:
                 bins = (numbers.rank(method="average", pct=True) * SHADES).clip(upper=SHADES - 0.5) // 1

@@ -14,7 +14,7 @@ from casesculpt.scenes.colouring import Colouring
 from casesculpt.scenes.compress_marks import MapMarks, plotted_rows
 from casesculpt.scenes.explanations import Explainer, Explanation, bars_of
 from casesculpt.scenes.frames import Focus, Frame, Frames
-from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.guiding import MapGuide
 from casesculpt.scenes.neighbourhood import Neighbours
 from casesculpt.scenes.profiles import GroupProfile
 from casesculpt.scenes.scene import Scene, Words
@@ -33,7 +33,6 @@ _ASK = "Click any case, kept or deleted, to ask why."
 @dataclass(frozen=True, eq=False)
 class CompressScene(Scene):
     run: Run
-    naming: Naming
     neighbours: Neighbours
     wish: Wish
     frame: Frame
@@ -60,16 +59,21 @@ class CompressScene(Scene):
         return self.is_result and self.wish.selection == Selection()
 
     def name(self, row: int) -> str:
-        return f"{self.naming.both(row, self.frame.y[row])}\n{self.naming.traits(row)}"
+        return self.naming.told(row, self.frame.y[row])
+
+    @property
+    def cases(self) -> Ints:
+        return self.run.cases
 
     def plotted(self) -> Ints:
-        return np.concatenate(list(plotted_rows(self.run, self.frame, self.wish.layers).values()))
+        groups = plotted_rows(self.run, self.frame, self.wish.layers, self.guidance.lit)
+        return self.guidance.among(np.concatenate(list(groups.values())))
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
         y, ringed = self.frame.y, self.ringed
         codes = tinted(y, self.colouring.tints) if self.colouring else y
         about = self.run, self.naming, self.frame, self.focus, self.wish
-        return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed).draw(
+        return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed, self.guidance).draw(
             self.left_since(previous)
         )
 
@@ -80,9 +84,8 @@ class CompressScene(Scene):
 
         def describe(row: int) -> str:
             raw = frame.competence[row]
-            return (
-                f"{bars.describe(row)}\nCompetence {signed(raw * frame.unit)} predictions; raw {number(raw)}"
-            )
+            worth = f"Competence {signed(raw * frame.unit)} predictions; raw {number(raw)}"
+            return self.naming.told(row, frame.y[row], worth)
 
         return replace(bars, describe=describe)
 
@@ -124,7 +127,7 @@ class CompressScene(Scene):
             captions.caption(self.run, self.naming, self.frame, self.weakest, self.wish.beat, self.is_result),
             evaluation.kept_text,
             evaluation.test_text,
-            self.colouring.key if self.colouring else self._classes(),
+            self.colouring.key if self.colouring else self.guidance.legend(self._classes()),
             f"No case is left of {lost}." if lost else "",
             self._agreement(),
         )
@@ -203,6 +206,10 @@ class CompressScenes:
     def frames(self) -> Frames:
         return Frames(self.run, self.projection)
 
+    @cached_property
+    def _guide(self) -> MapGuide:
+        return MapGuide(self.frames.naming, self.projection.xy)
+
     def _weakest(self, frame: Frame, row: int, question: str) -> Focus:
         if self._last_weakest[0] != (key := (frame, row, question)):
             focus = Focus.on(self.frames, frame, Selection.of([row]), question)
@@ -225,16 +232,17 @@ class CompressScenes:
             focus = Focus.on(frames, frame, wish.selection, wish.question)
         canvas = replace(canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
         colouring = self._colouring(wish.colour_by) if wish.colour_by else None
+        guidance = self._guide.under(wish.spotlight)
         if "regions" in layers:
             base, held = run.trace.at(step), focus.row if focus.rows and frame.alive[focus.row or 0] else None
             if has_gone and not is_chosen:  # The ground as it was, with what it has lost hatched.
                 base, held = run.trace.at(step - 1), focus.row
             case = None if held is None else int(run.case_of[held])
-            painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else canvas
+            painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else guidance.painted(canvas)
             pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
         return CompressScene(
-            step, np.flatnonzero(frame.alive), self.projection, canvas, pixels,
-            run, frames.naming, frames.neighbours, wish, frame, ranking, focus, weakest,
+            step, np.flatnonzero(frame.alive), self.projection, canvas, pixels, frames.naming, guidance,
+            run, frames.neighbours, wish, frame, ranking, focus, weakest,
             is_result, colouring, sharp,
         )  # fmt: skip
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.runs import Run
 from casesculpt.maps.regions import Canvas
 from casesculpt.scenes.frames import Focus, Frame
+from casesculpt.scenes.guiding import Guidance
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.selection import RUSH, Wish
 from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Tag, mark_size
@@ -21,7 +22,7 @@ _TERRITORY_HINT = "Changes class, to the stripes' colour, if the selected case g
 _FAINT = (("ghost", "deleted", 0.62), ("reference", "reference only", 0.55), ("test", "test row", 0.7))
 
 
-def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, Ints]:
+def plotted_rows(run: Run, frame: Frame, layers: frozenset[str], lit: Mask | None) -> dict[str, Ints]:
     """The rows in sight, by the style of their mark."""
     alive = frame.alive
     groups = {
@@ -31,9 +32,9 @@ def plotted_rows(run: Run, frame: Frame, layers: frozenset[str]) -> dict[str, In
     }
     # Beyond a few thousand, faint marks only hide the regions. Thinning by id keeps the same ones in sight.
     stride = 1 + len(run.train) // _MOST_FAINT_MARKS
-    return {style: rows[rows % stride == 0] for style, rows in groups.items()} | {
-        "kept": np.flatnonzero(alive)
-    }
+    spared = np.zeros(len(alive), bool) if lit is None or lit.sum() > _MOST_FAINT_MARKS else lit
+    thinned = {style: rows[(rows % stride == 0) | spared[rows]] for style, rows in groups.items()}
+    return thinned | {"kept": np.flatnonzero(alive)}
 
 
 @dataclass(eq=False)
@@ -49,10 +50,14 @@ class MapMarks:
     canvas: Canvas
     codes: Ints
     ringed: int | None
+    guidance: Guidance
 
     def draw(self, left: Ints) -> tuple[list[Layer], list[LegendEntry]]:
         """The rows that have just `left` vanish."""
-        px, self._groups = self.canvas.px, plotted_rows(self.run, self.frame, self.wish.layers)
+        px, self._groups = (
+            self.canvas.px,
+            plotted_rows(self.run, self.frame, self.wish.layers, self.guidance.lit),
+        )
         self._small = mark_size(len(self.run.train), self.canvas.scale)
         self._size = min(
             mark_size(len(self._groups["kept"]), self.canvas.scale), max(1.6 * self._small, px(7))
@@ -68,10 +73,23 @@ class MapMarks:
             rows = np.array([working.worth.row, working.row, *(working.triple or ())[:3]])
             drawn = [replace(each, opacity=0.4) if isinstance(each, Marks) else each for each in drawn]
             drawn += [*self._working_lines(working), self._marks(rows, "kept", self._size)]
+        else:
+            drawn += self._readable()
         return [*drawn, *self._chosen(), *self._about_the_focus()], self._key
 
     def _marks(self, rows: Ints, style: str, size: float | Floats, motion: str = "") -> Marks:
-        return Marks(self.xy[rows], style, size, self.codes[rows], motion)
+        return Marks(self.xy[rows], style, size, self.codes[rows], motion, dimmed=self.guidance.dimmed(rows))
+
+    def _readable(self) -> list[Layer]:
+        """The kept cases as themselves, those in focus first, and the clusters' names."""
+        rows, guidance, layers, shown = self._groups["kept"], self.guidance, self.wish.layers, []
+        if "exhibits" in layers and self.naming.exhibits.kind:
+            if len(self.focus.rows) > _MOST_RINGED:
+                rows = rows[np.isin(rows, list(self.focus.rows))]
+            rows = rows[np.argsort(rows != self.focus.row, kind="stable")]
+            wrong = self.frame.wrong if "wrong" in layers else None
+            shown = guidance.showcase(self.naming, self.xy, rows, self.codes[rows], wrong)
+        return [*shown, guidance.names] if guidance.names and "names" in layers else shown
 
     def _faint(self) -> list[Layer]:
         for style, name, _ in _FAINT:
@@ -90,7 +108,7 @@ class MapMarks:
             drawn.append(self._marks(left, "kept", size, "vanish"))
         if "wrong" in layers:
             shown = np.concatenate(list(self._groups.values()))
-            wrong = shown[frame.wrong[shown]]
+            wrong = self.guidance.among(shown[frame.wrong[shown]])
             # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
             stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
             wrong, arms = wrong[wrong % stride == 0], max(3.0, 0.7 * self._small)

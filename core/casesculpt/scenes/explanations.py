@@ -39,8 +39,11 @@ class Explanation:
 
 def bars_of(naming: Naming, y: Ints, rows: Ints, values: Floats, note: dict[int, str] | None = None) -> Bars:
     def describe(row: int) -> str:
-        return "\n".join(filter(None, [naming.both(row, y[row]), naming.traits(row), (note or {}).get(row)]))
+        return naming.told(row, y[row], (note or {}).get(row))
 
+    if (exhibits := naming.exhibits).kind:
+        name = exhibits.line if exhibits.kind == "text" else naming.case
+        return Bars(rows, values, y, name, describe, exhibits=exhibits)
     if naming.has_names:
         return Bars(rows, values, y, naming.case, describe)
     headings = tuple(column.name for column in naming.telling)
@@ -98,7 +101,7 @@ class Explainer:
             fate = "stays"
         else:
             fate = f"goes at step {step:,}"
-        return " · ".join([self.naming.case(row), self.naming.kind(frame.y[row]) or "no class", fate])
+        return " · ".join([self.naming.tag(row), self.naming.kind(frame.y[row]) or "no class", fate])
 
     def _worth(self, worth: Worth) -> Explanation:
         run, frame, naming, role = self.run, self.frame, self.naming, self.focus.role
@@ -131,7 +134,7 @@ class Explainer:
         def describe(row: int) -> str:
             at = int(places[bars.place_of(row) or 0])
             raw = f"Raw influence {number(worth.influence[at])}, with weight {worth.weights[at]:.3g}"
-            return f"{bars.describe(row)}\n{raw}"
+            return naming.told(row, frame.y[row], flips.get(row), raw)
 
         return Explanation(
             self._title(worth.row),

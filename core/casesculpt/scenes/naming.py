@@ -10,12 +10,14 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt.data.columns import Column
 from casesculpt.data.sources import Sources
 from casesculpt.data.target import Classes
+from casesculpt.scenes.exhibits import Exhibits
+from casesculpt.scenes.shapes import Illustrated
 from casesculpt.space.base import Space
 from casesculpt.words import brief, figure
 
 _MOST_ROWS, _MOST_CELLS = 2000, 2_000_000
 _SAY_NOTHING_ALONE = {"yes", "no", "true", "false"}
-_TRAITS, _LONGEST_NUMBER = 2, 6
+_TRAITS, _LONGEST_NUMBER, _LONGEST_TOOLTIP = 2, 6, 1500
 
 
 def is_number(text: str) -> bool:
@@ -31,8 +33,36 @@ class Naming:
     space: Space
     training: Ints
 
+    @cached_property
+    def exhibits(self) -> Exhibits:
+        return Exhibits(self.sources)
+
     def case(self, row: int) -> str:
+        if line := self.exhibits.line(row):
+            return f"“{line}”" if self.exhibits.kind == "text" else line
         return self.sources.main.call(row) if row < len(self.sources.main) else self.sources.label(row)
+
+    def tag(self, row: int) -> str:
+        """What to call it where its text stands beside."""
+        if self.exhibits.kind != "text":
+            return self.case(row)
+        part, place = self.sources.locate(row)
+        is_named = any(column.role == "name" and column.kind != "text" for column in part.columns)
+        return part.call(place) if is_named else f"#{place + 1}"
+
+    def told(self, row: int, code: int, *more: str | None) -> Illustrated:
+        """For a tooltip: the case itself, what it is, and `more` lines."""
+        is_text = self.exhibits.kind == "text"
+        name = f"{self.tag(row)} ({self.kind(code)})" if is_text and code >= 0 else self.both(row, code)
+        lines = (
+            brief(self.exhibits.text(row), _LONGEST_TOOLTIP) if is_text else "",
+            name,
+            self.traits(row),
+            *more,
+        )
+        told = Illustrated("\n".join(filter(None, lines[:1] + lines[2:] if is_text and code < 0 else lines)))
+        told.picture = self.exhibits.picture(row)
+        return told
 
     def kind(self, code: int) -> str:
         """A class. One such as 1 or "yes" comes with its column."""
@@ -44,12 +74,14 @@ class Naming:
 
     def both(self, row: int, code: int) -> str:
         """The case and its class, to stand in a sentence."""
-        return brief(self.case(row), 32) + (f" ({brief(self.kind(code))})" if code >= 0 else "")
+        return brief(self.case(row), 44 if self.exhibits.kind == "text" else 32) + (
+            f" ({brief(self.kind(code))})" if code >= 0 else ""
+        )
 
     @cached_property
     def has_names(self) -> bool:
         """Whether the rows' labels are words, which say more than a feature or two would."""
-        return " " in self.sources.label(self.training[0])
+        return not self.exhibits.kind and " " in self.sources.label(self.training[0])
 
     @cached_property
     def features(self) -> list[Column]:
@@ -78,7 +110,9 @@ class Naming:
 
     @cached_property
     def ranking(self) -> Ints:
-        return np.argsort(-self.relevance, kind="stable")
+        """The features that are worth reading one by one, the most telling first."""
+        ranking = np.argsort(-self.relevance, kind="stable")
+        return ranking[:0] if self.exhibits.are_pixels else ranking[~self.sources.main.is_medium[ranking]]
 
     @cached_property
     def relevance(self) -> Floats:
@@ -91,7 +125,7 @@ class Naming:
             values[at] = (values[at] == values[at].mode().max()) * 1.0
         means = values.groupby(y).transform("mean")
         parting = np.nan_to_num(np.sqrt(means.var() / values.var()).to_numpy(), posinf=0).round(9)
-        parting *= counts if len(counts) == width else 1
+        parting *= ~self.sources.main.is_medium & (counts if len(counts) == width else True)
         return parting / parting.max() if parting.any() else np.ones(width)
 
     @cached_property

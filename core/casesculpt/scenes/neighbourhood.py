@@ -9,6 +9,7 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.runs import Run
 from casesculpt.data.columns import Column
+from casesculpt.files.options import MEDIA
 from casesculpt.scenes.naming import Naming
 from casesculpt.space.distance import distances
 from casesculpt.space.neighbours import index_of, nearest
@@ -78,12 +79,21 @@ class SideBySide:
         naming = self.naming
         if len(naming.features) <= _FEW_FEATURES:  # They stay in place from case to case.
             return naming.ranking
-        return np.argsort(-naming.relevance * (0.5 + self._apart.max(axis=0).clip(max=2)), kind="stable")
+        order = np.argsort(-naming.relevance * (0.5 + self._apart.max(axis=0).clip(max=2)), kind="stable")
+        return order[np.isin(order, naming.ranking)]
 
     @cached_property
     def columns(self) -> list[Column]:
-        others = [each for each in self.naming.sources.main.columns if each.role not in ("feature", "class")]
-        return [*(self.naming.features[at] for at in self._order), *others]
+        """Less what the exhibits show."""
+        exhibits, plain = self.naming.exhibits, [self.naming.features[at] for at in self._order]
+        others = [
+            each
+            for each in self.naming.sources.main.columns
+            if each.name != exhibits.column
+            and (each.role not in ("feature", "class") or (each.role == "feature" and each.kind in MEDIA))
+            and not (exhibits.kind and each.kind in ("vector", "constant"))
+        ]
+        return plain + others
 
     def cells(self, line: int) -> list[str]:
         return [self.naming.cell(row, self.columns[line]) for row in self.rows]

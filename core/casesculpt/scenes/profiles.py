@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.keywords import telling_words, words_in
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import AROUND, Neighbours
 from casesculpt.words import brief, count, figure, listed, out_of, percent
 from casesculpt.work import checkpoint
 
 _MOST_ROWS, _MOST_FEATURES, _TOLD, _CLASSES_TOLD = 2000, 40, 2, 3
+_MOST_WORDS, _CLEAR_FOR_A_WORD = 8, 4  # Among thousands of words, some differ by chance.
 _NO_GROUP = {"kept": "No case is kept.", "deleted": "No case has been deleted yet."}
 _CLEAR, _SIZEABLE = 2.5, 0.12  # standard errors; and a share of the pairs, or of the rows
 
@@ -55,13 +57,15 @@ class GroupProfile:
             return cls(names, sizes, [], [_NO_GROUP.get(names[bool(sizes[0])], "Every case is selected.")])
         ours, theirs = (rows[:: 1 + len(rows) // _MOST_ROWS] for rows in groups)
         contrasts = [_contrast(naming, at, ours, theirs) for at in naming.ranking[:_MOST_FEATURES]]
+        contrasts += _word_contrasts(naming, ours, theirs)
         found = sorted(filter(None, contrasts), key=lambda each: (not each.is_clear, -abs(each.lean)))
         at_borders = [neighbours.at_a_border(rows, y) for rows in (ours, theirs)]
         sentences = [
             _classes(naming, groups[0], y[groups[0]], names[0]),
             _borders(at_borders, names),
-            _features(found, names),
         ]
+        if naming.exhibits.kind == "text" or len(naming.ranking):
+            sentences.append(_features(found, names, "feature" if len(naming.ranking) else "word"))
         if names[0] == "kept" and len(ours) == sizes[0]:
             sentences.append(_copies(naming, ours))
         return cls(names, sizes, found, sentences)
@@ -74,7 +78,8 @@ def _classes(naming: Naming, rows: Ints, y: Ints, name: str) -> str:
     if len(order) > _CLASSES_TOLD:
         return f"{total}, of {len(order):,} classes; the commonest is {naming.kind(order[0])}."
     parts = (
-        f"{counts[code]:,} of {brief(naming.kind(code))} ({_typical(naming, rows[y == code])})"
+        f"{counts[code]:,} of {brief(naming.kind(code))}"
+        + (f" ({_typical(naming, rows[y == code])})" if naming.telling else "")
         for code in order
     )
     return f"{total}: {listed([*parts])}." if len(order) else ""
@@ -120,7 +125,7 @@ def _borders(at_borders: list[np.ndarray], names: tuple[str, str]) -> str:
     )
 
 
-def _features(contrasts: list[Contrast], names: tuple[str, str]) -> str:
+def _features(contrasts: list[Contrast], names: tuple[str, str], part: str) -> str:
     def clause(each: Contrast) -> str:
         if each.is_category:
             return (
@@ -130,7 +135,7 @@ def _features(contrasts: list[Contrast], names: tuple[str, str]) -> str:
         return f"{each.name} is {way} (typically {' against '.join(each.texts)})"
 
     if not (clear := [each for each in contrasts if each.is_clear][:_TOLD]):
-        return f"No single feature clearly sets them apart from the {names[1]}."
+        return f"No single {part} clearly sets them apart from the {names[1]}."
     return f"Among them, {listed([clause(each) for each in clear])}."
 
 
@@ -146,9 +151,7 @@ def _contrast(naming: Naming, feature: int, *groups: Ints) -> Contrast | None:
         shares = [pd.Series(each).value_counts(normalize=True) for each in (ours, theirs)]
         code = shares[0].sub(shares[1], fill_value=0).idxmax()
         has, label = (ours == code, theirs == code), labels[int(code)] if code < len(labels) else "another"
-        first, second = (np.array([0, 0, *[each.mean()] * 3]) for each in has)
-        texts = percent(first[2]), percent(second[2])
-        return Contrast(f"{name} = {brief(label)}", True, (first, second), texts, *_share_test(*has))
+        return _share_contrast(f"{name} = {brief(label)}", *has)
     first, second = (np.percentile(each, [5, 25, 50, 75, 95]) for each in (ours, theirs))
     low, reach = min(first[0], second[0]), np.ptp([first, second]) or 1
     # Mann and Whitney's: of all pairs, the share in which ours is higher, less that in which it is lower.
@@ -164,9 +167,28 @@ def _contrast(naming: Naming, feature: int, *groups: Ints) -> Contrast | None:
     return Contrast(name, False, ((first - low) / reach, (second - low) / reach), texts, lean, bool(is_clear))
 
 
-def _share_test(ours: np.ndarray, theirs: np.ndarray) -> tuple[float, bool]:
+def _word_contrasts(naming: Naming, *groups: Ints) -> list[Contrast | None]:
+    if naming.exhibits.kind != "text":
+        return []
+    ours, theirs = ([words_in(naming.exhibits.text(row)) for row in rows.tolist()] for rows in groups)
+
+    def contrast(word: str) -> Contrast:
+        here, there = (np.array([word in words for words in texts]) for texts in (ours, theirs))
+        return _share_contrast(f"“{word}”", here, there, _CLEAR_FOR_A_WORD if here.sum() > 4 else np.inf)
+
+    found = map(contrast, telling_words(ours, theirs, _MOST_WORDS))
+    return [each for each in found if each.lean > _SIZEABLE]
+
+
+def _share_contrast(name: str, ours: np.ndarray, theirs: np.ndarray, clear: float = _CLEAR) -> Contrast:
+    first, second = (np.array([0, 0, *[each.mean()] * 3]) for each in (ours, theirs))
+    texts = percent(first[2]), percent(second[2])
+    return Contrast(name, True, (first, second), texts, *_share_test(ours, theirs, clear))
+
+
+def _share_test(ours: np.ndarray, theirs: np.ndarray, clear: float = _CLEAR) -> tuple[float, bool]:
     lean, error = (
         ours.mean() - theirs.mean(),
         np.r_[ours, theirs].std() * np.sqrt(1 / len(ours) + 1 / len(theirs)),
     )
-    return float(lean), bool(abs(lean) > max(_CLEAR * error, _SIZEABLE))
+    return float(lean), bool(abs(lean) > max(clear * error, _SIZEABLE))

@@ -9,6 +9,8 @@ import numpy as np
 from casesculpt.arrays import Array, Ints
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
+from casesculpt.scenes.guiding import Guidance
+from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.shapes import Layer, LegendEntry
 
 
@@ -34,6 +36,8 @@ class Scene(ABC):
     canvas: Canvas
     pixels: Array | None
     """The regions."""
+    naming: Naming
+    guidance: Guidance
 
     @property
     def moment(self) -> tuple[int, str]:
@@ -53,6 +57,11 @@ class Scene(ABC):
 
     @abstractmethod
     def name(self, row: int) -> str: ...
+
+    @property
+    @abstractmethod
+    def cases(self) -> Ints:
+        """The rows that were ever candidates."""
 
     def left_since(self, previous: "Scene | None") -> Ints:
         if previous is None or previous.projection.xy is not self.projection.xy:

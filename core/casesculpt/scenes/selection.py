@@ -16,6 +16,14 @@ class Selection:
         return cls(frozenset(map(int, rows)))
 
 
+@dataclass(frozen=True)
+class Spotlight:
+    """The rows that have these words, and are of these classes, stand out. Empty means any."""
+
+    words: str = ""
+    classes: frozenset[int] = frozenset()
+
+
 QUESTIONS = ("worth", "prediction", "working")
 """What the inspector asks of the case in focus."""
 BEATS = ("pick", "weigh", "gone")
@@ -33,6 +41,7 @@ class Wish:
     question: str = "worth"
     beat: str = STILL
     colour_by: str | None = None
+    spotlight: Spotlight = Spotlight()
 
 
 LAYERS = {
@@ -45,5 +54,7 @@ LAYERS = {
     "wrong": "Wrong predictions",
     "influence": "Influence lines",
     "sizes": "Size by competence",
+    "exhibits": "Pictures and texts, where there is room",
+    "names": "Names of the clusters",
 }
 DEFAULT_LAYERS = frozenset(LAYERS) - {"start", "test", "sizes"}

@@ -1,13 +1,17 @@
 """What scenes are made of. Sizes are in pixels, and colours are named. Light to import."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.words import signed
+
+if TYPE_CHECKING:
+    from casesculpt.scenes.exhibits import Exhibits
 
 LOW_AGREEMENT = 0.8
 MOST_CLASSES_IN_FULL = 8
@@ -36,6 +40,8 @@ class Marks:
     codes: Ints | None = None
     motion: str = ""
     opacity: float = 1.0
+    dimmed: Mask | None = None
+    """Those that lie outside the spotlight."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,37 @@ class Tag:
     is_below: bool = False
 
 
-Layer = Marks | Lines | Tag
+@dataclass(frozen=True, eq=False)
+class Showcase:
+    """Rows to show as their pictures or texts, where there is room. Earlier ones have the right of way."""
+
+    xy: Floats
+    rows: Ints
+    codes: Ints
+    exhibits: "Exhibits"
+    wrong: Collection[int] = ()
+    """Rows that are marked as predicted wrongly."""
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """Of clusters, as far as there is room. Earlier ones have the right of way."""
+
+    xy: Floats
+    texts: list[str]
+    codes: Ints
+
+    def only(self, wanted: Mask) -> "Names":
+        return Names(self.xy[wanted], list(compress(self.texts, wanted)), self.codes[wanted])
+
+
+Layer = Marks | Lines | Tag | Showcase | Names
+
+
+class Illustrated(str):
+    """A tooltip's words, with a picture to go above them."""
+
+    picture: Array | None = None
 
 
 class LegendEntry(NamedTuple):
@@ -86,6 +122,7 @@ class Bars:
     headings: tuple[str, ...] = ()
     cells: Callable[[int], list[str]] = lambda row: []
     """A few features of a row, under `headings`, to show where there is room."""
+    exhibits: "Exhibits | None" = None
 
     def __len__(self) -> int:
         return len(self.rows)

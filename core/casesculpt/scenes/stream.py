@@ -10,10 +10,11 @@ from casesculpt.data.sources import Sources
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
 from casesculpt.maps.territory import Territory
+from casesculpt.scenes.guiding import MapGuide
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import SideBySide
 from casesculpt.scenes.scene import Scene, Words
-from casesculpt.scenes.selection import RUSH, STILL
+from casesculpt.scenes.selection import RUSH, STILL, Spotlight
 from casesculpt.scenes.shapes import (
     LOW_AGREEMENT,
     MOST_ANIMATED,
@@ -36,7 +37,6 @@ _MARKS = 63
 @dataclass(frozen=True, eq=False)
 class StreamScene(Scene):
     replay: Replay
-    naming: Naming
     territory: Territory
     frame: StreamFrame
     picked: bool
@@ -48,14 +48,18 @@ class StreamScene(Scene):
     """The held-out rows whose nearest kept case is of their class."""
 
     def name(self, row: int) -> str:
-        return f"{self.title(row)}\n{self.naming.traits(row)}"
+        return self.naming.told(row, self.replay.target.y[row])
+
+    @property
+    def cases(self) -> Ints:
+        return self.replay.ids[: self.step]
 
     @property
     def sieves(self) -> SieveWords:
         return SieveWords(self.replay.settings, self.frame)
 
     def title(self, row: int) -> str:
-        return " · ".join(filter(None, [self.naming.case(row), self.naming.kind(self.replay.target.y[row])]))
+        return " · ".join(filter(None, [self.naming.tag(row), self.naming.kind(self.replay.target.y[row])]))
 
     def beside(self, row: int | None) -> SideBySide | None:
         """A row, and the case that was retrieved when it came."""
@@ -105,16 +109,23 @@ class StreamScene(Scene):
         return self.replay.ids[: self.step][-self._most_seen :]
 
     def plotted(self) -> Ints:
-        return np.r_[self.kept, self._seen]
+        return self.guidance.among(np.r_[self.kept, self._seen])
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
         frame, xy, replay, px, seen = self.frame, self.projection.xy, self.replay, self.canvas.px, self._seen
+        guidance, kept = self.guidance, self.kept
         small = max(3.0, 0.62 * mark_size(min(replay.length, self._most_seen), self.canvas.scale))
         size = mark_size(2 * min(replay.settings.capacity, replay.length), self.canvas.scale)
-        layers: list[Layer] = [Marks(xy[seen], "ghost", small, self.codes_of(seen, -1))]
+        layers: list[Layer] = [
+            Marks(xy[seen], "ghost", small, self.codes_of(seen, -1), dimmed=guidance.dimmed(seen))
+        ]
         if frame.arriving is not None and frame.retrieved is not None:
             layers.append(Lines(xy[frame.arriving], xy[[frame.retrieved]], np.ones(1), "help"))
-        layers.append(Marks(xy[self.kept], "kept", size, self.codes_of(self.kept)))
+        layers.append(Marks(xy[kept], "kept", size, self.codes_of(kept), dimmed=guidance.dimmed(kept)))
+        layers += [
+            *guidance.showcase(self.naming, xy, kept, self.codes_of(kept)),
+            *filter(None, [guidance.names]),
+        ]
         if len(left := self.left_since(previous)) <= MOST_ANIMATED:
             layers.append(Marks(xy[left], "kept", size, self.codes_of(left), "vanish"))
         if frame.retrieved is not None:
@@ -132,7 +143,15 @@ class StreamScene(Scene):
         frame, headline = self.frame, f"{len(self.kept):,} kept of {self.step:,} seen"
         result = self.replay.trace.label if frame.shown is frame.leader else "not the leading sieve"
         warning, on_map = " ".join(self.replay.notes), "" if self.step else "No case has arrived yet."
-        return Words(self._caption(), headline, result, self._classes(), warning, self._agreement(), on_map)
+        return Words(
+            self._caption(),
+            headline,
+            result,
+            self.guidance.legend(self._classes()),
+            warning,
+            self._agreement(),
+            on_map,
+        )
 
     def _caption(self) -> str:
         if self.beat != RUSH:
@@ -208,16 +227,27 @@ class StreamScenes:
         _ = naming.ranking, naming.spread  # Here, rather than when a view first paints.
         return naming
 
+    @cached_property
+    def _guide(self) -> MapGuide:
+        return MapGuide(self.naming, self.projection.xy)
+
     def at(
-        self, step: int, canvas: Canvas, lane: int | None, case: int | None, beat: str = STILL
+        self,
+        step: int,
+        canvas: Canvas,
+        lane: int | None,
+        case: int | None,
+        beat: str = STILL,
+        spotlight: Spotlight | None = None,
     ) -> StreamScene:
         frame, territory = self.replay.frame(step, lane), self.territory
-        shown = step, frame.members, self.projection, canvas, territory.picture(frame.members, canvas)
+        guidance = self._guide.under(spotlight or Spotlight())
+        pixels = territory.picture(frame.members, guidance.painted(canvas) if territory.by_class else canvas)
+        shown = step, frame.members, self.projection, canvas, pixels, self.naming, guidance
         agreement, right = territory.agreement(frame.members), self._right(frame.members)
         return StreamScene(
             *shown,
             self.replay,
-            self.naming,
             territory,
             frame,
             frame.shown.id == lane,

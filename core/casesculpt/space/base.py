@@ -1,13 +1,16 @@
 """A `Space` is everything from a raw row to a distance. It is fitted on training rows only."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.media import Media
+from casesculpt.space.blocks import Block, owners_of
 from casesculpt.space.distance import Distance, MappedDistance
 from casesculpt.space.encoding import Encoding
 from casesculpt.space.examples import Examples
@@ -31,6 +34,7 @@ class Space:
     """The user's own, which `given` has already; NaN where there is none."""
     similarity: str = "given"
     learnt: dict[str, Array] = field(default_factory=dict)
+    blocks: tuple[Block, ...] = ()
     note: ClassVar[str] = ""
     """What the user should know about a result in this space."""
 
@@ -51,9 +55,27 @@ class Space:
         with one_blas_thread():
             return replace(self, learnt=self.learn(examples))
 
-    def place(self, values: Floats) -> Floats:
+    def place(self, values: Floats, media: Media | None = None) -> Floats:
         """Rows, as a data set has them, in the form that `distance` measures."""
-        return self.encoding(values)
+        return placed(values, self.encoding, self.blocks, media or {})
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The feature that each column of a placed row belongs to."""
+        return owners_of(len(self.weights), self.blocks)
+
+    @property
+    def saved(self) -> dict[str, Array]:
+        """All that was learnt, the encoders' part included."""
+        encoders = {
+            f"{each.feature}/{name}": array for each in self.blocks for name, array in each.learnt.items()
+        }
+        return self.learnt | encoders
+
+    @property
+    def encoded(self) -> str:
+        """How its texts, pictures and vectors are compared, if it has any."""
+        return ", ".join(f"{self.axes[each.feature].name} {each.encoder.phrase}" for each in self.blocks)
 
     @property
     def distance(self) -> Distance:
@@ -63,6 +85,18 @@ class Space:
     def importance(self) -> Floats:
         """How much each feature counts: as the user says, or as was learnt, or else 1."""
         return np.where(np.isnan(self.weights), self.learnt.get("importance", 1), self.weights)
+
+
+def placed(values: Floats, encoding: Encoding, blocks: Sequence[Block], media: Media) -> Floats:
+    if not blocks:
+        return encoding(values)
+    X, start = np.empty((len(values), len(owners_of(values.shape[1], blocks)))), values.shape[1]
+    X[:, :start] = encoding(values)
+    for block in blocks:
+        at, end = block.feature, start + block.width - 1
+        block.write(values[:, at], media[at], X[:, at], X[:, start:end])
+        start = end
+    return X
 
 
 class LearntSpace(Space, ABC):

@@ -24,7 +24,7 @@ class Discriminant(Weighted):
     def learn(self, examples: Examples) -> dict[str, Array]:
         learnt, examples = self.learnt or super().learn(examples), examples.at_most(_MOST_ROWS)
         weighted = Distance("euclidean", learnt["centre"], learnt["scale"], self.given.levels)
-        vectors, features = weighted.vectors(examples.X), weighted.features
+        vectors, features = weighted.vectors(examples.X), self.owners[weighted.features]
         used = np.ptp(vectors, axis=0) > 0
         axes = _axes(vectors[:, used], examples.y) if used.any() else np.zeros((0, 1))
         if 1 < axes.shape[1] <= _MOST_REFINED:
@@ -36,7 +36,7 @@ class Discriminant(Weighted):
         matrix = np.zeros((len(features), axes.shape[1]))
         matrix[used] = axes / (np.sqrt((vectors[:, used] @ axes).var(axis=0).mean()) or 1)
         # How far each feature's own variation moves the rows.
-        centred, parts = vectors - vectors.mean(axis=0), range(len(learnt["scale"]))
+        centred, parts = vectors - vectors.mean(axis=0), range(len(self.weights))
         importance = np.array([_length(centred[:, features == at], matrix[features == at]) for at in parts])
         return learnt | {"matrix": matrix, "importance": importance / (importance.max() or 1)}
 

@@ -69,8 +69,7 @@ class Distance:
         width = X.shape[1]
         levels = np.zeros(width, np.int64) if levels is None else np.asarray(levels, np.int64)
         weights = np.ones(width) if weights is None else np.asarray(weights, float)
-        if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
-            raise InputError("Feature weights must be zero or more, and at least one must be above zero.")
+        require_weights(weights)
         if kind == "gower":
             scaling, weights = "range", weights / weights.sum()
         centre, spread = _centre_and_spread(X, scaling)
@@ -146,6 +145,11 @@ class MappedDistance(Distance):
     def formula(self) -> Formula:
         width = self.vectors(self.centre[None]).shape[1]
         return Formula(np.ones(width), np.zeros(width, bool), EUCLIDEAN)
+
+
+def require_weights(weights: Floats) -> None:
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise InputError("Feature weights must be zero or more, and at least one must be above zero.")
 
 
 def _centre_and_spread(X: Floats, scaling: str) -> tuple[Floats, Floats]:

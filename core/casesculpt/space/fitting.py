@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.media import Media
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Target
 from casesculpt.errors import InputError, require_choice
-from casesculpt.space.base import Axis, Placed, Space
+from casesculpt.files.archive import within
+from casesculpt.space.base import Axis, Placed, Space, placed
+from casesculpt.space.blocks import Block, fit_distance
 from casesculpt.space.distance import Distance
+from casesculpt.space.encoders.choosing import encoders_of
 from casesculpt.space.encoding import Encoding
 from casesculpt.space.examples import Examples
 from casesculpt.space.planes import Plane
@@ -28,6 +32,8 @@ class Rows(NamedTuple):
     as_the_paper: Ints | None = None
     """The paper's experiments take category codes for numbers, and their scales from these rows."""
     kin: Ints | None = None
+    media: Media | None = None
+    """If the rows come from more tables than the schema's own."""
 
 
 class ViewSpace(Space):
@@ -35,13 +41,13 @@ class ViewSpace(Space):
 
     note = "The model learns from the 2D view only, not from the full features."
 
-    def place(self, values: Floats) -> Floats:
+    def place(self, values: Floats, media: Media | None = None) -> Floats:
         raise InputError("A model learnt in the 2D view cannot place new rows. Turn that option off first.")
 
 
 def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | None = None) -> Placed:
     """A saved space brings what it had `learnt`, and `settings` then name the similarity that it had."""
-    schema, values, target, training, as_the_paper, kin = rows
+    schema, values, target, training, as_the_paper, kin, media = rows
     if view := settings.learn_in:
         if not learnt:
             inner = fit_space(rows, settings._replace(learn_in=None))
@@ -57,24 +63,36 @@ def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | No
             learnt["places"].reshape(len(values), 2),
         )
     encoding = Encoding.fit(values[training], schema.categorical & (as_the_paper is None))
-    X = encoding(values)
-    weights = np.full(X.shape[1], np.nan) if settings.weights is None else np.array(settings.weights, float)
-    if len(weights) != X.shape[1]:
-        raise InputError(f"There are {X.shape[1]} features, but {len(weights)} weights.")
+    features, media = values.shape[1], media or schema.media
+    weights = np.full(features, np.nan) if settings.weights is None else np.array(settings.weights, float)
+    if len(weights) != features:
+        raise InputError(f"There are {features} features, but {len(weights)} weights.")
+    if learnt:
+        blocks, learnt = saved_blocks(schema, learnt)
+    else:
+        blocks = tuple(
+            Block.fit(at, encoder, values[training, at], media[at])
+            for at, encoder in encoders_of(schema).items()
+        )
+    encoding.fill[schema.is_medium] = 0
+    X = placed(values, encoding, blocks, media)
     kind = settings.distance or ("gower" if (encoding.levels > 1).any() else "euclidean")
     scaled_on = X[training if as_the_paper is None else as_the_paper]
-    given = Space(
-        axes_of(schema, encoding),
-        encoding,
-        Distance.fit(
-            scaled_on, kind, settings.scaling, encoding.levels, np.where(np.isnan(weights), 1, weights)
-        ),
-        weights,
+    distance = fit_distance(
+        scaled_on, kind, settings.scaling, encoding.levels, np.where(np.isnan(weights), 1, weights), blocks
     )
+    given = Space(axes_of(schema, encoding), encoding, distance, weights, blocks=blocks)
+    del scaled_on
     if learnt or settings.similarity == "given":
         return Placed(restored(given, settings.similarity, learnt or {}), X)
     examples = Examples(X[training], target.take(training), kin, settings.seed)
     return Placed(learn(given, settings.similarity, examples.take(examples.target.known)), X)
+
+
+def saved_blocks(schema: Schema, saved: dict[str, Array]) -> tuple[tuple[Block, ...], dict[str, Array]]:
+    """What `Space.saved` gave, apart again: the blocks, and the rest."""
+    blocks = tuple(Block(at, encoder, within(str(at), saved)) for at, encoder in encoders_of(schema).items())
+    return blocks, {name: array for name, array in saved.items() if "/" not in name}
 
 
 def axes_of(schema: Schema, encoding: Encoding) -> list[Axis]:

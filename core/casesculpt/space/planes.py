@@ -21,7 +21,7 @@ from casesculpt.work import checkpoint
 
 ROWS_FOR_AXES = 4000
 BLENDED_ROWS = 5
-_ROWS_FOR_TSNE = 1500
+_ROWS_FOR_TSNE, _TSNE_NEIGHBOURS, _TSNE_STEPS = 8000, 36, (75, 175)
 _LDA_SHRINKAGE = 0.02
 
 
@@ -44,8 +44,9 @@ class Plane:
         require_choice("view", view.kind, VIEWS)
         X, distance = placed.X, placed.space.distance
         if view.kind == "features":
-            if not all(0 <= feature < X.shape[1] for feature in view.features):
-                raise InputError(f"The view asks for a feature that is not there: there are {X.shape[1]}.")
+            count = len(placed.space.weights)
+            if not all(0 <= feature < count for feature in view.features):
+                raise InputError(f"The view asks for a feature that is not there: there are {count}.")
             axes, given = [placed.space.axes[feature] for feature in view.features], placed.space.given
             return cls(view, X[:, list(view.features)] if xy is None else xy, X, training, given, axes)
         if np.count_nonzero(distance.formula.scale) < 2:  # A learnt line would make a map with no height.
@@ -117,26 +118,16 @@ def _principal_axes(centred: Floats, count: int) -> Floats:
 
 def _tsne(X: Floats, training: Ints, distance: Distance, seed: int) -> Floats:
     """Embed training rows only, and put each other row among its nearest embedded ones."""
-    from sklearn.manifold import TSNE
-
     anchors = np.sort(np.random.RandomState(seed).permutation(training)[:_ROWS_FOR_TSNE])
-    vectors = distance.vectors(X[anchors])
+    index, vectors = NeighbourIndex(X[anchors], distance), distance.vectors(X[anchors])
     vectors -= vectors.mean(axis=0)
-    placed = vectors @ _linear_axes(vectors, None)
+    placed: Floats = vectors @ _linear_axes(vectors[:ROWS_FOR_AXES], None)
     if len(anchors) > 4 and placed.any():
-        checkpoint("Laying out t-SNE", 0)
-        start = placed / placed[:, 0].std() * 1e-4
-        layout = TSNE(
-            perplexity=min(30, (len(anchors) - 1) / 3),
-            metric="precomputed",
-            init=start,
-            max_iter=500,
-            angle=0.7,
-            random_state=seed,
-            n_jobs=1,
+        neighbours = nearest(
+            index, X[anchors], min(_TSNE_NEIGHBOURS, len(anchors) - 1), np.arange(len(anchors))
         )
-        placed = layout.fit_transform(distance(X[anchors], X[anchors])).astype(float)
-    rows, distances = nearest(NeighbourIndex(X[anchors], distance), X, min(BLENDED_ROWS, len(anchors)))
+        placed = _embedded(*neighbours, placed, seed)
+    rows, distances = nearest(index, X, min(BLENDED_ROWS, len(anchors)))
     # Neighbours may lie in different islands; averaging across them would land in the sea.
     places, weights = placed[rows], 1 / (distances**2 + 1e-12)
     apart = np.linalg.norm(places[:, :, None] - places[:, None, :], axis=3)
@@ -145,3 +136,29 @@ def _tsne(X: Floats, training: Ints, distance: Distance, seed: int) -> Floats:
     xy = (places * weights[:, :, None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
     xy[anchors] = placed
     return xy
+
+
+def _embedded(neighbours: Ints, distances: Floats, start: Floats, seed: int) -> Floats:
+    """By openTSNE, from our own exact neighbours. One thread, so that a seed gives one layout."""
+    from openTSNE import TSNE, affinity, nearest_neighbors
+
+    steps = iter(range(0, sum(_TSNE_STEPS), 5))
+    checkpoint("Laying out t-SNE")
+    graph = nearest_neighbors.PrecomputedNeighbors(
+        neighbours.astype(int), distances / (distances.mean() or 1)
+    )
+    affinities = affinity.PerplexityBasedNN(knn_index=graph, perplexity=neighbours.shape[1] / 3)
+    # Copies that start on one point would never part, and would make the tree endlessly deep.
+    start = 1e-4 * (
+        start / start.std(axis=0).max() + np.random.RandomState(seed).normal(0, 0.01, start.shape)
+    )
+    layout = TSNE(
+        early_exaggeration_iter=_TSNE_STEPS[0],
+        n_iter=_TSNE_STEPS[1],
+        negative_gradient_method="bh",
+        theta=0.8,
+        callbacks=lambda *_: checkpoint("Laying out t-SNE", next(steps, 0) / sum(_TSNE_STEPS)),
+        callbacks_every_iters=5,
+        random_state=seed,
+    )
+    return np.array(layout.fit(affinities=affinities, initialization=np.ascontiguousarray(start)))

@@ -1,9 +1,12 @@
 """The spaces by name, and the settings that decide one. Light to import."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from casesculpt.choices import DISTANCES, Registered
 from casesculpt.space.views import View
+
+if TYPE_CHECKING:
+    from casesculpt.space.base import Space
 
 AUTO = "auto"
 Weights = tuple[float | None, ...]
@@ -43,19 +46,25 @@ class SpaceSettings(NamedTuple):
         """Those of a mode's settings that it has."""
         return cls(**{name: value for name, value in vars(settings).items() if name in cls._fields})
 
-    def text(self, similarity: str) -> str:
-        """In a few words, given the similarity that was in fact used."""
+    def text(self, space: "Space | None" = None) -> str:
+        """In a few words. The space that came of them says what was left to the data."""
         if self.learn_in:
             return "distances in the 2D view"
+        encoded, similarity, kind = "", self.similarity, self.distance or "gower"
+        if space:
+            encoded, similarity, kind = (
+                space.encoded and f"{space.encoded}; ",
+                space.similarity,
+                space.given.kind,
+            )
         if similarity != "given":
-            return f"similarity: {SPACES[similarity].label.lower()}"
+            return f"{encoded}similarity: {SPACES[similarity].label.lower()}"
         scaled = {
             "standard": "standardised",
             "range": "scaled by range",
             "robust": "scaled by quartiles",
             "none": "unscaled",
         }
-        scaling = "" if self.distance == "gower" else f", {scaled[self.scaling]}"
-        return (
-            f"{DISTANCES[self.distance or 'gower']} distance{scaling}{', weighted' if self.weights else ''}"
-        )
+        is_scaled = kind != "gower" and not (space and len(space.blocks) == len(space.weights))
+        scaling = f", {scaled[self.scaling]}" if is_scaled else ""
+        return f"{encoded}{DISTANCES[kind]} distance{scaling}{', weighted' if self.weights else ''}"

@@ -9,11 +9,11 @@ from scipy.special import chdtrc
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.space.base import Space
+from casesculpt.space.blocks import fit_distance
 from casesculpt.space.distance import Distance
 from casesculpt.space.examples import Examples
 from casesculpt.space.likelihood import improve
 
-_LEARNT = ("centre", "scale", "importance")
 _STIFFNESS = 15.0
 _NEGLIGIBLE = 0.15  # of the largest weight. Dozens of such would add up to drown the rest.
 _TAIL, _SHARE_BY_SPREAD = 0.1, 0.2
@@ -25,16 +25,16 @@ class Weighted(Space):
 
     def learn(self, examples: Examples) -> dict[str, Array]:
         examples = examples.at_most()
-        plain = Distance.fit(
-            examples.X, "euclidean", "standard", self.given.levels, (self.weights != 0) * 1.0
-        )
-        vectors, features = plain.vectors(examples.X), plain.features
+        levels, counts = self.given.levels[: len(self.weights)], (self.weights != 0) * 1.0
+        plain = fit_distance(examples.X, "euclidean", "standard", levels, counts, self.blocks)
+        vectors, features = plain.vectors(examples.X), self.owners[plain.features]
         varies = np.bincount(features, np.ptp(vectors, axis=0)) > 0
         is_wanted = varies & (self.weights > 0)
-        weights = prior = np.where(
-            varies, np.maximum(_relevance(vectors, examples.y, features, varies), is_wanted), 0
-        )
+        weights = varies * 1.0
         if varies.sum() > 1:
+            prior = np.where(
+                varies, np.maximum(_relevance(vectors, examples.y, features, varies), is_wanted), 0
+            )
 
             def slope(by_row: Floats) -> Floats:
                 return np.bincount(features, (by_row * vectors).sum(axis=0)).astype(float)
@@ -44,17 +44,17 @@ class Weighted(Space):
             )
         weights = weights / (weights.max() or 1)
         weights = np.where(weights > _NEGLIGIBLE, weights, _NEGLIGIBLE * is_wanted)
-        return {"centre": plain.centre, "scale": plain.scale * weights, "importance": weights}
+        return {"centre": plain.centre, "scale": plain.scale * weights[self.owners], "importance": weights}
 
     @cached_property
     def distance(self) -> Distance:
         return self._weighted()
 
     def _weighted(self) -> Distance:
-        centre, scale, learnt = (self.learnt[name].reshape(self.weights.shape) for name in _LEARNT)
-        return replace(
-            self.given, centre=centre, scale=scale * (self.importance / np.where(learnt > 0, learnt, 1))
-        )
+        centre, scale = (self.learnt[name].reshape(self.owners.shape) for name in ("centre", "scale"))
+        learnt = self.learnt["importance"].reshape(self.weights.shape)
+        overridden = self.importance / np.where(learnt > 0, learnt, 1)
+        return replace(self.given, centre=centre, scale=scale * overridden[self.owners])
 
 
 def _relevance(vectors: Floats, y: Ints, features: Ints, varies: Array) -> Floats:

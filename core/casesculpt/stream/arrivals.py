@@ -28,7 +28,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
     is the same with them or without. A group or a row's copies are held out whole.
     """
     require_streamable(dataset, settings)
-    count, held = len(dataset.values), settings.held_out
+    count, held = int((~dataset.is_blank).sum()), settings.held_out
     if held is None:
         most = _MOST_HELD_OUT_UNDER_DRIFT if settings.is_drifting(dataset.name) else _MOST_HELD_OUT
         held = min(count // 6, most)
@@ -36,6 +36,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
     keys = shuffle_keys(settings)(dataset.values, dataset.codes)
     rows = np.argsort(keys, kind="stable")
+    rows = rows[~dataset.is_blank[rows]]
     is_held = np.arange(count) >= count - held
     if held and (kin := dataset.kin) is not None:
         is_held = _whole_groups(kin, keys, held)[rows]
@@ -80,7 +81,7 @@ class Arrivals:
         ids, held_out, steps = arrange(dataset, settings)
         first, drifting = ids[: settings.lookahead], settings.is_drifting(dataset.name)
         opening = Opening.of(dataset, dataset.values[first], dataset.target.take(first), settings)
-        X = opening.space.place(dataset.values)
+        X = opening.space.place(dataset.values, dataset.media)
         return cls(ids, held_out, steps, drifting, opening, X, dataset.codes)
 
     @property

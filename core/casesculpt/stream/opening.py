@@ -45,7 +45,7 @@ class Opening:
         count, labels = settings.initial_cases(len(values)), target.y
         drawn = random_for("evaluation", settings.seed).permutation(count)
         sample: Ints = np.sort(drawn[: settings.evaluation])
-        copies = None if settings.similarity == "given" else find_copies(values[:count])
+        copies = None if settings.similarity == "given" else find_copies(values[:count], bool(schema.media))
         initial = Rows(schema, values[:count], target, np.arange(count), kin=copies)
         space, X = fit_space(initial, SpaceSettings.among(settings))
         W, classes = X[sample], np.unique(labels[:count])

@@ -36,6 +36,8 @@ def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
             "so any one of them serves for all."
         )
     dataset.require_features()
+    if dataset.is_blank.all():
+        raise InputError(f"No row of {dataset.name} has anything to compare it by.")
     if settings.order == "class" and not len(dataset.classes):
         raise InputError("Class-by-class order needs a class column. Choose one, or another order.")
 
@@ -78,7 +80,9 @@ def _along_main_axis(schema: Schema, sample: Floats, random: np.random.Generator
 
     def along_axis(values: Floats, labels: Ints) -> Floats:
         parts = np.array_split(values, len(values) // SAMPLE + 1)  # One-hot vectors can be wide.
-        places = np.concatenate([space.distance.vectors(space.place(part)) @ axis for part in parts])
+        places = np.concatenate(
+            [space.distance.vectors(space.place(part, schema.media)) @ axis for part in parts]
+        )
         return places + blur * random.standard_normal(len(values))
 
     return along_axis

@@ -1,9 +1,10 @@
 """One pass over a table of any size, with no trace: what `casesculpt stream` runs."""
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
@@ -15,6 +16,7 @@ from casesculpt.data.dataset import Dataset
 from casesculpt.data.interpreting import interpret
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
+from casesculpt.files.limits import require_shape, require_texts
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.table import Table
 from casesculpt.stream.disk import sorted_on_disk
@@ -72,7 +74,10 @@ def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     for batch in batches:
         if source.spool:
             checkpoint("Streaming", seen / min(source.count, settings.length or source.count))
-        model.offer(opening.cases(opening.space.place(batch["values"]), batch["label"]), batch["label"])
+        model.offer(
+            opening.cases(opening.space.place(batch["values"], source.head.media), batch["label"]),
+            batch["label"],
+        )
         candidates = model.candidates()
         still = np.isin(positions, candidates)
         held = np.concatenate([held[still], batch[candidates[candidates >= seen] - seen]])
@@ -129,6 +134,10 @@ class _Source:
         self.head, self.spool, self._chunks = interpret(first, options), spool, chunks
         if not self.head.feature_names:  # Identical rows: in part of a stream, constant columns still count.
             self.head = interpret(replace(first, partial=True), options)
+        if self.head.media:  # Rows stand for their texts or pictures by keys, so these must stay at hand.
+            has_texts = any(parts[0].kind == "text" for parts in self.head.media.values())
+            limit = partial(require_texts, first.name) if has_texts else None
+            self.head = interpret(whole_table(chain([first], chunks), limit), options)
         self.count = 0
         self.classes: dict[str, int] = {}
         self.notes: dict[str, None] = {}
@@ -150,7 +159,7 @@ class _Source:
                 pickle.dump(text, self.spool)
             else:
                 self._texts.append(text)
-            yield batch
+            yield batch[~chunk.is_blank] if chunk.media else batch
 
     def forget_all_but(self, ids: Ints, first_waiting: int) -> None:
         self._texts = [_pick(self._texts, np.r_[ids, first_waiting : self.count])]
@@ -173,3 +182,14 @@ def _pick(texts: Iterable[Text], wanted: Ints) -> Text:
         found.append(ids[places])
         tables.append(table.take(places))
     return np.concatenate(found), Table.joined(tables)
+
+
+def whole_table(chunks: Iterable[Table], limit: Callable[[int], None] | None = None) -> Table:
+    """`limit` may refuse the number of rows read so far."""
+    parts = []
+    for chunk in chunks:
+        parts.append(chunk)
+        if limit:
+            limit(chunk.first_row + len(chunk))
+        require_shape(chunk.name, chunk.first_row + len(chunk), len(chunk.headers))
+    return replace(parts[0] if len(parts) == 1 else Table.joined(parts), streamed=False, partial=False)

@@ -131,7 +131,7 @@ class Replay:
 
     @property
     def suited_for(self) -> str:
-        return self.settings.suited_for(self.space.distance.kind, self.space.similarity)
+        return self.settings.suited_for(self.space)
 
     def __repr__(self) -> str:
         return f"<Replay of {self.dataset.name!r}: {self.headline}>"
@@ -190,6 +190,7 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
 def _map_rows(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
     """The rows that shape a view, and others to judge it by. No order, length or method changes them."""
     rows = np.argsort(shuffle_keys(StreamSettings(seed=seed))(dataset.values, dataset.codes), kind="stable")
+    rows = rows[~dataset.is_blank[rows]]
     apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
     shaping = np.sort(rows[:apart][:_MOST_SHAPING])
     return shaping, rows[apart:] if apart < len(rows) else shaping

@@ -3,12 +3,16 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TYPE_CHECKING
 
 from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, require_choice
 from casesculpt.space.registry import SPACES, SpaceSettings, Weights
 from casesculpt.stream.registry import METHODS
+
+if TYPE_CHECKING:
+    from casesculpt.space.base import Space
 
 ORDERS = {"shuffled": "Shuffled", "file": "As in the file", "class": "Class by class", "drift": "Drifting"}
 MOST_SIEVES = 10_000
@@ -104,10 +108,9 @@ class StreamSettings:
         window = by_default if self.window is None else self.window
         return {"capacity": self.capacity, "epsilon": self.epsilon, "window": window, "radius": self.radius}
 
-    def suited_for(self, distance: str, similarity: str) -> str:
-        """Given the distance and similarity that the data decided on."""
-        space = SpaceSettings.among(self)._replace(distance=distance).text(similarity)
-        return f"The kept rows are chosen for retrieving the nearest one ({space})."
+    def suited_for(self, space: "Space") -> str:
+        measure = SpaceSettings.among(self).text(space)
+        return f"The kept rows are chosen for retrieving the nearest one ({measure})."
 
     @property
     def lookahead(self) -> int:

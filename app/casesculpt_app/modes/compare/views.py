@@ -101,9 +101,7 @@ class MapsView(_View):
                 f"one split, {len(run.train):,} training rows",
                 f"{run.settings.recipe} recipe",
             ]
-            self.protocol.setText(
-                " · ".join([*how, run.settings.space.text(run.space.similarity)]), _FROM_COMPRESS
-            )
+            self.protocol.setText(" · ".join([*how, run.settings.space.text(run.space)]), _FROM_COMPRESS)
         self.subline.setText(f"accuracy on {judged}")
         classes = [
             LegendEntry("kept", code, str(name), hint=str(name))

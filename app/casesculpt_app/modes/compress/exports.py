@@ -30,6 +30,9 @@ class CompressExports:
         write = partial(engine.exports.write_kept, self._run, step=step)
         self._save(title, "kept.csv", write, engine.reports.suited_for(self._run, step))
 
+    def kept(self) -> "engine.Ints":
+        return self._run.kept(self._result_step())
+
     def model(self) -> None:
         step = self._result_step()
         title = f"Save the model with the {len(self._run.kept(step)):,} cases of step {step:,}"
@@ -64,7 +67,7 @@ class CompressExports:
     def predictions(self) -> None:
         step, bench, notes = self._result_step(), self._bench, list[str]()
         title = f"Rows to predict with the {len(self._run.kept(step)):,} cases of step {step:,}"
-        source = paths.path_to_open(self._page.window(), title, paths.TABLE_FILTER)
+        source = paths.rows_like(self._page.window(), title, self._run.dataset)
         path = source and self._page.ask_path("Save the predictions", "predictions.csv")
         if path and bench.writer.is_free(path, source):
             bench.writer.write(

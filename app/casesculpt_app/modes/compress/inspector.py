@@ -80,7 +80,16 @@ class Inspector(QFrame):
         self._history_part = panel(column(label("Competence over the run", "field"), self.history, gap=2))
         parts = self._supports_part, self.group, self._bars_part, self.rest, self._history_part
         self.body = scrolling(
-            column(self.beside, self.sentence, self.facts, self.working, *parts, STRETCH, gap=5)
+            column(
+                self.beside.exhibits,
+                self.beside,
+                self.sentence,
+                self.facts,
+                self.working,
+                *parts,
+                STRETCH,
+                gap=5,
+            )
         )
         # The bar keeps its room, so that the text never wraps anew, but shows only when it is of use.
         self.body.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)

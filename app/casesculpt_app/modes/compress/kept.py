@@ -1,10 +1,11 @@
 """What was kept: the kept against the deleted, and a gallery of the kept by class."""
 
+import math
 from itertools import accumulate
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from casesculpt.arrays import Ints
@@ -17,10 +18,12 @@ from casesculpt_app.widgets.contrasts import ProfileView
 from casesculpt_app.widgets.controls import Choice
 from casesculpt_app.widgets.layouts import STRETCH, column, scrolling
 from casesculpt_app.widgets.marks import stamp
-from casesculpt_app.widgets.painted import RIGHT, Painted, write
+from casesculpt_app.widgets.painted import RIGHT, Painted, write, write_lines
 from casesculpt_app.widgets.theme import faded, font, px, theme
+from casesculpt_app.widgets.thumbnails import draw_thumbnail
 
 _CARD, _LINE, _HEADING, _FEATURES, _GAP = 168, 15, 24, 3, 6
+_WIDTHS, _LETTERS_A_LINE, _MOST_LINES = {"picture": 62, "text": 260}, 40, 8
 _MOST_OF_A_CLASS = 600
 
 
@@ -63,7 +66,7 @@ class Cards(Painted):
     def show_scene(self, scene: "engine.CompressScene | None") -> None:
         self.scene, self.groups = scene, {}
         if scene:
-            rows = scene.frame.ranked[::-1]
+            rows = scene.guidance.among(scene.frame.ranked[::-1])
             y = scene.frame.y[rows]
             self.groups = {code: rows[y == code][:_MOST_OF_A_CLASS] for code in np.unique(y).tolist()}
         self.restyle()
@@ -91,18 +94,35 @@ class Cards(Painted):
         if (scene := self.scene) is None:
             return
         t, naming, evaluation = theme(), scene.naming, scene.frame.evaluation
+        seen, exhibits = QRectF(self.in_sight(painter)), naming.exhibits
         painter.setFont(font(12, bold=True))
         for top, (code, rows) in zip(self._tops(), self.groups.items(), strict=False):
+            if not seen.top() - px(_HEADING) <= top <= seen.bottom():
+                continue
             stamp(painter, QPointF(px(7), top + px(_HEADING) / 2), "kept", code, px(9))
             text = f"{naming.kind(code)}: {out_of(evaluation.kept[code], evaluation.cases[code])} kept"
-            text += f"; the {len(rows):,} most competent" if len(rows) < evaluation.kept[code] else ""
+            if len(rows) < evaluation.kept[code]:
+                text += (
+                    f"; {len(rows):,} match"
+                    if scene.guidance.spotlight.words
+                    else f"; the {len(rows):,} most competent"
+                )
             write(painter, QRectF(px(18), top, self.width() - px(18), px(_HEADING)), text)
         columns = [naming.features[at] for at in naming.ranking[:_FEATURES]]
-        for row, box in self.boxes(QRectF(self.in_sight(painter))).items():
+        for row, box in self.boxes(seen).items():
+            if exhibits.kind == "picture":
+                if row in scene.focus.rows:
+                    painter.fillRect(box.adjusted(-3, -3, 3, 3), QColor(t.accent))
+                draw_thumbnail(painter, QRectF(box.toRect()), exhibits, row, int(scene.frame.y[row]))
+                continue
             painter.setPen(QColor(t.accent) if row in scene.focus.rows else Qt.PenStyle.NoPen)
             painter.setBrush(faded(t.class_colour(int(scene.frame.y[row])), 0.13))
             painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
             line = QRectF(box.left() + px(7), box.top() + px(3), box.width() - px(14), px(_LINE))
+            if exhibits.kind:
+                painter.setFont(font(11.5))
+                write_lines(painter, box.adjusted(px(7), px(3), -px(7), -px(2)), exhibits.line(row, 600))
+                continue
             painter.setFont(font(11.5, bold=True))
             write(painter, line, naming.case(row))
             painter.setFont(font(11))
@@ -126,11 +146,22 @@ class Cards(Painted):
 
     @property
     def _across(self) -> int:
-        return max(1, self.width() // px(_CARD))
+        return max(1, self.width() // px(_WIDTHS.get(self._kind, _CARD)))
+
+    @property
+    def _kind(self) -> str:
+        return self.scene.naming.exhibits.kind if self.scene else ""
 
     @property
     def _pitch(self) -> tuple[float, int]:
-        features = min(_FEATURES, len(self.scene.naming.features)) if self.scene else 0
+        if self._kind == "picture":
+            return (px(_WIDTHS["picture"]),) * 2
+        if self.scene and self._kind:
+            lines = math.ceil(self.scene.naming.exhibits.long_text / _LETTERS_A_LINE)
+            return self.width() / self._across, QFontMetrics(font(11.5)).lineSpacing() * min(
+                lines, _MOST_LINES
+            ) + px(7 + _GAP)
+        features = min(_FEATURES, len(self.scene.naming.ranking)) if self.scene else 0
         return self.width() / self._across, px(_LINE) * (1 + features) + px(8 + _GAP)
 
     def _tops(self) -> list[int]:

@@ -98,11 +98,14 @@ class CompressPage(Page):
     def setting_text(self) -> str:
         if (run := self.compression.run) is None:
             return ""
-        setting = run.settings.describe(run.space.similarity, engine.reports.k_at(run, 0))
+        setting = run.settings.describe(run.space, engine.reports.k_at(run, 0))
         return f"EnergyCompress for {setting}, {run.problem.recipe.family} recipe"
 
     def save_kept_rows(self) -> None:
         CompressExports(self).kept_rows()
+
+    def kept(self) -> "engine.Ints":
+        return CompressExports(self).kept()
 
     def _show(self) -> None:
         scene = self.viewing.scene

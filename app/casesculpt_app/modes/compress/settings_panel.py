@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from casesculpt.choices import DISTANCES, SCALINGS, STOP_RULES
 from casesculpt.compress.recipes import RECIPES
+from casesculpt.files.options import MEDIA
 from casesculpt.predictors.registry import PREDICTORS, TAKE_K
 from casesculpt.space.views import View
 from casesculpt_app.state.compress_viewing import CompressViewing
@@ -136,7 +137,11 @@ class CompressControls(QFrame):
         sources = self._compression.sources
         if view.kind == "features" or sources is None:
             return view
-        numbers_first = [*sources.main.categorical.argsort(kind="stable").tolist(), 0, 0]
+        numbers_first = [
+            *(sources.main.categorical | sources.main.is_medium).argsort(kind="stable").tolist(),
+            0,
+            0,
+        ]
         return replace(view, features=(numbers_first[0], numbers_first[1]))
 
     def _set_learning(self, learns: bool) -> None:
@@ -151,11 +156,11 @@ class CompressControls(QFrame):
 
     def _follow(self) -> None:
         settings, run, sources = self._compression.settings, self._compression.run, self._compression.sources
-        names, view = sources.main.feature_names if sources else [], self._view_in_use()
+        data, view = sources.main if sources else None, self._view_in_use()
         stop = run.rule if run else settings.stop or self.stop.values[max(self.stop.currentIndex(), 0)]
         stop = RECIPES[self._recipe()].stop if stop == "size" else stop
         self.similarity.follow(
-            sources.main if sources else None,
+            data,
             settings.space.similarity,
             settings.weights,
             run.space if run else None,
@@ -178,12 +183,19 @@ class CompressControls(QFrame):
             self.target_size.show_value(
                 stop if isinstance(stop, int) or not run else round(stop * len(run.cases))
             )
-        self.view.show_view(view, names)
-        columns = [each.name for each in sources.main.columns if each.role != "class"] if sources else []
+        self.view.show_view(view, data)
+        columns = (
+            [each.name for each in sources.main.columns if each.role != "class" and each.kind not in MEDIA]
+            if sources
+            else []
+        )
         self.colours.set_options({None: "Class"} | {name: name for name in columns})
         self.colours.show_value(self._viewing.colour_by if self._viewing.colour_by in columns else None)
         self.learn.setChecked(settings.learn_in is not None)
-        self.scaling.setEnabled(settings.distance != "gower" and settings.similarity not in _SELF_SCALING)
+        has_columns = data is None or not data.is_medium.all()
+        self.scaling.setEnabled(
+            has_columns and settings.distance != "gower" and settings.similarity not in _SELF_SCALING
+        )
         self.distance.setEnabled(settings.similarity != "discriminant")
         self.test_share.setEnabled(
             settings.protocol != "paper" and not (sources and sources.test is not None)

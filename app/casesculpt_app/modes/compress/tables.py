@@ -112,19 +112,21 @@ class CasesTable(_Rows):
 def _original_columns(run: "engine.Run") -> list[TableColumn]:
     sources, dataset = run.sources, run.dataset
 
-    def keys(index: int, name: str) -> Array:
-        if name in dataset.feature_names:
+    def keys(index: int, name: str, kind: str) -> Array:
+        if name in dataset.feature_names and kind not in ("text", "picture"):
             return sources.values[:, dataset.feature_names.index(name)]
         return np.array([text for table in sources.tables for text in table.column(index)], object)
 
     def text(index: int, row: int) -> str:
         part, place = sources.locate(row)
-        return engine.text_at(sources.tables[sources.parts.index(part)].cells[index], place)
+        return engine.glimpse(sources.tables[sources.parts.index(part)].cells[index], place)
 
     return [
-        TableColumn(c.name, partial(text, c.index), cache(partial(keys, c.index, c.name)), c.kind == "number")
+        TableColumn(
+            c.name, partial(text, c.index), cache(partial(keys, c.index, c.name, c.kind)), c.kind == "number"
+        )
         for c in dataset.columns
-        if c.role != "class"
+        if c.role != "class" and (c.kind != "vector" or c.role == "feature")
     ]
 
 

@@ -5,6 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from casesculpt_app import engine
+from casesculpt_app.modes.stream.slots import draw_members
 from casesculpt_app.widgets.marks import draw_marks, stamp, star
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
@@ -98,7 +99,10 @@ class Cascade(Painted):
         capacity = min(scene.replay.settings.capacity, scene.replay.length)
         lines = min(max(round((capacity * room.height() / room.width()) ** 0.5 + 0.3), 1), capacity)
         across = -(-capacity // lines)
-        pitch = min(room.width() / across, px(22)), room.height() / lines
+        pitch = (
+            min(room.width() / across, px(34 if scene.naming.exhibits.kind == "picture" else 22)),
+            room.height() / lines,
+        )
         size = min(0.72 * min(pitch), px(11))
         places = (
             np.column_stack(np.divmod(np.arange(capacity), across)[::-1]) + 0.5
@@ -106,7 +110,7 @@ class Cascade(Painted):
         sizes, count = np.full(capacity, max(round(size), 1.0)), len(members)
         if size >= _SMALLEST_MARK:
             draw_marks(painter, places[count:], "ghost", np.full(capacity - count, -1), 0.6 * sizes[count:])
-        draw_marks(painter, places[:count], "kept", scene.codes_of(members), sizes[:count])
+        draw_members(painter, scene, members, places[:count], min(pitch), float(sizes[0]))
         for case, style in ((scene.frame.arriving, "next"), (scene.case, "selected")):
             for at in places[:count][members == case].tolist():
                 stamp(painter, QPointF(*at), style, 0, round(size) + px(6))

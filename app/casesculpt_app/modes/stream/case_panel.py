@@ -26,7 +26,7 @@ class CasePanel(QFrame):
         self.close_button = Tool("close", "Clear the selection", lambda: viewing.select(None))
         self.go = button("Go to its arrival", lambda: viewing.playback.go_to(self._came or 0))
         self.cells.chosen.connect(viewing.select)
-        body = scrolling(column(self.cells, self.story, row(self.go, STRETCH), STRETCH))
+        body = scrolling(column(self.cells.exhibits, self.cells, self.story, row(self.go, STRETCH), STRETCH))
         self.setLayout(column(row(self.title, self.close_button, grow=self.title), body, gap=2, grow=body))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -58,7 +58,7 @@ def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
         return f"It comes at step {came:,}."
     text = f"It came at step {came:,}."
     if came == frame.step and frame.retrieved is not None:
-        name = scene.naming.case(frame.retrieved)
+        name = scene.naming.tag(frame.retrieved)
         text += f" {name} was retrieved for it, at a distance of {frame.retrieval_distance:.3g}."
     if frame.leader.guess is None:
         return f"{text} It is {'in' if case in frame.members else 'not in'} the case base."

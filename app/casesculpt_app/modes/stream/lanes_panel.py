@@ -35,11 +35,21 @@ class LanesPanel(QFrame):
         self.beside.chosen.connect(viewing.select)
         self._many = panel(column(self.headings, self._scroll, gap=0, grow=self._scroll))
         self._shown_lane = panel(column(self.standing, self.verdict, gap=0))
-        body = column(self.cascade, self._many, self.slots)
+        self._slots = scrolling(column(self.slots))
+        body = column(self.cascade, self._many, self._slots)
         self.heading = row(self.title, self.every, gap=4, grow=self.title)
         dress(
             self,
-            column(self.heading, self.about, body, self._shown_lane, self.beside, gap=3, grow=body),
+            column(
+                self.heading,
+                self.about,
+                body,
+                self._shown_lane,
+                self.beside.exhibits,
+                self.beside,
+                gap=3,
+                grow=body,
+            ),
             (8, 3, 8, 3),
         )
         self.setMinimumWidth(280)
@@ -60,13 +70,13 @@ class LanesPanel(QFrame):
         shows_all = has_sieves and self.every.isChecked()
         self.cascade.setVisible(has_sieves and not shows_all)
         self._many.setVisible(shows_all)
-        self.slots.setVisible(not has_sieves)
+        self._slots.setVisible(not has_sieves)
         self.every.setVisible(has_sieves)
         self.beside.setVisible(not shows_all)
         self._shown_lane.setVisible(shows_all or not has_sieves)
         self.standing.setText(scene.sieves.standing(scene.frame.shown) if scene else "")
         self.verdict.setText(scene.sieves.verdict(scene.frame.shown) if scene else "")
-        self.beside.show_table(scene.beside(scene.frame.arriving) if scene else None)
+        self.beside.show_table(scene.beside(scene.frame.arriving) if scene and not shows_all else None)
         if scene is None or not has_sieves:
             self.title.setText("Case base, oldest first" if scene else "")
             self.about.setText(METHODS[scene.replay.settings.method].summary if scene else "")

@@ -1,5 +1,6 @@
 """Stream mode: watch the sieves fill as the cases arrive, next to their rivals."""
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
@@ -10,10 +11,11 @@ from casesculpt_app.modes.stream.case_panel import CasePanel
 from casesculpt_app.modes.stream.charts import COVERAGE, Charts, entrants_of
 from casesculpt_app.modes.stream.lanes_panel import LanesPanel
 from casesculpt_app.modes.stream.settings_panel import RivalsButton, StreamControls
+from casesculpt_app.modes.stream.slots import Slots
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets.controls import label
 from casesculpt_app.widgets.data_picker import DataPicker
-from casesculpt_app.widgets.layouts import ACROSS, DOWN, STRETCH, column, having, panel, row, split
+from casesculpt_app.widgets.layouts import ACROSS, DOWN, STRETCH, column, having, panel, row, scrolling, split
 from casesculpt_app.widgets.map_card import MapCard
 from casesculpt_app.widgets.scrubber import Curve, Track
 from casesculpt_app.widgets.staging import Staging
@@ -28,6 +30,8 @@ class StreamPage(Page):
         self.picker, self.settings = DataPicker(bench.library, classless=True), StreamControls(streaming)
         self.stage, self.lanes = MapCard(viewing, label(role="warning", wrap=True)), LanesPanel(viewing)
         self.charts, self.case, self.rivals = Charts(), CasePanel(viewing), RivalsButton(streaming)
+        self.slots = Slots()
+        self.slots.chosen.connect(viewing.select)
         self.timeline = Timeline(viewing.playback, "Skip to the next acceptance", streaming.next_acceptance)
         self.goal = label(role="muted", wrap=True, hint=COVERAGE)
         self.goal.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -61,13 +65,22 @@ class StreamPage(Page):
                 note=scene.replay.suited_for,
             )
 
+    def kept(self) -> "engine.Ints":
+        self.mode.pause()
+        assert self.viewing.scene is not None
+        return np.sort(self.viewing.scene.kept)
+
     def _side_card(self, staging: Staging) -> QWidget:
         self.tabs = having(
             QTabBar(), accessibleName="Side view", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
         self.tabs.setUsesScrollButtons(False)  # Large text widens the panel instead.
         stack = QStackedWidget()
-        for title, view in (("Charts", self.charts), ("Case", self.case)):
+        for title, view in (
+            ("Charts", self.charts),
+            ("Case", self.case),
+            ("Kept", scrolling(column(self.slots))),
+        ):
             self.tabs.addTab(title)
             stack.addWidget(view)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
@@ -86,6 +99,9 @@ class StreamPage(Page):
         if scene and scene.case != self._case_in_sight:
             self._case_in_sight = scene.case
             self.tabs.setCurrentIndex(scene.case is not None)
+        if scene:  # Only things that can be read or looked at are worth a second list.
+            self.tabs.setTabVisible(2, bool(scene.naming.exhibits.kind))
+        self.slots.show_scene(scene)
         self.timeline.caption.setText(caption)
         self.goal.setMinimumHeight(3 * self.goal.fontMetrics().lineSpacing())  # So that the map stays put.
         self.goal.setText(scene.verdict_so_far() if scene else "")

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QMenu, QToolButton
 
-from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
+from casesculpt.choices import DISTANCES, SCALINGS
 from casesculpt.space.views import View
 from casesculpt.stream.registry import METHODS
 from casesculpt.stream.settings import LONGEST_REPLAY, MOST_EVALUATION_CASES, ORDERS
@@ -93,13 +93,12 @@ class StreamControls(QFrame):
     def _follow(self) -> None:
         streaming = self._streaming
         settings, dataset, viewing = streaming.settings, streaming.dataset, streaming.viewing
-        names, has_classes = (dataset.feature_names, len(dataset.classes)) if dataset else ([], 0)
+        has_classes = len(dataset.classes) if dataset else 0
         view = viewing.view or (
             viewing.projection.view if viewing.projection and streaming.replay else View()
         )
         self.order.set_options({key: name for key, name in ORDERS.items() if has_classes or key != "class"})
-        self.view.kind.set_options({key: name for key, name in VIEWS.items() if has_classes or key != "lda"})
-        self.view.show_view(view, names)
+        self.view.show_view(view, dataset, bool(has_classes))
         self.similarity.follow(
             dataset,
             settings.similarity,

@@ -1,0 +1,1 @@
+"""What turns texts, pictures and vectors into numbers that can be compared."""
