@@ -56,11 +56,11 @@ def test_all_zero_weights_are_refused():
 
 
 @pytest.mark.filterwarnings("error")
-@given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([1, 3, 60, 1300]))
-def test_lists_follow_any_walk_through_subsets(seed, kind, count):
-    rng = np.random.default_rng(seed)
-    X, queries = mixed_rows(rng, count), mixed_rows(rng, 150)
-    distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0]), rng.integers(-1, count, 150)
+@given(st.integers(0, 10_000), st.sampled_from(KINDS), st.sampled_from([1, 3, 60, 1300]), st.booleans())
+def test_lists_follow_any_walk_through_subsets(seed, kind, count, is_wide):
+    rng, repeats = np.random.default_rng(seed), 17 if is_wide else 1
+    X, queries = (np.tile(mixed_rows(rng, rows), repeats) for rows in (count, 150))
+    distance, own = Distance.fit(X, kind, "standard", [0, 0, 3, 0] * repeats), rng.integers(-1, count, 150)
     alive = rng.random(count) < 0.9
     ranks = rng.permutation(count) if seed % 2 else np.arange(count)
     kin = [np.arange(count), rng.integers(0, 9, count), (X[:, 0] > np.median(X[:, 0])) * 1][seed % 3]

@@ -12,7 +12,7 @@ from casesculpt_app.widgets.layouts import column, dress, panel, row
 from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.map_view import MapView, canvas_for
 from casesculpt_app.widgets.motion import UNNOTICED_MS
-from casesculpt_app.widgets.theme import appearance
+from casesculpt_app.widgets.theme import appearance, px
 
 _FIRST_WORDS = "Getting ready… The very first start takes a little longer."
 
@@ -98,7 +98,7 @@ class MapCard(QFrame):
         self.headline.setText(words.headline)
         self.result.setText(words.result)
         self.finder.show_scene(scene, self._is_searching)
-        self.classes.set_most_lines(3 if self.finder.isHidden() else 2)
+        self.classes.set_most_lines(3 if self.finder.isHidden() or self.width() < px(560) else 2)
         self.classes.show_entries(words.classes)
         self.classes.setVisible(bool(words.classes))
         self._warn(words.warning)

@@ -58,7 +58,7 @@ class MapView(Plot):
         """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
         self.layers: list[Layer] = []
-        self.overlays = Overlays(QRectF())
+        self.overlays = Overlays(QRectF(), [])
         self.message, self.veiled, self.heading = "", False, ""
         self._regions: list[tuple[QImage, Rect, Array]] = []
         self._bounds: Rect = (0, 0, 1, 1)
@@ -248,9 +248,11 @@ class MapView(Plot):
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, stretched)
                 painter.drawImage(target, image)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        self.overlays = overlays = Overlays(area)
+        tags = {each: self._tag_box(painter, each) for each in self.layers if isinstance(each, Tag)}
+        self.overlays = overlays = Overlays(area, [box for box, _ in tags.values()])
         for layer in self.layers:
             painter.setOpacity(1)
+            painter.setBrush(Qt.BrushStyle.NoBrush)  # Or a recorded ring would take a label's fill.
             if isinstance(layer, Marks):
                 self._paint_marks(painter, layer)
             elif isinstance(layer, Lines):
@@ -260,7 +262,7 @@ class MapView(Plot):
             elif isinstance(layer, Names):
                 overlays.name_clusters(painter, layer, self.to_pixels(layer.xy))
             else:
-                self._paint_tag(painter, layer)
+                self._paint_tag(painter, *tags[layer])
         painter.setOpacity(1)
         if self._loop:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -318,11 +320,11 @@ class MapView(Plot):
             painter.setPen(pen)
             painter.drawLines([QLineF(start, QPointF(x, y)) for x, y in ends[weights == weight].tolist()])
 
-    def _paint_tag(self, painter: QPainter, tag: Tag) -> None:
+    def _tag_box(self, painter: QPainter, tag: Tag) -> tuple[QRectF, str]:
         painter.setFont(font(11.5, bold=True))
         metrics, (x, y) = painter.fontMetrics(), self.to_pixels(tag.at)
         if not self._canvas.rect().contains(x, y):
-            return
+            return QRectF(), ""
         text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideMiddle, px(140))
         if tag.text.startswith("“"):
             text = metrics.elidedText(tag.text, Qt.TextElideMode.ElideRight, px(220))
@@ -331,6 +333,11 @@ class MapView(Plot):
             box.moveRight(x - px(13))
         if box.top() < 0 or (tag.is_below and y + px(29) < self.box.height()):
             box.moveTop(y + px(11))
+        box.moveLeft(max(box.left(), 0))
+        return box, text
+
+    def _paint_tag(self, painter: QPainter, box: QRectF, text: str) -> None:
+        painter.setFont(font(11.5, bold=True))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(faded(theme().ink, 0.85))

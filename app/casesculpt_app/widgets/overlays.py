@@ -18,9 +18,11 @@ _TOOLS = (44, 130)  # The corner where they float.
 class Overlays:
     """One painting of a map. It remembers what it showed, for clicks, hovers and tests."""
 
-    def __init__(self, area: QRectF) -> None:
+    def __init__(self, area: QRectF, tags: list[QRectF]) -> None:
         self._area: Box = (0, 0, area.width(), area.height())
         self._taken: list[Box] = [(area.width() - px(_TOOLS[0]), 0, area.width(), px(_TOOLS[1]))]
+        self._taken += [(tag.left(), tag.top(), tag.right(), tag.bottom()) for tag in tags]
+        self._has_thumbnails = False
         self.shown: dict[int, QRectF] = {}
         """By row."""
         self.names: list[str] = []
@@ -33,7 +35,7 @@ class Overlays:
         seen = np.flatnonzero(((places >= 0) & (places <= self._area[2:])).all(axis=1))
         if layer.exhibits.kind == "picture":
             side, fitting = thumbnails_at(places[seen] - anchor, appearance().scale)
-            chosen = seen[fitting]
+            chosen, self._has_thumbnails = seen[fitting], side > 0
             corners, rows = np.rint(places[chosen] - side / 2).tolist(), layer.rows[chosen].tolist()
             self.shown = {row: QRectF(x, y, side, side) for row, (x, y) in zip(rows, corners, strict=True)}
             for row, code in zip(rows[::-1], layer.codes[chosen][::-1].tolist(), strict=True):
@@ -68,6 +70,8 @@ class Overlays:
             _label(painter, rect, texts[label], QColor(theme().ink), rim, 0.92)
 
     def name_clusters(self, painter: QPainter, layer: Names, places: Floats) -> None:
+        if self._has_thumbnails and layer.are_in_the_legend:
+            return  # They would only hide pictures.
         t, metrics = theme(), QFontMetrics(face := font(10.5, bold=True))
         texts = [
             metrics.elidedText(text.replace("_", " "), Qt.TextElideMode.ElideRight, px(_NAME))

@@ -102,7 +102,7 @@ class Model:
         if gaps := int(np.isnan(values[~is_blank]).sum()):
             notes.append(f"{gaps:,} of its {values.size:,} feature cells are missing, and are filled.")
         notes = [f"{table.name}: {note}" for note in notes]
-        return NewRows(found.table, self.space.place(values, found.media), is_blank, notes)
+        return NewRows(found.table, self.space.place(values, found.media).astype(float), is_blank, notes)
 
     def _placed(self, rows: Dataset | Source) -> Floats:
         read = self.read(rows)

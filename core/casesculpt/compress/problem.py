@@ -109,7 +109,10 @@ class Problem:
 
     @cached_property
     def _first_state(self) -> State:
-        return self.predictor.state(self.X[self.references], self.own_rows(self.references))
+        is_everyone = np.array_equal(self.references, np.arange(len(self.X)))  # Then no copy is needed.
+        return self.predictor.state(
+            self.X if is_everyone else self.X[self.references], self.own_rows(self.references)
+        )
 
     @cached_property
     def clear_gap(self) -> float:

@@ -146,9 +146,9 @@ def _notes_on_encoders(run: Run) -> list[str]:
     is_plain = not any(isinstance(block.encoder, Pretrained) for block in run.space.blocks)
     if not (kinds and is_plain and check and check.accuracy[0] < _POOR):
         return []
-    plain, better = ("spelling", "meaning") if "text" in kinds else ("pixels", "subject")
+    plain, better = ("Spelling", "meaning") if "text" in kinds else ("Pixels", "subject")
     return [
-        f"Their {plain} may say too little. A pretrained model compares by {better} (--encoder pretrained)."
+        f"{plain} may not be enough here. A pretrained model compares by {better} (--encoder pretrained)."
     ]
 
 

@@ -329,7 +329,8 @@ def prepare(
     rows = Rows(dataset, sources.values, as_read, train, as_the_paper, kin, sources.media)
     wanted = settings.space if learnt is None else settings.space._replace(similarity=learnt.similarity)
     space, X = fit_space(rows, wanted, learnt and learnt.arrays)
-    if not (np.ptp(X[seen], axis=0) * space.given.scale).any():
+    met_X = X[seen].astype(float, copy=False)
+    if not (np.ptp(met_X, axis=0) * space.given.scale).any():
         raise InputError(
             "The training rows are all alike in every feature that counts, so no case is nearer than another."
         )
@@ -337,7 +338,7 @@ def prepare(
     if learnt and learnt.bandwidth:
         predictor.set_params(bandwidth=learnt.bandwidth)
     target, met = sources.target.learnt_from(seen)
-    trace = Trace(Problem.pose(predictor, recipe, X[seen], met, casting, settings.seed))
+    trace = Trace(Problem.pose(predictor, recipe, met_X, met, casting, settings.seed))
     # The folds learn afresh, but the same kind of similarity.
     again = partial(_without, sources, replace(settings, similarity=space.similarity), split)
     folds = Folds(again, strata(as_read, recipe)[train], kin, settings.seed)

@@ -161,7 +161,13 @@ class Dataset(Schema):
         return f"#{self.table.first_row + row + 1}"
 
     def call(self, row: int) -> str:
-        """Its label, but never a bare number."""
+        """In a sentence: the start of its text, or its label, but never a bare number."""
+        if (
+            self.shown
+            and self.shown.kind == "text"
+            and (text := text_at(self.table.cells[self.shown.index], row).strip())
+        ):
+            return f"“{brief(' '.join(text[:_LONGEST_LABEL].split()), 60)}”"
         return f"ID {label}" if (label := self.label(row)).isdecimal() else label
 
     def preview(self, row: int) -> list[tuple[str, str]]:

@@ -19,7 +19,15 @@ from casesculpt.scenes.neighbourhood import Neighbours
 from casesculpt.scenes.profiles import GroupProfile
 from casesculpt.scenes.scene import Scene, Words
 from casesculpt.scenes.selection import RUSH, Selection, Wish
-from casesculpt.scenes.shapes import LOW_AGREEMENT, MOST_CLASSES_IN_FULL, Bars, Layer, LegendEntry, tinted
+from casesculpt.scenes.shapes import (
+    LOW_AGREEMENT,
+    MOST_CLASSES_IN_FULL,
+    UNIT,
+    Bars,
+    Layer,
+    LegendEntry,
+    tinted,
+)
 from casesculpt.words import number, out_of, percent, signed
 
 _VERDICTS = {
@@ -93,9 +101,13 @@ class CompressScene(Scene):
         explainer = Explainer(self.run, self.naming, self.frame, self.focus)
         if self.wish.beat == RUSH and self.wish.selection == Selection():
             return explainer.tally()
-        return (
-            Explanation("★ The cases that stay", rest=_ASK) if self.is_about_the_kept else explainer.explain()
-        )
+        if not self.is_about_the_kept:
+            return explainer.explain()
+        said, bars = Explanation("★ The cases that stay", rest=_ASK), self.bars()
+        if not self.naming.exhibits.kind:
+            return said
+        best = replace(bars, rows=bars.rows[::-1], values=bars.values[::-1])
+        return replace(said, bars=best, bars_title=("The most competent of them", UNIT))
 
     def kept_profile(self, code: int | None = None) -> GroupProfile:
         """The kept against the deleted, of one class or of all. This takes a moment."""

@@ -48,10 +48,14 @@ class Exhibits:
         return max(int(np.percentile([len(self.text(row)) for row in rows], 90)), 1)
 
     def with_words(self, words: str) -> Ints:
-        """The rows that have every one of these words: in their text, or else in any cell."""
+        """The rows that have a word that starts with each of these: in their text, or else in a cell."""
         wanted = words.casefold().split()
         if self.kind == "text":
-            return np.flatnonzero([all(word in text for word in wanted) for text in self._folded])
+            # Scripts that have no capitals often have no spaces either.
+            starts = [
+                re.compile(("(?<!\\w)" if word[0].islower() else "") + re.escape(word)) for word in wanted
+            ]
+            return np.flatnonzero([all(each.search(text) for each in starts) for text in self._folded])
         return np.array(sorted(set.intersection(*({*self._sources.search(word)} for word in wanted))), int)
 
     @cached_property

@@ -17,7 +17,7 @@ from casesculpt.words import count
 
 _MOST_ROWS, _AROUND, _PURE_ENOUGH = 10_000, 12, 0.6
 _CLUSTERS, _TEXTS_A_CLUSTER = 16, 25
-_FITS_THE_LEGEND = 16
+_FITS_THE_LEGEND, _PARTLY_LIT = 16, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class Guidance:
 
     spotlight: Spotlight
     lit: Mask | None
+    classes: frozenset[int] | None
+    """Those that the spotlight falls on."""
     names: Names | None
     offers_search: bool
 
@@ -36,8 +38,7 @@ class Guidance:
         return None if self.lit is None else ~self.lit[rows]
 
     def painted(self, canvas: Canvas) -> Canvas:
-        classes = self.spotlight.classes
-        return replace(canvas, paint=canvas.paint.only(classes)) if classes else canvas
+        return canvas if self.classes is None else replace(canvas, paint=canvas.paint.only(self.classes))
 
     def legend(self, entries: list[LegendEntry]) -> list[LegendEntry]:
         """Dozens of classes are named on the map instead."""
@@ -76,12 +77,13 @@ class MapGuide:
         naming, has_many = self._naming, len(self._naming.target.labels) > MOST_CLASSES_IN_FULL
         spotlight = replace(spotlight, classes=spotlight.classes & {*range(len(naming.target.labels))})
         if self._last is None or self._last.spotlight != spotlight:
-            names = self._names if has_many or naming.exhibits.kind == "text" else None
-            if names and spotlight.classes:
-                names = names.only(np.isin(names.codes, list(spotlight.classes)))
-            self._last = Guidance(
-                spotlight, self._lit(spotlight), names, has_many or naming.exhibits.kind == "text"
-            )
+            is_crowded, lit, classes = has_many or naming.exhibits.kind == "text", self._lit(spotlight), None
+            names = self._names if is_crowded else None
+            if lit is not None and len(naming.target.labels):
+                shares = naming.target.counts(lit) / np.maximum(naming.target.counts(), 1)
+                classes = spotlight.classes or frozenset(np.flatnonzero(shares >= _PARTLY_LIT).tolist())
+                names = names and names.only(np.isin(names.codes, [*classes]))
+            self._last = Guidance(spotlight, lit, classes, names, is_crowded)
         return self._last
 
     def _lit(self, spotlight: Spotlight) -> Mask | None:
@@ -104,7 +106,12 @@ class MapGuide:
             # Where it keeps to itself, nearest to its middle. A class that is strewn about gets no name.
             if len(own := np.flatnonzero((y == code) & (purity >= _PURE_ENOUGH))) > 0.1 * (y == code).sum():
                 places.append(own[np.linalg.norm(xy[own] - np.median(xy[own], axis=0), axis=1).argmin()])
-        return Names(xy[places], [naming.kind(code) for code in y[places]], y[places])
+        return Names(
+            xy[places],
+            [naming.kind(code) for code in y[places]],
+            y[places],
+            len(naming.target.labels) <= _FITS_THE_LEGEND,
+        )
 
     def _by_words(self, xy: Floats) -> Names | None:
         clusters = min(_CLUSTERS, len(np.unique(xy, axis=0)) // _TEXTS_A_CLUSTER)

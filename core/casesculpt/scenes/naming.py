@@ -48,7 +48,7 @@ class Naming:
             return self.case(row)
         part, place = self.sources.locate(row)
         is_named = any(column.role == "name" and column.kind != "text" for column in part.columns)
-        return part.call(place) if is_named else f"#{place + 1}"
+        return part.label(place) if is_named else f"#{place + 1}"
 
     def told(self, row: int, code: int, *more: str | None) -> Illustrated:
         """For a tooltip: the case itself, what it is, and `more` lines."""

@@ -1,7 +1,7 @@
 """What scenes are made of. Sizes are in pixels, and colours are named. Light to import."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -83,9 +83,12 @@ class Names:
     xy: Floats
     texts: list[str]
     codes: Ints
+    are_in_the_legend: bool = False
 
     def only(self, wanted: Mask) -> "Names":
-        return Names(self.xy[wanted], list(compress(self.texts, wanted)), self.codes[wanted])
+        return replace(
+            self, xy=self.xy[wanted], texts=[*compress(self.texts, wanted)], codes=self.codes[wanted]
+        )
 
 
 Layer = Marks | Lines | Tag | Showcase | Names

@@ -56,7 +56,7 @@ class Space:
             return replace(self, learnt=self.learn(examples))
 
     def place(self, values: Floats, media: Media | None = None) -> Floats:
-        """Rows, as a data set has them, in the form that `distance` measures."""
+        """A data set's rows, in the form that `distance` measures. Bare vectors keep their type."""
         return placed(values, self.encoding, self.blocks, media or {})
 
     @cached_property
@@ -90,12 +90,14 @@ class Space:
 def placed(values: Floats, encoding: Encoding, blocks: Sequence[Block], media: Media) -> Floats:
     if not blocks:
         return encoding(values)
+    if values.shape[1] == 1:
+        return blocks[0].vectors(values[:, 0], media[0])
     X, start = np.empty((len(values), len(owners_of(values.shape[1], blocks)))), values.shape[1]
     X[:, :start] = encoding(values)
     for block in blocks:
         at, end = block.feature, start + block.width - 1
-        block.write(values[:, at], media[at], X[:, at], X[:, start:end])
-        start = end
+        vectors = block.vectors(values[:, at], media[at])
+        X[:, at], X[:, start:end], start = vectors[:, 0], vectors[:, 1:], end
     return X
 
 

@@ -16,7 +16,7 @@ from casesculpt.errors import InputError
 from casesculpt.space.distance import Distance, require_weights
 from casesculpt.space.encoders.base import Encoder, Learnt
 
-_REMEMBERED, _ROWS_AT_A_TIME = 4, 20_000
+_REMEMBERED, _MOST_LEARNT_FROM, _MOST_AVERAGED = 4, 20_000, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,9 @@ class Block:
         if not len(keys):
             raise InputError(f"{parts[0].name} is empty or unreadable in every training row.")
         if (learnt := memo.pop(task := (encoder.phrase, blake2b(keys.data).digest()), None)) is None:
-            contents = _contents(encoder, keys, parts)
+            contents = _contents(encoder, keys[:_MOST_LEARNT_FROM], parts)
             learnt = encoder.learn(contents)
-            learnt["fill"] = encoder.vectors(contents[: _ROWS_AT_A_TIME // 10], learnt).mean(
-                axis=0, dtype=float
-            )
+            learnt["fill"] = encoder.vectors(contents[:_MOST_AVERAGED], learnt).mean(axis=0, dtype=float)
         for stale in list(memo)[: 1 - _REMEMBERED]:
             memo.pop(stale, None)
         memo[task] = learnt
@@ -48,24 +46,24 @@ class Block:
     def width(self) -> int:
         return len(self.learnt["fill"])
 
-    def write(self, keys: Floats, parts: Sequence[Medium], first: Floats, rest: Floats) -> None:
-        """Into the block's first column, and its others."""
-        for start in range(0, len(keys), _ROWS_AT_A_TIME):
-            some = slice(start, start + _ROWS_AT_A_TIME)
-            vectors = self.vectors(keys[some], parts)
-            first[some], rest[some] = vectors[:, 0], vectors[:, 1:]
-
     def vectors(self, keys: Floats, parts: Sequence[Medium]) -> Floats:
-        vectors, is_present = np.tile(self.learnt["fill"], (len(keys), 1)), ~np.isnan(keys)
-        if is_present.any():
-            found = self.encoder.vectors(_contents(self.encoder, keys[is_present], parts), self.learnt)
-            if found.shape[1] != self.width:
-                raise InputError(_mismatch(parts[-1], found.shape[1], self.width))
-            vectors[is_present] = found
+        """Read only: they may be the table's own."""
+        is_present = ~np.isnan(keys)
+        if not is_present.any():
+            return np.tile(self.learnt["fill"], (len(keys), 1))
+        found = self.encoder.vectors(_contents(self.encoder, keys[is_present], parts), self.learnt)
+        if found.shape[1] != self.width:
+            raise InputError(_mismatch(parts[-1], found.shape[1], self.width))
+        if is_present.all():
+            return found
+        vectors = np.tile(self.learnt["fill"].astype(found.dtype), (len(keys), 1))
+        vectors[is_present] = found
         return vectors
 
 
 def _contents(encoder: Encoder, keys: Floats, parts: Sequence[Medium]) -> Array:
+    if np.array_equal(keys, parts[0].keys):
+        return encoder.contents(parts[0])
     contents, waiting = None, np.arange(len(keys))
     for part in parts:
         rows = part.rows_with(keys[waiting])
@@ -99,7 +97,7 @@ def fit_distance(
         return Distance.fit(X, kind, scaling, levels, weights)
     require_weights(weights)
     owners, power = owners_of(len(weights), blocks), 1 if kind in ("manhattan", "gower") else 2
-    plain = Distance.fit(X[:, : len(weights)], kind, scaling, levels)
+    plain = Distance.fit(X[:, : len(weights)].astype(float), kind, scaling, levels)
     is_plain = ~np.isin(np.arange(len(weights)), [block.feature for block in blocks])
 
     def spread(vectors: Floats) -> float:

@@ -5,6 +5,7 @@ out, with a margin that covers its rounding; the few that remain are measured by
 kernel, so that ties fall exactly as they do everywhere else.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from casesculpt.work import checkpoint, in_slices
 NOBODY = -1
 _MIXED = -2
 _GROUP = 32
+_WIDE, _CELLS_AT_A_TIME = 64, 2_000_000
 _NARROWEST = 1e-150  # Keeps the square of the unit finite.
 _FARTHEST_ESTIMATE = 1e12  # Squares of more might overflow, so such a query measures every case.
 
@@ -28,6 +30,7 @@ class Points(NamedTuple):
 
     exact: Floats
     rough: Floats  # centred, scaled and in 32 bits
+    places: Ints  # the row that each list is for
 
 
 class Tiles(NamedTuple):
@@ -97,25 +100,29 @@ class NeighbourIndex:
         # A median, so that one outlier does not cost all other rows their precision.
         sample = np.sort(exact[:: 1 + len(exact) // 64], axis=0)
         self._centre = sample[len(sample) // 2] if len(exact) else 0.0
-        unit = 1 / float((np.abs(exact - self._centre) * scale).max(initial=_NARROWEST))
+        ends = np.array([exact.min(axis=0), exact.max(axis=0)]) if len(exact) else exact
+        unit = 1 / float((np.abs(ends - self._centre) * scale).max(initial=_NARROWEST))
         caps = _in_32_bits(np.where(is_category, scale, np.inf), unit)
         is_plain = form != MANHATTAN and not is_category.any()
         self.indexed = Indexed(exact, tie_keys, kin, distance.formula, unit, caps, is_plain)
         self.points, self.order = self.locate(exact), spatial_order(exact, scale)
 
     def locate(self, exact: Floats) -> Points:
-        scaled = (exact - self._centre) * self.distance.formula.scale
-        return Points(exact, _in_32_bits(scaled, self.indexed.unit))
+        rough, scale = np.empty(exact.shape, np.float32), self.distance.formula.scale
+        for some in _parts(*exact.shape):
+            rough[some] = _in_32_bits((exact[some] - self._centre) * scale, self.indexed.unit)
+        return Points(exact, rough, np.arange(len(exact)))
 
     def arrange(self, queries: Floats) -> tuple[Ints, Points]:
         """An order that keeps near queries together, and their points in it."""
-        points = self.locate(self.distance.points(queries))
-        order: Ints = np.arange(len(queries))
-        if np.array_equal(points.exact, self.points.exact):
-            order = self.order
-        elif len(self.order) > 1000:
-            order = spatial_order(points.exact, self.distance.formula.scale)
-        return order, Points(points.exact[order], points.rough[order])
+        exact = self.distance.points(queries)
+        points, order = self.points, self.order
+        if not np.array_equal(exact, points.exact):
+            points = self.locate(exact)
+            order = spatial_order(exact, self.distance.formula.scale) if len(order) > 1000 else points.places
+        if exact.shape[1] >= _WIDE:  # Such rows fill cache lines by themselves, and a copy would be large.
+            return order, points._replace(places=order)
+        return order, Points(points.exact[order], points.rough[order], points.places)
 
     def search(
         self,
@@ -135,19 +142,31 @@ class NeighbourIndex:
     def tiles(self, members: Mask) -> Tiles:
         chosen = self.order[members[self.order]]
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
-        exact, rough = (_aligned(part[filled].transpose(0, 2, 1)) for part in self.points)
+        width = self.points.exact.shape[1]
+        rough, (low, high) = _aligned((len(filled), width, TILE)), np.empty((2, width, len(filled)))
+        for some in _parts(len(filled), width * TILE):
+            rough[some], exact = (
+                self.points.rough[filled[some]].transpose(0, 2, 1),
+                self.points.exact[filled[some]],
+            )
+            exact = np.ascontiguousarray(exact.transpose(0, 2, 1))
+            low[:, some], high[:, some] = exact.min(axis=2).T, exact.max(axis=2).T
         first, kin = self.indexed.tie_keys[filled].min(axis=1), self.indexed.kin[filled]
         shared_kin = np.where((kin == kin[:, :1]).all(axis=1), kin[:, 0], _MIXED)
         filled.ravel()[len(chosen) :] = NOBODY
-        return Tiles(filled, rough, exact.min(axis=2).T.copy(), exact.max(axis=2).T.copy(), first, shared_kin)
+        return Tiles(filled, rough, low, high, first, shared_kin)
 
 
-def _aligned(array: Floats) -> Floats:
-    """A copy that starts on a cache line, so that no vector load straddles two."""
-    room = np.empty(array.size + 16, array.dtype)
-    copy = room[-room.ctypes.data % 64 // room.itemsize :][: array.size].reshape(array.shape)
-    copy[:] = array
-    return copy
+def _parts(count: int, width: int) -> list[slice]:
+    """So that no temporary array is as large as the rows themselves."""
+    size = max(_CELLS_AT_A_TIME // max(width, 1), 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _aligned(shape: tuple[int, int, int]) -> Floats:
+    """Room that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty((size := math.prod(shape)) + 16, np.float32)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size].reshape(shape)
 
 
 @np.errstate(over="ignore")
@@ -199,18 +218,18 @@ def merge(
         _visit(route[1:planned], group, queries, lists, tiles, alive, index, scratch)
         for g in range(len(group.rows)):
             _close_in(group, g, wanted, index.formula.form)
-            _settle(group, g, queries.exact, lists, index, scratch)
+            _settle(group, g, queries, lists, index, scratch)
 
 
 @inline
 def _group_of(rows: Ints, room: int, queries: Points, lists: Shortlists, index: Indexed) -> _Group:
-    (exact, rough), size, width = queries, len(rows), queries.exact.shape[1]
+    (exact, rough, places), size, width = queries, len(rows), queries.exact.shape[1]
     columns, slack, reach = np.empty((width, size)), np.empty(size), np.empty(size)
     counts, found = np.empty(size, np.int64), np.empty((size, room), np.int64)
     for g in range(size):
         t, extent = rows[g], 0.0
         for c in range(width):
-            columns[c, g], extent = exact[t, c], extent + abs(rough[t, c])
+            columns[c, g], extent = exact[places[t], c], extent + abs(rough[places[t], c])
         counts[g], slack[g] = 0, _slack(extent, index.unit)
         reach[g] = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, slack[g], width)
     return _Group(rows, columns, slack, reach, counts, found, np.empty((size, room), np.float32))
@@ -254,12 +273,12 @@ def _visit(
             barred = index.kin[lists.own[t]]
             if tiles.shared_kin[tile] == barred or _is_beaten(tiles.first[tile], bounds[g], lists, t, index):
                 continue
-            if not _gather(group, g, queries.rough, barred, tiles, tile, alive, index, scratch.totals):
+            if not _gather(group, g, queries, barred, tiles, tile, alive, index, scratch.totals):
                 continue
             if group.counts[g] > crowd or group.reach[g] == np.inf:
                 _close_in(group, g, wanted, form)
             if group.counts[g] > crowd:  # Only measuring can thin out ties.
-                _settle(group, g, queries.exact, lists, index, scratch)
+                _settle(group, g, queries, lists, index, scratch)
 
 
 @inline
@@ -271,12 +290,13 @@ def _is_beaten(tie_key: int, bound: float, lists: Shortlists, t: int, index: Ind
 
 @inline
 def _gather(
-    group: _Group, g: int, rough: Floats, barred: int, tiles: Tiles, tile: int, alive: Mask,
+    group: _Group, g: int, queries: Points, barred: int, tiles: Tiles, tile: int, alive: Mask,
     index: Indexed, totals: Floats,
 ) -> bool:  # fmt: skip
     """Give query g the tile's cases within its reach that it may use; returns whether any was in reach."""
     t, count, reach, squared = group.rows[g], group.counts[g], group.reach[g], index.formula.form != MANHATTAN
-    hits = estimate(rough, t, tiles.columns, tile, index.caps, index.is_plain, squared, reach, totals)
+    rough, row = queries.rough, queries.places[t]
+    hits = estimate(rough, row, tiles.columns, tile, index.caps, index.is_plain, squared, reach, totals)
     if not hits:
         return False
     while hits:
@@ -345,7 +365,7 @@ def _close_in(group: _Group, g: int, wanted: int, form: int) -> None:
 
 @lean
 def _settle(
-    group: _Group, g: int, exact: Floats, lists: Shortlists, index: Indexed, scratch: _Scratch
+    group: _Group, g: int, queries: Points, lists: Shortlists, index: Indexed, scratch: _Scratch
 ) -> None:
     """Measure the cases that query g has gathered, and merge them into its list."""
     t, count, found, points = group.rows[g], group.counts[g], group.found[g], index.points
@@ -353,7 +373,7 @@ def _settle(
     for i in range(count):
         for c in range(width):
             gathered[c, i] = points[found[i], c]
-    measure(exact[t], gathered, FIRST, index.formula, measured[:count])
+    measure(queries.exact[queries.places[t]], gathered, FIRST, index.formula, measured[:count])
     _admit(lists, t, found, measured, count, index.tie_keys)
     reach = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, group.slack[g], width)
     group.counts[g], group.reach[g] = 0, min(group.reach[g], reach)

@@ -87,7 +87,7 @@ class TabulatedIndex:
         self._kin = np.append(self.order if kin is None else kin, NOBODY)
 
     def arrange(self, queries: Floats) -> tuple[Ints, Points]:
-        return np.arange(len(queries)), Points(self.distance(queries, self._X), np.empty(0))
+        return np.arange(len(queries)), Points(self.distance(queries, self._X), np.empty(0), np.empty(0, int))
 
     def tiles(self, members: Mask) -> Mask:
         return members.copy()

@@ -9,6 +9,8 @@ from scipy.spatial.distance import cdist
 from casesculpt import InputError, Settings, load, load_model, open_workspace, run
 from casesculpt.compress.exports import script, write_cases, write_kept
 from casesculpt.data.sources import Sources
+from casesculpt.loading import from_arrays
+from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.exhibits import Exhibits
 from casesculpt.workspace import Workspace, save_workspace
 from tests.media import clusters, help_desk
@@ -132,3 +134,13 @@ def test_a_bad_list_names_its_row(cell, message):
     cells[7] = cell
     with pytest.raises(InputError, match=message):
         run(load(pd.DataFrame({"v": cells, "tree": TREES})))
+
+
+@pytest.mark.parametrize("predictor", PREDICTORS)
+def test_every_predictor_treats_them_as_unscaled_columns(predictor):
+    vectors, trees = clusters(20, 70)
+    settings = Settings(predictor=predictor, scaling="none", similarity="given", stop=6)
+    whole = run(load(pd.DataFrame({"tree": trees}), "tree", vectors=vectors), settings)
+    apart = run(from_arrays(vectors, trees), settings)
+    assert whole.trace.order.tolist() == apart.trace.order.tolist()
+    assert whole.predict(vectors).tolist() == apart.predict(apart.dataset).tolist()

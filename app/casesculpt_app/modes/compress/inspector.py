@@ -38,7 +38,7 @@ class Inspector(QFrame):
         self._history_of: tuple[object, ...] = ()
         self._listed: tuple[object, ...] = ()
         self._profiled: tuple[object, ...] = ()
-        self._listed_rows, self._shows_verdict = _LISTED_ROWS, False
+        self._listed_rows, self._lists_cases = _LISTED_ROWS, False
         self.history_worker, self.profile_worker = Worker(self), Worker(self)
         self.title, self.facts, self.sentence = Title(), Line("field"), label(wrap=True)
         clear, back = partial(viewing.select, Selection(), "worth"), "Back to the case that goes next (Esc)"
@@ -68,7 +68,7 @@ class Inspector(QFrame):
         self.pager = hint_only(Pager(self.bars))
         self.bars.chosen.connect(
             lambda chosen: viewing.select(
-                Selection.of([chosen]), "worth" if self._shows_verdict else "prediction"
+                Selection.of([chosen]), "worth" if self._lists_cases else "prediction"
             )
         )
         self.history = Scrubber("Competence over the run", 46, with_legend=False)
@@ -119,7 +119,8 @@ class Inspector(QFrame):
 
     def show_scene(self, scene: "engine.CompressScene | None") -> None:
         focus = scene.focus if scene else None
-        self._shows_verdict, is_working = bool(focus and focus.verdict), bool(focus and focus.working)
+        self._lists_cases = bool(scene and (scene.focus.verdict or scene.is_about_the_kept))
+        is_working = bool(focus and focus.working)
         self.close_button.setVisible(bool(focus and (focus.rows or focus.spot)))
         self.question.setVisible(bool(focus and focus.worth))
         self.question.blockSignals(True)
@@ -152,7 +153,7 @@ class Inspector(QFrame):
         self.bars.show_bars(said.bars)
         self.bars.show_selection(frozenset(), said.ringed)
         self._fit_bars()
-        if self._listed != (listed := (scene.focus.row, scene.focus.spot, self._shows_verdict)):
+        if self._listed != (listed := (scene.focus.row, scene.focus.spot, self._lists_cases)):
             self._listed = listed
             self.bars.scroller.setValue(0)
 

@@ -19,7 +19,7 @@ class Encoder(ABC):
         """What it works from, for each row. It never depends on other rows."""
 
     def learn(self, contents: Array) -> Learnt:
-        """From the training rows' distinct contents, in an order that is as good as random."""
+        """From a sample of the training rows' distinct contents, in an order as good as random."""
         return {}
 
     def vectors(self, contents: Array, learnt: Learnt) -> Floats:

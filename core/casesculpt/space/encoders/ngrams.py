@@ -14,7 +14,7 @@ SHORTEST, LONGEST = 2, 5
 BUCKET_BITS, MULTIPLIER = 22, 0x9E3779B97F4A7C15
 """Saved files hold buckets, so the hash must never change."""
 _VOCABULARY, _AXES = 16_000, 384
-_MOST_TEXTS, _MOST_LETTERS, _LETTERS_AT_A_TIME = 20_000, 3_000_000, 60_000
+_MOST_LETTERS, _LETTERS_AT_A_TIME = 3_000_000, 60_000
 _FEW_TEXTS = 30  # Among so few, a run that occurs once may be all that there is to go by.
 
 
@@ -25,8 +25,7 @@ class NGrams(Encoder):
         return medium.texts
 
     def learn(self, contents: Array) -> Learnt:
-        texts = contents[:_MOST_TEXTS]
-        texts = texts[np.cumsum([*map(len, texts)]) <= _MOST_LETTERS]
+        texts = contents[np.cumsum([*map(len, contents)]) <= _MOST_LETTERS]
         counts = vstack(in_parallel(count_runs, _batches(texts), "Reading the texts"), "csr")
         buckets, holders = np.unique(counts.indices, return_counts=True)
         common = np.argsort(-holders, kind="stable")[:_VOCABULARY]
