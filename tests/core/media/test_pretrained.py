@@ -131,7 +131,7 @@ def test_vectors_are_remembered_by_content_and_model(minilm, tmp_path, monkeypat
 
 
 def test_a_few_photographs_are_told_apart_by_subject(dinov2, shared, tmp_path):
-    files = sorted((shared / "pictures").glob("*/000?.jpg"))  # `./run bench media` has all 800.
+    files = sorted((shared / "pictures").glob("*/000?.jpg"))  # `./run bench encoders` has all 800.
     frame = pd.DataFrame({"path": map(str, files), "label": [path.parent.name for path in files]})
     result = run(load(frame, encoder="dinov2"), Settings(predictor="vote", stop=0.2))
     assert result.evaluation().after.mean() >= 0.5
