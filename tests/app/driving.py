@@ -1,12 +1,13 @@
 """A user: real clicks and keys, sent to the real window."""
 
 import time
+import warnings
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtCore import QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHelpEvent, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox, QToolTip
 
 from casesculpt.scenes.shapes import Marks
 from casesculpt_app.widgets import paths
@@ -133,7 +134,25 @@ class User:
         """The system's file dialogs cannot be driven, so stand in for them."""
         self._monkeypatch.setattr(paths, "path_to_save", lambda *_: str(save or ""))
         self._monkeypatch.setattr(paths, "path_to_open", lambda *_: str(open or ""))
+        self._monkeypatch.setattr(paths, "folder_to_open", lambda *_: str(open or ""))
         self._monkeypatch.setattr(paths, "tables_to_open", lambda *_, **__: [str(open)] if open else [])
+
+    def drop(self, *files):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in files])
+        arguments = (Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        with warnings.catch_warnings(action="ignore"):  # Older Qt has only the form that newer Qt deprecates.
+            QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(400, 300), *arguments))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(400, 300), *arguments))
+        self.settle()
+
+    def hover(self, widget, at):
+        """The tooltip there, as its markup."""
+        at = _point(at)
+        QApplication.sendEvent(widget, QHelpEvent(QHelpEvent.Type.ToolTip, at, widget.mapToGlobal(at)))
+        text = QToolTip.text()
+        QToolTip.hideText()
+        return text
 
     def click_map(self, view, point, settle=True):
         self.click(view.viewport(), to_widget(view, point), settle)

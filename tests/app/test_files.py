@@ -2,19 +2,17 @@
 
 import json
 import threading
-import warnings
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from casesculpt import Settings, load, run
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.import_view import ImportView
 from casesculpt_app.widgets import preferences
-from tests.app.driving import LEFT, ODD, PLAIN, column_box, is_moving, kept_rows, open_file, pixels
+from tests.app.driving import ODD, column_box, is_moving, kept_rows, open_file, pixels
 
 
 def test_window_command_line_and_script_keep_the_same_rows(user, cli, fruit, tmp_path):
@@ -59,13 +57,7 @@ def test_the_other_exports(user, fruit, tmp_path):
 
 
 def test_drop_paste_and_users_text(user, fruit):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(fruit))])
-    arguments = (Qt.DropAction.CopyAction, data, LEFT, PLAIN)
-    with warnings.catch_warnings(action="ignore"):  # Older Qt has only the form that newer Qt deprecates.
-        QApplication.sendEvent(user.window, QDragEnterEvent(QPointF(400, 300).toPoint(), *arguments))
-    QApplication.sendEvent(user.window, QDropEvent(QPointF(400, 300), *arguments))
-    user.settle()
+    user.drop(fruit)
     assert [entry.name for entry in user.page.stage.classes.entries] == [ODD, "apple"]
     assert user.page.inspector.title.text().startswith("F0")
     assert all(

@@ -68,6 +68,9 @@ def window(folder):
         bench.window.files.save_to(saved := str(folder / f"{size}.casesculpt"))
         bench.open("iris", "iris")
         yield bench.open(size, saved) | {"feature": "Open a workspace"}
+        if source == PICTURES:  # A quarter held out would leave fewer than 500 in view.
+            page.compression.set(test_share=0)
+            user.settle()
         page.viewing.set_view(View("tsne"))
         page.playback.go_to(0)
         user.settle()
@@ -78,6 +81,7 @@ def window(folder):
         if counts[0]:
             played["note"] += f"; {counts[0]:,} to {counts[-1]:,} thumbnails in view"
         yield played
+        page.compression.set(test_share=0.25)
 
 
 def measure():

@@ -249,7 +249,7 @@ class MapView(Plot):
                 painter.drawImage(target, image)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         tags = {each: self._tag_box(painter, each) for each in self.layers if isinstance(each, Tag)}
-        self.overlays = overlays = Overlays(area, [box for box, _ in tags.values()])
+        self.overlays = overlays = Overlays(area, [box for box, _ in tags.values()], self.overlays)
         for layer in self.layers:
             painter.setOpacity(1)
             painter.setBrush(Qt.BrushStyle.NoBrush)  # Or a recorded ring would take a label's fill.

@@ -18,11 +18,13 @@ _TOOLS = (44, 130)  # The corner where they float.
 class Overlays:
     """One painting of a map. It remembers what it showed, for clicks, hovers and tests."""
 
-    def __init__(self, area: QRectF, tags: list[QRectF]) -> None:
+    def __init__(self, area: QRectF, tags: list[QRectF], last: "Overlays | None" = None) -> None:
         self._area: Box = (0, 0, area.width(), area.height())
         self._taken: list[Box] = [(area.width() - px(_TOOLS[0]), 0, area.width(), px(_TOOLS[1]))]
         self._taken += [(tag.left(), tag.top(), tag.right(), tag.bottom()) for tag in tags]
         self._has_thumbnails = False
+        self._last_snippets = last._snippets_at if last else None
+        self._snippets_at: tuple[int, float] | None = None
         self.shown: dict[int, QRectF] = {}
         """By row."""
         self.names: list[str] = []
@@ -48,8 +50,14 @@ class Overlays:
                         0,
                         max(side // 5, 6),
                     )
-        elif len(seen) <= MOST_SNIPPETS:
-            self._snippets(painter, layer, seen.tolist(), places)
+        elif len(seen):
+            # Once there, they outlast a pan, or a figure's taller map, which lets a few more into view.
+            rows, extent = len(places), float(np.ptp(places, axis=0).max())
+            last_rows, last_extent = self._last_snippets or (0, 0.0)
+            stays = rows == last_rows and extent > 0.99 * last_extent
+            if len(seen) <= (2 * MOST_SNIPPETS if stays else MOST_SNIPPETS):
+                self._snippets_at = rows, extent
+                self._snippets(painter, layer, seen.tolist(), places)
 
     def _snippets(self, painter: QPainter, layer: Showcase, seen: list[int], places: Floats) -> None:
         metrics, widest = (

@@ -21,7 +21,7 @@ _REMEMBERED, _MOST_LEARNT_FROM, _MOST_AVERAGED = 4, 20_000, 2000
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """`learnt` is the encoder's, and the `fill`: the training rows' mean, which stands in for a gap."""
+    """`learnt` is the encoder's, with its `edition` and the `fill` for a gap: the training rows' mean."""
 
     feature: int
     encoder: Encoder
@@ -35,7 +35,7 @@ class Block:
             raise InputError(f"{parts[0].name} is empty or unreadable in every training row.")
         if (learnt := memo.pop(task := (encoder.phrase, blake2b(keys.data).digest()), None)) is None:
             contents = _contents(encoder, keys[:_MOST_LEARNT_FROM], parts)
-            learnt = encoder.learn(contents)
+            learnt = encoder.learn(contents) | {"edition": encoder.edition(parts[0])}
             learnt["fill"] = encoder.vectors(contents[:_MOST_AVERAGED], learnt).mean(axis=0, dtype=float)
         for stale in list(memo)[: 1 - _REMEMBERED]:
             memo.pop(stale, None)
@@ -51,6 +51,12 @@ class Block:
         is_present = ~np.isnan(keys)
         if not is_present.any():
             return np.tile(self.learnt["fill"], (len(keys), 1))
+        for part in parts:
+            if len(part.table) and not np.array_equal(self.encoder.edition(part), self.learnt["edition"]):
+                raise InputError(
+                    f"The model that reads {part.name} has changed since it read the cases, so new rows "
+                    "cannot be compared with them. Put the old one back, or compress the original data again."
+                )
         found = self.encoder.vectors(_contents(self.encoder, keys[is_present], parts), self.learnt)
         if found.shape[1] != self.width:
             raise InputError(_mismatch(parts[-1], found.shape[1], self.width))

@@ -130,6 +130,18 @@ def test_vectors_are_remembered_by_content_and_model(minilm, tmp_path, monkeypat
     assert pytest.approx(first, abs=1e-6) == load(help_desk()[:40], encoder="minilm").X
 
 
+def test_a_model_that_has_changed_under_its_name_is_refused(minilm, tmp_path):
+    (folder := tmp_path / "copy").mkdir()
+    for name, path in minilm.items():
+        shutil.copyfile(path, folder / name.removeprefix("onnx/"))
+    run(load(help_desk()[::4], encoder=folder), VOTE).save_model(tmp_path / "m")
+    assert len(load_model(tmp_path / "m").predict("My parcel is late")) == 1
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode_cls_token": true}')
+    with pytest.raises(InputError, match="has changed since"):
+        load_model(tmp_path / "m").predict("My parcel is late")
+
+
 def test_a_few_photographs_are_told_apart_by_subject(dinov2, shared, tmp_path):
     files = sorted((shared / "pictures").glob("*/000?.jpg"))  # `./run bench encoders` has all 800.
     frame = pd.DataFrame({"path": map(str, files), "label": [path.parent.name for path in files]})

@@ -25,6 +25,10 @@ class Encoder(ABC):
     def vectors(self, contents: Array, learnt: Learnt) -> Floats:
         return contents
 
+    def edition(self, medium: Medium) -> Array:
+        """Of the model that read these rows. Vectors of two editions cannot be compared."""
+        return np.zeros(0, np.uint8)
+
 
 class OwnVectors(Encoder):
     phrase = "as given"

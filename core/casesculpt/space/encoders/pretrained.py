@@ -41,15 +41,24 @@ class Pretrained(Encoder):
     def _attachment(self) -> str:
         return f"vectors of {self.source}"
 
+    @property
+    def _editions(self) -> str:
+        return f"edition of {self.source}"
+
     def contents(self, medium: Medium) -> Array:
         if not self.has_read(medium):
-            medium.attached[self._attachment] = self._read(medium)
+            self.require_runnable()
+            used = [*self.files.paths(), *filter(None, map(self.files.local, self.files.optional))]
+            model = _fingerprint(tuple((path, path.stat().st_mtime_ns) for path in used))
+            editions = np.tile(np.frombuffer(model, np.uint8), (len(medium.table), 1))
+            medium.attached.update({self._editions: editions, self._attachment: self._read(medium, model)})
         return medium.attached[self._attachment]
 
-    def _read(self, medium: Medium) -> Floats:
-        self.require_runnable()
-        used = [*self.files.paths(), *filter(None, map(self.files.local, self.files.optional))]
-        model = _fingerprint(tuple((path, path.stat().st_mtime_ns) for path in used))
+    def edition(self, medium: Medium) -> Array:
+        self.contents(medium)
+        return medium.attached[self._editions][:1].ravel()
+
+    def _read(self, medium: Medium, model: bytes) -> Floats:
         digests = [digest.tobytes() for digest in medium.digests]
         rows = np.unique(medium.rows_with(medium.keys[~np.isnan(medium.keys)]))
         known, unsaved = recalled(model, [digests[row] for row in rows]), dict[bytes, Floats]()
