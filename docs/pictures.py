@@ -53,6 +53,13 @@ settle()
 columns.grab().save(str(FOLDER / "columns.png"))
 columns.close()
 
+window.files.open("help-desk")
+settle()
+page.playback.go_to(page.viewing.scene.run.step)
+settle()
+page.viewing.select(Selection.of(page.viewing.scene.frame.ranked[-1:]))
+take("texts")
+
 window.files.open("blobs")
 window.bench.set_mode("stream")
 settle()
