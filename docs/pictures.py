@@ -57,7 +57,7 @@ window.files.open("help-desk")
 settle()
 page.playback.go_to(page.viewing.scene.run.step)
 settle()
-page.viewing.select(Selection.of(page.viewing.scene.frame.ranked[-1:]))
+page.viewing.select(Selection.of(page.viewing.scene.frame.ranked[2:3]))
 take("texts")
 
 window.files.open("blobs")

@@ -1,6 +1,7 @@
 """Progress, cancellation and threads for long computations."""
 
 import os
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -99,7 +100,8 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item], stage: str
                 checkpoint(stage, position / len(items))
             results[position] = job(items[position])
 
-    helpers = [_pool.submit(take_items, False) for _ in range(min(CORES, len(items)) - 1)]
+    # Weakly, since a cancelled helper stays in the queue, where it would hold on to the job's arrays.
+    helpers = [_pool.submit(weakref.proxy(take_items), False) for _ in range(min(CORES, len(items)) - 1)]
     try:
         take_items(True)
     finally:

@@ -1,10 +1,13 @@
+import threading
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from casesculpt import Cancelled, Distance, InputError
+from casesculpt import Cancelled, Distance, InputError, work
 from casesculpt.space.neighbours import NeighbourLists, nearest
 from casesculpt.space.search import NOBODY, NeighbourIndex
 from casesculpt.work import in_parallel, watching
@@ -114,3 +117,16 @@ def test_parallel_work_keeps_order_and_can_be_cancelled():
 
     with watching(cancel), pytest.raises(Cancelled):
         in_parallel(lambda item: sum(range(200_000)), range(500))
+
+
+def test_a_helper_that_never_started_holds_on_to_nothing():
+    is_over, rows = threading.Event(), np.zeros(2)
+    for _ in range(work.CORES):
+        work._pool.submit(is_over.wait)
+    try:
+        assert work.in_parallel(rows.item, [0, 1]) == [0, 0]
+        left = weakref.ref(rows)
+        del rows
+        assert left() is None
+    finally:
+        is_over.set()

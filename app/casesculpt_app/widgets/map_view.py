@@ -58,7 +58,7 @@ class MapView(Plot):
         """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
         self.layers: list[Layer] = []
-        self.overlays = Overlays(QRectF(), [])
+        self.overlays = Overlays(QRectF(), {})
         self.message, self.veiled, self.heading = "", False, ""
         self._regions: list[tuple[QImage, Rect, Array]] = []
         self._bounds: Rect = (0, 0, 1, 1)
@@ -249,7 +249,7 @@ class MapView(Plot):
                 painter.drawImage(target, image)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         tags = {each: self._tag_box(painter, each) for each in self.layers if isinstance(each, Tag)}
-        self.overlays = overlays = Overlays(area, [box for box, _ in tags.values()], self.overlays)
+        self.overlays = overlays = Overlays(area, {tag: box for tag, (box, _) in tags.items()}, self.overlays)
         for layer in self.layers:
             painter.setOpacity(1)
             painter.setBrush(Qt.BrushStyle.NoBrush)  # Or a recorded ring would take a label's fill.

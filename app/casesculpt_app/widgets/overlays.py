@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
 from casesculpt.arrays import Floats
 from casesculpt.scenes.crowding import MOST_SNIPPETS, Box, apart, thumbnails_at
-from casesculpt.scenes.shapes import Names, Showcase
+from casesculpt.scenes.shapes import Names, Showcase, Tag
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 from casesculpt_app.widgets.thumbnails import draw_thumbnail
@@ -18,10 +18,11 @@ _TOOLS = (44, 130)  # The corner where they float.
 class Overlays:
     """One painting of a map. It remembers what it showed, for clicks, hovers and tests."""
 
-    def __init__(self, area: QRectF, tags: list[QRectF], last: "Overlays | None" = None) -> None:
+    def __init__(self, area: QRectF, tags: dict[Tag, QRectF], last: "Overlays | None" = None) -> None:
         self._area: Box = (0, 0, area.width(), area.height())
         self._taken: list[Box] = [(area.width() - px(_TOOLS[0]), 0, area.width(), px(_TOOLS[1]))]
-        self._taken += [(tag.left(), tag.top(), tag.right(), tag.bottom()) for tag in tags]
+        self._taken += [(tag.left(), tag.top(), tag.right(), tag.bottom()) for tag in tags.values()]
+        self._tagged = [tag.at for tag in tags]
         self._has_thumbnails = False
         self._last_snippets = last._snippets_at if last else None
         self._snippets_at: tuple[int, float] | None = None
@@ -57,6 +58,8 @@ class Overlays:
             stays = rows == last_rows and extent > 0.99 * last_extent
             if len(seen) <= (2 * MOST_SNIPPETS if stays else MOST_SNIPPETS):
                 self._snippets_at = rows, extent
+                for at in self._tagged:  # Its tag has its words already.
+                    seen = seen[(layer.xy[seen] != at).any(axis=1)]
                 self._snippets(painter, layer, seen.tolist(), places)
 
     def _snippets(self, painter: QPainter, layer: Showcase, seen: list[int], places: Floats) -> None:

@@ -38,6 +38,7 @@ class NeighbourLists:
         self.distances = np.empty(self.cases.shape)
         self._retile()
         self._refill(np.arange(len(queries)), "Finding neighbours")
+        self._drop_tiles()
         self._origin = (self.alive.copy(), self.cases.copy(), self.distances.copy()) if spare else None
 
     def copy(self) -> Self:
@@ -49,11 +50,12 @@ class NeighbourLists:
         returning = alive & ~self.alive
         if self._origin and returning.sum() > alive.sum() / 4:
             self.cases[:], self.distances[:] = self._origin[1:]
-            self.alive, self._tiled = self._origin[0].copy(), 0
+            self.alive = self._origin[0].copy()
+            self._drop_tiles()
             returning = alive & ~self.alive
         if returning.any():
             self._merge(np.arange(len(self.cases)), self._index.tiles(returning), alive)
-            self._tiled = 0
+            self._drop_tiles()
         self.alive = alive.copy()
         dry = self._short_of(self.needed)
         if len(dry):
@@ -77,7 +79,13 @@ class NeighbourLists:
         _running_low(self.cases, self.alive, count, low)
         return np.flatnonzero(low)
 
+    def _drop_tiles(self) -> None:
+        """They are as large as the cases, and far quicker to make than to search."""
+        self._tiled = 0
+        self._tiles: Any = None
+
     def _retile(self) -> None:
+        self._drop_tiles()
         self._tiles, self._tiled = self._index.tiles(self.alive), int(self.alive.sum())
 
     def _refill(self, rows: Ints, stage: str = "") -> None:
