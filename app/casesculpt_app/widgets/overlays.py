@@ -58,8 +58,12 @@ class Overlays:
             stays = rows == last_rows and extent > 0.99 * last_extent
             if len(seen) <= (2 * MOST_SNIPPETS if stays else MOST_SNIPPETS):
                 self._snippets_at = rows, extent
-                for at in self._tagged:  # Its tag has its words already.
-                    seen = seen[(layer.xy[seen] != at).any(axis=1)]
+                for at in self._tagged:  # Its tag has its words already, and its ring must stay in sight.
+                    is_tagged, ring = (layer.xy[seen] == at).all(axis=1), px(12)
+                    self._taken += [
+                        (x - ring, y - ring, x + ring, y + ring) for x, y in places[seen[is_tagged]]
+                    ]
+                    seen = seen[~is_tagged]
                 self._snippets(painter, layer, seen.tolist(), places)
 
     def _snippets(self, painter: QPainter, layer: Showcase, seen: list[int], places: Floats) -> None:

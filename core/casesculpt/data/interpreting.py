@@ -54,7 +54,7 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
             kinds[column.index] = "identifier"
     roles, mediums = _roles(contents, kinds, given, target), {}
     if roles.count("feature") <= (target is None):  # With no class, the one feature may well be it.
-        problems.append(lost_pictures(contents, table))
+        problems.append(lost_pictures([each for each in contents if kinds[each.index] != "picture"], table))
     for column, kind, role in zip(contents, kinds, roles, strict=True):
         checkpoint()
         name, missing = column.name, len(table) - column.filled

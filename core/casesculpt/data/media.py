@@ -36,6 +36,8 @@ from casesculpt.work import checkpoint
 _LARGEST = 1e15  # The squares of more would overflow 32 bits.
 _SPARE_BITS = np.uint64(11)  # A float holds the other 53 exactly.
 
+_AS_TYPED = str.maketrans("‘’“”–—", "''\"\"--")
+
 
 @dataclass(frozen=True, eq=False)
 class Medium:
@@ -57,11 +59,11 @@ class Medium:
 
     @cached_property
     def texts(self) -> Array:
-        """As they are compared: however a file spaced or composed them, and only so far."""
+        """As they are compared: however a file spaced, composed or quoted them, and only so far."""
         require_texts(self.table.name, len(self.table))
         spaced = (" ".join(text.split()) for text in self.table.column(self.index))
         tidy = ("" if is_blank(text) else unicodedata.normalize("NFC", text) for text in spaced)
-        return np.array([text[:LETTERS_COMPARED] for text in tidy], object)
+        return np.array([text[:LETTERS_COMPARED].translate(_AS_TYPED) for text in tidy], object)
 
     @property
     def pictures(self) -> dict[str, Array]:

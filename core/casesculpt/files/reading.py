@@ -30,6 +30,7 @@ from casesculpt.work import checkpoint
 _HELD_BACK = 2 * LONGEST_FOOTER  # So that a footer is always in the last chunk, under some rows of data.
 _DEEPEST_PACKING = 3
 _JSON_LINE = re.compile(rb'[\xef\xbb\xbf\xfe\xff\s]*\{ *"[^\r\n]*\}[ \t]*[\r\n]\s*(?:\{|$)')
+_REMARK = re.compile(rb"^(?:\xef\xbb\xbf|\xff\xfe)?(?://|#|```).*", re.MULTILINE)
 
 
 def read_file(place: str, options: ImportOptions, likely_encoding: str | None = None) -> Table:
@@ -138,7 +139,7 @@ def _parts(
         from casesculpt.files.arrow import read_parquet
 
         return read_parquet(name, b"".join(_limited(name, raw)))
-    is_json_lines = _JSON_LINE.match(first.replace(b"\0", b"")) is not None
+    is_json_lines = _JSON_LINE.match(_REMARK.sub(b"", first.replace(b"\0", b""))) is not None
     if not is_json_lines:
         require_readable(name, first)
     text = Text(name, options.encoding, likely_encoding)
@@ -150,7 +151,7 @@ def _parts(
     if is_json_lines:
         from casesculpt.files.arrow import read_json_lines
 
-        return noted(read_json_lines(name, b"".join(_limited(name, blocks))))
+        return noted(read_json_lines(name, _REMARK.sub(b"", b"".join(_limited(name, blocks)))))
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if reader := _declared_reader(head):

@@ -85,6 +85,8 @@ def test_a_table_of_paths_equals_the_folder(shapes, tmp_path):
     assert run(data, VOTE).kept().tolist() == run(folder, VOTE).kept().tolist()
     assert "shapes/gone.png (not found)" in " ".join(data.notes)
     assert len(run(data, VOTE, test=data.read_like(shapes)).test) == 28
+    frame[["file"]].to_csv(tmp_path / "bare.csv", index=False)
+    assert len(load(tmp_path / "bare.csv").X) == 28
 
     shutil.rmtree(shapes)
     with pytest.raises(InputError, match=r"names pictures.*not there"):

@@ -112,11 +112,13 @@ def test_spacing_composition_and_format_change_nothing(tmp_path):
     frame = help_desk().replace("laptop", "café laptop", regex=True)
     clean = run(load(frame), VOTE)
     frame["message"] = [
-        f" {unicodedata.normalize('NFD', text)}\n".replace(" ", "  ") for text in frame.message
+        f" {unicodedata.normalize('NFD', text)}\n".replace(" ", "  ").replace("'", "’")
+        for text in frame.message
     ]
     frame.to_csv(tmp_path / "a.csv", index=False, sep=";", encoding="utf-16")
     frame.to_parquet(tmp_path / "a.parquet")
     (tmp_path / "a.jsonl").write_text("\r\n\r\n".join(map(json.dumps, frame.to_dict("records"))), "utf-8-sig")
+    (tmp_path / "a.txt").write_text(f"// Exported\n```\n{frame.to_json(orient='records', lines=True)}```\n")
     for path in sorted(tmp_path.glob("a.*")):
         assert np.array_equal(run(load(path), VOTE).X, clean.X), path.name
 
