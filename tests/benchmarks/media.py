@@ -75,7 +75,7 @@ def window(folder):
         page.playback.go_to(0)
         user.settle()
         counts = []
-        page.viewing.scene_changed.connect(count := lambda c=counts: c.append(len(view.overlays.shown)))
+        page.viewing.scene_changed.connect(count := lambda c=counts: c.append(len(view.overlays._boxes)))
         played = bench.play("Play a frame", view)
         page.viewing.scene_changed.disconnect(count)
         if counts[0]:

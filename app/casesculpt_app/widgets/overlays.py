@@ -7,9 +7,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from casesculpt.arrays import Floats
 from casesculpt.scenes.crowding import MOST_SNIPPETS, Box, apart, thumbnails_at
 from casesculpt.scenes.shapes import Names, Showcase, Tag
-from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
-from casesculpt_app.widgets.thumbnails import draw_thumbnail
+from casesculpt_app.widgets.thumbnails import draw_thumbnails
 
 _SNIPPET, _LONG_SNIPPET, _FEW_SNIPPETS, _NAME = 170, 300, 20, 240
 _TOOLS = (44, 130)  # The corner where they float.
@@ -26,9 +25,13 @@ class Overlays:
         self._has_thumbnails = False
         self._last_snippets = last._snippets_at if last else None
         self._snippets_at: tuple[int, float] | None = None
-        self.shown: dict[int, QRectF] = {}
-        """By row."""
+        self._boxes: dict[int, tuple[float, float, float, float]] = {}
         self.names: list[str] = []
+
+    @property
+    def shown(self) -> dict[int, QRectF]:
+        """By row."""
+        return {row: QRectF(*box) for row, box in self._boxes.items()}
 
     def row_at(self, position: QPointF) -> int | None:
         return next((row for row, box in self.shown.items() if box.contains(position)), None)
@@ -40,17 +43,10 @@ class Overlays:
             side, fitting = thumbnails_at(places[seen] - anchor, appearance().scale)
             chosen, self._has_thumbnails = seen[fitting], side > 0
             corners, rows = np.rint(places[chosen] - side / 2).tolist(), layer.rows[chosen].tolist()
-            self.shown = {row: QRectF(x, y, side, side) for row, (x, y) in zip(rows, corners, strict=True)}
-            for row, code in zip(rows[::-1], layer.codes[chosen][::-1].tolist(), strict=True):
-                draw_thumbnail(painter, self.shown[row], layer.exhibits, row, code)
-                if row in layer.wrong:  # Its cross would be hidden.
-                    stamp(
-                        painter,
-                        self.shown[row].topRight() + QPointF(-side / 7, side / 7),
-                        "wrong",
-                        0,
-                        max(side // 5, 6),
-                    )
+            self._boxes = {row: (x, y, side, side) for row, (x, y) in zip(rows, corners, strict=True)}
+            cases = zip(corners, rows, layer.codes[chosen].tolist(), strict=True)
+            drawn = [(x, y, row, code, row in layer.wrong) for (x, y), row, code in cases]
+            draw_thumbnails(painter, layer.exhibits, side, reversed(drawn))
         elif len(seen):
             # Once there, they outlast a pan, or a figure's taller map, which lets a few more into view.
             rows, extent = len(places), float(np.ptp(places, axis=0).max())
@@ -80,7 +76,8 @@ class Overlays:
 
         painter.setFont(face)
         for label, box in apart(map(boxes, seen, texts), self._taken, self._area).items():
-            self.shown[int(layer.rows[seen[label]])] = rect = _rect(box).adjusted(0, 1, 0, -1)
+            rect = _rect(box).adjusted(0, 1, 0, -1)
+            self._boxes[int(layer.rows[seen[label]])] = rect.x(), rect.y(), rect.width(), rect.height()
             rim = faded(theme().class_colour(int(layer.codes[seen[label]])), 0.75)
             _label(painter, rect, texts[label], QColor(theme().ink), rim, 0.92)
 

@@ -1,11 +1,13 @@
 """A case's picture, at any size, framed in its class's colour."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QBuffer, QMargins, QRectF, Qt
+from PySide6.QtCore import QBuffer, QMargins, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
+from casesculpt_app.widgets.marks import draw_mark, is_on_screen
 from casesculpt_app.widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -38,17 +40,39 @@ def as_html(picture: "Array", side: int) -> str:
 
 
 def draw_thumbnail(painter: QPainter, box: QRectF, exhibits: "Exhibits", row: int, code: int) -> None:
-    """`box` is square. A figure is drawn from a finer copy than the screen's."""
-    is_plain = painter.paintEngine().type() == painter.paintEngine().Type.Raster
-    is_plain = is_plain and not painter.worldTransform().isScaling()
-    ratio = painter.device().devicePixelRatioF() if is_plain else 3
-    made, side = _made.setdefault(exhibits, _Made()), round(box.width() * ratio)
-    if (pixmap := made.get(key := (row, code, side, theme().dark))) is None:
-        if made.pixels > _MOST_PIXELS:
-            made = _made[exhibits] = _Made()
-        pixmap = made[key] = _framed(exhibits.picture(row), side, code, ratio)
-        made.pixels += side**2
-    painter.drawPixmap(box, pixmap, QRectF(pixmap.rect()))
+    """`box` is square."""
+    draw_thumbnails(painter, exhibits, box.width(), [(box.left(), box.top(), row, code, False)])
+
+
+def draw_thumbnails(
+    painter: QPainter, exhibits: "Exhibits", side: float, cases: Iterable[tuple[float, float, int, int, bool]]
+) -> None:
+    """Each case is its left, top, row, class, and whether it is predicted wrongly.
+
+    There may be thousands, so each takes one call to Qt. A figure has finer copies than the screen's.
+    """
+    on_screen = is_on_screen(painter)
+    ratio = painter.device().devicePixelRatioF() if on_screen else 3
+    made, pixels, is_dark = _made.setdefault(exhibits, _Made()), round(side * ratio), theme().dark
+    for left, top, row, code, is_wrong in cases:
+        if (pixmap := made.get(key := (row, code, is_wrong, pixels, ratio, is_dark))) is None:
+            if made.pixels > _MOST_PIXELS:
+                made = _made[exhibits] = _Made()
+            pixmap = made[key] = _framed(exhibits.picture(row), pixels, code, ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            if is_wrong:
+                _cross(pixmap, side)
+            made.pixels += pixels**2
+        if on_screen:
+            painter.drawPixmap(QPointF(left, top), pixmap)
+        else:
+            painter.drawPixmap(QRectF(left, top, side, side), pixmap, QRectF(pixmap.rect()))
+
+
+def _cross(pixmap: QPixmap, side: float) -> None:
+    size = max(side // 5, 6)
+    with QPainter(pixmap) as painter:
+        draw_mark(painter, QPointF(side - 0.7 * size, 0.7 * size), "wrong", 0, size)
 
 
 def _framed(picture: "Array | None", side: int, code: int, ratio: float) -> QPixmap:
