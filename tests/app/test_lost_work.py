@@ -183,7 +183,7 @@ def test_an_export_gets_its_suffix_too(user, tmp_path):
     assert load(tmp_path / "kept v1.2.csv").target_column == "species"
 
 
-@pytest.mark.parametrize(("source", "predictor"), [("wine", "ctcoat"), ("digits", "ap")])
+@pytest.mark.parametrize(("source", "predictor"), [("wine", "ctcoat"), ("glass", "ap")])
 def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(
     saver, tmp_path, monkeypatch, source, predictor
 ):
@@ -203,8 +203,8 @@ def test_a_save_before_there_is_a_run_keeps_what_was_on_screen(
     saver.settle()
     assert open_workspace(tmp_path / "w.casesculpt").run is None
     settings, edits = page.compression.settings, page.compression.edits
-    saver.choose(page.picker.data, "iris")
     page.compression.set(predictor="knn", seed=0)
+    saver.choose(page.picker.data, "iris")
     open_file(saver, tmp_path / "w.casesculpt")
     assert (page.compression.settings, page.compression.edits, len(edits)) == (settings, edits, 1)
     assert (page.settings.seed.value(), page.settings.view.kind.currentText()) == (7, "LDA")

@@ -1,7 +1,6 @@
 """What every registered predictor and selector, and EnergyCompress, must do."""
 
 import pickle
-from functools import wraps
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +38,12 @@ def table(rows=60):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_scikit_learns_checks(name, monkeypatch):
-    if name == "ap":  # A check on 300 cases takes it seconds, so leave out that check's two variants.
-        real, seen = estimator_checks.check_classifiers_train, []
+    if name == "ap":  # A check on 300 cases takes it a minute.
 
-        @wraps(real)
-        def once(*arguments, **options):
-            seen.append(seen or real(*arguments, **options))
+        def fewer_blobs(n_samples=100, **options):
+            return make_blobs(75 if n_samples == 300 else n_samples, **options)
 
-        monkeypatch.setattr(estimator_checks, "check_classifiers_train", once)
+        monkeypatch.setattr(estimator_checks, "make_blobs", fewer_blobs)
     results = estimator_checks.check_estimator(ESTIMATORS[name], on_fail=None, on_skip=None)
     assert len(results) > 20
     assert {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"} == {}

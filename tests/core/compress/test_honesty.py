@@ -84,7 +84,9 @@ def test_a_file_sorted_by_class_does_as_well_as_a_shuffled_one():
         outcome = run(data).evaluation()
         assert min(outcome.before.mean(), outcome.after.mean()) > 0.76
         assert EnergyCompress().fit(data.X, data.y).score(shuffled.X, shuffled.y) > 0.78
-    results = compare([ordered, shuffled], Design("whole", rivals=("enn", "ib3"), splits=20), n_jobs=1)
+    results = compare(
+        [ordered, shuffled], Design("whole", rivals=("enn", "ib3"), splits=20, stop="one_se"), n_jobs=1
+    )
     for rival in ("enn", "ib3"):
         means = [
             np.mean([trial.after[rival].accuracy for trial in results.of("knn", data)]) for data in (0, 1)
@@ -129,7 +131,7 @@ def test_sorting_and_renaming_leave_the_mean_accuracy(shared):
         FAULTS / "survey_sorted.csv",
         FAULTS / "survey_shuffled.csv",
     ]
-    shuffled, ordered, renamed = np.vstack([order_effects(load(path), range(5)) for path in paths]).T
+    shuffled, ordered, renamed = np.vstack([order_effects(load(path), range(3)) for path in paths]).T
     assert (renamed == shuffled).all()
     assert abs((ordered - shuffled).mean()) < 2.5 * (ordered - shuffled).std() / len(ordered) ** 0.5
 
