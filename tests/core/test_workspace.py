@@ -220,13 +220,17 @@ def test_an_edit_of_a_row_that_is_now_a_test_row_is_saved(orchard, tmp_path):
     assert open_workspace(tmp_path / "w.casesculpt").run.edits[0].rows == tuple(first.test[:2])
 
 
-SAVED = json.loads((FIXTURES / "format-1" / "expected.json").read_text("utf-8"))
+SAVED = {
+    f"{path.parent.name}/{name}": expected
+    for path in sorted(FIXTURES.glob("format-*/expected.json"))
+    for name, expected in json.loads(path.read_text("utf-8")).items()
+}
 
 
 @pytest.mark.parametrize("name", SAVED)
-def test_format_1_keeps_its_meaning_although_such_files_are_now_read_otherwise(name, tmp_path):
+def test_a_released_format_keeps_its_meaning_however_such_files_are_now_read(name, tmp_path):
     """Never regenerate these fixtures either. Saving one again must not change it."""
-    opened = open_workspace(FIXTURES / "format-1" / f"{name}.casesculpt")
+    opened = open_workspace(FIXTURES / f"{name}.casesculpt")
     assert meaning(opened) == SAVED[name]
     save_workspace(opened, tmp_path / "again.casesculpt")
     assert meaning(open_workspace(tmp_path / "again.casesculpt")) == SAVED[name]
