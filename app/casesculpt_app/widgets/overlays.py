@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 
-from casesculpt.arrays import Floats
+from casesculpt.arrays import Floats, Ints
 from casesculpt.scenes.crowding import MOST_SNIPPETS, Box, apart, thumbnails_at
 from casesculpt.scenes.shapes import Names, Showcase, Tag
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
@@ -54,13 +54,16 @@ class Overlays:
             stays = rows == last_rows and extent > 0.99 * last_extent
             if len(seen) <= (2 * MOST_SNIPPETS if stays else MOST_SNIPPETS):
                 self._snippets_at = rows, extent
-                for at in self._tagged:  # Its tag has its words already, and its ring must stay in sight.
-                    is_tagged, ring = (layer.xy[seen] == at).all(axis=1), px(12)
-                    self._taken += [
-                        (x - ring, y - ring, x + ring, y + ring) for x, y in places[seen[is_tagged]]
-                    ]
-                    seen = seen[~is_tagged]
-                self._snippets(painter, layer, seen.tolist(), places)
+                self._snippets(painter, layer, self._untagged(layer, seen, places).tolist(), places)
+
+    def _untagged(self, layer: Showcase, seen: Ints, places: Floats) -> Ints:
+        """A tagged case has its words already. Its ring's room is taken, so that it stays in sight."""
+        ring = px(12)
+        for at in self._tagged:
+            is_tagged = (layer.xy[seen] == at).all(axis=1)
+            self._taken += [(x - ring, y - ring, x + ring, y + ring) for x, y in places[seen[is_tagged]]]
+            seen = seen[~is_tagged]
+        return seen
 
     def _snippets(self, painter: QPainter, layer: Showcase, seen: list[int], places: Floats) -> None:
         metrics, widest = (

@@ -139,7 +139,7 @@ def _parts(
         from casesculpt.files.arrow import read_parquet
 
         return read_parquet(name, b"".join(_limited(name, raw)))
-    is_json_lines = _JSON_LINE.match(_REMARK.sub(b"", first.replace(b"\0", b""))) is not None
+    is_json_lines = _is_json_lines(first)
     if not is_json_lines:
         require_readable(name, first)
     text = Text(name, options.encoding, likely_encoding)
@@ -158,6 +158,11 @@ def _parts(
         lines = [line for block in _limited(name, blocks) for line in block.decode().split("\n")[:-1]]
         return noted(reader(name, lines))
     return map(noted, read_delimited(name, blocks, options))
+
+
+def _is_json_lines(first: bytes) -> bool:
+    # Most tables have no brace, and are spared a search of the whole block for remarks.
+    return b"{" in first and _JSON_LINE.match(_REMARK.sub(b"", first.replace(b"\0", b""))) is not None
 
 
 def _limited(name: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
