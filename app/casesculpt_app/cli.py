@@ -15,7 +15,7 @@ from casesculpt import __version__
 from casesculpt.errors import OUT_OF_MEMORY, InputError, TooLarge, cause_of
 from casesculpt_app.commands.interrupting import handling, leave_in_order
 
-COMMANDS = ("window", "describe", "compress", "predict", "stream", "compare", "render")
+COMMANDS = ("window", "describe", "compress", "predict", "review", "stream", "compare", "render")
 _LOG_LINE = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 

@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from casesculpt.compress import exports, reports
     from casesculpt.compress.checking import Check
     from casesculpt.compress.exports import ROLES, deletion_steps, roles
-    from casesculpt.compress.inspection import Worth, history, influence_matrix, suspects
+    from casesculpt.compress.inspection import Worth, history, influence_matrix
     from casesculpt.compress.model_file import load_model, require_room_for_model
     from casesculpt.compress.reports import accuracy_on_test_rows, all_notes, time_text
     from casesculpt.compress.runs import Run, prepare, run
     from casesculpt.compress.stopping import WITH_FOLDS
     from casesculpt.compress.trace import Measures
-    from casesculpt.data.dataset import Dataset, corrected_table
+    from casesculpt.data.correcting import corrected_table
+    from casesculpt.data.dataset import Dataset
     from casesculpt.data.finding import locate, read_chunks
     from casesculpt.data.interpreting import interpret
     from casesculpt.data.sources import Sources
+    from casesculpt.data.target import Classes
     from casesculpt.data.weights import read_weights
     from casesculpt.experiments.gallery import Gallery, KeptMap, Panel, gallery
     from casesculpt.experiments.gathering import Data, gather, require_not_an_input
@@ -43,11 +45,23 @@ if TYPE_CHECKING:
     from casesculpt.maps.picture import Paint, draw
     from casesculpt.maps.projection import Projection
     from casesculpt.maps.regions import Canvas, build_map
+    from casesculpt.review.exports import (
+        action_on,
+        decisions_in,
+        suffix_for,
+        write_corrected,
+        write_log,
+        write_suspects,
+    )
+    from casesculpt.review.findings import Findings
     from casesculpt.scenes.compress import CompressScene, CompressScenes, first_scene
+    from casesculpt.scenes.dossiers import Dossier, Inquiry
     from casesculpt.scenes.exhibits import Exhibits
     from casesculpt.scenes.explanations import Explanation
+    from casesculpt.scenes.naming import Naming
     from casesculpt.scenes.neighbourhood import SideBySide
     from casesculpt.scenes.profiles import Contrast, GroupProfile
+    from casesculpt.scenes.review import Moment, ReviewScene, ReviewScenes
     from casesculpt.scenes.scene import Scene
     from casesculpt.scenes.stream import StreamScene, StreamScenes
     from casesculpt.scenes.working import Support

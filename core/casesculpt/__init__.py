@@ -4,7 +4,9 @@ Names load on first use, because scikit-learn and numba take seconds to import a
 and `--help` must not wait for them.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 _HOMES = {
@@ -45,6 +47,7 @@ _HOMES = {
     "load_model": "compress.model_file",
     "read_weights": "data.weights",
     "show": "showing",
+    "review": "review.findings",
     "replay": "stream.replays",
     "open_workspace": "workspace",
     "run": "compress.runs",
@@ -61,3 +64,13 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        """`review` is a function, and importing the folder of that name must not put that in its place."""
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

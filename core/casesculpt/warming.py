@@ -4,9 +4,11 @@ from casesculpt.compress.examining import Examiner
 from casesculpt.compress.runs import run
 from casesculpt.compress.settings import Settings
 from casesculpt.loading import load
+from casesculpt.review.findings import Findings
 
 
 def warm_up() -> None:
     data = load("blobs", size=60)
+    Findings.of(data).is_sound  # noqa: B018
     for predictor in ("vote", "knn", "coat", "ctcoat"):
         Examiner(run(data, Settings(predictor=predictor)).trace).consequences(0, 0)

@@ -46,6 +46,13 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
+def chance(share: float) -> str:
+    """An estimate, which is never certain. "" for NaN."""
+    if share != share:
+        return ""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
 def out_of(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,} ({percent(part / max(whole, 1))})"
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from casesculpt.arrays import Array
 from casesculpt.compress.checking import Check
 from casesculpt.compress.editing import replayed
-from casesculpt.compress.edits import Edit
+from casesculpt.compress.edits import Edit, corrections_in
 from casesculpt.compress.partition import Casting, Split
 from casesculpt.compress.recipes import RECIPES, Recipe, recipe_for
 from casesculpt.compress.runs import Learnt, Run, prepare
@@ -45,7 +45,7 @@ class Workspace:
     """`pages` holds what each mode of the window remembers, as plain JSON data.
 
     `before_edit` holds the trace's measures as they were before the run's last edit. Where there is no
-    run yet, `settings` and `edits` are those that it is to have.
+    run yet, `settings` and `edits` are those that it is to have. `sources` has a review's decisions.
     """
 
     sources: Sources
@@ -57,6 +57,11 @@ class Workspace:
     before_edit: Measures | None = None
     settings: Settings | None = None
     edits: tuple[Edit, ...] = ()
+
+    @property
+    def corrected(self) -> Sources:
+        """With the classes that were changed in Compress too."""
+        return self.run.corrected if self.run else self.sources.corrected(corrections_in(self.edits))
 
 
 class _Edit(BaseModel):
@@ -97,6 +102,7 @@ class _Run(BaseModel):
     bandwidth: float | None = None
     is_checked: bool = False
     check: dict[str, list[float] | int | float] | None = None
+    doubted: list[_Count] = []
 
 
 class _Index(BaseModel):
@@ -107,6 +113,8 @@ class _Index(BaseModel):
     before_edit: _Measures | None = None
     settings: Settings | None = None
     edits: list[_Edit] = []
+    decisions: dict[_Count, str | None] = {}
+    encoding: str | None = None
     mode: str
     pages: dict[str, dict[str, Any]]
 
@@ -128,13 +136,16 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
         before_edit=workspace.before_edit and _listed(workspace.before_edit),
         settings=workspace.settings,
         edits=list(map(_Edit.of, workspace.edits)),
+        decisions=workspace.sources.main.decisions,
+        encoding=main.table.encoding,
         mode=workspace.mode,
         pages=workspace.pages,
     )
     learnt = workspace.run.space.saved if workspace.run else {}
-    write_archive(
-        Archive(dict(index), tables, {f"space/{name}": each for name, each in learnt.items()}), path
-    )
+    arrays = {f"space/{name}": each for name, each in learnt.items()}
+    if main.table.original and not anonymous:
+        arrays["original"] = np.frombuffer(main.table.original, np.uint8)
+    write_archive(Archive(dict(index), tables, arrays), path)
 
 
 def _listed(measures: Measures) -> _Measures:
@@ -193,6 +204,7 @@ def _record(run: Run, projection: Projection | None) -> _Run:
         finished=finished,
         view=projection.view if projection else None,
         places=projection.xy.tolist() if projection else None,
+        doubted=problem.doubted.tolist(),
         similarity=run.space.similarity,
         bandwidth=run.learnt.bandwidth,
         is_checked=(is_checked := run.folds.is_done),
@@ -215,13 +227,19 @@ def open_workspace(path: Destination) -> Workspace:
         raw, tables, arrays = _from_format_1(archive) if archive.facts["format"] == 1 else archive
         index = _Index.model_validate(raw)
         built_in = index.built_in if index.built_in in BUILT_IN else None
-        main = loaded(tables.pop("main"), ImportOptions.from_json(index.options), built_in)
+        original = arrays["original"].tobytes() if "original" in arrays else None
+        encoding = ImportOptions(encoding=index.encoding).encoding
+        main = loaded(
+            replace(tables.pop("main"), original=original, encoding=encoding),
+            ImportOptions.from_json(index.options),
+            built_in,
+        )
         for column in main.columns:  # Tick boxes are saved as such, and format 1 knew none.
             if column.role == "class" and column.kind == "tick" and column.name not in main.options.types:
                 options = replace(main.options, types=main.options.types | {column.name: "category"})
                 main = loaded(main.table, options, built_in)
         sources = Sources(main, **{role: main.read_like(table) for role, table in tables.items()})
-        run = projection = None
+        sources, run, projection = sources.reviewed(index.decisions), None, None
         if saved := index.run:
             run = _restore(saved, sources, within("space", arrays))
             if saved.view:
@@ -252,19 +270,22 @@ def _from_format_1(archive: Archive) -> Archive:
 
 
 def _restore(saved: _Run, sources: Sources, learnt: dict[str, Array]) -> Run:
-    split = Split(*(np.array(rows, int) for rows in (saved.train, saved.given, saved.test)))
-    references = np.array(saved.references, int)
+    whole = Split(*(np.array(rows, int) for rows in (saved.train, saved.given, saved.test)))
+    split, references = whole.among(sources.target.known), np.array(saved.references, int)
     sources, recipe = sources.corrected(saved.corrections), saved.recipe
     pool = len(references)
     if recipe.most_references == pool:  # It is a sample.
         pool = len(split.given) + len(split.train) - (0 if all(saved.initial) else sum(saved.initial))
     kin = None if saved.kin is None else np.array(saved.kin, int).reshape(len(split.train))
-    casting = Casting(np.array(saved.initial).reshape(len(split.train)), references, pool, kin)
-    events, labelled = np.array(saved.events, int), sources.target.known[np.concatenate(split)]
-    if not (labelled.all() and (events < len(split.train)).all()):
+    events, doubted = np.array(saved.events, int), np.array(saved.doubted, int)
+    casting = Casting(
+        np.array(saved.initial).reshape(len(split.train)), references, pool, kin, doubted=doubted
+    )
+    labelled = sources.as_read.target.known[np.concatenate(whole)]
+    if not (labelled.all() and (np.r_[events, doubted] < len(split.train)).all()):
         raise ValueError("The record does not fit the table.")
     taught = Learnt(saved.similarity, learnt, saved.bandwidth)
-    run = prepare(sources, replace(saved.settings, recipe=saved.recipe), split, casting, taught)
+    run = prepare(sources, replace(saved.settings, recipe=saved.recipe), whole, casting, taught)
     run.folds.found, run.folds.is_done = (
         Check.from_json(saved.check) if saved.check else None,
         saved.is_checked,

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from inspect import signature
 from typing import Annotated, Any, TypeVar
@@ -93,3 +93,16 @@ def _pausing() -> Iterator[None]:
     yield
     for bar in _bars:
         bar.start()
+
+
+def print_aligned(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        print(
+            "  ".join(printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def printable(text: str) -> str:
+    """A cell's control characters must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,10 +1,8 @@
 """`casesculpt describe`: how a table is read, as the import view shows it."""
 
-from collections.abc import Sequence
-
 from casesculpt.files.options import ImportOptions
 from casesculpt_app import engine
-from casesculpt_app.commands.console import Json, print_json
+from casesculpt_app.commands.console import Json, print_aligned, print_json, printable
 from casesculpt_app.commands.importing import File, with_import_options
 
 _MOST_CLASSES = 40
@@ -26,25 +24,12 @@ def _print_report(dataset: "engine.Dataset") -> None:
         (str(c.index + 1), c.name, c.kind, c.role, f"{c.missing:,}" if c.missing else "")
         for c in dataset.columns
     ]
-    _print_aligned([("#", "Column", "Type", "Role", "Missing"), *rows])
+    print_aligned([("#", "Column", "Type", "Role", "Missing"), *rows])
     counts = [(label, f"{count:,}") for label, count in dataset.class_counts.items()]
     if counts:
         print()
-        _print_aligned([(f"Class ({dataset.target_column})", "Rows"), *counts[:_MOST_CLASSES]])
+        print_aligned([(f"Class ({dataset.target_column})", "Rows"), *counts[:_MOST_CLASSES]])
         if len(counts) > _MOST_CLASSES:
             print(f"and {len(counts) - _MOST_CLASSES:,} more")
     if dataset.notes:
-        print("", *map(_printable, dataset.notes), sep="\n")
-
-
-def _print_aligned(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        print(
-            "  ".join(_printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
-
-
-def _printable(text: str) -> str:
-    """A cell's control characters must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+        print("", *map(printable, dataset.notes), sep="\n")

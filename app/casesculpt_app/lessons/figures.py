@@ -10,11 +10,12 @@ import numpy as np
 from casesculpt.arrays import Ints, Mask
 from casesculpt.compress.case_base import merits_along
 from casesculpt.compress.examining import Examiner
-from casesculpt.compress.inspection import Verdict, Worth, suspects
+from casesculpt.compress.inspection import Verdict, Worth
 from casesculpt.compress.reports import accuracy_on_test_rows
 from casesculpt.compress.runs import Run, run
 from casesculpt.experiments.trials import merits
 from casesculpt.loading import load
+from casesculpt.review.findings import Findings
 from casesculpt.scenes.compress import CompressScene
 from casesculpt.stream.replays import Replay
 from casesculpt_app.state.workbench import Workbench
@@ -49,7 +50,7 @@ def rows_called(name: str, of: Run, step: int, controls: dict[str, Any]) -> Ints
     if name == "flipped":
         return flipped_rows(of, controls)
     if name == "most suspect":
-        return suspects(of)[0][:1]
+        return _suspects(of)[:1]
     if name in ("least competent", "most competent"):
         pick = np.nanargmin if name == "least competent" else np.nanargmax
         return of.train[[pick(Examiner(of.trace).competence(step))]]
@@ -112,7 +113,7 @@ class RunFigures:
         flipped = flipped_rows(self.run, self.controls)
         return {
             "flipped": len(flipped),
-            "found": int(np.isin(suspects(self.run)[0][: len(flipped)], flipped).sum()),
+            "found": int(np.isin(_suspects(self.run)[: len(flipped)], flipped).sum()),
             "surviving": int(self.scene.frame.alive[flipped].sum()),
         }
 
@@ -202,3 +203,9 @@ def figures_for(caption: str, subject: object) -> dict[str, Any]:
     """The groups of figures that a caption names, as in {counts[kept]}."""
     groups = {name.partition("[")[0] for _, name, _, _ in Formatter().parse(caption) if name}
     return {group: getattr(subject, group) for group in groups}
+
+
+def _suspects(run: Run) -> Ints:
+    """The cases, as the drawer ranks them."""
+    ranked = Findings.of(run.corrected.main).ranked
+    return ranked[run.case_of[ranked] >= 0]

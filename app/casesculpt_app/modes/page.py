@@ -16,7 +16,7 @@ from casesculpt_app.widgets.layouts import panel, row, scrolling
 from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.theme import appearance, px
 
-_TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
+TABLE_KINDS = "CSV (*.csv);;Excel workbook (*.xlsx);;Tab-separated (*.tsv *.tab *.txt)"
 
 
 class Page(QWidget):
@@ -50,7 +50,7 @@ class Page(QWidget):
             (f"{data.name}: {figure.lower()}", setting) if data and setting and figure != "Window" else None
         )
 
-    def ask_path(self, title: str, ending: str, kinds: str = _TABLE_KINDS) -> str:
+    def ask_path(self, title: str, ending: str, kinds: str = TABLE_KINDS) -> str:
         """Where to save an export; "" if nowhere."""
         data = self.bench.library.dataset
         stem = "casesculpt" if data is None else Path(data.name).stem

@@ -82,7 +82,7 @@ class Files(QObject):
                 if recovered:
                     recovered()
                 else:
-                    self._note_saved(found[0].sources, path, found[1])
+                    self._note_saved(found[0].sources.as_read, path, found[1])
 
         if self.may_discard():
             self._opening = None
@@ -177,7 +177,7 @@ class Files(QObject):
         """Ask before edits are lost. Waits for whatever is still being written."""
         mode, choice = self._bench.compress, QMessageBox.StandardButton
         self._finish_writing()
-        edits = (mode.compression.edits, id(mode.sketch.points))
+        edits = (mode.compression.edits, id(mode.sketch.points), self._library.ledger.decisions)
         if not mode.has_unsaved_edits or (again and edits == self._given_up):
             return True
         self._given_up = edits

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
 from casesculpt_app.lessons.moments import lesson_titles
 from casesculpt_app.modes.compress.actions import edit_entries, export_entries, view_entries
 from casesculpt_app.modes.pages import Pages
+from casesculpt_app.modes.review import actions as review
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.exports import FigureExports
 from casesculpt_app.shell.files import Files
@@ -48,12 +50,27 @@ class Menus(MenuBuilder):
         self.bar.addMenu(file := self.menu("&File", self._file_entries()))
         self.export = self.menu("&Export", self._export_entries(figures))
         file.insertMenu(file.actions()[-2], self.export)
-        self.bar.addMenu(self.menu("&Edit", edit_entries(pages.compress)))
+        self.bar.addMenu(self.menu("&Edit", self._edit_entries()))
         self.bar.addMenu(self.menu("&View", self._view_entries(present)))
         self.bar.addMenu(self.menu("&Lessons", lessons))
         self.bar.addMenu(self.menu("&Help", help_entries))
         self.actions["Quit"].setMenuRole(QAction.MenuRole.QuitRole)
         self.actions["About CaseSculpt"].setMenuRole(QAction.MenuRole.AboutRole)
+        self._bench.mode_changed.connect(lambda: self.show_mode(self._bench.mode_name))
+        self.show_mode(self._bench.mode_name)
+
+    def _edit_entries(self) -> list[Entry]:
+        def history() -> Any:
+            return self._bench.mode.history
+
+        redo = [key.toString() for key in QKeySequence.keyBindings(Key.Redo)]
+        return [
+            Action("&Undo", lambda: history().undo(), Key.Undo, lambda: history() and history().past),
+            Action("&Redo", lambda: history().redo(), [*redo], lambda: history() and history().future),
+            None,
+            *edit_entries(self._pages.compress),
+            *review.edit_entries(self._bench),
+        ]
 
     def _has_data(self) -> bool:
         return self._bench.library.sources is not None
@@ -89,7 +106,9 @@ class Menus(MenuBuilder):
         pages = self._pages
 
         def has_scene() -> bool:
-            return bool(self._bench.mode.viewing and self._bench.mode.viewing.scene)
+            return bool(
+                pages.current.playback and self._bench.mode.viewing and self._bench.mode.viewing.scene
+            )
 
         def has(kind: str) -> bool:
             data = self._bench.library.dataset
@@ -102,6 +121,8 @@ class Menus(MenuBuilder):
             ),
             Action("Kept &vectors…", lambda: pages.current.save_kept_vectors(), when=lambda: has("vector")),
             *export_entries(pages.compress, self._files.save_workspace),
+            None,
+            *review.export_entries(self._bench, partial(pages.named, "review")),
             None,
             Action("&Figure…", figures.figure, "Ctrl+Shift+E", self._has_data),
             Action("&Copy figure", figures.copy_figure, "Ctrl+Shift+C", self._has_data),

@@ -1,4 +1,4 @@
-"""The main window: three modes over one workbench."""
+"""The main window: the modes over one workbench."""
 
 from functools import partial
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 
 from casesculpt.scenes.selection import BEATS, DEFAULT_LAYERS, Selection, Spotlight, Wish
 from casesculpt.space.views import View
@@ -19,6 +19,7 @@ _BEAT_SECONDS = (2.0, 3.6, 2.4)
 
 
 class CompressViewing(Viewing):
+    review_wanted = Signal()
     scene: "engine.CompressScene | None"
 
     def __init__(self, compression: Compression) -> None:
@@ -180,4 +181,10 @@ class CompressViewing(Viewing):
 
 def _layout_of(run: "engine.Run") -> tuple[Any, ...]:
     """What the rows' places depend on."""
-    return run.sources.as_read, run.settings.space, run.settings.protocol, run.train.tobytes()
+    return (
+        run.sources.as_read,
+        run.dataset.decisions,
+        run.settings.space,
+        run.settings.protocol,
+        run.train.tobytes(),
+    )

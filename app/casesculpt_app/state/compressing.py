@@ -35,6 +35,8 @@ class Compressing(Mode):
         self.sketch = Sketching(library, compression, self.viewing)
         self.drawer, self.test_curve = "", False
         library.changed.connect(self._catch_up)
+        library.overruled.connect(compression.give_up_relabelling)
+        library.ledger.changed.connect(self._share)
         compression.changed.connect(self._share)
         compression.outdated.connect(self._withdraw_refusal)
         for refused in (compression.refused, self.viewing.refused):
@@ -73,7 +75,6 @@ class Compressing(Mode):
 
     @property
     def history(self) -> Sketching | Compression:
-        """What Undo and Redo act on."""
         return self.sketch if self.sketch.active else self.compression
 
     def clear_selection(self) -> bool:
@@ -130,7 +131,7 @@ class Compressing(Mode):
         self.compression.resume_at = 0
         self.compression.adopt(run, before_edit)
         if self.library.sources is not run.sources.as_read:
-            self.library.adopt(run.sources.as_read)
+            self.library.adopt(run.sources.as_reviewed)
 
     def show_workspace(self, workspace: "engine.Workspace") -> None:
         if workspace.run:
@@ -159,14 +160,21 @@ class Compressing(Mode):
 
     @property
     def has_unsaved_edits(self) -> bool:
-        return self.compression.edits != self.compression.saved_edits or self.sketch.is_unsaved
+        """A review's decisions included."""
+        ledger = self.library.ledger
+        return (
+            self.compression.edits != self.compression.saved_edits
+            or self.sketch.is_unsaved
+            or ledger.decisions != ledger.saved
+        )
 
     def saving(self) -> Callable[[], None]:
         """Returns what to call once the present edits are safely written."""
         edits, points = self.compression.edits, self.sketch.points
+        ledger, decisions = self.library.ledger, self.library.ledger.decisions
 
         def mark_saved() -> None:
-            self.compression.saved_edits, self.sketch.saved = edits, points
+            self.compression.saved_edits, self.sketch.saved, ledger.saved = edits, points, decisions
             self.unsaved_changed.emit()
 
         return mark_saved
@@ -175,16 +183,23 @@ class Compressing(Mode):
         self.compression.saved_edits = None
         self.unsaved_changed.emit()
 
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether the run is about the library's data, with its decisions."""
+        library, compression = self.library, self.compression
+        is_same = compression.sources is library.sources and compression.decisions == library.ledger.decisions
+        return is_same and not compression.is_overruled
+
     def _catch_up(self) -> None:
         sources, compression = self.library.sources, self.compression
-        if sources is not None and sources is not compression.sources:
+        if sources is not None and not self.is_up_to_date:
             if not compression.suits(sources):
                 self.sketch.abandon()
                 compression.saved_edits = compression.edits
             if self.active:
                 is_new = compression.sources is None or compression.sources.main is not sources.main
                 self.viewing.forget(None if is_new else self.viewing.view)
-                compression.use(sources)
+                compression.use(self.library.reviewed or sources)
         self._share()
 
     def _share(self) -> None:
@@ -194,7 +209,8 @@ class Compressing(Mode):
             settings = compression.settings_for(sources)
             library.similarity = {name: getattr(settings, name) for name in SIMILARITY}
             if compression.suits(sources):
-                library.corrections = sources.main.changes_among(corrections_in(compression.edits))
+                reviewed = library.reviewed or sources
+                library.corrections = reviewed.main.changes_among(corrections_in(compression.edits))
         self.unsaved_changed.emit()
 
     def _announce_view(self) -> None:

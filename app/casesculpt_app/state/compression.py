@@ -5,11 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from casesculpt.compress.edits import Edit
+from casesculpt.compress.edits import Edit, corrections_in
 from casesculpt.compress.settings import Settings
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, TooLarge
 from casesculpt_app import engine
+from casesculpt_app.state.ledger import Decisions
 from casesculpt_app.state.workers import Worker
 
 _RUNS_REMEMBERED = 3
@@ -30,12 +31,13 @@ class Compression(QObject):
         super().__init__(parent)
         self.settings, self.worker = Settings(predictor="coat"), Worker(self)
         self.sources: engine.Sources | None = None
+        self.decisions: Decisions = {}
         self.run: engine.Run | None = None
         self.edits: tuple[Edit, ...] = ()
         self.future: list[Edit] = []
         self.saved_edits: tuple[Edit, ...] | None = ()
         self.resume_at, self.seconds_guessed = 0, 0.0
-        self._predictor_is_chosen = self._start_only = False
+        self._predictor_is_chosen = self._start_only = self.is_overruled = False
         self._own_settings: Settings | None = None
         self._runs: dict[tuple[Edit, ...], engine.Run] = {}
         self._saved_before: dict[tuple[Edit, ...], engine.Measures | None] = {}
@@ -51,12 +53,12 @@ class Compression(QObject):
     def use(
         self, sources: "engine.Sources", borrowed: Settings | None = None, start_only: bool = False
     ) -> None:
-        """New data. A file opens with the weighted vote, unless the user chose a predictor that can take it.
+        """New data or decisions. A file opens with the weighted vote, unless the user chose what can take it.
 
         A lesson, a drawing or a saved run brings `borrowed` settings, which last only as long as its data.
         With `start_only`, for data that is about to change again, the run waits for `go_past_the_start`.
         """
-        self._start_only = start_only
+        self._start_only, self.decisions, sources = start_only, sources.main.decisions, sources.as_read
         is_new = self.sources is None or self.sources.main is not sources.main
         if not self.suits(sources):
             self.edits, self.future, self.saved_edits = (), [], ()
@@ -120,6 +122,7 @@ class Compression(QObject):
         self.worker.cancel()
         self._borrow(run.settings)
         self.sources, self.future = run.sources.as_read, []
+        self.decisions = run.dataset.decisions
         self.edits = self.saved_edits = run.edits
         self._runs, self._saved_before = {run.edits: run}, {run.edits: before_edit}
         self._compute()
@@ -127,13 +130,30 @@ class Compression(QObject):
     def plan(self, sources: "engine.Sources", settings: Settings, edits: tuple[Edit, ...]) -> None:
         """Take up a workspace that was saved before it had a run."""
         self._borrow(settings)
-        self.sources, self.future, self._runs, self._saved_before = sources, [], {}, {}
+        self.sources, self.future, self._runs, self._saved_before = sources.as_read, [], {}, {}
+        self.decisions = sources.main.decisions
         self.edits = self.saved_edits = edits
         self._compute()
 
     def edit(self, edit: Edit) -> None:
         self.future = []
         self._set_edits((*self.edits, edit), edit.step + (edit.action in ("delete", "restore")))
+
+    def give_up_relabelling(self, rows: frozenset[int]) -> None:
+        """A review has taken these rows over. The run is redone when it is next shown."""
+
+        def without(edit: Edit) -> Edit:
+            others = [row for row in edit.rows if edit.action != "relabel" or row not in rows]
+            return Edit(edit.action, others, 0, edit.label)
+
+        self.future = [edit for edit in self.future if edit.action != "relabel"]
+        if rows.isdisjoint(corrections_in(self.edits)):
+            return
+        self.worker.cancel()
+        self.edits = tuple(edit for edit in map(without, self.edits) if edit.rows)
+        self.future, self.run, self.is_overruled = [], None, True
+        self.changed.emit()
+        self.outdated.emit()
 
     @property
     def past(self) -> tuple[Edit, ...]:
@@ -188,7 +208,12 @@ class Compression(QObject):
 
     def _compute(self, may_fall_back: bool = False) -> None:
         self.changed.emit()
-        sources, settings, edits = self.sources, self.settings, self.edits
+        sources, settings, edits = (
+            self.sources and self.sources.reviewed(self.decisions),
+            self.settings,
+            self.edits,
+        )
+        self.is_overruled = False
         until = 1 if self._start_only else None
         if sources is None:
             return

@@ -11,6 +11,7 @@ from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError
 from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt_app import engine
+from casesculpt_app.state.ledger import Decisions, Ledger
 from casesculpt_app.state.workers import Worker
 
 
@@ -23,6 +24,8 @@ class Offer(NamedTuple):
 
 class Library(QObject):
     changed = Signal()
+    overruled = Signal(object)
+    """Rows that are about to be decided, so that no correction may hold for them any more."""
     refused = Signal(str, object)
     """The cause, and the data set if it could be read but not used; or a question, and an `Offer`."""
 
@@ -36,9 +39,11 @@ class Library(QObject):
         self.controls: dict[str, Any] = {}
         """Those of a generated set."""
         self.corrections: dict[int, str] = {}
-        """The classes changed by hand. Compress sets them, and the other modes catch up when shown."""
+        """The classes changed in Compress, on top of the ledger's. The other modes catch up when shown."""
         self.similarity: dict[str, Any] = {}
         """Compress's scaling, distance and weights, which Compare uses too."""
+        self.ledger = Ledger(self)
+        self._reviewed: tuple[object, engine.Sources | None] = None, None
         self._corrected: engine.Sources | None = None
         self.worker = Worker(self)
 
@@ -48,11 +53,26 @@ class Library(QObject):
 
     @property
     def corrected(self) -> "engine.Sources | None":
-        """The same object for as long as the data and the corrections stay the same."""
-        known, sources = self._corrected, self.sources
-        if known is None or known.as_read is not sources or known.main.corrections != self.corrections:
-            self._corrected = sources and sources.corrected(self.corrections)
+        """With the decisions and the corrections. It is the same object for as long as they stay the same."""
+        known, sources = self._corrected, self.reviewed
+        changes = sources.main.changes_among(self.corrections) if sources else {}
+        if known is None or known.as_reviewed is not sources or known.main.corrections != changes:
+            self._corrected = sources and sources.corrected(changes)
         return self._corrected
+
+    @property
+    def reviewed(self) -> "engine.Sources | None":
+        (decisions, known), sources = self._reviewed, self.sources
+        if known is None or known.as_read is not sources or decisions is not self.ledger.decisions:
+            self._reviewed = self.ledger.decisions, sources and sources.reviewed(self.ledger.decisions)
+        return self._reviewed[1]
+
+    def decide(self, decisions: Decisions) -> None:
+        """A correction that a decision overrules becomes a decision first, so that Undo brings it back."""
+        earlier = {row: label for row, label in self.corrections.items() if row in decisions}
+        self.overruled.emit(frozenset(decisions))
+        self.ledger.decide(earlier)
+        self.ledger.decide(decisions)
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "engine.Dataset":
@@ -169,6 +189,8 @@ class Library(QObject):
         self.worker.cancel()
         if not sources.main.has_rows_of(self.dataset):
             self.corrections = {}
+            self.ledger.begin(sources.main.decisions)
+        sources = sources.as_read
         entry = BUILT_IN.get(sources.main.source or "")
         self.sources, self.controls = sources, {**entry.controls, **(controls or {})} if entry else {}
         self.changed.emit()
@@ -176,6 +198,7 @@ class Library(QObject):
     def clear(self) -> None:
         self.worker.cancel()
         self.sources, self.controls, self.corrections = None, {}, {}
+        self.ledger.begin({})
         self.changed.emit()
 
     def _refuse(self, error: InputError) -> None:

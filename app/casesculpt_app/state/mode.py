@@ -40,6 +40,11 @@ class Mode(QObject):
         self.active = active
         self.pause()
 
+    @property
+    def history(self) -> Any:
+        """What Undo and Redo act on, if anything: it has `past`, `future`, `undo` and `redo`."""
+        return None
+
     def pause(self) -> None:
         if self.viewing:
             self.viewing.playback.pause()

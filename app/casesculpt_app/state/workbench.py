@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from casesculpt.compress.edits import Edit
 from casesculpt.errors import InputError
 from casesculpt_app import engine
 from casesculpt_app.state.comparison import Comparison
@@ -14,10 +15,16 @@ from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices
+from casesculpt_app.state.reviewing import Reviewing
 from casesculpt_app.state.streaming import Streaming
 from casesculpt_app.state.writer import Writer
 
-MODES: dict[str, type[Mode]] = {"compress": Compressing, "stream": Streaming, "compare": Comparison}
+MODES: dict[str, type[Mode]] = {
+    "compress": Compressing,
+    "stream": Streaming,
+    "compare": Comparison,
+    "review": Reviewing,
+}
 
 
 class Workbench(QObject):
@@ -57,6 +64,10 @@ class Workbench(QObject):
     @property
     def compare(self) -> Comparison:
         return self.mode_named("compare")
+
+    @property
+    def review(self) -> Reviewing:
+        return self.mode_named("review")
 
     @property
     def workspace_path(self) -> str:
@@ -109,12 +120,14 @@ class Workbench(QObject):
         if compression.sources is not sources:
             del pages["compress"]
         workspace = engine.Workspace(
-            sources, mode=self.mode_name, pages=pages, controls=self.library.controls
+            self.library.reviewed or sources, mode=self.mode_name, pages=pages, controls=self.library.controls
         )
-        if with_run and (run := compression.run) and compression.sources is sources and run.trace.steps >= 0:
+        if with_run and (run := compression.run) and self.compress.is_up_to_date and run.trace.steps >= 0:
             projection = scene.projection if scene else None
             return replace(workspace, run=run, projection=projection, before_edit=compression.before_edit)
         edits = compression.edits if compression.suits(sources) else ()
+        if not self.compress.is_up_to_date:  # Their steps are those of another run.
+            edits = tuple(map(Edit.at_start, edits))
         return replace(workspace, settings=compression.settings_for(sources), edits=edits)
 
     def take_up(self, workspace: "engine.Workspace", file_name: str) -> None:

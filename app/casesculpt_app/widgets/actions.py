@@ -17,6 +17,8 @@ class Action(NamedTuple):
     keys: Key | str | list[Key | str] = ""
     when: Callable[[], Any] = lambda: True
     ticked: Callable[[], Any] | None = None
+    mode: str = ""
+    """If it belongs to one. Elsewhere it is hidden, and its keys are free."""
 
 
 Entry = Action | QMenu | None
@@ -27,6 +29,11 @@ class MenuBuilder:
     def __init__(self, window: QWidget) -> None:
         self._window = window
         self.actions: dict[str, QAction] = {}
+        self._modes: dict[QAction, str] = {}
+
+    def show_mode(self, name: str) -> None:
+        for action, mode in self._modes.items():
+            action.setVisible(mode == name)
 
     def menu(self, title: str, entries: Iterable[Entry]) -> QMenu:
         menu = QMenu(title, self._window)
@@ -43,8 +50,10 @@ class MenuBuilder:
         action = self.actions[entry.title.replace("&", "").rstrip("…")] = menu.addAction(entry.title)
         keys = entry.keys if isinstance(entry.keys, list) else [entry.keys]
         action.setShortcuts([QKeySequence(key) for key in keys])
+        if entry.mode:
+            self._modes[action] = entry.mode
         action.triggered.connect(lambda: entry.when() and entry.run())
-        menu.aboutToShow.connect(lambda: action.setEnabled(bool(entry.when())))
+        menu.aboutToShow.connect(lambda: action.setEnabled(action.isVisible() and bool(entry.when())))
         menu.aboutToHide.connect(lambda: action.setEnabled(True))
         if ticked := entry.ticked:
             action.setCheckable(True)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSignalBlocker, Qt, 
 from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.scenes.shapes import Layer, Lines, Marks, Names, Showcase, Tag
 from casesculpt.space.views import Rect
 from casesculpt_app import engine
@@ -365,3 +365,12 @@ def region_paint() -> "engine.Paint":
     return engine.Paint(
         np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.16, 0.37) if t.dark else (0.14, 0.34))
     )
+
+
+def inside(xy: Floats, corners: Floats) -> Mask:
+    """Which points lie in a loop, by the even-odd rule."""
+    is_inside, (x, y) = np.zeros(len(xy), bool), xy.T
+    for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        if y1 != y2:
+            is_inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
+    return is_inside

@@ -10,8 +10,10 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from casesculpt.arrays import Array, Ints
+from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.layouts import having
+from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.painted import CUT_MIDDLE
 from casesculpt_app.widgets.theme import appearance, px
 
@@ -29,6 +31,15 @@ class TableColumn:
     numeric: bool = False
     icon: Callable[[int], QIcon | None] | None = None
     hint: str = ""
+
+
+def class_column(title: str, target: "engine.Classes", codes: Ints, sorts: bool = True) -> TableColumn:
+    def icon(row: int) -> QIcon | None:
+        return mark_icon(int(codes[row])) if codes[row] >= 0 else None
+
+    return TableColumn(
+        title, lambda row: target.word(codes[row]), (lambda: codes) if sorts else None, icon=icon
+    )
 
 
 class _Model(QAbstractTableModel):

@@ -4,6 +4,8 @@ The registry of spaces names it, though it needs the deletion loop: a space that
 or a random few, is often not the one that suits the chosen few.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from casesculpt.compress.checking import merits_at
@@ -49,7 +51,7 @@ def _right(space: Space, cases: Examples, held: Examples) -> float:
     both = Classes.of(np.r_[cases.target.strata, held.target.strata])
     target, met = both.learnt_from(np.arange(len(cases)))
     vote = WeightedVote(distance=space.distance)
-    recipe = recipe_for("recommended", vote)
+    recipe = replace(recipe_for("recommended", vote), most_doubt=None)  # That would only take time.
     casting = cast(vote, recipe, met, len(cases), cases.seed, cases.kin)
     trace = Trace(Problem.pose(vote, recipe, cases.X, met, casting, cases.seed))
     grow(trace, until=len(cases) - round(_SHARES[-1] * len(cases)))

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.checking import Fold, Folds
+from casesculpt.compress.doubting import suspicion_among
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.examining import Examiner
@@ -84,6 +85,7 @@ class _Job(NamedTuple):
         predictor, recipe, X, target, training, seed, kin = self
         casting = cast(predictor, recipe, target, training, seed, kin, pins.rows)
         casting.require_fit_for(predictor, recipe)
+        casting = casting._replace(vouched_for=tuple(row for row in pins.rows if 0 <= row < training))
         space = predictor.space_for(Examples(X[:training], target.take(slice(training)), kin, seed))
         trace = Trace(Problem.pose(predictor.measuring(space.distance), recipe, X, target, casting, seed))
         return edited(trace, pins) if pins.rows else trace, space
@@ -179,8 +181,8 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
 
     @property
     def suspicion_(self) -> Floats:
-        """(cases,): the higher, the more likely that the label is wrong."""
-        return self.trace_.problem.suspicion[0]
+        """(cases,): the chance that the label is wrong."""
+        return suspicion_among(self.trace_.problem.cases, 0)
 
     def fit_resample(self, X: Any, y: Any, **fit_parameters: Any) -> tuple[Any, Any]:
         """The kept rows of X and y, in the containers that they came in."""

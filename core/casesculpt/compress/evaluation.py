@@ -24,6 +24,10 @@ class Evaluation:
     before: Mask
     after: Mask
     test_groups: Ints | None
+    changed: int = 0
+    """The test rows that were fixed or dropped by hand."""
+    as_read: "Evaluation | None" = None
+    """If there are any: by all the test rows, with the labels that the table has."""
 
     def accuracy(self, right: Mask) -> float | None:
         return self.test.measure(right) if len(right) else None
@@ -42,7 +46,16 @@ class Evaluation:
     @property
     def headline(self) -> str:
         judged = self.verdict and f"{self.verdict}: {self.change_text}"
-        return " · ".join(filter(None, [self.kept_text, self.test_text, judged, self.balanced_text]))
+        parts = self.kept_text, self.test_text, judged, self.balanced_text, self.as_read_text
+        return " · ".join(filter(None, parts))
+
+    @property
+    def as_read_text(self) -> str:
+        """So that cleaning the test rows cannot flatter the result."""
+        if self.as_read is None:
+            return ""
+        changed = f"{count(self.changed, 'test row')} {'was' if self.changed == 1 else 'were'} corrected"
+        return f"{changed}; by the original labels, {self.as_read.test_text}"
 
     @property
     def kept_text(self) -> str:

@@ -14,9 +14,9 @@ from casesculpt.compress.inspection import influence_matrix
 from casesculpt.compress.model import Model
 from casesculpt.compress.runs import Run
 from casesculpt.compress.settings import Settings
-from casesculpt.data.dataset import Dataset, corrected_table
+from casesculpt.data.correcting import corrected_table
+from casesculpt.data.dataset import Dataset
 from casesculpt.data.media import Medium
-from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
 from casesculpt.files.folders import write_folder
 from casesculpt.files.options import ImportOptions
@@ -93,7 +93,7 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
 
     headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
     table = run.dataset.table.as_it_came()
-    write_table(path, [*headers, *table.names], rows(), table, _decimal_of(run.dataset))
+    write_table(path, [*headers, *table.names], rows(), table, run.dataset.decimal_mark)
 
 
 def write_influences(run: Run, path: Destination, step: int) -> None:
@@ -145,15 +145,11 @@ def write_predictions(
         table = Table.from_rows(table.name, ["row"], [[str(row + 1)] for row in range(len(X))])
     lines = zip(is_blank, cells_for(path, table), *columns, strict=True)
     rows = ([*cells, *([""] * len(added) if blank else added)] for blank, cells, *added in lines)
-    decimal = "," if table.separator == ";" and _decimal_of(model.schema) == "," else "."
+    decimal = "," if table.separator == ";" and model.schema.decimal_mark == "," else "."
     write_table(
         path, [*table.headers, *headers] if table.has_header or explained else None, rows, table, decimal
     )
     return notes
-
-
-def _decimal_of(schema: Schema) -> str:
-    return "," if any(coding.decimal == "," for coding in schema.codings.values()) else "."
 
 
 def script(
@@ -174,6 +170,8 @@ def script(
         lines = [f"saved = open_workspace({workspace!r}).sources", "data = saved.main"]
     else:
         raise InputError("This data is in no file, so a script cannot load it. Save a workspace first.")
+    if dataset.decisions or "load" not in names:  # The workspace may have been saved with others.
+        lines.append(f"data = data.reviewed({dataset.decisions!r})")
     call = {"settings": f"Settings({_arguments(_changed(run.settings, Settings()))})"}
     if run.edits:
         listed = [

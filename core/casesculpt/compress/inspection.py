@@ -211,13 +211,3 @@ class Verdict:
         listed = np.flatnonzero((push != 0) | (np.arange(len(others)) < _NEAREST_FOR_OTHERS))
         listed = listed[np.argsort(-np.abs(push[listed]), kind="stable")]
         return cls(ballot, run.train[others[listed]], push[listed], False)
-
-
-def suspects(run: Run, step: int = 0) -> tuple[Ints, Floats, Ints]:
-    """Row ids from the most suspect label down, their suspicion, and the class that each looks like.
-
-    Every case of CB0 takes part, with the labels that it has at `step`.
-    """
-    suspicion, likelier = run.trace.at(step).problem.suspicion
-    order = np.argsort(-suspicion, kind="stable")
-    return run.train[order], suspicion[order], likelier[order]

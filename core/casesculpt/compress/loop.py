@@ -26,7 +26,7 @@ def _delete(trace: Trace, until: int | None) -> None:
     base = trace.at(step := max(trace.steps, 0))
     problem, alive = base.problem, base.alive
     appraiser = problem.appraiser(problem.reference_state(alive))
-    ranking = Ranking(appraiser, alive, base.pinned, problem.recipe.keeps_classes)
+    ranking = Ranking(appraiser, alive, base.pinned, problem.recipe.keeps_classes, problem.doubted)
     # Only k-NN can work a step's competences out again at once.
     remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
     while True:

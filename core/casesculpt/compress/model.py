@@ -11,7 +11,8 @@ import pandas as pd
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.settings import Settings
 from casesculpt.data.bare import bare_table
-from casesculpt.data.dataset import Dataset, corrected_table
+from casesculpt.data.correcting import corrected_table
+from casesculpt.data.dataset import Dataset
 from casesculpt.data.finding import Source, read_table
 from casesculpt.data.matching import matched
 from casesculpt.data.media import blank_rows

@@ -25,6 +25,9 @@ class Split(NamedTuple):
     given: Ints
     test: Ints
 
+    def among(self, is_labelled: Mask) -> "Split":
+        return Split(*(rows[is_labelled[rows]] for rows in self))
+
 
 class Casting(NamedTuple):
     """Over the training rows and then the given ones: which are in CB0, and the reference set's places."""
@@ -35,6 +38,10 @@ class Casting(NamedTuple):
     """How many rows the reference set was drawn from; more than its size if it is a sample."""
     kin: Ints | None = None
     """For each training row, a number that it shares with the rows that it is scored without."""
+    vouched_for: tuple[int, ...] = ()
+    """The cases whose labels a person has checked."""
+    doubted: Ints | None = None
+    """The cases that go first, if they are known already."""
 
     def require_fit_for(self, predictor: Predictor, recipe: Recipe) -> None:
         """Asked before any similarity is learnt, so that the refusal is quick."""

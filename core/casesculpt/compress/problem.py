@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.compress.doubting import doubted_cases
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
 from casesculpt.data.target import Classes
@@ -29,6 +30,8 @@ class Problem:
     target: Classes
     references: Ints
     reference_pool: int
+    doubted: Ints
+    """The cases that go first, in this order, since their labels may be wrong."""
 
     @classmethod
     def pose(
@@ -49,7 +52,10 @@ class Problem:
         distance = Distance.of(predictor.distance, X[training])
         cases = Cases(X[training], target.take(training), distance, casting.initial, ranks, casting.kin)
         fitted = clone(predictor).fit_cases(cases)
-        return cls(fitted, recipe, X, target, casting.references, casting.reference_pool)
+        doubted = np.empty(0, int) if casting.doubted is None else casting.doubted
+        if casting.doubted is None and recipe.most_doubt is not None:
+            doubted = doubted_cases(cases, recipe.most_doubt, np.array(casting.vouched_for, int), seed)
+        return cls(fitted, recipe, X, target, casting.references, casting.reference_pool, doubted)
 
     @property
     def cases(self) -> Cases:
@@ -65,6 +71,7 @@ class Problem:
         recipe, target = self.recipe, self.target.take(self.references)
         common = (recipe.common_share or np.inf) * len(target.y) / np.count_nonzero(self.class_counts)
         weights = np.minimum(self.class_counts[target.y], common) ** -recipe.class_weight_power
+        weights[np.isin(self.references, self.doubted)] = 0
         ceiling = np.inf if recipe.ceiling is None or not recipe.margin else recipe.ceiling * recipe.margin
         shape = (float(recipe.margin), float(recipe.softness * recipe.margin), float(ceiling))
         return Scoring(target, weights / weights.sum(), shape, recipe.scaled, recipe.breaks_ties_by_gap)
@@ -134,17 +141,6 @@ class Problem:
         target.y[rows] = target.labels.tolist().index(label)
         cases = replace(self.cases, target=target.take(slice(len(self.cases))))
         return replace(self, predictor=copy(self.predictor).fit_cases(cases), target=target)
-
-    @cached_property
-    def suspicion(self) -> tuple[Floats, Ints]:
-        """Each training row's own gap at step 0, scored without itself, and the class predicted for it."""
-        cases, everyone = self.cases, np.arange(len(self.cases))
-        if np.array_equal(self.own_rows(self.references), everyone):
-            state = self._first_state
-        else:
-            state = self.predictor.state(cases.X, everyone)
-        scores = state.scores()
-        return state.gaps(scores, replace(self.scoring, target=cases.target)), cases.target.answers(scores)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_first_state"}

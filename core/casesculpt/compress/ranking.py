@@ -1,4 +1,4 @@
-"""Which case goes next: the least competent, then the lowest gap change, then by precedence."""
+"""Which case goes next: the doubted first; then the least competent, by gap change, and by precedence."""
 
 import numpy as np
 
@@ -17,7 +17,9 @@ class Ranking:
     that key. Being within TIE is not transitive, so the floor only prunes a search that stays exact.
     """
 
-    def __init__(self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool) -> None:
+    def __init__(
+        self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool, first: Ints
+    ) -> None:
         y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.ranks
         self._appraiser, self._y, self._alive, self._pinned = appraiser, y, alive, pinned
         self._tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
@@ -28,9 +30,12 @@ class Ranking:
             self._eligible &= np.append(self._left, 0).take(y, mode="clip") > 1
         uses_gaps = appraiser.scoring.needs_gap_change
         self._gap_change = appraiser.gap_change if uses_gaps else np.zeros(len(y))
-        self._stale, self._gone = True, NO_CASE
+        self._stale, self._gone, self._first = True, NO_CASE, first[::-1].tolist()
 
     def next_case(self) -> int:
+        while self._first:
+            if self._eligible[case := self._first.pop()]:
+                return case
         appraiser = self._appraiser
         changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
         keys, tolerance = (appraiser.key, self._gap_change, self._eligible), TIE / appraiser.key_unit

@@ -29,6 +29,7 @@ class Recipe:
         ignores_order: Ties go by lot and to the commoner class, not by the rows' order and classes' names.
         minds_copies: Copies of a row stay on one side of every split.
         guards_accuracy: No stop rule lets every case vote, or gives up plain accuracy for noise.
+        most_doubt: A case whose label is likelier than this to be wrong goes first, and judges no other.
     Example:
         >>> from casesculpt import load, run
         >>> run(load("iris")).problem.recipe.family
@@ -50,6 +51,7 @@ class Recipe:
     ignores_order: bool = False
     minds_copies: bool = False
     guards_accuracy: bool = False
+    most_doubt: float | None = None
 
     @property
     def family(self) -> str:
@@ -108,10 +110,15 @@ _FOR_UNBOUNDED_GAPS = replace(
     common_share=None,
     accuracy_weight_power=0.5,
 )
-_FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded")
+_FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded", most_doubt=0.07)
 # A nearly straight loss favours typical cases over those that just win a border row, and so overfits less.
 _FOR_GRADED_VOTES = replace(
-    RECOMMENDED, margin=0.9, softness=0.125, common_share=0.25, breaks_ties_by_gap=False, stop="checked"
+    _FOR_COUNTED_VOTES,
+    margin=0.9,
+    softness=0.125,
+    common_share=0.25,
+    breaks_ties_by_gap=False,
+    stop="checked",
 )
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 

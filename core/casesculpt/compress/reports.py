@@ -14,7 +14,7 @@ from casesculpt.predictors.local import LocalPredictor
 from casesculpt.predictors.registry import TAKE_K
 from casesculpt.space.encoders.pretrained import Pretrained
 from casesculpt.space.registry import SPACES
-from casesculpt.words import listed
+from casesculpt.words import count, listed
 
 _ROWS_TO_TIME, _POOR = 500, 0.75
 
@@ -113,7 +113,7 @@ def all_notes(run: Run) -> list[str]:
 def notes_on(run: Run) -> list[str]:
     """What the user should know about how the run was set up."""
     problem, notes = run.problem, []
-    used = np.concatenate(run.split)
+    used = np.concatenate(run.split.among(run.target.known))
     if (labelled := int(run.sources.target.known.sum())) > len(used):
         notes.append(f"A stratified sample is in use: {len(used):,} of {labelled:,} rows.")
     if aside := len(run.train) - len(run.cases):
@@ -123,6 +123,10 @@ def notes_on(run: Run) -> list[str]:
             f"The reference set is a sample: {len(problem.references):,} of {problem.reference_pool:,} rows."
         )
     notes += _notes_on_test_rows(run)
+    if changed := int(run.dataset.as_reviewed.is_changed.sum()):
+        notes.append(f"This run has the review's changes to {count(changed, 'row')}.")
+    if doubted := len(problem.doubted):
+        notes.append(f"Doubtful labels go first, and judge no other case: {count(doubted, 'case')} here.")
     if isinstance(problem.predictor, KNN) and run.settings.k >= len(run.cases):
         notes.append(
             f"k is {run.settings.k}, but there are only {len(run.cases)} cases, so all of them vote."
@@ -168,8 +172,6 @@ def _notes_on_test_rows(run: Run) -> list[str]:
         )
     if sources.kin is not None and run.settings.test_share and not len(run.test):
         notes.append("No group can be held out for testing, since each holds too much of its class.")
-    if corrected := np.isin(run.test, list(run.dataset.corrections)).sum():
-        notes.append(f"{corrected:,} of the test rows are scored by a class that you changed.")
     return notes
 
 
@@ -200,6 +202,8 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
         "test_accuracy_after": evaluation.accuracy(evaluation.after),
         "balanced_accuracy_before": evaluation.balanced_accuracy(evaluation.before),
         "balanced_accuracy_after": evaluation.balanced_accuracy(evaluation.after),
+        "test_rows_corrected": evaluation.changed,
+        "doubted_cases": len(run.problem.doubted),
         "within_noise": evaluation.within_noise,
         "change_interval": evaluation.change and [evaluation.change.low, evaluation.change.high],
         "test_groups": evaluation.change and evaluation.change.units,

@@ -55,7 +55,8 @@ class Run:
     """An immutable snapshot of a run's inputs, with its trace. Rows are named by their ids.
 
     X and `target` cover every row. The trace numbers its cases by their place in `train`. Classes that
-    occur only in test rows come last in the target, and the model does not know them.
+    occur only in test rows come last in the target, and the model does not know them. The `split` still has
+    the rows that a review dropped; `train` and `test` do not.
     """
 
     sources: Sources
@@ -77,13 +78,13 @@ class Run:
         """The data with every class that was changed by hand: what exports write."""
         return self.sources.corrected(corrections_in(self.edits))
 
-    @property
+    @cached_property
     def train(self) -> Ints:
-        return self.split.train
+        return self.split.among(self.target.known).train
 
-    @property
+    @cached_property
     def test(self) -> Ints:
-        return self.split.test
+        return self.split.among(self.target.known).test
 
     @property
     def problem(self) -> Problem:
@@ -96,7 +97,7 @@ class Run:
 
     @cached_property
     def references(self) -> Ints:
-        return np.concatenate([self.train, self.split.given])[self.problem.references]
+        return np.concatenate(self.split.among(self.target.known)[:2])[self.problem.references]
 
     @cached_property
     def case_of(self) -> Ints:
@@ -149,13 +150,25 @@ class Run:
         return self.trace.at(self.step if step is None else step).model()
 
     def evaluation(self, step: int | None = None, answers: Iterable[Ints] | None = None) -> Evaluation:
-        """How the test rows fare. Their `answers` from all cases and at the step may be known already."""
-        step, test = self.step if step is None else step, self.target.take(self.test)
-        before, after = answers or (self.model(each).answers(self.X[self.test]) for each in (0, step))
+        """How the test rows fare. The `answers` for `split.test`, at 0 and at the step, may be known."""
+        step, asked = self.step if step is None else step, self.split.test
+        before, after = answers or (self.model(each).answers(self.X[asked]) for each in (0, step))
         target = replace(self.target, y=self.trace.at(step).problem.cases.y)
         cases, kept = (target.counts(self.trace.alive(each)) for each in (0, step))
-        groups = None if (kin := self.sources.kin) is None else kin[self.test]
-        return Evaluation(cases, kept, test, test.merits(before), test.merits(after), groups)
+
+        def against(truth: Classes) -> Evaluation:
+            has_class, kin = truth.known, self.sources.kin
+            test, groups = truth.take(has_class), None if kin is None else kin[asked[has_class]]
+            first, last = test.merits(before[has_class]), test.merits(after[has_class])
+            return Evaluation(cases, kept, test, first, last, groups)
+
+        found, as_read = against(self.target.take(asked)), self._test_rows_as_read
+        changed = int((as_read.y != self.target.y[asked]).sum())
+        return replace(found, changed=changed, as_read=against(as_read)) if changed else found
+
+    @cached_property
+    def _test_rows_as_read(self) -> Classes:
+        return Classes.joined([self.target.take([]), self.sources.as_read.target.take(self.split.test)])
 
     def takeaway(self, step: int | None = None) -> Model:
         """The cases kept at a step, with all that it takes to predict a raw row."""
@@ -228,8 +241,8 @@ class Run:
         return self.case_of[row] >= 0
 
     def _class_of(self, row: int, corrections: dict[int, str]) -> str:
-        as_read = self.dataset.as_read.target
-        return corrections.get(row, as_read.word(as_read.y[row]))
+        before = self.dataset.as_reviewed.target
+        return corrections.get(row, before.word(before.y[row]))
 
     def finish(self) -> Self:
         if self.rule in WITH_FOLDS:
@@ -314,19 +327,22 @@ def prepare(
     dataset.require_features()
     dataset.require_classes()
     split = split or split_rows(sources, settings)
-    train, seen = split.train, np.concatenate([split.train, split.given])
+    train, given, _ = split.among(sources.target.known)
+    seen = np.concatenate([train, given])
     if len(train) < min(FEWEST_ROWS, settings.sample or FEWEST_ROWS):
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
     _log.info("%d training and %d test rows, with %s", len(train), len(split.test), settings)
-    as_read = sources.as_read.target  # So that correcting a class moves no row, in the space or by role.
+    steady = sources.as_reviewed.target  # So that a correction moves no row, in the space or by role.
     predictor = make_predictor(settings.predictor, settings.k)
     recipe = recipe_for(settings.recipe, predictor, settings.margin)
     rule_for(recipe, settings.stop, settings.tolerance)
     kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
-    casting = casting or cast(predictor, recipe, as_read.take(seen), len(train), settings.seed, kin)
+    casting = casting or cast(predictor, recipe, steady.take(seen), len(train), settings.seed, kin)
     casting.require_fit_for(predictor, recipe)
+    vouched_for = np.flatnonzero(np.isin(train, [*dataset.decisions, *dataset.corrections]))
+    casting = casting._replace(vouched_for=tuple(vouched_for.tolist()))
     as_the_paper = seen if settings.protocol == "paper" else None
-    rows = Rows(dataset, sources.values, as_read, train, as_the_paper, kin, sources.media)
+    rows = Rows(dataset, sources.values, steady, train, as_the_paper, kin, sources.media)
     wanted = settings.space if learnt is None else settings.space._replace(similarity=learnt.similarity)
     space, X = fit_space(rows, wanted, learnt and learnt.arrays)
     met_X = X[seen].astype(float, copy=False)
@@ -340,8 +356,10 @@ def prepare(
     target, met = sources.target.learnt_from(seen)
     trace = Trace(Problem.pose(predictor, recipe, met_X, met, casting, settings.seed))
     # The folds learn afresh, but the same kind of similarity.
-    again = partial(_without, sources, replace(settings, similarity=space.similarity), split)
-    folds = Folds(again, strata(as_read, recipe)[train], kin, settings.seed)
+    again = partial(
+        _without, sources, replace(settings, similarity=space.similarity), Split(train, given, train[:0])
+    )
+    folds = Folds(again, strata(steady.take(train), recipe), kin, settings.seed)
     return Run(sources, settings, split, space, X, target, trace, folds, relabellings(dataset.corrections))
 
 

@@ -17,14 +17,15 @@ from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import is_blank
-from casesculpt.files.cells import TEXT, pack, text_at
-from casesculpt.files.labels import UNTICKED, Merge
+from casesculpt.files.cells import text_at
+from casesculpt.files.labels import Merge
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.files.options import MEDIA, ImportOptions
 from casesculpt.files.table import Table
 from casesculpt.words import brief, listed
 
 _LONGEST_LABEL = 200
+Decisions = dict[int, str | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +34,8 @@ class Dataset(Schema):
 
     `values` holds numbers, category codes and the keys of `media`, with NaN for missing cells. `codes` index
     `classes`, with −1 for no class. A `continuous_class` has no classes until it is binned. `problems` are
-    what `require_features` refuses. With `corrections`, `codes` has them and `table` does not.
+    what `require_features` refuses. `codes` has any `decisions`, and then any `corrections`; `table` has
+    neither.
     """
 
     values: Floats
@@ -45,7 +47,10 @@ class Dataset(Schema):
     problems: list[str] = field(default_factory=list)
     # The data set whose columns this one was read with.
     model: "Dataset | None" = None
-    # Classes changed by hand, by row id, and the data set without them.
+    # What a review decided, by row id, and the data set without that: see `reviewed`.
+    decisions: Decisions = field(default_factory=dict)
+    unreviewed: "Dataset | None" = None
+    # Classes changed during a run, which do not move its space; and the data set without them.
     corrections: dict[int, str] = field(default_factory=dict)
     uncorrected: "Dataset | None" = None
 
@@ -81,24 +86,61 @@ class Dataset(Schema):
         return dict(zip(self.classes.tolist(), self.target.counts().tolist(), strict=True))
 
     @property
-    def as_read(self) -> "Dataset":
+    def as_reviewed(self) -> "Dataset":
         return self if self.uncorrected is None else self.uncorrected
 
+    @property
+    def as_read(self) -> "Dataset":
+        return self.as_reviewed if self.unreviewed is None else self.unreviewed
+
+    def reviewed(self, decisions: Mapping[int, Any]) -> "Dataset":
+        """The data as read, with these decisions by row id: a class to fix it, or None to drop the row.
+
+        A row's own class keeps it as it is, and vouches for it.
+        """
+        data, spelled = self.as_read, dict[int, str | None]()
+        words = data.classes.tolist()
+        word_for = dict(zip([*data.typed(data.classes).tolist(), *words], words * 2, strict=True))
+        for row, label in decisions.items():
+            if not (0 <= row < len(data) and data.codes[row] >= 0):
+                raise InputError(f"There is no row with id {row} that has a class.")
+            if label is not None and label not in word_for:
+                raise InputError(f"{label!r} is not one of the classes.")
+            spelled[int(row)] = word_for.get(label)
+        return data._with_classes(spelled, decisions=spelled, unreviewed=data) if spelled else data
+
     def changes_among(self, classes: Mapping[int, str]) -> dict[int, str]:
-        """Those of these rows' classes that are not what the table has."""
-        labels, codes = [*self.as_read.classes.tolist(), None], self.as_read.codes
-        return {row: label for row, label in classes.items() if labels[codes[row]] != label}
+        """Those of these rows' classes that are not what they were before any run, unless it is dropped."""
+        labels, codes = self.as_reviewed.classes.tolist(), self.as_reviewed.codes
+        return {
+            row: label for row, label in classes.items() if codes[row] >= 0 and labels[codes[row]] != label
+        }
 
     def corrected(self, corrections: Mapping[int, str]) -> "Dataset":
         """With these classes in place of any earlier corrections."""
-        data, changes = self.as_read, self.changes_among(corrections)
-        if not changes or data.target_column is None:
-            return data
-        labels, codes = list(dict.fromkeys([*data.classes.tolist(), *changes.values()])), data.codes.copy()
-        codes[list(changes)] = [labels.index(label) for label in changes.values()]
-        column = data.target_column
-        codings = data.codings | {column: replace(data.codings[column], labels=labels)}
-        return replace(data, codes=codes, codings=codings, corrections=changes, uncorrected=data)
+        data, changes = self.as_reviewed, self.changes_among(corrections)
+        return data._with_classes(changes, corrections=changes, uncorrected=data) if changes else data
+
+    def _with_classes(self, classes: Mapping[int, str | None], **origin: Any) -> "Dataset":
+        labels = [label for label in dict.fromkeys([*self.classes.tolist(), *classes.values()]) if label]
+        code_of, codes, column = (
+            {label: at for at, label in enumerate(labels)},
+            self.codes.copy(),
+            self.class_column,
+        )
+        codes[list(classes)] = [code_of.get(label or "", -1) for label in classes.values()]
+        codings = self.codings | {str(column): replace(self.codings[str(column)], labels=labels)}
+        return replace(self, codes=codes, codings=codings, **origin)
+
+    @cached_property
+    def is_changed(self) -> Mask:
+        """The rows whose class is not the table's, and those that are dropped."""
+        return self.codes != self.as_read.codes
+
+    @cached_property
+    def is_left_out(self) -> Mask:
+        """The rows that are blank or dropped."""
+        return self.is_blank | (self.is_changed & (self.codes < 0))
 
     def has_rows_of(self, other: "Dataset | None") -> bool:
         """Whether the two differ only in how the features are used, so that edits of one suit the other."""
@@ -110,8 +152,8 @@ class Dataset(Schema):
     @cached_property
     def copies(self) -> Ints | None:
         """For each row, the first row that it is a copy of; None if there are no copies."""
-        if self.uncorrected is not None:
-            return self.uncorrected.copies
+        if self.as_read is not self:
+            return self.as_read.copies
         return find_copies(self.values, bool(self.media))
 
     @cached_property
@@ -135,8 +177,8 @@ class Dataset(Schema):
     @cached_property
     def cautions(self) -> list[str]:
         """What could flatter a score."""
-        if self.uncorrected is not None:
-            return self.uncorrected.cautions
+        if self.as_read is not self:
+            return self.as_read.cautions
         if self.model is not None or self.table.partial:
             return []
         notes = []
@@ -282,27 +324,3 @@ class Dataset(Schema):
             reading_notes=notes,
             model=first,
         )
-
-
-def corrected_table(dataset: Dataset) -> Table:
-    """The rows as they leave: as they came, but for the classes that were changed by hand.
-
-    A class that is a bin of numbers goes in a column of its own, and the numbers stay.
-    """
-    table, target = dataset.table, dataset.target_column
-    if not dataset.corrections or target is None:
-        return table
-    if dataset.codings[target].edges is not None:
-        labels = pack([*dataset.classes.tolist(), ""])[dataset.codes]
-        return table.with_column(f"{target} class", labels)
-    column, rows = table.find(target), list(dataset.corrections)
-    texts = table.column(column)
-    examples = {text.strip(): row for row, text in enumerate(texts)}
-    for row, label in dataset.corrections.items():
-        texts[row] = "" if label == UNTICKED else label
-    corrected = table.with_column(table.headers[column], pack(texts), column)
-    if table.cell_types:  # Another row of the new class shows how the workbook stores it.
-        letters, before = corrected.cell_types[column], table.cell_types[column]
-        letters[:] = before
-        letters[rows] = [before[examples[texts[row]]] if texts[row] in examples else TEXT for row in rows]
-    return corrected

@@ -37,10 +37,8 @@ def find_copies(values: Floats, has_media: bool = False) -> Ints | None:
     No two texts, pictures or vectors are alike by chance.
     """
     rows, fewest_repeats = np.arange(len(values)), 1 if has_media else _FEWEST_COPIES
-    if not values.size or len(rows) - len(pd.unique(values[:, 0])) < fewest_repeats:
-        return None  # The first column often settles it.
-    fingerprints = (_fingerprint(values, column) for column in range(values.shape[1]))
-    whole = sum(fingerprints, np.zeros(len(rows), np.uint64))
+    if (whole := _fingerprints(values, fewest_repeats)) is None:
+        return None
     patterns = pd.factorize(whole)[0]
     sizes = np.bincount(patterns)
     if len(rows) - len(sizes) < fewest_repeats:
@@ -64,6 +62,22 @@ def find_copies(values: Floats, has_media: bool = False) -> Ints | None:
     if is_lone_default or (sizes[copied] - 1).sum() < fewest:
         return None
     return np.where(copied[patterns], firsts[patterns], rows)
+
+
+def identical_rows(values: Floats) -> Ints | None:
+    """For each row, the first with the same values, whether by chance or not. None if the rows all differ."""
+    if (whole := _fingerprints(values, 1)) is None:
+        return None
+    _, firsts, patterns = np.unique(whole, return_index=True, return_inverse=True)
+    return firsts[patterns] if len(firsts) < len(values) else None
+
+
+def _fingerprints(values: Floats, fewest_repeats: int) -> Array | None:
+    """Of whole rows; None if the first column alone shows that there are too few repeats."""
+    if not values.size or len(values) - len(pd.unique(values[:, 0])) < fewest_repeats:
+        return None
+    columns = (_fingerprint(values, column) for column in range(values.shape[1]))
+    return sum(columns, np.zeros(len(values), np.uint64))
 
 
 def _fingerprint(values: Floats, column: int) -> Array:

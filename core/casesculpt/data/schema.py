@@ -69,6 +69,10 @@ class Schema:
     def categorical(self) -> Mask:
         return np.array([labels is not None for labels in self.categories], bool)
 
+    @property
+    def decimal_mark(self) -> str:
+        return "," if any(coding.decimal == "," for coding in self.codings.values()) else "."
+
     def typed(self, labels: Array) -> Array:
         """Class labels in the type that a frame gave them. A file's are text."""
         places = [column.index for column in self.columns if column.role == "class"]

@@ -44,20 +44,39 @@ class Sources:
 
     @property
     def as_read(self) -> "Sources":
-        """Without the classes that were changed by hand."""
-        return self._uncorrected if self.main.corrections else self
+        """Without the decisions and the corrections."""
+        return self._with(self.main.as_read)
 
-    @cached_property
-    def _uncorrected(self) -> "Sources":
-        return replace(self, main=self.main.as_read)
+    @property
+    def as_reviewed(self) -> "Sources":
+        """Without the corrections."""
+        return self._with(self.main.as_reviewed)
+
+    def reviewed(self, decisions: Mapping[int, str | None]) -> "Sources":
+        """With these in place of any earlier decisions and corrections."""
+        return self._with(self.main.reviewed(decisions))
 
     def corrected(self, corrections: Mapping[int, str]) -> "Sources":
         """With these classes in place of any earlier corrections."""
-        if not (main := self.main.corrected(corrections)).corrections:
-            return self.as_read
-        twin = replace(self, main=main)
-        vars(twin)["_uncorrected"] = self.as_read
-        return twin
+        return self._with(self.main.corrected(corrections))
+
+    def _with(self, main: Dataset) -> "Sources":
+        """A changed data set leads back to the very objects that it was made from."""
+        if main is self.main:
+            return self
+        if main not in self._origins:
+            twin = replace(self, main=main)
+            if main not in (self.main.as_read, self.main.as_reviewed):
+                below = main.as_read, main.as_reviewed
+                vars(twin)["_origins"] = {each: self._with(each) for each in below if each is not main}
+                return twin
+            vars(twin)["_origins"] = {} if main is main.as_read else {main.as_read: self.as_read}
+            self._origins[main] = twin
+        return self._origins[main]
+
+    @cached_property
+    def _origins(self) -> "dict[Dataset, Sources]":
+        return {}
 
     @cached_property
     def copies(self) -> Ints | None:

@@ -15,6 +15,7 @@ from casesculpt.files.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.files.writing import require_separate
 from casesculpt.loading import load
 from casesculpt.space.encoders.choosing import Consent, encode_now
+from casesculpt.words import count
 from casesculpt.work import checkpoint
 
 Data = str | os.PathLike[str] | Dataset | Sources
@@ -53,6 +54,9 @@ def gather(
     if design.protocol == "everyday" and 0 < len(small) < len(usable):
         usable, names = [each for each in usable if each not in small], (each.main.name for each in small)
         notes.append(f"Left out for having {_MOST_ROWS_OF_A_SMALL_SET} rows or fewer: {', '.join(names)}.")
+    for each in usable:
+        if changed := int(each.main.is_changed.sum()):
+            notes.append(f"{each.main.name} has your changes to {count(changed, 'row')}, in test rows too.")
     if guesses:
         notes.append(f"Taken as the class column, by a guess (--target COLUMN): {', '.join(guesses)}.")
     return usable, notes

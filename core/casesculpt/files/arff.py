@@ -139,6 +139,22 @@ def _arff_row(line: str, omitted: Row, where: str) -> Row:
     return row
 
 
+def around_value(column: int, omitted: str, line: str) -> tuple[str, str, str]:
+    """A row's text before one value, the value, and after. A sparse row is made to have the value."""
+    body = _before(_BEFORE_SPACED_COMMENT, line).strip()
+    body = body[: weight.start()] if (weight := _WEIGHT.search(body)) else body
+    start = line.index(body)
+    if body.startswith("{"):
+        entries = dict(each.split(None, 1) for each in _values(body[1:-1]) if each)
+        earlier = "".join(f"{at} {value}," for at, value in entries.items() if int(at) < column)
+        later = "".join(f",{at} {value}" for at, value in entries.items() if int(at) > column)
+        value = entries.get(str(column), omitted if omitted.isalnum() else repr(omitted))
+        return f"{line[:start]}{{{earlier}{column} ", value, f"{later}}}{line[start + len(body) :]}"
+    values = _VALUE if len(_values(body)) > 1 else re.compile(rf"({_QUOTED}|\S+)")
+    first, end = (start + place for place in list(values.finditer(body))[column].span(1))
+    return line[:first], line[first:end], line[end:]
+
+
 def _before(comment: re.Pattern[str], line: str) -> str:
     kept = comment.match(line) if "%" in line else None
     return kept[0].strip() if kept else line

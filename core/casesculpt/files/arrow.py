@@ -30,6 +30,18 @@ def read_parquet(name: str, raw: bytes) -> Table:
         raise InputError(f"{name} cannot be read as Parquet: it is damaged or cut short.") from error
 
 
+def parquet_with(raw: bytes, rows: list[int], column: int, donors: list[int]) -> bytes:
+    """These rows, each with its donor's cell in one column. The schema stays."""
+    import pyarrow.parquet as pq
+
+    table, written = pq.read_table(pa.BufferReader(raw)), pa.BufferOutputStream()
+    rows, donors = pa.array(rows, pa.int64()), pa.array(donors, pa.int64())
+    pq.write_table(
+        table.take(rows).set_column(column, table.field(column), table[column].take(donors)), written
+    )
+    return written.getvalue().to_pybytes()
+
+
 def read_json_lines(name: str, raw: bytes) -> Table:
     """`raw` is UTF-8. An object within a row gives columns such as "meta.source"."""
     from pyarrow import json

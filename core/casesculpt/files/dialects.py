@@ -45,6 +45,14 @@ class Dialect:
         """Text has no tabs or bars, so many programs put it between them as it is."""
         return self.separator in "\t|" and not self.aligned
 
+    @property
+    def cell_pattern(self) -> str:
+        """Matches each cell of a row's text in turn. Its first group is the cell as it is written."""
+        if self.aligned:
+            return "(" + _ALIGNED[self.separator].pattern.replace("[^\\t", "[^\\r\\n\\t") + ")"
+        mark, spaces = re.escape(self.separator), " *" if self.spaced else ""
+        return rf"(?:^|(?<={mark})){spaces}({_QUOTED}(?![^{mark}\r\n])|[^{mark}\r\n]*)"
+
     def split(self, lines: Sequence[str], final: bool = False) -> Iterator[tuple[int, Row]]:
         """Each row, and the number of lines before it. Lines have no line ends. None follow if `final`."""
         if self.aligned:

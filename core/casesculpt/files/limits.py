@@ -3,6 +3,7 @@
 from casesculpt.errors import InputError
 
 MAX_BYTES = 1_000_000_000
+MAX_ORIGINAL_BYTES = 50_000_000  # Of a file that is kept as it came, beside its table.
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 25_000
 MAX_CELLS = 100_000_000

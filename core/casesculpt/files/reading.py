@@ -16,7 +16,7 @@ from casesculpt.files.arff import is_arff, read_arff
 from casesculpt.files.containers import ZIP, archived, archived_tables, require_readable, unpacked
 from casesculpt.files.delimited import read_delimited
 from casesculpt.files.libsvm import is_libsvm, read_libsvm
-from casesculpt.files.limits import require_bytes, require_shape
+from casesculpt.files.limits import MAX_ORIGINAL_BYTES, require_bytes, require_shape
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.orange import orange_dialect, read_orange
 from casesculpt.files.recognising import MODEL, is_workspace
@@ -42,13 +42,20 @@ def read_file(place: str, options: ImportOptions, likely_encoding: str | None = 
     with _opened(place) as stream:
         if is_numpy_file(place):
             return vector_table(name, read_vectors(place))
-        table = _read_whole(name, stream, os.path.getsize(place), options, likely_encoding)
-    return replace(table, folder=os.path.dirname(place))
+        table = _read_whole(
+            name, stream, os.path.getsize(place), options, likely_encoding, blocks := list[bytes]()
+        )
+    is_kept = 0 < sum(map(len, blocks)) <= MAX_ORIGINAL_BYTES
+    return replace(table, folder=os.path.dirname(place), original=b"".join(blocks) if is_kept else None)
 
 
 def table_from_text(text: str, name: str = "Pasted table", options: ImportOptions | None = None) -> Table:
-    raw = text.encode(errors="replace")
-    return _read_whole(name, BytesIO(raw), len(raw), replace(options or ImportOptions(), encoding="utf-8"))
+    options = replace(options or ImportOptions(), encoding="utf-8")
+    return table_from_bytes(name, text.encode(errors="replace"), options)
+
+
+def table_from_bytes(name: str, raw: bytes, options: ImportOptions) -> Table:
+    return _read_whole(name, BytesIO(raw), len(raw), options)
 
 
 def sheet_names(place: str) -> list[str]:
@@ -103,10 +110,15 @@ def _opened(path: str) -> Iterator[BinaryIO]:
 
 
 def _read_whole(
-    name: str, stream: BinaryIO, size: int, options: ImportOptions, likely_encoding: str | None = None
+    name: str,
+    stream: BinaryIO,
+    size: int,
+    options: ImportOptions,
+    likely_encoding: str | None = None,
+    seen: list[bytes] | None = None,
 ) -> Table:
     require_bytes(name, size)
-    found = _parts(name, stream, options, likely_encoding)
+    found = _parts(name, stream, options, likely_encoding, seen)
     if isinstance(found, Table):
         return _finished(found)
     parts = []
@@ -119,7 +131,11 @@ def _read_whole(
 
 
 def _parts(
-    name: str, stream: BinaryIO, options: ImportOptions, likely_encoding: str | None = None
+    name: str,
+    stream: BinaryIO,
+    options: ImportOptions,
+    likely_encoding: str | None = None,
+    seen: list[bytes] | None = None,
 ) -> Table | Iterator[Table]:
     """The whole table, or for delimited text its blocks. The content decides the format, not the name."""
     raw: Iterator[bytes] = iter(partial(stream.read, BLOCK), b"")
@@ -135,6 +151,7 @@ def _parts(
             raw = inside
         else:
             break
+    raw = raw if seen is None else _recorded(raw, seen)
     if first.startswith(b"PAR1") and b"\0" in first:
         from casesculpt.files.arrow import read_parquet
 
@@ -158,6 +175,16 @@ def _parts(
         lines = [line for block in _limited(name, blocks) for line in block.decode().split("\n")[:-1]]
         return noted(reader(name, lines))
     return map(noted, read_delimited(name, blocks, options))
+
+
+def _recorded(blocks: Iterator[bytes], seen: list[bytes]) -> Iterator[bytes]:
+    """`seen` gets the blocks as they pass, until it holds too much to keep."""
+    size = 0
+    for block in blocks:
+        if size <= MAX_ORIGINAL_BYTES:
+            seen.append(block)
+        size += len(block)
+        yield block
 
 
 def _is_json_lines(first: bytes) -> bool:

@@ -55,6 +55,8 @@ class Table:
 
     They are added as they are worked out, and saved with the table, so it needs no folder and no model.
     """
+    original: bytes | None = None
+    """The file itself, unpacked, so that a corrected one can differ in nothing else. Never a workbook."""
 
     @classmethod
     def from_rows(
@@ -125,7 +127,7 @@ class Table:
             index: {name: array[ids] for name, array in list(arrays.items())}
             for index, arrays in list(self.attached.items())
         }
-        return replace(self, cells=cells, cell_types=letters, attached=attached)
+        return replace(self, cells=cells, cell_types=letters, attached=attached, original=None)
 
     def with_column(self, header: str, cells: Array, at: int | None = None) -> Self:
         """With a column of text after the others, or in the place of column `at`."""

@@ -25,12 +25,16 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
         return "No case is left to delete." if run.trace.finished else "Working out which case goes next…"
     worth, name = role.worth, naming.both(role.worth.row, role.own)
     if beat == "pick":
+        if role.name == "doubted":
+            return f"Doubtful labels go first. That of {name} may be wrong."
         return f"The weakest case is {name}. {role.sentence(naming, in_full=False)}"
     if beat == "weigh":
         return f"{name}{roles.balance(worth).removeprefix('It')} Its competence is {signed(worth.total)}."
     if beat == "gone":
         return f"{name} is deleted. {roles.flips(worth, 'became') or 'No prediction became right or wrong'}."
     ending = " Yet it is the least useful." if worth.kind == "useful" else ""
+    if role.name == "doubted":
+        ending = " Such cases go first."
     return f"Next to go: {name}. {role.sentence(naming, in_full=False)}{ending}"
 
 

@@ -93,7 +93,8 @@ class CompressScene(Scene):
         def describe(row: int) -> str:
             raw = frame.competence[row]
             worth = f"Competence {signed(raw * frame.unit)} predictions; raw {number(raw)}"
-            return self.naming.told(row, frame.y[row], worth)
+            doubt = "Its label may be wrong, so it goes early." if frame.doubted[row] else None
+            return self.naming.told(row, frame.y[row], worth, doubt)
 
         return replace(bars, describe=describe)
 

@@ -83,6 +83,8 @@ class Explainer:
             for code in largest.tolist()
         ]
         sentence = "Each step deletes the case that helps the predictions least. Pause to see why one goes."
+        if self.frame.next_row is not None and self.frame.doubted[self.frame.next_row]:
+            sentence = "First go the cases whose labels may be wrong. Pause to see one."
         return Explanation("Deleting the weakest cases", sentence, supports_title="Cases left", supports=left)
 
     def _title(self, row: int) -> str:
@@ -108,8 +110,12 @@ class Explainer:
         assert role is not None
         if is_gone := not frame.alive[worth.row]:
             rank = "just before it went"
+        elif role.name == "doubted":
+            rank = "but its label is in doubt"
         else:
-            weaker = int(np.flatnonzero(frame.ranked == worth.row)[0])
+            is_weaker = frame.competence[frame.ranked] < frame.competence[worth.row]
+            is_before = np.arange(len(frame.ranked)) < np.flatnonzero(frame.ranked == worth.row)[0]
+            weaker = int(np.where(frame.doubted[frame.ranked], is_weaker, is_before).sum())
             rank = (
                 f"above {weaker:,} of {len(frame.ranked):,}"
                 if weaker

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.case_base import Follower
@@ -38,10 +39,12 @@ class Frame:
     unit: float
     """What turns a competence into predictions."""
     ranked: Ints
-    """The kept rows, the next to go first and then from the least competent up."""
+    """The kept rows, the next to go first; then the doubted, and then from the least competent up."""
     predicted: Ints
     """For reference and test rows; UNKNOWN for the rest."""
     next_row: int | None
+    doubted: Mask
+    """The cases that go first, since their labels may be wrong."""
     evaluation: Evaluation
     agreement: float
 
@@ -63,12 +66,13 @@ class Frames:
         self.naming = Naming(run.sources, run.target, run.space, run.train)
         _ = self.naming.ranking, self.naming.spread  # Here, rather than when a view first paints.
         self._judged = agreement_rows(run.test, run.train)
-        self._asked = run.test if len(run.test) else self._judged
+        self._asked = run.split.test if len(run.test) else np.r_[run.split.test, self._judged]
+        self._judged_at = pd.Index(self._asked).get_indexer(self._judged)
         on_map = projection.cases_at(projection.xy[self._judged])
         self._follower = Follower(np.vstack([run.X[self._asked], on_map]))
         self._frames: OrderedDict[int, Frame] = OrderedDict()
         self._worths: dict[tuple[int, int], Worth] = {}
-        self._before = self._follower.state(run.trace.at(0)).predictions()[: len(run.test)]
+        self._before = self._follower.state(run.trace.at(0)).predictions()[: len(run.split.test)]
 
     def frame(self, step: int) -> Frame:
         if step in self._frames:
@@ -99,10 +103,14 @@ class Frames:
         alive, competence, doomed = base.alive, self._examiner.competence(step), trace.next_case(step)
         present = np.flatnonzero(alive)
         keys = np.where(present == doomed, -np.inf, competence[present].round(12))
+        turn = np.full(len(alive), len(alive))
+        turn[base.problem.doubted] = np.arange(len(base.problem.doubted))
+        turn[base.pinned] = len(alive)
         asked, on_map = np.split(self._follower.state(base).predictions(), [len(self._asked)])
         predicted = np.full(len(run.X), UNKNOWN)
         predicted[run.references] = self._examiner.predictions(step)
-        predicted[run.test] = asked[: len(run.test)]
+        answers = asked[: len(run.split.test)]
+        predicted[run.test] = answers[run.target.known[run.split.test]]
         return Frame(
             step=step,
             y=run.labels(step),
@@ -110,11 +118,12 @@ class Frames:
             pinned=by_row(base.pinned, False),
             competence=by_row(competence, np.nan),
             unit=self._examiner.unit(step),
-            ranked=run.train[present[keys.argsort(kind="stable")]],
+            ranked=run.train[present[np.lexsort((keys, turn[present], present != doomed))]],
             predicted=predicted,
             next_row=None if doomed == NO_CASE else int(run.train[doomed]),
-            evaluation=run.evaluation(step, (self._before, predicted[run.test])),
-            agreement=agreement(on_map, asked[np.searchsorted(self._asked, self._judged)]),
+            doubted=by_row(turn < len(alive), False),
+            evaluation=run.evaluation(step, (self._before, answers)),
+            agreement=agreement(on_map, asked[self._judged_at]),
         )
 
 
@@ -151,7 +160,7 @@ class Focus:
         worth = frames.worth(step if frame.alive[row] or gone_at is None else gone_at - 1, row)
         alive = np.zeros(len(frame.alive), bool)
         alive[run.kept(worth.step)] = True
-        role = Role.of(worth, run.labels(worth.step), alive, frames.neighbours)
+        role = Role.of(worth, run.labels(worth.step), alive, frames.neighbours, frame.doubted[row])
         working = Working.of(run, worth, frames.projection.xy) if question == "working" else None
         return replace(focus, worth=worth, gone_at=gone_at, role=role, working=working)
 

@@ -20,6 +20,13 @@ _DIFFERENT = 0.5  # standard deviations
 _FEW_FEATURES = 8
 
 
+def least(away: Floats, count: int) -> Ints:
+    """The places of the least finite distances, in order."""
+    reach = np.partition(away, min(count, len(away)) - 1)[min(count, len(away)) - 1]
+    close = np.flatnonzero((away <= reach) & (away < np.inf))
+    return close[away[close].argsort(kind="stable")[:count]]
+
+
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """Among all the cases of a run, kept or not. Rows are ids."""
@@ -39,10 +46,7 @@ class Neighbours:
     def nearest(self, away: Floats, count: int, among: Mask | None = None) -> Ints:
         """`among` runs over row ids. Ties go to the earlier row."""
         cases = self.run.cases
-        away = away if among is None else np.where(among[cases], away, np.inf)
-        reach = np.partition(away, min(count, len(away)) - 1)[min(count, len(away)) - 1]
-        close = np.flatnonzero((away <= reach) & (away < np.inf))
-        return cases[close[away[close].argsort(kind="stable")[:count]]]
+        return cases[least(away if among is None else np.where(among[cases], away, np.inf), count)]
 
     def at_a_border(self, rows: Ints, y: Ints) -> Mask:
         """Whether another class is among each row's nearest cases."""

@@ -22,16 +22,17 @@ class Role:
     classmates: int
     cover: int | None
     is_twin: bool
+    is_doubted: bool
 
     @classmethod
-    def of(cls, worth: Worth, y: Ints, alive: Mask, neighbours: Neighbours) -> Self:
+    def of(cls, worth: Worth, y: Ints, alive: Mask, neighbours: Neighbours, is_doubted: bool = False) -> Self:
         """`y` and `alive` are those of the worth's own step."""
         own, away = int(y[worth.row]), neighbours.away(worth.row)
         cover = neighbours.nearest(away, 1, alive & (y == own))
         classmates = int((y[neighbours.run.cases] == own).sum()) - 1
         values, around = neighbours.run.sources.values, y[neighbours.nearest(away, AROUND)]
         is_twin = np.array_equal(values[cover], values[[worth.row]], equal_nan=True)
-        return cls(worth, own, around, classmates, next(map(int, cover), None), is_twin)
+        return cls(worth, own, around, classmates, next(map(int, cover), None), is_twin, bool(is_doubted))
 
     @property
     def rival(self) -> int | None:
@@ -43,6 +44,8 @@ class Role:
         kind, is_stray = self.worth.kind, (self.around != self.own).all() and self.classmates >= AROUND
         if self.cover is None:
             return "last"
+        if self.is_doubted:
+            return "doubted"
         if is_stray:
             return "outpost" if kind == "useful" else "mislabelled"
         if kind in ("redundant", "neutral"):
@@ -71,6 +74,7 @@ class Role:
         cover = "" if self.cover is None else brief(naming.case(self.cover))
         claim, ground = {
             "last": (f"It is the only case left of {own}", ""),
+            "doubted": ("Its label may be wrong", "such cases go first, whatever their competence"),
             "outpost": ("It is an outpost that earns its place", near),
             "mislabelled": ("It looks mislabelled, or an exception", near),
             "covered": ("A neighbour covers it", f"{cover} is {own} too"),

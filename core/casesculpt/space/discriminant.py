@@ -12,7 +12,7 @@ from casesculpt.space.likelihood import improve
 from casesculpt.space.weighted import Weighted, class_means
 from casesculpt.work import in_slices
 
-_MOST_ROWS, _MOST_WHITENED, _MOST_REFINED = 10_000, 512, 128
+_MOST_ROWS, MOST_WHITENED, _MOST_REFINED = 10_000, 512, 128
 _SHRINKAGE = 0.6
 _OTHER_AXES, _OTHERS_WEIGHT = 32, 0.35  # Class means alone cannot tell a ring from its centre.
 _STIFFNESS = 25.0
@@ -49,11 +49,21 @@ class Discriminant(Weighted):
 def _axes(vectors: Floats, y: Ints) -> Floats:
     """The span of the class means, and then the widest other axes, fainter."""
     centred = vectors - vectors.mean(axis=0)
-    if centred.shape[1] > _MOST_WHITENED:
-        from sklearn.utils.extmath import randomized_svd
-
-        basis = randomized_svd(centred, _MOST_WHITENED, n_iter=2, random_state=0)[2].T
+    if centred.shape[1] > MOST_WHITENED:
+        basis = widest_axes(centred)
         return basis @ _axes(centred @ basis, y)
+    parting, others = parting_axes(centred, y)
+    return np.hstack([parting, _OTHERS_WEIGHT * others @ _widest_first(centred @ others)[:, :_OTHER_AXES]])
+
+
+def widest_axes(centred: Floats) -> Floats:
+    from sklearn.utils.extmath import randomized_svd
+
+    return randomized_svd(centred, MOST_WHITENED, n_iter=2, random_state=0)[2].T
+
+
+def parting_axes(centred: Floats, y: Ints) -> list[Floats]:
+    """Axes along which each class has a spread of about 1: those that span the class means, and the rest."""
     (rows, width), means = centred.shape, class_means(centred, y)
     within = centred - means[y]
     spreads, directions = np.linalg.eigh(within.T @ within / rows)
@@ -61,8 +71,7 @@ def _axes(vectors: Floats, y: Ints) -> Floats:
     typical = max(spreads.mean(), 1e-9 * centred.var(axis=0).mean())
     whitening = directions / np.sqrt((1 - shrinkage) * spreads.clip(0) + shrinkage * typical)
     apart = means @ whitening * np.sqrt(np.bincount(y))[:, None]
-    parting, others = np.hsplit(whitening @ _widest_first(apart), [len(means) - 1])
-    return np.hstack([parting, _OTHERS_WEIGHT * others @ _widest_first(centred @ others)[:, :_OTHER_AXES]])
+    return np.hsplit(whitening @ _widest_first(apart), [len(means) - 1])
 
 
 def _length(columns: Floats, matrix: Floats) -> float:

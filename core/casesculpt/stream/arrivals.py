@@ -28,7 +28,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
     is the same with them or without. A group or a row's copies are held out whole.
     """
     require_streamable(dataset, settings)
-    count, held = int((~dataset.is_blank).sum()), settings.held_out
+    count, held = int((~dataset.is_left_out).sum()), settings.held_out
     if held is None:
         most = _MOST_HELD_OUT_UNDER_DRIFT if settings.is_drifting(dataset.name) else _MOST_HELD_OUT
         held = min(count // 6, most)
@@ -36,7 +36,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
     keys = shuffle_keys(settings)(dataset.values, dataset.codes)
     rows = np.argsort(keys, kind="stable")
-    rows = rows[~dataset.is_blank[rows]]
+    rows = rows[~dataset.is_left_out[rows]]
     is_held = np.arange(count) >= count - held
     if held and (kin := dataset.kin) is not None:
         is_held = _whole_groups(kin, keys, held)[rows]

@@ -36,7 +36,7 @@ def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
             "so any one of them serves for all."
         )
     dataset.require_features()
-    if dataset.is_blank.all():
+    if dataset.is_left_out.all():
         raise InputError(f"No row of {dataset.name} has anything to compare it by.")
     if settings.order == "class" and not len(dataset.classes):
         raise InputError("Class-by-class order needs a class column. Choose one, or another order.")

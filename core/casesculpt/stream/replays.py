@@ -26,6 +26,7 @@ from casesculpt.stream.ordering import shuffle_keys
 from casesculpt.stream.registry import MEASURES, METHODS, REFERENCE
 from casesculpt.stream.settings import LONGEST_REPLAY, StreamSettings
 from casesculpt.stream.trace import StreamTrace, record, record_offline
+from casesculpt.words import count
 
 _MOST_SHAPING, _MOST_JUDGED = 4000, 500
 
@@ -93,6 +94,8 @@ class Replay:
             notes.append(f"The stream has only {self.length:,} cases, with {held:,} more held out.")
         if self.length < asked.capacity:
             notes.append("The stream is shorter than the capacity, so nothing fills up.")
+        if changed := int(dataset.is_changed.sum()):
+            notes.append(f"The stream and the held-out cases have your changes to {count(changed, 'row')}.")
         if not held:
             notes.append("No cases are held out, so coverage is not measured.")
         return tuple(notes)
@@ -190,7 +193,7 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
 def _map_rows(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
     """The rows that shape a view, and others to judge it by. No order, length or method changes them."""
     rows = np.argsort(shuffle_keys(StreamSettings(seed=seed))(dataset.values, dataset.codes), kind="stable")
-    rows = rows[~dataset.is_blank[rows]]
+    rows = rows[~dataset.is_left_out[rows]]
     apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
     shaping = np.sort(rows[:apart][:_MOST_SHAPING])
     return shaping, rows[apart:] if apart < len(rows) else shaping

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QKeySequence
-
 from casesculpt_app.modes.compress.exports import CompressExports
 from casesculpt_app.modes.compress.page import CompressPage
 from casesculpt_app.widgets.actions import Action, Entry, Key
@@ -32,18 +30,14 @@ def export_entries(page: CompressPage, save_workspace: Callable[[], None]) -> li
 
 def edit_entries(page: CompressPage) -> list[Entry]:
     mode, has_scene = page.bench.compress, _has_scene(page)
-    edit, redo = mode.edit_focus, [key.toString() for key in QKeySequence.keyBindings(Key.Redo)]
+    edit, action = mode.edit_focus, partial(Action, mode="compress")
     return [
-        Action("&Undo", lambda: mode.history.undo(), Key.Undo, lambda: mode.active and mode.history.past),
-        Action("&Redo", lambda: mode.history.redo(), [*redo], lambda: mode.active and mode.history.future),
+        # Backspace is for a Mac.
+        action("&Delete the case now", partial(edit, "delete"), [Key.Delete, "Backspace"], has_scene),
+        action("Re&store the case", partial(edit, "restore"), "R", has_scene),
+        action("&Pin or unpin the case", lambda: edit("pin") or edit("unpin"), "P", has_scene),
         None,
-        Action(
-            "&Delete the case now", partial(edit, "delete"), [Key.Delete, "Backspace"], has_scene
-        ),  # For a Mac.
-        Action("Re&store the case", partial(edit, "restore"), "R", has_scene),
-        Action("&Pin or unpin the case", lambda: edit("pin") or edit("unpin"), "P", has_scene),
-        None,
-        Action("Dra&w on this data", page.stage.draw.click, "D", lambda: has_scene() or mode.sketch.active),
+        action("Dra&w on this data", page.stage.draw.click, "D", lambda: has_scene() or mode.sketch.active),
     ]
 
 

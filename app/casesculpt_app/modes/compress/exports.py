@@ -45,7 +45,9 @@ class CompressExports:
 
         def write(path: str) -> None:
             settings = replace(shown.settings, test_share=0, protocol="whole")
-            engine.exports.write_kept(engine.run(shown.sources.as_read, settings, edits, strict=False), path)
+            engine.exports.write_kept(
+                engine.run(shown.sources.as_reviewed, settings, edits, strict=False), path
+            )
 
         self._save(
             "Compress every row, and save the kept ones",

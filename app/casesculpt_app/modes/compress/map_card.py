@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton
 
@@ -15,7 +14,7 @@ from casesculpt_app.state.compressing import Compressing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, Tool, label
 from casesculpt_app.widgets.map_card import MapCard
-from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.map_view import MapView, inside
 
 
 class CompressMap(MapCard):
@@ -33,7 +32,10 @@ class CompressMap(MapCard):
         )
         self.foot.addWidget(self.standing)
         self.change = Line("muted")
-        self.above.addWidget(self.change)
+        self.as_read = Line("muted")
+        self.as_read.hide()
+        for line in (self.change, self.as_read):
+            self.above.addWidget(line)
         self.map.natural_height = 380
         self.before, self.before_worker = MapView(), Worker(self)
         self._before_of: tuple[object, ...] = ()
@@ -62,6 +64,7 @@ class CompressMap(MapCard):
         super().blank(message)
         self.standing.setText("")
         self.change.setText("")
+        self.as_read.setText("")
         self._show_before(None)
         if self.is_lent:
             self.map.show_regions(None)
@@ -73,6 +76,8 @@ class CompressMap(MapCard):
         self._show_before(scene if self._viewing.shows_outcome else None)
         super().show_scene(scene)
         self.change.setText(*scene.change())
+        self.as_read.setText(scene.frame.evaluation.as_read_text)
+        self.as_read.setVisible(bool(self.as_read.text()))
         self._show_standing()
 
     def _show_before(self, scene: "engine.CompressScene | None") -> None:
@@ -142,14 +147,5 @@ class CompressMap(MapCard):
     def _select_inside(self, corners: Floats) -> None:
         if scene := self._viewing.scene:
             rows = scene.plotted()
-            self._viewing.select(Selection.of(rows[_inside(scene.projection.xy[rows], corners)]))
+            self._viewing.select(Selection.of(rows[inside(scene.projection.xy[rows], corners)]))
             self.lasso.setChecked(False)
-
-
-def _inside(xy: Floats, corners: Floats) -> np.ndarray:
-    """By the even-odd rule."""
-    inside, (x, y) = np.zeros(len(xy), bool), xy.T
-    for (x1, y1), (x2, y2) in zip(corners, np.roll(corners, 1, axis=0), strict=True):
-        if y1 != y2:
-            inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
-    return inside

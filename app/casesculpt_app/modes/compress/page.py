@@ -68,6 +68,7 @@ class CompressPage(Page):
             lambda: None if self.drawer.current else self.drawer.toggle()
         )
         mode.sketch.toggled.connect(self._make_way_for_drawing)
+        viewing.review_wanted.connect(lambda: bench.set_mode("review"))
         compression.grown.connect(self._show_notes)
         viewing.scene_changed.connect(self._show)
         appearance().changed.connect(self._fit_presenting)

@@ -1,23 +1,22 @@
 """The drawer's lists: every row, the suspect labels, and the result for each class."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Ints
 from casesculpt.scenes.selection import Selection
 from casesculpt.scenes.shapes import UNIT
-from casesculpt.words import number, signed
+from casesculpt.words import chance, signed
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import Line
+from casesculpt_app.widgets.controls import Line, button
 from casesculpt_app.widgets.layouts import column, having
-from casesculpt_app.widgets.marks import mark_icon
-from casesculpt_app.widgets.tables import RowTable, TableColumn
+from casesculpt_app.widgets.tables import RowTable, TableColumn, class_column
 
 
 def _numbers(title: str, values: Array, text: Callable[[float], str], hint: str = "") -> TableColumn:
@@ -27,18 +26,11 @@ def _numbers(title: str, values: Array, text: Callable[[float], str], hint: str 
     return TableColumn(title, cell, lambda: values, True, hint=hint)
 
 
-def _classes(title: str, run: "engine.Run", codes: Ints) -> TableColumn:
-    def icon(row: int) -> QIcon | None:
-        return mark_icon(int(codes[row])) if codes[row] >= 0 else None
-
-    return TableColumn(title, lambda row: run.target.word(codes[row]), lambda: codes, icon=icon)
-
-
 def _identity(scene: "engine.CompressScene") -> list[TableColumn]:
     run = scene.run
     return [
         TableColumn("Case", scene.naming.case, lambda: np.arange(len(run.X))),
-        _classes("Class", run, scene.frame.y),
+        class_column("Class", run.target, scene.frame.y),
     ]
 
 
@@ -86,7 +78,7 @@ class CasesTable(_Rows):
             self._search()
         standing = (
             _numbers("Competence", frame.competence * frame.unit, signed, UNIT),
-            _classes("Predicted", run, frame.predicted),
+            class_column("Predicted", run.target, frame.predicted),
         )
         columns = [*_identity(scene), *_fates(scene), *standing]
         rows = self._found[1]
@@ -131,38 +123,41 @@ def _original_columns(run: "engine.Run") -> list[TableColumn]:
 
 
 class SuspectsTable(_Rows):
+    """The ranking of Review, beside what this run does with each row."""
+
     def __init__(self, viewing: CompressViewing) -> None:
         super().__init__(viewing, "Suspect labels")
+        self.extra = button(
+            "Review them", viewing.review_wanted.emit, "Fix, keep or drop each, in Review mode"
+        )
         self._of: object = None
-        self._found: tuple[Ints, Floats, Ints] | None = None
+        self._found: engine.Findings | None = None
 
     def clear(self) -> None:
         super().clear()
         self._of = self._found = None
 
     def show_scene(self, scene: "engine.CompressScene") -> None:
-        run, problem = scene.run, scene.run.trace.at(scene.step).problem
-        if problem is not self._of:
+        run = scene.run
+        if run.sources is not self._of:
             self.clear()
-            self._of = problem
-            self.note.setText("Scoring each case without itself…")
-            self.worker.start(lambda: engine.suspects(run, scene.step), self._found_suspects)
-        if self._found:
-            rows = np.array(self._found[0])
-            suspicion = np.full(len(run.X), np.nan)
-            likelier = np.full(len(run.X), -1)
-            suspicion[rows], likelier[rows] = self._found[1:]
-            hint = "Its own gap at step 0, scored without itself. Above zero, the others disagree."
-            looks_like = _classes("Looks like", run, np.where(likelier == scene.frame.y, -1, likelier))
-            columns = [*_identity(scene), _numbers("Suspicion", suspicion, number, hint), looks_like]
-            self.table.show_table([*columns, *_fates(scene)], rows)
-            self.table.show_selection(scene.focus.rows)
-            self.note.setText(
-                f"The other cases disagree with {int((self._found[1] > 0).sum()):,} of {len(rows):,} labels. "
-                "The most suspect come first."
+            self._of = run.sources
+            self.note.setText("Judging each label by the other rows…")
+            work = partial(engine.Findings.of, run.corrected.main)
+            self.worker.start(work, self._found_suspects, lambda error: self.note.setText(str(error)))
+        if found := self._found:
+            suspicion = _numbers("Suspicion", found.suspicion, chance, "The chance that the label is wrong.")
+            likelier = np.where(found.kinds["label"], found.other, -1)
+            # In the run's own numbering, which the marks' colours go by.
+            likelier = (
+                type(run.target).joined([run.target.take([]), replace(found.data.target, y=likelier)]).y
             )
+            looks_like = class_column("Looks like", run.target, likelier)
+            self.table.show_table([*_identity(scene), suspicion, looks_like, *_fates(scene)], found.ranked)
+            self.table.show_selection(scene.focus.rows)
+            self.note.setText(". ".join(found.summary()))
 
-    def _found_suspects(self, found: tuple[Ints, Floats, Ints]) -> None:
+    def _found_suspects(self, found: "engine.Findings") -> None:
         self._found = found
         if self._viewing.scene:
             self.show_scene(self._viewing.scene)
@@ -194,7 +189,7 @@ class ClassesTable(_Rows):
             recall("Right before", evaluation.test.counts(evaluation.before)),
             recall("Right now", evaluation.test.counts(evaluation.after)),
         ]
-        self.table.show_table([_classes("Class", run, codes), *counts, *recalls], codes)
+        self.table.show_table([class_column("Class", run.target, codes), *counts, *recalls], codes)
         if scene.frame is not self._timed:
             self.worker.cancel()
             self.note.setText("")

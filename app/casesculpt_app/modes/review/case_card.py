@@ -1,0 +1,134 @@
+"""The row in hand: its label and the suggested one, why, and the keys that decide it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
+
+from casesculpt.scenes.shapes import LegendEntry
+from casesculpt.words import brief, count
+from casesculpt_app import engine
+from casesculpt_app.state.reviewing import Reviewing
+from casesculpt_app.widgets.controls import Line, breakable, button, label, literal
+from casesculpt_app.widgets.layouts import STRETCH, column, dress, hint_only, panel, row, scrolling
+from casesculpt_app.widgets.legend import Legend
+from casesculpt_app.widgets.marks import mark_icon
+from casesculpt_app.widgets.side_by_side import SideBySideTable
+
+_MOST_PAIRS = 8
+
+
+class CaseCard(QFrame):
+    def __init__(self, mode: Reviewing) -> None:
+        super().__init__()
+        self._mode = mode
+        self.place, self.title = Line("field"), Line("headline")
+        self.given, self.suggested = Legend("Its label", 1), Legend("The suggested label", 1)
+        self.verdict, self.reasons = label(role="title", wrap=True), label(wrap=True)
+        self.beside = SideBySideTable("The case beside its neighbours", few=14)
+        self.beside.chosen.connect(lambda chosen: mode.select([chosen]))
+        self.buttons = {
+            "fix": button("", mode.fix, "Change the label to the suggested one", "primary"),
+            "keep": button("", mode.keep, "The label is right. Compress will not doubt it."),
+            "drop": button("", mode.drop, "Leave the row out of the corrected table, and of every run"),
+            "skip": button("Skip  (S)", mode.skip, "Decide later"),
+            "other": button("Other class  ", hint="Change the label to a class that you choose"),
+            "reopen": button("Take back  (U)", mode.reopen, "Undo this decision, and leave the others"),
+        }
+        self.classes_menu = QMenu(self)
+        self.classes_menu.aboutToShow.connect(self._list_classes)
+        self.buttons["other"].setMenu(self.classes_menu)
+        fix, keep, drop, skip, other, reopen = self.buttons.values()
+        for each in (fix, keep, drop, skip):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._keys = hint_only(
+            panel(column(row(fix, other, reopen, gap=6, grow=fix), row(keep, drop, skip, gap=6), gap=6))
+        )
+        self._captions = label("Labelled", "field"), label("", "field")
+        sides = [
+            column(*pair, gap=0) for pair in zip(self._captions, (self.given, self.suggested), strict=True)
+        ]
+        self._labels = panel(row(*sides))
+        for at in range(2):
+            self._labels.layout().setStretch(at, 1)  # type: ignore[union-attr]
+        self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.story = scrolling(column(self.verdict, self.reasons, self.beside.exhibits, self.beside, STRETCH))
+        head = column(self.place, self.title, gap=0)
+        dress(self, column(head, self._labels, self.story, self._keys, grow=self.story), (12, 8, 12, 10))
+        mode.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        now, rows = self._mode.now, self._mode.in_hand
+        case = now.dossier if now else None
+        self._labels.setVisible(case is not None)
+        self._keys.setVisible(bool(rows))
+        if self.beside.table is not (table := case.beside if case else None):
+            self.beside.show_table(table)
+            self.story.verticalScrollBar().setValue(0)
+        if now is None:
+            self._say("", "", "", "")
+        elif case:
+            self._show_case(now, case)
+        elif rows:
+            self._show_group(now)
+        else:
+            self._show_the_end(now)
+        if now and rows:
+            self._label_the_keys(now, rows)
+
+    def _say(self, place: str, title: str, verdict: str, reasons: str) -> None:
+        self.place.setText(place)
+        self.title.setText(title)
+        self.verdict.setText(breakable(verdict))
+        self.reasons.setText(breakable(reasons))
+
+    def _show_case(self, now: "engine.Moment", case: "engine.Dossier") -> None:
+        places = (now.listed == case.row).nonzero()[0]
+        place = f"{places[0] + 1:,} of {len(now.listed):,} in the list" if len(places) else "Not in the list"
+        self._say(f"{place} · row {case.row + 1:,}", case.naming.tag(case.row), case.verdict, case.reasons)
+        is_fixed = now.data.codes[case.row] not in (-1, case.given)
+        self._captions[1].setText("Fixed to" if is_fixed else "Suggested" if case.is_suggested else "")
+        self.given.show_entries([LegendEntry("kept", case.given, case.kind(case.given))])
+        other = [LegendEntry("kept", case.suggested, case.kind(case.suggested))]
+        self.suggested.show_entries(other if is_fixed or case.is_suggested else [])
+
+    def _show_group(self, now: "engine.Moment") -> None:
+        assert self._mode.inquiry is not None
+        pairs, kind = now.suggestions(), self._mode.inquiry.naming.kind
+        lines = [f"{rows:,} from {brief(kind(own))} to {brief(kind(other))}" for own, other, rows in pairs]
+        if len(lines) > _MOST_PAIRS:
+            lines[_MOST_PAIRS:] = [f"and {sum(pair[2] for pair in pairs[_MOST_PAIRS:]):,} more"]
+        verdict = "Fix would change:" if lines else "None of them has a suggestion to apply."
+        self._say(
+            "One key decides them all", f"{len(now.selected):,} rows selected", verdict, "\n".join(lines)
+        )
+
+    def _show_the_end(self, now: "engine.Moment") -> None:
+        if self._mode.list_name == "decided":
+            self._say("", "No decisions here", "", "Each row that you fix, keep or drop is listed here.")
+        elif tally := now.tally():
+            after = "Save the corrected table. Compress and Stream use your decisions already."
+            self._say("", "Nothing is left in this list", f"So far: {tally}.", after)
+        else:
+            self._say("", "Nothing to review here", "", "To look further, list every row, or click any case.")
+
+    def _label_the_keys(self, now: "engine.Moment", rows: list[int]) -> None:
+        case, fixes, buttons = now.dossier, self._mode.fixes, self.buttons
+        fix = f"Fix to {brief(case.kind(case.suggested), 26)}" if case else f"Fix {count(len(fixes), 'row')}"
+        buttons["fix"].setText(literal(f"{fix if fixes else 'Fix'}  (F)"))
+        buttons["fix"].setEnabled(bool(fixes))
+        if (role := "primary" if case is None or case.is_suggested else "") != buttons["fix"].property(
+            "role"
+        ):
+            buttons["fix"].setProperty("role", role)
+            self.style().polish(buttons["fix"])
+        buttons["keep"].setText("Keep  (K)" if case else "Keep all  (K)")
+        buttons["drop"].setText("Drop  (D)" if case else "Drop all  (D)")
+        buttons["other"].setVisible(len(now.data.classes) > 2 or case is None)
+        buttons["reopen"].setVisible(not now.is_open[rows].all())
+
+    def _list_classes(self) -> None:
+        self.classes_menu.clear()
+        for code, name in enumerate(self._mode.now.data.classes.tolist() if self._mode.now else []):
+            self.classes_menu.addAction(mark_icon(code), literal(name), partial(self._mode.fix, name))

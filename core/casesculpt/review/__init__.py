@@ -1,0 +1,1 @@
+"""Finding wrong labels, copies that disagree and stray cases; and handing the corrected table back."""

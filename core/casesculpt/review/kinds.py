@@ -1,0 +1,3 @@
+"""The reasons to look at a row. Light to import."""
+
+KINDS = {"label": "Suspect label", "copies": "Copies disagree", "stray": "Unlike any other"}

@@ -1,0 +1,143 @@
+"""The chance that each label is wrong.
+
+A row has a true class, whose chances the judges' opinions give, and a label, which may have slipped from it.
+How far to trust each judge, and how often each class slips to each other, are fitted to the labels by EM.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.errors import InputError
+from casesculpt.review.opinions import Panel
+from casesculpt.space.distance import Distance
+from casesculpt.work import one_blas_thread, part_of
+
+MOST_SCORES = 50_000_000
+_STAGE = "Looking for wrong labels"
+_FLOORS = np.array([0.25, 0.25, 0.1], np.float32)[:, None, None]  # No judge can rule a class out.
+_USUAL_TRUST, _TRUST_STIFFNESS = np.array([0.8, 0.8, 0.2]), 10.0
+_USUAL_SLIPS, _ROWS_FOR_THE_RATE, _ROWS_FOR_A_CLASS, _TO_LOOK_ALIKES = 0.1, 20, 200, 0.7
+_TURNS, _MOST_FITTED, _SCORES_AT_ONCE = 10, 6000, 500_000
+_FAIRNESS, _MOST_SLIPS = (0.15, 0.7), 0.4
+_NO_LONGER_TEACHES, _CLASSMATES_TO_HALF_TRUST = 0.6, 2
+_CELLS_AT_ONCE = 1_000_000
+
+
+class Suspicion(NamedTuple):
+    """For each row, the chance that its label is wrong, and the likeliest other class."""
+
+    chance: Floats
+    other: Ints
+    overlap: float
+    """The share of the rows that would be taken for another class even if every label were right."""
+
+
+class _Fit(NamedTuple):
+    trust: Floats
+    odds: Floats
+    """The logarithm of each true class's share, but for a constant."""
+    slips: Floats
+    """[true class, label]: the chance of the label."""
+
+    def classes(self, evidence: Array, y: Ints) -> tuple[Array, Array]:
+        """(classes, rows): the chances of the true class, without the row's own label and with it."""
+        fits = np.tensordot(self.trust.astype(np.float32), evidence, 1) + self.odds[:, None].astype(
+            np.float32
+        )
+        before = np.exp((fits - fits.max(axis=0)).clip(-50))
+        before /= before.sum(axis=0)
+        after = before * self.slips.astype(np.float32).take(y, axis=1)
+        return before, after / after.sum(axis=0)
+
+
+def suspicion_of(
+    X: Floats, distance: Distance, outcomes: Ints, kin: Ints | None, seed: int, is_hasty: bool = False
+) -> Suspicion:
+    """Rows are judged without their `kin`. The judges are heard twice: then the suspects no longer teach."""
+    y, codes = pd.factorize(outcomes)  # As they appear, so that the classes' names never count.
+    if len(y) * len(codes) > MOST_SCORES:
+        most = MOST_SCORES // len(codes)
+        raise InputError(f"With {len(codes):,} classes, at most {most:,} labels can be checked.")
+    if len(codes) < 2:
+        return Suspicion(np.zeros(len(y)), outcomes, 0.0)
+    panel = Panel(_columns_of(X, distance), y, kin, is_hasty)
+    with one_blas_thread():
+        with part_of(_STAGE, 0, 2):
+            found = _weighed(opinions := panel.opinions(seed), panel, seed)
+        with part_of(_STAGE, 1, 2):
+            opinions += panel.opinions(seed ^ 1, found.chance < _NO_LONGER_TEACHES)
+            found = _weighed(np.divide(opinions, 2, out=opinions), panel, seed)
+    return found._replace(other=codes[found.other])
+
+
+def _columns_of(X: Floats, distance: Distance) -> Array:
+    width = distance.vectors(X[:1]).shape[1]
+    columns, size = np.empty((width, len(X)), np.float32), 1 + _CELLS_AT_ONCE // max(width, X.shape[1])
+    for start in range(0, len(X), size):
+        columns[:, start : start + size] = distance.vectors(X[start : start + size]).T
+    return columns
+
+
+def _evidence(opinions: Array) -> Array:
+    """(judges, classes, rows), since NumPy is slow along a short last axis."""
+    return np.log(np.ascontiguousarray(opinions.transpose(0, 2, 1)) + _FLOORS)
+
+
+def _weighed(opinions: Array, panel: Panel, seed: int) -> Suspicion:
+    y, some = panel.y, np.random.RandomState(seed).permutation(len(panel.y))[:_MOST_FITTED]
+    fit = _fitted(_evidence(opinions[:, some]), y[some], panel.shares)
+    odds, other, overlap = np.empty(len(y)), np.empty(len(y), int), 0.0
+    for part in np.array_split(np.arange(len(y)), 1 + opinions[0].size // _SCORES_AT_ONCE):
+        before, after = fit.classes(_evidence(opinions[:, part[0] : part[-1] + 1]), y[part])
+        own = after[y[part], part - part[0]].astype(float)
+        after[y[part], part - part[0]] = 0
+        odds[part], other[part] = np.log(after.sum(axis=0) / own), after.argmax(axis=0)
+        overlap += float((1 - before.max(axis=0)).sum()) / len(y)
+    # With few classmates to be like, a row is no more suspect than any.
+    families = y if panel.kin is None else pd.unique(panel.kin * len(panel.shares) + y) % len(panel.shares)
+    mates, usual = np.bincount(families)[y] - 1, logit(min(expit(odds).mean(), _USUAL_SLIPS))
+    excess = np.maximum(odds - usual, 0)
+    return Suspicion(expit(odds - excess / (1 + (mates / _CLASSMATES_TO_HALF_TRUST) ** 2)), other, overlap)
+
+
+def _fitted(evidence: Array, y: Ints, shares: Floats) -> _Fit:
+    labels, flat = np.eye(len(shares), dtype=np.float32)[y], evidence.reshape(len(evidence), -1)
+    fit = _Fit(_USUAL_TRUST, np.log(shares), _usual_slips(np.outer(shares, shares), shares, _USUAL_SLIPS))
+    for _ in range(_TURNS):
+        before, after = fit.classes(evidence, y)
+        counts = (after @ labels).astype(float)
+        rate = (len(y) - counts.trace() + _ROWS_FOR_THE_RATE * _USUAL_SLIPS) / (len(y) + _ROWS_FOR_THE_RATE)
+        counts += _ROWS_FOR_A_CLASS * _usual_slips((before @ before.T).astype(float), shares, rate)
+        # One of Newton's steps for the trust, and one of proportional fitting for the odds.
+        means = (weighted := evidence * before).sum(axis=1)
+        bend = weighted.reshape(flat.shape) @ flat.T - means @ means.T + _TRUST_STIFFNESS * np.eye(len(flat))
+        slope = flat @ (after - before).ravel() - _TRUST_STIFFNESS * (fit.trust - _USUAL_TRUST)
+        fit = _Fit(
+            (fit.trust + np.linalg.solve(bend, slope).clip(-0.3, 0.3)).clip(0),
+            fit.odds + np.log((after.sum(axis=1) + 0.5) / (before.sum(axis=1) + 0.5)),
+            counts / counts.sum(axis=1, keepdims=True),
+        )
+    return fit
+
+
+def _usual_slips(alike: Floats, shares: Floats, rate: float) -> Floats:
+    """What to presume until the labels show otherwise. Most slips go to a class that looks `alike`.
+
+    If every class lost the same share of its rows to slips, a rare label would be suspect in itself. So that
+    is presumed only as far as slips are seen to be common. Otherwise each label is as often wrong.
+    """
+    others = 1 - np.eye(len(shares))
+
+    def spread(anyhow: Floats) -> Floats:
+        near, far = (each / each.sum(axis=1, keepdims=True) for each in ((alike + 1e-12) * others, anyhow))
+        return _TO_LOOK_ALIKES * near + (1 - _TO_LOOK_ALIKES) * far
+
+    fairness = np.clip(1 - rate / _USUAL_SLIPS, *_FAIRNESS)
+    by_label, by_class = spread(shares * others).T * shares / shares[:, None], spread(others)
+    slips = rate * by_label**fairness * by_class ** (1 - fairness)
+    slips *= np.minimum(1, _MOST_SLIPS / slips.sum(axis=1, keepdims=True))
+    return slips + np.diag(1 - slips.sum(axis=1))

@@ -1,0 +1,201 @@
+"""One row under review: what is amiss, and the neighbours that say so."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.dataset import Dataset
+from casesculpt.data.sources import Sources
+from casesculpt.data.target import Classes
+from casesculpt.maps.decision import agreement, agreement_rows
+from casesculpt.maps.projection import Projection
+from casesculpt.review.exports import action_on, decisions_in
+from casesculpt.review.findings import NOBODY, Findings
+from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.neighbourhood import SideBySide, least
+from casesculpt.space.base import Placed, Space
+from casesculpt.space.distance import Distance, distances
+from casesculpt.space.examples import Examples
+from casesculpt.space.fitting import learn
+from casesculpt.space.neighbours import index_of, nearest
+from casesculpt.space.views import View
+from casesculpt.words import brief, chance, count, figure
+
+AROUND = 10
+_MOST_WEIGHED, _MOST_VOTERS, _FAR_OFF = 128, 5000, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """The rows as a review first met them. Decisions move nothing here, so the map stays as it is."""
+
+    sources: Sources
+    space: Space
+    X: Floats
+
+    @classmethod
+    def of(cls, findings: Findings) -> Self:
+        """Neighbours are those in a learnt space, since the features that do not count explain nothing."""
+        data, (given, X) = findings.data, findings.placed
+        kind = "discriminant" if data.media or X.shape[1] > _MOST_WEIGHED else "weights"
+        examples = Examples(X, data.target, data.kin).take(data.ids)
+        made = cls(Sources(data), learn(given, kind, examples), X)
+        _ = made.naming.ranking, made.naming.spread, made._columns  # Here, rather than at the first key.
+        return made
+
+    @property
+    def target(self) -> Classes:
+        return self.sources.target
+
+    @cached_property
+    def naming(self) -> Naming:
+        return Naming(self.sources, self.target, self.space, self.sources.main.ids)
+
+    def project(self, view: View) -> Projection:
+        return Projection.fit(view, Placed(self.space, self.X), self.target.strata, self.naming.training, 0)
+
+    def agreement(self, projection: Projection) -> float:
+        """How often a row's neighbours on the map vote as its real ones do."""
+        flat = projection.xy / projection.units
+        return agreement(self._vote(flat, Distance.fit(flat)), self._votes)
+
+    @cached_property
+    def _votes(self) -> Ints:
+        return self._vote(self.X, self.space.distance)
+
+    def _vote(self, X: Floats, distance: Distance) -> Ints:
+        rows = self.naming.training[:: 1 + len(self.naming.training) // _MOST_VOTERS]
+        asked = agreement_rows(rows[:0], np.arange(len(rows)))
+        near = nearest(index_of(X[rows], distance), X[rows[asked]], min(AROUND, len(rows) - 1), asked)[0]
+        return np.eye(len(self.target.labels))[self.target.y[rows[near]]].sum(axis=1).argmax(axis=1)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.ascontiguousarray(self.space.distance.points(self.X).T)
+
+    def away(self, row: int) -> Floats:
+        return distances(self._columns[:, [row]].T.copy(), self._columns, self.space.distance.formula)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Dossier:
+    """It is made once, so that nothing changes between what a person reads and the key that they press.
+
+    `data` has every decision so far; the findings may be older. `around` are the nearest rows.
+    """
+
+    row: int
+    data: Dataset
+    findings: Findings
+    naming: Naming
+    suggested: int
+    around: Ints
+    beside: SideBySide
+
+    @classmethod
+    def of(cls, row: int, data: Dataset, findings: Findings, inquiry: Inquiry) -> Self:
+        y, given, twin = data.codes, data.as_read.codes[row], int(findings.twins[row])
+        suggested = int(findings.suggested[row] if y[row] in (-1, given) else y[row])
+        if suggested in (NOBODY, given):  # The findings are from while it was dropped, or fixed.
+            suggested = int(findings.data.codes[row])
+        away = np.where(y < 0, np.inf, inquiry.away(row))
+        away[row] = np.inf
+        around = least(away, AROUND)
+        shown = {twin: "identical"} if twin != NOBODY else {}
+        for each in least(np.where(y == suggested, away, np.inf), 2).tolist():
+            shown.setdefault(
+                each, "nearest" if each == around[0] else "near" if each in around else "farther"
+            )
+        if findings.strangeness[row] and len(around):
+            shown = {int(around[0]): "nearest"} | shown
+        shown = dict(list(shown.items())[:2])
+        for each in least(np.where(y == given, away, np.inf), 1).tolist():
+            shown.setdefault(each, "same label")
+        rows = [row, *shown]
+        codes = [int(given if y[row] < 0 else y[row]), *y[rows[1:]].tolist()]
+        beside = SideBySide(inquiry.naming, rows, codes, ["this case", *shown.values()])
+        return cls(row, data, findings, inquiry.naming, suggested, around, beside)
+
+    @property
+    def given(self) -> int:
+        """The class that the table has."""
+        return int(self.data.as_read.codes[self.row])
+
+    @property
+    def is_decided(self) -> bool:
+        return self.row in decisions_in(self.data)
+
+    @property
+    def is_suggested(self) -> bool:
+        """Whether there is any ground for another class."""
+        return not self.is_decided and bool(self.findings.has_suggestion[self.row])
+
+    def kind(self, code: int) -> str:
+        return brief(self.naming.kind(code), 40)
+
+    @property
+    def verdict(self) -> str:
+        if self.is_decided:
+            return {
+                "fixed": f"You fixed it to {self.kind(int(self.data.codes[self.row]))}.",
+                "kept": "You kept its label.",
+                "dropped": "You dropped it.",
+            }[action_on(self.data, self.row)]
+        odds = chance(self.findings.suspicion[self.row])
+        if not self.findings.can_tell:
+            return f"Suspicion {odds}, but it may well be a true exception."
+        return f"The chance that the label is wrong is {odds}."
+
+    @property
+    def reasons(self) -> str:
+        said = [self._about_the_twin(), self._about_straying(), self._about_the_neighbours()]
+        return " ".join(filter(None, said))
+
+    def _about_the_twin(self) -> str:
+        if (twin := int(self.findings.twins[self.row])) == NOBODY or self.data.codes[twin] in (
+            -1,
+            self.given,
+        ):
+            return ""
+        name = brief(self.naming.tag(twin), 32)
+        return f"{name} has the same features, but is {self.kind(int(self.data.codes[twin]))}."
+
+    def _about_straying(self) -> str:
+        if not (times := self.findings.strangeness[self.row]):
+            return ""
+        said = (
+            f"It is unlike any other: its nearest case is {figure(round(times, 1))} times as far as is usual."
+        )
+        naming, values = self.naming, self.data.values
+        typical = np.ma.median(np.ma.masked_invalid(values[:: 1 + len(values) // 500]), axis=0).filled(np.nan)
+        is_plain = ~(self.data.categorical | self.data.is_medium)
+        off = np.nan_to_num(abs(values[self.row] - typical) / naming.spread) * is_plain
+        if off.max() < _FAR_OFF or naming.exhibits.are_pixels:
+            return said
+        column = naming.features[at := int(off.argmax())]
+        cell = brief(naming.cell(self.row, column))
+        return f"{said} Its {brief(column.name)} is {cell}, where {figure(typical[at])} is typical."
+
+    def _about_the_neighbours(self) -> str:
+        y, size = self.data.codes[self.around], len(self.around)
+        own, other = int((y == self.given).sum()), int((y == self.suggested).sum())
+        if not size:
+            return ""
+        nearest_cases = f"its {count(size, 'nearest case')}"
+        if size in (own, other):
+            return f"All of {nearest_cases} are {self.kind(int(y[0]))}."
+        sides = [(other, self.suggested), (own, self.given)][:: 1 if other > own else -1]
+        (most, first), (fewer, second) = sides
+        said = f"Of {nearest_cases}, {_are(most)} {self.kind(first)} and {_are(fewer)} {self.kind(second)}."
+        if other <= own and self.findings.kinds["label"][self.row] and not self.is_decided:
+            return (
+                f"{said} But over the whole table, cases like it are more often {self.kind(self.suggested)}."
+            )
+        return said
+
+
+def _are(number: int) -> str:
+    return f"{number or 'none'} {'is' if number < 2 else 'are'}"

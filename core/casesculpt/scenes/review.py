@@ -1,0 +1,134 @@
+"""The scenes of Review: every row on the map, with the findings ringed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casesculpt.arrays import Ints, Mask
+from casesculpt.data.dataset import Dataset
+from casesculpt.maps.projection import Projection
+from casesculpt.maps.regions import Canvas
+from casesculpt.review.exports import decisions_in
+from casesculpt.review.findings import Findings
+from casesculpt.scenes.dossiers import Dossier, Inquiry
+from casesculpt.scenes.guiding import MapGuide
+from casesculpt.scenes.scene import Scene, Words
+from casesculpt.scenes.selection import Spotlight
+from casesculpt.scenes.shapes import LOW_AGREEMENT, Layer, LegendEntry, Lines, Marks, Tag, mark_size
+from casesculpt.words import chance
+
+_MOST_RINGED, _MOST_PLAIN, _BACKGROUND = 300, 6000, 0.45
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """Where a review stands. `listed` are the rows in its list, and `selected` a group of them."""
+
+    data: Dataset
+    findings: Findings
+    listed: Ints
+    dossier: Dossier | None
+    selected: Ints
+
+    @cached_property
+    def is_open(self) -> Mask:
+        """The rows that have a class, and no decision yet."""
+        is_open = self.data.target.known.copy()
+        is_open[list(decisions_in(self.data))] = False
+        return is_open
+
+    def suggestions(self) -> list[tuple[int, int, int]]:
+        """Among the selected rows: a label, the class suggested for it, and how often, commonest first."""
+        rows = self.selected[(self.findings.has_suggestion & self.is_open)[self.selected]]
+        pairs = Counter(
+            zip(self.data.codes[rows].tolist(), self.findings.suggested[rows].tolist(), strict=True)
+        )
+        return [(*pair, number) for pair, number in pairs.most_common()]
+
+    def tally(self) -> str:
+        data = self.data
+        dropped = int((data.is_changed & (data.codes < 0)).sum())
+        fixed = int(data.is_changed.sum()) - dropped
+        counts = {"fixed": fixed, "kept": len(decisions_in(data)) - fixed - dropped, "dropped": dropped}
+        return ", ".join(f"{number:,} {action}" for action, number in counts.items() if number)
+
+
+@dataclass(frozen=True, eq=False)
+class ReviewScene(Scene):
+    now: Moment
+    agreement: float
+
+    @property
+    def cases(self) -> Ints:
+        return self.kept
+
+    def plotted(self) -> Ints:
+        return self.guidance.among(self.kept)
+
+    def name(self, row: int) -> str:
+        suspicion = f"Suspicion {chance(self.now.findings.suspicion[row])}" if self.now.is_open[row] else None
+        return self.naming.told(row, self.now.data.codes[row], suspicion)
+
+    def words(self) -> Words:
+        headline, caution = self.now.findings.summary(self.now.is_open)
+        counts = enumerate(self.now.data.target.counts().tolist())
+        classes = [LegendEntry("kept", code, self.naming.kind(code), f"{rows:,}") for code, rows in counts]
+        agrees = f"Neighbours on the map vote as the real ones do for {self.agreement:.0%} of rows"
+        if self.agreement < LOW_AGREEMENT and self.projection.view.kind != "tsne":
+            agrees += ": try t-SNE"
+        hint = f"{agrees}.\nLabels are judged on all the features, and the map is one view of them."
+        return Words(caution, headline, "", self.guidance.legend(classes), "", (agrees, hint))
+
+    def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
+        now, xy, y, px = self.now, self.projection.xy, self.now.data.codes, self.canvas.px
+        plain = self.kept[self.kept % (1 + len(y) // _MOST_PLAIN) == 0]
+        size = mark_size(len(plain), self.canvas.scale)
+
+        def marks(
+            rows: Ints, style: str = "kept", side: float = max(size, px(6)), opacity: float = 1
+        ) -> Marks:
+            codes = np.where(y[rows] < 0, now.data.as_read.codes[rows], y[rows])
+            return Marks(xy[rows], style, side, codes, opacity=opacity, dimmed=self.guidance.dimmed(rows))
+
+        waiting, changed = now.listed[now.is_open[now.listed]], np.flatnonzero(now.data.is_changed)
+        ringed, ring = waiting[:_MOST_RINGED], max(size, px(6)) + px(6)
+        drawn: list[Layer] = [marks(plain, side=size, opacity=_BACKGROUND), marks(ringed)]
+        drawn += [marks(ringed, "flip", ring)]
+        name = "to review" if len(ringed) == len(waiting) else f"the first {len(ringed)} to review"
+        key = [LegendEntry("flip", -1, name)] if len(ringed) else []
+        if len(fixed := changed[y[changed] >= 0][:_MOST_PLAIN]):
+            drawn += [marks(fixed), marks(fixed[:_MOST_RINGED], "pinned", ring)]
+            key.append(LegendEntry("pinned", -1, "fixed"))
+        if len(dropped := changed[y[changed] < 0][:_MOST_PLAIN]):
+            drawn.append(marks(dropped, "ghost"))
+            key.append(LegendEntry("ghost", -1, "dropped"))
+        if len(plain) < len(self.kept):
+            key.append(LegendEntry("", -1, f"1 in {1 + len(y) // _MOST_PLAIN} of the others shown"))
+        if self.guidance.names:
+            drawn.append(self.guidance.names)
+        if (case := now.dossier) is None:
+            return [*drawn, marks(now.selected[:_MOST_RINGED], "selected", ring)], key
+        row, agrees = np.array([case.row]), y[case.around] == case.beside.codes[0]
+        for colour, rows in (("help", case.around[agrees]), ("harm", case.around[~agrees])):
+            drawn.append(Lines(xy[case.row], xy[rows], np.ones(len(rows)), colour, colour == "harm"))
+        key += [LegendEntry("help", -1, "neighbour agrees"), LegendEntry("harm", -1, "disagrees")]
+        drawn += [marks(case.around), marks(row, "kept" if y[case.row] >= 0 else "ghost", ring - px(3))]
+        return [*drawn, marks(row, "selected", px(24)), Tag(xy[case.row], self.naming.case(case.row))], key
+
+
+class ReviewScenes:
+    """Makes the scenes of one inquiry in one view. For one thread at a time."""
+
+    def __init__(self, inquiry: Inquiry, projection: Projection) -> None:
+        self._inquiry, self._projection = inquiry, projection
+        self._guide = MapGuide(inquiry.naming, projection.xy)
+
+    @cached_property
+    def _agreement(self) -> float:
+        return self._inquiry.agreement(self._projection)
+
+    def at(self, now: Moment, canvas: Canvas, spotlight: Spotlight) -> ReviewScene:
+        shown = self._projection, canvas, None, self._inquiry.naming, self._guide.under(spotlight)
+        return ReviewScene(0, now.data.ids, *shown, now, self._agreement)
