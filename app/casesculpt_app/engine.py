@@ -61,7 +61,7 @@ if TYPE_CHECKING:
     from casesculpt.scenes.naming import Naming
     from casesculpt.scenes.neighbourhood import SideBySide
     from casesculpt.scenes.profiles import Contrast, GroupProfile
-    from casesculpt.scenes.review import Moment, ReviewScene, ReviewScenes
+    from casesculpt.scenes.review import ReviewScene, ReviewScenes, Sitting
     from casesculpt.scenes.scene import Scene
     from casesculpt.scenes.stream import StreamScene, StreamScenes
     from casesculpt.scenes.working import Support

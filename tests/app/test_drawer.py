@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from casesculpt import review
 from casesculpt.compress.examining import Examiner
 from casesculpt_app.modes.compress.heat_map import _pooled
 from tests.app.driving import cell_text
@@ -33,7 +34,7 @@ def test_the_drawer(user):
     assert sorted(heat.values[heat.rows.tolist().index(row)]) == sorted(influence)
 
     user.click(drawer.tabs["Suspects"])
-    assert drawer.pages["Suspects"].table.rows[0] == result.train[result.problem.suspicion[0].argmax()]
+    assert drawer.pages["Suspects"].table.rows[0] == review(result.dataset).index[0]
     user.click(drawer.tabs["Classes"])
     assert cell_text(drawer.pages["Classes"].table, 0, "Kept") == "37"
     user.key("Right")

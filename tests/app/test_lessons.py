@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from casesculpt import KNN, Settings, StreamSettings, load, replay, run
+from casesculpt import KNN, Settings, StreamSettings, load, replay, review, run
 from casesculpt.compress.examining import Examiner
 from casesculpt_app.lessons.moments import lessons, moment_at
 from casesculpt_app.state.playback import Playback
@@ -70,7 +70,7 @@ def bad_labels(moment, scene, user, figures):
             and figures["noise"]["flipped"] == flipped.sum()
         )
     if moment == 1:
-        ranked = np.argsort(-result.problem.suspicion[0], kind="stable")
+        ranked = np.argsort(-review(result.dataset).suspicion[result.train].to_numpy(), kind="stable")
         assert figures["noise"]["found"] == flipped[ranked[: flipped.sum()]].sum() >= 0.8 * flipped.sum()
     if moment == 2:
         assert figures["noise"]["surviving"] == (flipped & result.trace.alive(result.step)).sum()

@@ -46,6 +46,7 @@ KEYS = [
     "Ctrl+Z",
     "Ctrl+Shift+Z",
     "Esc",
+    *"FKDSU",
     "PgDown",
 ]
 TABLES = {
@@ -130,7 +131,7 @@ class RandomUser:
             )
 
     def switch_mode(self):
-        self.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2]))
+        self.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 3]))
 
     def resize(self):
         self.window.resize(self.random.randint(900, 1500), self.random.randint(600, 950))
@@ -157,12 +158,18 @@ def assert_nothing_is_stale(window):
         assert (
             window.bench.mode_name != "compress" or scene.run.sources.as_read is window.bench.library.sources
         )
+        assert (
+            window.bench.mode_name != "compress"
+            or scene.run.dataset.decisions == window.bench.library.ledger.decisions
+        )
+    if window.bench.mode_name == "review" and (now := window.bench.review.now):
+        assert now.data is window.bench.library.corrected.main
     if (stream := window.findChild(StreamPage)) and stream.streaming.viewing.scene:
         assert stream.streaming.viewing.scene.replay.settings == stream.streaming.settings
         assert stream.streaming.dataset.as_read is window.bench.library.dataset
         assert (
             window.bench.mode_name != "stream"
-            or stream.streaming.dataset.corrections == window.bench.library.corrections
+            or stream.streaming.dataset is window.bench.library.corrected.main
         )
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-PARTS = ("engine", "rivals", "streams", "opening", "commands", "window", "media")
+PARTS = ("engine", "rivals", "streams", "opening", "commands", "window", "media", "review")
 
 
 def duration(seconds):
@@ -24,8 +24,8 @@ def print_part(name):
 
 if __name__ == "__main__":
     names = sys.argv[1:] or PARTS
-    if names in (["accuracy"], ["learning"], ["encoders"]):
-        import_module(f"tests.benchmarks.{names[0]}").report()
+    if names in (["accuracy"], ["learning"], ["encoders"], ["suspects"]):
+        import_module(f"tests.benchmarks.{names[0].replace('suspects', 'review')}").report()
     elif len(names) == 1:
         print_part(names[0])
     else:

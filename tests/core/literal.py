@@ -76,12 +76,14 @@ def refitted(fit):
 class LiteralRun:
     """`energies(X, y, t, classes)` gives the raw energies, and those on the scale that ignores n."""
 
-    def __init__(self, energies, recipe, X, y, X_ref, y_ref, own, given=()):
+    def __init__(self, energies, recipe, X, y, X_ref, y_ref, own, given=(), doubted=()):
         self.energies, self.recipe, self.X, self.y = energies, recipe, X, y
         self.X_ref, self.y_ref, self.own = X_ref, y_ref, own
         self.classes = max(y.max(), y_ref.max()) + 1
         common = recipe.common_share * len(y_ref) / len(set(y_ref)) if recipe.common_share else np.inf
         weights = np.array([1 / min((y_ref == r).sum(), common) ** recipe.class_weight_power for r in y_ref])
+        self.doubted = list(doubted)
+        weights[self.doubted] = 0
         self.weights = weights / weights.sum()
         self.lot = (
             np.random.RandomState([0, 1]).permutation(len(y)) if recipe.ignores_order else np.arange(len(y))
@@ -133,6 +135,9 @@ class LiteralRun:
         candidates = [case for case in members if case not in pinned]
         if self.recipe.keeps_classes:
             candidates = [c for c in candidates if (self.y[members] == self.y[c]).sum() > 1] or candidates
+        for case in self.doubted:
+            if case in candidates:
+                return case
         for measure in [competence, gap_change] if self.recipe.breaks_ties_by_gap else [competence]:
             lowest = min(measure[case] for case in candidates)
             candidates = [case for case in candidates if measure[case] <= lowest + TIE]

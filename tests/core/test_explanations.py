@@ -129,9 +129,13 @@ def test_what_a_case_is_worth(predictor, recipe):
         assert said.standing[0].startswith(f"Competence {signed(scene.focus.worth.total)} predictions")
         assert scene.focus.worth.total == pytest.approx(total, abs=2e-3)
         if not is_gone:
-            bars = scene.bars()
-            assert bars.values[place := bars.place_of(case)] == pytest.approx(total, abs=2e-3)
-            assert number_after("above", said.standing[0]) == place
+            place = (bars := scene.bars()).place_of(case)
+            assert bars.values[place] == pytest.approx(total, abs=2e-3)
+            if scene.frame.doubted[case]:
+                assert "in doubt" in said.standing[0] and scene.frame.doubted[bars.rows[:place]].all()
+            else:
+                is_stronger = scene.frame.doubted[bars.rows] & (bars.values >= bars.values[place])
+                assert number_after("above", said.standing[0]) == place - is_stronger.sum()
         assert listed == pytest.approx({row: parts[row] for row in listed}, abs=1e-3)
         others = sum(map(value_of, re.findall(r"[+−]\d+\.?\d*", said.rest)))
         assert sum(listed.values()) + others == pytest.approx(total, abs=0.07)

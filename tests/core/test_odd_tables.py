@@ -17,6 +17,7 @@ from casesculpt import (
     load_model,
     open_workspace,
     replay,
+    review,
     run,
 )
 from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
@@ -115,7 +116,10 @@ def test_compressing(seed, tmp_path):
                 assert focus.worth.competence == pytest.approx(frame.competence[focus.row], abs=1e-6)
         assert scene.kept_profile().sentences and scene.selection_profile().sentences
         json.dumps(reports.summary(result, step), allow_nan=False)
-        assert reports.time_text(result, step) and np.isfinite(inspection.suspects(result, step)[1]).all()
+        assert (
+            reports.time_text(result, step)
+            and np.isfinite(review(result.dataset, kinds=True).suspicion).all()
+        )
         exports.write_cases(result, tmp_path / "cases.csv", step, projection.xy)
         exports.write_influences(result, tmp_path / "influences.csv", step)
     inspection.history(trace, result.case_of[result.cases[0]])

@@ -56,17 +56,14 @@ def review(
             engine.write_suspects(findings, out)
     for line in data.notes:
         note(line)
-    found, summary = (
-        found[(found.kind != "") & ~found.index.isin(engine.decisions_in(data))],
-        findings.summary(),
-    )
+    found = found[(found.kind != "") & ~found.index.isin(engine.decisions_in(data))]
     if as_json:
         rows = found.rename(lambda row: row + 1).reset_index().to_dict("records")
         print_json(
-            {"data": data.name, "summary": summary[0], "can_tell": findings.can_tell, "findings": rows}
+            {"data": data.name, "summary": findings.text, "can_tell": findings.can_tell, "findings": rows}
         )
         return
-    print(f"{data.name}: {summary[0]}. {summary[1]}".strip())
+    print(f"{data.name}: {findings.text}")
     lines = [
         (
             f"{row + 1}",

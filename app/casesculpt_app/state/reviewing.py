@@ -26,7 +26,7 @@ _RESCORE_AFTER_MS = 900
 
 class ReviewViewing(Viewing):
     scene: "engine.ReviewScene | None"
-    now: "engine.Moment"
+    now: "engine.Sitting"
     is_in_use = False
 
     @property
@@ -54,7 +54,7 @@ class Reviewing(Mode):
     def __init__(self, parent: QObject, library: Library, notices: Notices) -> None:
         super().__init__(parent, library, notices)
         self.viewing, self.worker, self._rescoring = ReviewViewing(self), Worker(self), Worker(self)
-        self.now: engine.Moment | None = None
+        self.now: engine.Sitting | None = None
         self.inquiry: engine.Inquiry | None = None
         self.list_name, self.only_class = "any", -1
         self._of: engine.Dataset | None = None
@@ -86,7 +86,7 @@ class Reviewing(Mode):
             listed = self.wanted(self.now)
             self._show(replace(self.now, listed=listed), listed[:1].tolist())
 
-    def wanted(self, now: "engine.Moment", name: str | None = None) -> "engine.Ints":
+    def wanted(self, now: "engine.Sitting", name: str | None = None) -> "engine.Ints":
         """The rows that a list would have if it were made now."""
         name, findings = name or self.list_name, now.findings
         if name == "decided":
@@ -95,6 +95,13 @@ class Reviewing(Mode):
             is_found = {"any": ~findings.is_sound, "every": now.is_open, **findings.kinds}[name]
             rows = findings.ranked[(is_found & now.is_open)[findings.ranked]]
         return rows if self.only_class < 0 else rows[now.data.as_read.codes[rows] == self.only_class]
+
+    def left_in(self, name: str) -> int:
+        assert self.now is not None
+        is_in_sight = name == self.list_name != "decided"
+        return (
+            int(self.now.is_open[self.now.listed].sum()) if is_in_sight else len(self.wanted(self.now, name))
+        )
 
     @property
     def is_out_of_order(self) -> bool:
@@ -124,7 +131,7 @@ class Reviewing(Mode):
         if self.now:
             self.select(self._after(self.now, self.in_hand))
 
-    def _after(self, now: "engine.Moment", rows: list[int]) -> list[int]:
+    def _after(self, now: "engine.Sitting", rows: list[int]) -> list[int]:
         """The next row that is still open, going round to any that were skipped."""
         places = np.flatnonzero(np.isin(now.listed, rows))
         later = np.roll(now.listed, -int(places[-1]) - 1 if len(places) else 0)
@@ -192,16 +199,16 @@ class Reviewing(Mode):
         now = self._extended(now) if not moves_on else now
         self._show(now, self._after(now, rows) if moves_on else rows)
 
-    def _extended(self, now: "engine.Moment") -> "engine.Moment":
+    def _extended(self, now: "engine.Sitting") -> "engine.Sitting":
         wanted = self.wanted(now)
         return replace(now, listed=np.r_[now.listed, wanted[~np.isin(wanted, now.listed)]])
 
-    def _show(self, now: "engine.Moment", rows: list[int]) -> None:
+    def _show(self, now: "engine.Sitting", rows: list[int]) -> None:
         assert self.inquiry is not None
         case = engine.Dossier.of(rows[0], now.data, now.findings, self.inquiry) if len(rows) == 1 else None
         self._publish(replace(now, dossier=case, selected=np.array([] if case else rows, int)))
 
-    def _publish(self, now: "engine.Moment") -> None:
+    def _publish(self, now: "engine.Sitting") -> None:
         self.now = self.viewing.now = now
         self.changed.emit()
         self.viewing.refresh()
@@ -234,7 +241,7 @@ class Reviewing(Mode):
     def _begin(self, found: "tuple[engine.Findings, engine.Inquiry]") -> None:
         (findings, self.inquiry), nobody = found, np.empty(0, int)
         self.only_class = self.only_class if self.only_class < len(findings.data.classes) else -1
-        now = self._extended(engine.Moment(findings.data, findings, nobody, None, nobody))
+        now = self._extended(engine.Sitting(findings.data, findings, nobody, None, nobody))
         resumed = findings.data.as_read.ids[findings.data.as_read.ids == self._resume]
         self._show(now, resumed.tolist() or now.listed[:1].tolist())
         self.viewing.begin(self.inquiry)

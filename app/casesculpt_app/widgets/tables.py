@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QAbstractItemView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from casesculpt.arrays import Array, Ints
 from casesculpt_app import engine
@@ -85,11 +85,13 @@ class RowTable(QTableView):
     chosen = Signal(object)
     """The ids of the rows that the user selected."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, fills: bool = False) -> None:
+        """If it `fills`, the first column takes what room the others leave."""
         super().__init__()
+        self._fills = fills
         having(self, accessibleName=title, showGrid=False, wordWrap=False, tabKeyNavigation=False)
         self._model, self._unsorted = _Model(self), np.empty(0, int)
-        self._selected, self._quiet = frozenset[int](), False
+        self.selected, self._quiet = frozenset[int](), False
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -122,16 +124,16 @@ class RowTable(QTableView):
             self._fit_columns()
 
     def show_selection(self, selected: frozenset[int]) -> None:
-        if selected != self._selected:
-            self._selected = selected
+        if selected != self.selected:
+            self.selected = selected
             self._mark(reveal=True)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
         if not self._quiet:
             spans = [self.rows[span.top() : span.bottom() + 1] for span in self.selectionModel().selection()]  # type: ignore[attr-defined]
-            self._selected = frozenset(np.concatenate([self.rows[:0], *spans]).tolist())
-            self.chosen.emit(self._selected)
+            self.selected = frozenset(np.concatenate([self.rows[:0], *spans]).tolist())
+            self.chosen.emit(self.selected)
 
     def _arrange(self) -> None:
         header, rows, columns = self.horizontalHeader(), self._unsorted, self._model.columns
@@ -154,7 +156,7 @@ class RowTable(QTableView):
         self.viewport().update()
 
     def _mark(self, reveal: bool = False) -> None:
-        places, selection = np.flatnonzero(np.isin(self.rows, list(self._selected))), QItemSelection()
+        places, selection = np.flatnonzero(np.isin(self.rows, list(self.selected))), QItemSelection()
         for span in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1)[
             : _MOST_RANGES if len(places) else 0
         ]:
@@ -174,7 +176,14 @@ class RowTable(QTableView):
             widest = max(
                 metrics.horizontalAdvance(text) for text in [column.title, *map(column.text, sample)]
             )
-            self.setColumnWidth(place, min(px(220), max(px(44), widest) + px(54 if column.icon else 32)))
+            self.setColumnWidth(
+                place,
+                min(px(140 if self._fills else 220), max(px(44), widest) + px(54 if column.icon else 32)),
+            )
+
+        if self._fills and self._model.columns:
+            self.horizontalHeader().setMinimumSectionSize(px(60))
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _restyle(self) -> None:
         self.verticalHeader().setMinimumSectionSize(px(16))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.predictors.base import Cases
+from casesculpt.review.opinions import Near
 from casesculpt.review.suspicion import MOST_SCORES, suspicion_of
 from casesculpt.space.distance import Distance
 from casesculpt.space.tabulated import is_tabulated
@@ -12,22 +13,22 @@ from casesculpt.space.tabulated import is_tabulated
 _MOST_OF_A_CLASS, _ALWAYS_SPARED, _LANDMARKS = 0.6, 4, 64
 
 
-def suspicion_among(cases: Cases, seed: int, is_hasty: bool = False) -> Floats:
+def suspicion_among(cases: Cases, seed: int, near: Near | None = None, is_hasty: bool = False) -> Floats:
     """The chance that each label is wrong. A user's own distance gives features: those to a few cases."""
     X, distance = cases.X, cases.distance
     if is_tabulated(distance):
         X = distance(X, X[cases.ranks < _LANDMARKS])
         distance = Distance.fit(X, scaling="standard")
-    return suspicion_of(X, distance, cases.y, cases.kin, seed, is_hasty).chance
+    return suspicion_of(X, distance, cases.y, cases.kin, seed, near, is_hasty).chance
 
 
-def doubted_cases(cases: Cases, least_chance: float, vouched_for: Ints, seed: int) -> Ints:
+def doubted_cases(cases: Cases, least_chance: float, spared: Ints, seed: int, near: Near | None) -> Ints:
     """The most suspect first. However ill a class is recognised, a good part of it is spared."""
     counts = np.bincount(cases.y)
     if len(cases) * len(counts) > MOST_SCORES:
         return np.empty(0, int)
-    chance = suspicion_among(cases, seed, is_hasty=True)
-    chance[vouched_for] = 0
+    chance = suspicion_among(cases, seed, near, is_hasty=True)
+    chance[spared] = 0
     order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance > least_chance)]
     place_in_class = pd.Series(order).groupby(cases.y[order]).cumcount().to_numpy()
     most = np.minimum((_MOST_OF_A_CLASS * counts).astype(int), counts - _ALWAYS_SPARED)

@@ -16,7 +16,9 @@ from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
+from casesculpt.predictors.local import LocalState
 from casesculpt.predictors.scoring import Scoring
+from casesculpt.review.opinions import Near
 from casesculpt.space.distance import Distance
 
 
@@ -53,9 +55,19 @@ class Problem:
         cases = Cases(X[training], target.take(training), distance, casting.initial, ranks, casting.kin)
         fitted = clone(predictor).fit_cases(cases)
         doubted = np.empty(0, int) if casting.doubted is None else casting.doubted
+        problem = cls(fitted, recipe, X, target, casting.references, casting.reference_pool, doubted)
         if casting.doubted is None and recipe.most_doubt is not None:
-            doubted = doubted_cases(cases, recipe.most_doubt, np.array(casting.vouched_for, int), seed)
-        return cls(fitted, recipe, X, target, casting.references, casting.reference_pool, doubted)
+            spared = np.union1d(casting.vouched_for, np.flatnonzero(problem._needs_own_vote)).astype(int)
+            vars(problem)["doubted"] = doubted_cases(cases, recipe.most_doubt, spared, seed, problem._near())
+        return problem
+
+    def _near(self) -> Near | None:
+        """The cases' neighbours, if the run has to find them anyway."""
+        state, count = self._first_state, len(self.cases)
+        if not (isinstance(state, LocalState) and self.recipe.leaves_own_row_out):
+            return None
+        places = state.lists.order.argsort()[:count]
+        return state.lists.cases[places], state.lists.distances[places]
 
     @property
     def cases(self) -> Cases:

@@ -110,7 +110,7 @@ _FOR_UNBOUNDED_GAPS = replace(
     common_share=None,
     accuracy_weight_power=0.5,
 )
-_FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded", most_doubt=0.07)
+_FOR_COUNTED_VOTES = replace(RECOMMENDED, stop="guarded", most_doubt=0.06)
 # A nearly straight loss favours typical cases over those that just win a border row, and so overfits less.
 _FOR_GRADED_VOTES = replace(
     _FOR_COUNTED_VOTES,

@@ -339,7 +339,7 @@ def prepare(
     kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
     casting = casting or cast(predictor, recipe, steady.take(seen), len(train), settings.seed, kin)
     casting.require_fit_for(predictor, recipe)
-    vouched_for = np.flatnonzero(np.isin(train, [*dataset.decisions, *dataset.corrections]))
+    vouched_for = np.flatnonzero(np.isin(train, [*dataset.decisions]))
     casting = casting._replace(vouched_for=tuple(vouched_for.tolist()))
     as_the_paper = seen if settings.protocol == "paper" else None
     rows = Rows(dataset, sources.values, steady, train, as_the_paper, kin, sources.media)

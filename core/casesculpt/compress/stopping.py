@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
         return self.steps[sizes[self.steps] >= min(round(share * sizes[0]), sizes[self.steps[0]])]
 
 
-def _near_the_best(evidence: Evidence, errors: int) -> StopChoice:
+def _near_the_best(evidence: Evidence, errors: float) -> StopChoice:
     accuracy = evidence.trace.accuracy[evidence.steps]
     best, slack = min(float(accuracy.max()), 1.0), 0.0
     if best < 1 - _ROUNDING:
@@ -77,7 +77,9 @@ def _before_a_fall(trace: Trace, steps: Ints) -> Ints:
 
 def _guarded(evidence: Evidence) -> StopChoice:
     """Near the best, but with no real loss out of fold."""
-    choice, check = _near_the_best(evidence, errors=1), evidence.folds.check()
+    # Without the doubted cases the reference set flatters the run more, so less of it may be given up.
+    errors = 1 if evidence.trace.problem.recipe.most_doubt is None else 0.5
+    choice, check = _near_the_best(evidence, errors), evidence.folds.check()
     if check is None:
         return choice
     is_fine = check.accuracy[0] - check.accuracy <= np.maximum(2 * check.error, _A_POINT) + _ROUNDING

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import identical_rows
 from casesculpt.review.kinds import KINDS
@@ -19,7 +19,8 @@ from casesculpt.space.registry import SpaceSettings
 from casesculpt.words import count, percent
 
 PROBABLE, WORTH_A_LOOK = 0.5, 0.25
-_TOO_MUCH_OVERLAP, _FEWEST_TO_TELL = 0.1, 40
+# Among many classes, overlap spreads over many rivals, and a wrong label still stands out.
+_MOST_OVERLAP_OF_TWO, _MOST_OVERLAP_OF_MANY, _FEWEST_TO_TELL = 0.115, 0.185, 40
 NOBODY = -1
 
 
@@ -97,7 +98,8 @@ class Findings:
 
     @property
     def can_tell(self) -> bool:
-        return self.overlap < _TOO_MUCH_OVERLAP and len(self.data.ids) >= _FEWEST_TO_TELL
+        most = np.interp(1 / len(self.data.classes), [0, 0.5], [_MOST_OVERLAP_OF_MANY, _MOST_OVERLAP_OF_TWO])
+        return bool(self.overlap < most) and len(self.data.ids) >= _FEWEST_TO_TELL
 
     def summary(self, is_open: Mask | None = None) -> tuple[str, str]:
         """How many labels are wrong, of those that are still open; and how far to trust that."""
@@ -117,9 +119,13 @@ class Findings:
         found = f"{probable:,} of {count(rows, 'label')} {'is' if probable == 1 else 'are'} probably wrong"
         hidden = f"About {expected:,} may be wrong in all, counting those that nothing gives away."
         return (
-            found if probable else "No label is probably wrong",
+            found if probable else "No label is clearly wrong",
             hidden if expected > 1.2 * probable else "",
         )
+
+    @property
+    def text(self) -> str:
+        return ". ".join(self.summary()).strip()
 
     def table(self, with_kinds: bool = False) -> pd.DataFrame:
         data, rows, labels = self.data, self.ranked, self.data.typed(self.data.classes)
@@ -132,14 +138,18 @@ class Findings:
             "suspicion": self.suspicion[rows],
         }
         if with_kinds:
-            columns["kind"] = np.array(["", *KINDS])[np.argmax([self.is_sound, *self.kinds.values()], 0)][
-                rows
-            ]
+            columns["kind"] = self.kind_of[rows]
         return pd.DataFrame(columns, pd.Index(rows, name="row"))
 
     @cached_property
+    def kind_of(self) -> Array:
+        """Each row's finding, or "". Of several, the one that says most."""
+        order = ["copies", "stray", "label"]
+        return np.select([self.kinds[kind] for kind in order], order, "")
+
+    @cached_property
     def is_sound(self) -> Mask:
-        return ~np.any(list(self.kinds.values()), axis=0)
+        return self.kind_of == ""
 
 
 def review(data: Dataset, seed: int = 0, *, kinds: bool = False) -> pd.DataFrame:
@@ -159,5 +169,5 @@ def review(data: Dataset, seed: int = 0, *, kinds: bool = False) -> pd.DataFrame
     """
     findings = Findings.of(data, seed)
     table = findings.table(kinds)
-    table.attrs["summary"] = ". ".join(findings.summary()).strip()
+    table.attrs["summary"] = findings.text
     return table

@@ -1,32 +1,37 @@
 """What each row looks like to judges that never saw it: one half of the rows judges the other, many times."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Array, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.review.forest import add_votes
 from casesculpt.space.discriminant import MOST_WHITENED, parting_axes, widest_axes
 from casesculpt.space.weighted import class_means
-from casesculpt.work import checkpoint, in_parallel, one_blas_thread
+from casesculpt.work import checkpoint, in_slices, one_blas_thread
 
-JUDGES = 3
-"""Trees on the features; trees that also cut along the discriminant's axes; and the discriminant itself."""
+JUDGES = 4
+"""Trees on the features; trees that also cut along the discriminant's axes; the discriminant itself; and the
+nearest rows, which alone can see a small island of a class."""
 _MOST_KNOWN, _MOST_FOR_AXES, _OF_A_RARE_CLASS = 12_000, 5000, 20
+Near = tuple[Ints, Floats]
+"""Each row's nearest others, padded with −1, and their distances. Without them, that judge is mute."""
+_SETS_THE_SCALE, _WORK_A_ROW = 2, 500
 _MOST_BESIDE_AXES, _MOST_TRIES = 300, 16
 _ROWS_FOR_A_ROUND, _MOST_ROUNDS, _ROWS_FOR_A_TREE, _TREES = 30_000, 6, 400_000, (4, 10)
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Judges:
     """`columns` is (features, rows), in 32 bits. `y` counts from 0, and `kin` stay in one half."""
 
     columns: Array
     y: Ints
     kin: Ints | None = None
     is_hasty: bool = False
+    near: Near | None = None
 
     @cached_property
     def shares(self) -> Array:
@@ -52,17 +57,33 @@ class Panel:
         rounds = 1 if self.is_hasty else int(np.clip(_ROWS_FOR_A_ROUND // cost, 1, _MOST_ROUNDS))
         found = np.zeros((JUDGES, rows, len(self.shares)), np.float32)
 
-        def judge(job: tuple[Mask, int]) -> None:
-            is_asked, own_seed = job
-            known = np.flatnonzero(~is_asked if trusted is None else trusted & ~is_asked)
-            asked = np.flatnonzero(is_asked)
-            found[:, asked] += self._judged(known, asked, np.random.RandomState(own_seed)) / rounds
+        def judge(jobs: list[tuple[Mask, int]], some: slice) -> None:
+            for is_asked, own_seed in jobs[some]:
+                known = np.flatnonzero(~is_asked if trusted is None else trusted & ~is_asked)
+                asked = np.flatnonzero(is_asked)
+                found[:-1, asked] += self._judged(known, asked, np.random.RandomState(own_seed)) / rounds
 
         with one_blas_thread():
             for _ in range(rounds):
                 half = self._half(random)
-                in_parallel(judge, [(half, random.randint(2**31)), (~half, random.randint(2**31))])
+                jobs = [(half, random.randint(2**31)), (~half, random.randint(2**31))]
+                in_slices(partial(judge, jobs), len(jobs), cost * _WORK_A_ROW)
+        found[-1] = 1 if self.near is None else self._vote(*self.near, trusted)
         return found
+
+    def _vote(self, rows: Ints, distances: Floats, trusted: Mask | None) -> Floats:
+        may_vote = np.append(np.ones(len(self.y), bool) if trusted is None else trusted, False)[rows]
+        # A row's distance to its second nearest sets its scale, so that one stray beside it cannot rule.
+        scale = np.where(may_vote.cumsum(axis=1) == _SETS_THE_SCALE, distances, np.inf).min(
+            axis=1, keepdims=True
+        )
+        with np.errstate(all="ignore"):
+            weights = np.where(may_vote, np.exp(-(np.nan_to_num(distances / scale) ** 2)), 0)
+        places = np.arange(len(rows))[:, None] * len(self.shares) + self.y[rows]
+        votes = np.bincount(places.ravel(), weights.ravel(), len(rows) * len(self.shares)).reshape(
+            len(rows), -1
+        )
+        return (votes + 1e-9 * self.shares) / (votes.sum(axis=1, keepdims=True) + 1e-9) / self.shares
 
     def _half(self, random: np.random.RandomState) -> Mask:
         """Every other family of kin, class by class."""
@@ -80,7 +101,7 @@ class Panel:
         return rows[random.random_sample(len(rows)) < chance[self.y[rows]]] if len(rows) > most else rows
 
     def _judged(self, known: Ints, asked: Ints, random: np.random.RandomState) -> Array:
-        found = np.ones((JUDGES, len(asked), len(self.shares)), np.float32)
+        found = np.ones((JUDGES - 1, len(asked), len(self.shares)), np.float32)
         if not len(asked) or len(np.unique(self.y[known])) < 2:
             return found
         known = self._sample(known, _MOST_KNOWN, random)

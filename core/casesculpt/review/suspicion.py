@@ -12,18 +12,20 @@ from scipy.special import expit, logit
 
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.errors import InputError
-from casesculpt.review.opinions import Panel
+from casesculpt.review.opinions import Judges, Near
 from casesculpt.space.distance import Distance
+from casesculpt.space.neighbours import index_of, nearest
 from casesculpt.work import one_blas_thread, part_of
 
 MOST_SCORES = 50_000_000
 _STAGE = "Looking for wrong labels"
-_FLOORS = np.array([0.25, 0.25, 0.1], np.float32)[:, None, None]  # No judge can rule a class out.
-_USUAL_TRUST, _TRUST_STIFFNESS = np.array([0.8, 0.8, 0.2]), 10.0
+_FLOORS = np.array([0.25, 0.25, 0.1, 0.25], np.float32)[:, None, None]  # No judge can rule a class out.
+_USUAL_TRUST, _TRUST_STIFFNESS = np.array([0.7, 0.7, 0.2, 0.2]), 10.0
 _USUAL_SLIPS, _ROWS_FOR_THE_RATE, _ROWS_FOR_A_CLASS, _TO_LOOK_ALIKES = 0.1, 20, 200, 0.7
-_TURNS, _MOST_FITTED, _SCORES_AT_ONCE = 10, 6000, 500_000
+_FIRST_TURNS, _TURNS, _MOST_FITTED, _SCORES_AT_ONCE = 3, 8, 6000, 500_000
 _FAIRNESS, _MOST_SLIPS = (0.15, 0.7), 0.4
-_NO_LONGER_TEACHES, _CLASSMATES_TO_HALF_TRUST = 0.6, 2
+_NO_LONGER_TEACHES, _SURELY_RIGHT = 0.6, 0.25
+_NEAR, _MOST_SEARCHED, _MOST_SEARCH_WORK = 16, 25_000, 5e10
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -55,7 +57,13 @@ class _Fit(NamedTuple):
 
 
 def suspicion_of(
-    X: Floats, distance: Distance, outcomes: Ints, kin: Ints | None, seed: int, is_hasty: bool = False
+    X: Floats,
+    distance: Distance,
+    outcomes: Ints,
+    kin: Ints | None,
+    seed: int,
+    near: Near | None = None,
+    is_hasty: bool = False,
 ) -> Suspicion:
     """Rows are judged without their `kin`. The judges are heard twice: then the suspects no longer teach."""
     y, codes = pd.factorize(outcomes)  # As they appear, so that the classes' names never count.
@@ -64,13 +72,16 @@ def suspicion_of(
         raise InputError(f"With {len(codes):,} classes, at most {most:,} labels can be checked.")
     if len(codes) < 2:
         return Suspicion(np.zeros(len(y)), outcomes, 0.0)
-    panel = Panel(_columns_of(X, distance), y, kin, is_hasty)
+    columns = _columns_of(X, distance)
+    if near is None and len(y) <= _MOST_SEARCHED and len(y) * columns.size <= _MOST_SEARCH_WORK:
+        near = nearest(index_of(X, distance, None, kin), X, _NEAR, np.arange(len(y)))
+    judges = Judges(columns, y, kin, is_hasty, near and (near[0][:, :_NEAR], near[1][:, :_NEAR]))
     with one_blas_thread():
         with part_of(_STAGE, 0, 2):
-            found = _weighed(opinions := panel.opinions(seed), panel, seed)
+            found = _weighed(opinions := judges.opinions(seed), judges, seed, _FIRST_TURNS)
         with part_of(_STAGE, 1, 2):
-            opinions += panel.opinions(seed ^ 1, found.chance < _NO_LONGER_TEACHES)
-            found = _weighed(np.divide(opinions, 2, out=opinions), panel, seed)
+            opinions += judges.opinions(seed ^ 1, found.chance < _NO_LONGER_TEACHES)
+            found = _weighed(np.divide(opinions, 2, out=opinions), judges, seed, _TURNS)
     return found._replace(other=codes[found.other])
 
 
@@ -87,9 +98,9 @@ def _evidence(opinions: Array) -> Array:
     return np.log(np.ascontiguousarray(opinions.transpose(0, 2, 1)) + _FLOORS)
 
 
-def _weighed(opinions: Array, panel: Panel, seed: int) -> Suspicion:
-    y, some = panel.y, np.random.RandomState(seed).permutation(len(panel.y))[:_MOST_FITTED]
-    fit = _fitted(_evidence(opinions[:, some]), y[some], panel.shares)
+def _weighed(opinions: Array, judges: Judges, seed: int, turns: int) -> Suspicion:
+    y, some = judges.y, np.random.RandomState(seed).permutation(len(judges.y))[:_MOST_FITTED]
+    fit = _fitted(_evidence(opinions[:, some]), y[some], judges.shares, turns)
     odds, other, overlap = np.empty(len(y)), np.empty(len(y), int), 0.0
     for part in np.array_split(np.arange(len(y)), 1 + opinions[0].size // _SCORES_AT_ONCE):
         before, after = fit.classes(_evidence(opinions[:, part[0] : part[-1] + 1]), y[part])
@@ -97,17 +108,16 @@ def _weighed(opinions: Array, panel: Panel, seed: int) -> Suspicion:
         after[y[part], part - part[0]] = 0
         odds[part], other[part] = np.log(after.sum(axis=0) / own), after.argmax(axis=0)
         overlap += float((1 - before.max(axis=0)).sum()) / len(y)
-    # With few classmates to be like, a row is no more suspect than any.
-    families = y if panel.kin is None else pd.unique(panel.kin * len(panel.shares) + y) % len(panel.shares)
-    mates, usual = np.bincount(families)[y] - 1, logit(min(expit(odds).mean(), _USUAL_SLIPS))
-    excess = np.maximum(odds - usual, 0)
-    return Suspicion(expit(odds - excess / (1 + (mates / _CLASSMATES_TO_HALF_TRUST) ** 2)), other, overlap)
+    # A class that is not recognised at all, such as one of a few rows, is not thereby wrong.
+    soundest = pd.Series(odds).groupby(y).quantile(_SURELY_RIGHT).to_numpy()
+    usual = logit(min(expit(odds).mean(), _USUAL_SLIPS))
+    return Suspicion(expit(odds - np.maximum(soundest - usual, 0)[y]), other, overlap)
 
 
-def _fitted(evidence: Array, y: Ints, shares: Floats) -> _Fit:
+def _fitted(evidence: Array, y: Ints, shares: Floats, turns: int) -> _Fit:
     labels, flat = np.eye(len(shares), dtype=np.float32)[y], evidence.reshape(len(evidence), -1)
     fit = _Fit(_USUAL_TRUST, np.log(shares), _usual_slips(np.outer(shares, shares), shares, _USUAL_SLIPS))
-    for _ in range(_TURNS):
+    for _ in range(turns):
         before, after = fit.classes(evidence, y)
         counts = (after @ labels).astype(float)
         rate = (len(y) - counts.trace() + _ROWS_FOR_THE_RATE * _USUAL_SLIPS) / (len(y) + _ROWS_FOR_THE_RATE)

@@ -25,7 +25,7 @@ from casesculpt.space.views import View
 from casesculpt.words import brief, chance, count, figure
 
 AROUND = 10
-_MOST_WEIGHED, _MOST_VOTERS, _FAR_OFF = 128, 5000, 3
+_MOST_WEIGHED, _ROWS_A_FEATURE, _MOST_VOTERS, _FAR_OFF = 128, 15, 5000, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,9 @@ class Inquiry:
     def of(cls, findings: Findings) -> Self:
         """Neighbours are those in a learnt space, since the features that do not count explain nothing."""
         data, (given, X) = findings.data, findings.placed
-        kind = "discriminant" if data.media or X.shape[1] > _MOST_WEIGHED else "weights"
+        kind, width = "weights", X.shape[1]
+        if data.media or width > _MOST_WEIGHED:  # From a few rows it would part any classes, and so mislead.
+            kind = "discriminant" if len(X) >= _ROWS_A_FEATURE * width else "given"
         examples = Examples(X, data.target, data.kin).take(data.ids)
         made = cls(Sources(data), learn(given, kind, examples), X)
         _ = made.naming.ranking, made.naming.spread, made._columns  # Here, rather than at the first key.
@@ -134,7 +136,12 @@ class Dossier:
         return not self.is_decided and bool(self.findings.has_suggestion[self.row])
 
     def kind(self, code: int) -> str:
-        return brief(self.naming.kind(code), 40)
+        return quoted(self.data.target.word(code))
+
+    @property
+    def title(self) -> str:
+        name = self.naming.tag(self.row)
+        return f"Row {self.row + 1}" if name == f"#{self.row + 1}" else name
 
     @property
     def verdict(self) -> str:
@@ -161,7 +168,7 @@ class Dossier:
         ):
             return ""
         name = brief(self.naming.tag(twin), 32)
-        return f"{name} has the same features, but is {self.kind(int(self.data.codes[twin]))}."
+        return f"{name} has the same features, but is labelled {self.kind(int(self.data.codes[twin]))}."
 
     def _about_straying(self) -> str:
         if not (times := self.findings.strangeness[self.row]):
@@ -186,10 +193,11 @@ class Dossier:
             return ""
         nearest_cases = f"its {count(size, 'nearest case')}"
         if size in (own, other):
-            return f"All of {nearest_cases} are {self.kind(int(y[0]))}."
+            return f"All of {nearest_cases} are labelled {self.kind(int(y[0]))}."
         sides = [(other, self.suggested), (own, self.given)][:: 1 if other > own else -1]
         (most, first), (fewer, second) = sides
-        said = f"Of {nearest_cases}, {_are(most)} {self.kind(first)} and {_are(fewer)} {self.kind(second)}."
+        larger = f"{most or 'none'} {'is' if most < 2 else 'are'} labelled {self.kind(first)}"
+        said = f"Of {nearest_cases}, {larger} and {fewer or 'none'} {self.kind(second)}."
         if other <= own and self.findings.kinds["label"][self.row] and not self.is_decided:
             return (
                 f"{said} But over the whole table, cases like it are more often {self.kind(self.suggested)}."
@@ -197,5 +205,5 @@ class Dossier:
         return said
 
 
-def _are(number: int) -> str:
-    return f"{number or 'none'} {'is' if number < 2 else 'are'}"
+def quoted(label: str) -> str:
+    return brief(f"“{label}”", 42)

@@ -111,7 +111,7 @@ class Explainer:
         if is_gone := not frame.alive[worth.row]:
             rank = "just before it went"
         elif role.name == "doubted":
-            rank = "but its label is in doubt"
+            rank = "label in doubt"
         else:
             is_weaker = frame.competence[frame.ranked] < frame.competence[worth.row]
             is_before = np.arange(len(frame.ranked)) < np.flatnonzero(frame.ranked == worth.row)[0]

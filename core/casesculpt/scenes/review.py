@@ -12,18 +12,18 @@ from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
 from casesculpt.review.exports import decisions_in
 from casesculpt.review.findings import Findings
-from casesculpt.scenes.dossiers import Dossier, Inquiry
+from casesculpt.scenes.dossiers import Dossier, Inquiry, quoted
 from casesculpt.scenes.guiding import MapGuide
 from casesculpt.scenes.scene import Scene, Words
 from casesculpt.scenes.selection import Spotlight
 from casesculpt.scenes.shapes import LOW_AGREEMENT, Layer, LegendEntry, Lines, Marks, Tag, mark_size
 from casesculpt.words import chance
 
-_MOST_RINGED, _MOST_PLAIN, _BACKGROUND = 300, 6000, 0.45
+_MOST_RINGED, _MOST_PLAIN, _MOST_PAIRS, _BACKGROUND = 300, 6000, 8, 0.45
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Sitting:
     """Where a review stands. `listed` are the rows in its list, and `selected` a group of them."""
 
     data: Dataset
@@ -39,13 +39,18 @@ class Moment:
         is_open[list(decisions_in(self.data))] = False
         return is_open
 
-    def suggestions(self) -> list[tuple[int, int, int]]:
-        """Among the selected rows: a label, the class suggested for it, and how often, commonest first."""
+    def suggestions(self) -> list[str]:
+        """What fixing the selected rows would change, the commonest change first."""
         rows = self.selected[(self.findings.has_suggestion & self.is_open)[self.selected]]
         pairs = Counter(
             zip(self.data.codes[rows].tolist(), self.findings.suggested[rows].tolist(), strict=True)
         )
-        return [(*pair, number) for pair, number in pairs.most_common()]
+        word, common = self.data.target.word, pairs.most_common(_MOST_PAIRS)
+        lines = [
+            f"{number:,} from {quoted(word(own))} to {quoted(word(other))}" for (own, other), number in common
+        ]
+        rest = len(rows) - sum(number for _, number in common)
+        return [*lines, f"and {rest:,} more"] if rest else lines
 
     def tally(self) -> str:
         data = self.data
@@ -57,7 +62,7 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class ReviewScene(Scene):
-    now: Moment
+    now: Sitting
     agreement: float
 
     @property
@@ -129,6 +134,6 @@ class ReviewScenes:
     def _agreement(self) -> float:
         return self._inquiry.agreement(self._projection)
 
-    def at(self, now: Moment, canvas: Canvas, spotlight: Spotlight) -> ReviewScene:
+    def at(self, now: Sitting, canvas: Canvas, spotlight: Spotlight) -> ReviewScene:
         shown = self._projection, canvas, None, self._inquiry.naming, self._guide.under(spotlight)
         return ReviewScene(0, now.data.ids, *shown, now, self._agreement)

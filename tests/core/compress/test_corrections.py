@@ -63,7 +63,7 @@ def test_the_same_class_is_no_edit_and_the_old_one_no_correction():
 def test_a_correction_of_what_is_now_a_test_row_holds_and_is_told(tmp_path):
     first = run(load("iris"))
     result = run(first.dataset, edits=[Edit("relabel", first.test[:1], 0, "virginica")])
-    assert any("class that you changed" in note for note in summary(result)["notes"])
+    assert "1 test row was corrected; by the original labels" in summary(result)["headline"]
     save_workspace(Workspace(result.sources, result), tmp_path / "w.casesculpt")
     opened, names = open_workspace(tmp_path / "w.casesculpt").run, {}
     exec(exports.script(result), names)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casesculpt import KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
+from casesculpt import review, KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
 from casesculpt.compress.examining import Examiner
-from casesculpt.compress.inspection import Verdict, Worth, history, suspects
+from casesculpt.compress.inspection import Verdict, Worth, history
 from casesculpt.loading import from_arrays
 from casesculpt.scenes.frames import Frames
 from tests.core import literal
@@ -77,7 +77,7 @@ def test_each_edit_does_what_it_says():
     assert doomed in first.edited(Edit("restore", [doomed], 9)).finish().kept()
     relabelled = first.edited(Edit("relabel", [doomed], 40, "setosa")).finish()
     assert first.target.y[doomed] != 0 and [relabelled.labels(step)[doomed] for step in (0, 50)] == [0, 0]
-    assert suspects(relabelled)[0][0] == doomed
+    assert review(relabelled.dataset).index[0] == doomed
 
 
 def test_an_earlier_edit_keeps_the_later_ones():

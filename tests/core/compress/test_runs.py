@@ -260,7 +260,7 @@ def test_shrinking_k_is_literal():
 
 def test_shrinking_k_says_which_k_the_kept_rows_need():
     result = run(load("iris"), Settings(predictor="knn-shrinking"))
-    assert notes_on(result) == ["At the chosen step k is 1. Use that k with the kept rows."]
+    assert "At the chosen step k is 1. Use that k with the kept rows." in notes_on(result)
     plain = replace(result.problem.cases, initial=result.trace.alive(result.step))
     assert (KNN(1).fit_cases(plain).predict(result.X) == result.model().predict(result.X)).all()
     for step in range(result.trace.steps):

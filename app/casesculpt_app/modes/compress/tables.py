@@ -155,7 +155,7 @@ class SuspectsTable(_Rows):
             looks_like = class_column("Looks like", run.target, likelier)
             self.table.show_table([*_identity(scene), suspicion, looks_like, *_fates(scene)], found.ranked)
             self.table.show_selection(scene.focus.rows)
-            self.note.setText(". ".join(found.summary()))
+            self.note.setText(found.text)
 
     def _found_suspects(self, found: "engine.Findings") -> None:
         self._found = found

@@ -15,8 +15,6 @@ from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.side_by_side import SideBySideTable
 
-_MOST_PAIRS = 8
-
 
 class CaseCard(QFrame):
     def __init__(self, mode: Reviewing) -> None:
@@ -52,7 +50,7 @@ class CaseCard(QFrame):
         for at in range(2):
             self._labels.layout().setStretch(at, 1)  # type: ignore[union-attr]
         self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.story = scrolling(column(self.verdict, self.reasons, self.beside.exhibits, self.beside, STRETCH))
+        self.story = scrolling(column(self.beside.exhibits, self.reasons, self.verdict, self.beside, STRETCH))
         head = column(self.place, self.title, gap=0)
         dress(self, column(head, self._labels, self.story, self._keys, grow=self.story), (12, 8, 12, 10))
         mode.changed.connect(self._follow)
@@ -83,28 +81,25 @@ class CaseCard(QFrame):
         self.verdict.setText(breakable(verdict))
         self.reasons.setText(breakable(reasons))
 
-    def _show_case(self, now: "engine.Moment", case: "engine.Dossier") -> None:
+    def _show_case(self, now: "engine.Sitting", case: "engine.Dossier") -> None:
         places = (now.listed == case.row).nonzero()[0]
         place = f"{places[0] + 1:,} of {len(now.listed):,} in the list" if len(places) else "Not in the list"
-        self._say(f"{place} · row {case.row + 1:,}", case.naming.tag(case.row), case.verdict, case.reasons)
+        place += "" if case.title.startswith("Row ") else f" · row {case.row + 1:,}"
+        self._say(place, case.title, case.verdict, case.reasons)
         is_fixed = now.data.codes[case.row] not in (-1, case.given)
         self._captions[1].setText("Fixed to" if is_fixed else "Suggested" if case.is_suggested else "")
-        self.given.show_entries([LegendEntry("kept", case.given, case.kind(case.given))])
-        other = [LegendEntry("kept", case.suggested, case.kind(case.suggested))]
+        self.given.show_entries([LegendEntry("kept", case.given, case.naming.kind(case.given))])
+        other = [LegendEntry("kept", case.suggested, case.naming.kind(case.suggested))]
         self.suggested.show_entries(other if is_fixed or case.is_suggested else [])
 
-    def _show_group(self, now: "engine.Moment") -> None:
-        assert self._mode.inquiry is not None
-        pairs, kind = now.suggestions(), self._mode.inquiry.naming.kind
-        lines = [f"{rows:,} from {brief(kind(own))} to {brief(kind(other))}" for own, other, rows in pairs]
-        if len(lines) > _MOST_PAIRS:
-            lines[_MOST_PAIRS:] = [f"and {sum(pair[2] for pair in pairs[_MOST_PAIRS:]):,} more"]
-        verdict = "Fix would change:" if lines else "None of them has a suggestion to apply."
-        self._say(
-            "One key decides them all", f"{len(now.selected):,} rows selected", verdict, "\n".join(lines)
+    def _show_group(self, now: "engine.Sitting") -> None:
+        lines = now.suggestions()
+        said = (
+            "\n".join(["Fix would change:", *lines]) if lines else "None of them has a suggestion to apply."
         )
+        self._say("One key decides them all", f"{len(now.selected):,} rows selected", "", said)
 
-    def _show_the_end(self, now: "engine.Moment") -> None:
+    def _show_the_end(self, now: "engine.Sitting") -> None:
         if self._mode.list_name == "decided":
             self._say("", "No decisions here", "", "Each row that you fix, keep or drop is listed here.")
         elif tally := now.tally():
@@ -113,14 +108,17 @@ class CaseCard(QFrame):
         else:
             self._say("", "Nothing to review here", "", "To look further, list every row, or click any case.")
 
-    def _label_the_keys(self, now: "engine.Moment", rows: list[int]) -> None:
+    def _label_the_keys(self, now: "engine.Sitting", rows: list[int]) -> None:
         case, fixes, buttons = now.dossier, self._mode.fixes, self.buttons
-        fix = f"Fix to {brief(case.kind(case.suggested), 26)}" if case else f"Fix {count(len(fixes), 'row')}"
+        fix = (
+            f"Fix to {brief(case.naming.kind(case.suggested), 26)}"
+            if case
+            else f"Fix {count(len(fixes), 'row')}"
+        )
         buttons["fix"].setText(literal(f"{fix if fixes else 'Fix'}  (F)"))
         buttons["fix"].setEnabled(bool(fixes))
-        if (role := "primary" if case is None or case.is_suggested else "") != buttons["fix"].property(
-            "role"
-        ):
+        is_advised = now.findings.can_tell and (case is None or case.is_suggested)
+        if (role := "primary" if is_advised else "") != buttons["fix"].property("role"):
             buttons["fix"].setProperty("role", role)
             self.style().polish(buttons["fix"])
         buttons["keep"].setText("Keep  (K)" if case else "Keep all  (K)")

@@ -10,6 +10,7 @@ from casesculpt_app import engine
 from casesculpt_app.state.reviewing import Reviewing
 from casesculpt_app.widgets.controls import Line, Tool
 from casesculpt_app.widgets.layouts import column, dress, having, hint_only, row
+from casesculpt_app.widgets.painted import cut_for
 from casesculpt_app.widgets.tables import RowTable, TableColumn, class_column
 
 _SUSPICION = "The chance that the label is wrong, as judged by other rows. It follows your decisions."
@@ -28,7 +29,7 @@ class Listing(QFrame):
         self.tabs.currentChanged.connect(
             lambda index: mode.show_list("decided" if index else self._last_list)
         )
-        self.tally, self.table = Line("muted"), RowTable("Rows to review")
+        self.tally, self.table = Line("muted"), RowTable("Rows to review", fills=True)
         self.table.chosen.connect(mode.select)
         hint = "The scores have followed your decisions. Put the list in their order."
         self.sort = hint_only(Tool("sort", "Sort again", mode.sort_again, hint).with_text())
@@ -48,13 +49,19 @@ class Listing(QFrame):
             self.tally.setText("")
             self.table.show_table([], np.empty(0, int))
             return
-        left = "" if is_decided else f"{now.is_open[now.listed].sum():,} left"
+        left = "" if is_decided else f"{mode.left_in(mode.list_name):,} left"
         self.tally.setText(" · ".join(filter(None, [left, now.tally()])))
         self.table.show_table(_columns(now, mode.inquiry.naming, is_decided), now.listed)
-        self.table.show_selection(frozenset(mode.in_hand))
+        if (rows := frozenset(mode.in_hand)) != self.table.selected and now.dossier:
+            for place in np.flatnonzero(
+                now.listed == now.dossier.row
+            ).tolist():  # So that what is next shows.
+                self.table.scrollTo(self.table.model().index(min(place + 2, len(now.listed) - 1), 0))
+        self.table.show_selection(rows)
+        self.table.setTextElideMode(cut_for(mode.inquiry.naming.case(0)))
 
 
-def _columns(now: "engine.Moment", naming: "engine.Naming", is_decided: bool) -> list[TableColumn]:
+def _columns(now: "engine.Sitting", naming: "engine.Naming", is_decided: bool) -> list[TableColumn]:
     """None can be sorted by, since the keys go down the list in its own order."""
     data, findings, case = now.data, now.findings, now.dossier
     other = np.where(now.is_open & findings.has_suggestion, findings.suggested, -1)
@@ -67,7 +74,7 @@ def _columns(now: "engine.Moment", naming: "engine.Naming", is_decided: bool) ->
     def standing(row: int) -> str:
         if not now.is_open[row]:
             return f"✓ {engine.action_on(data, row)}"
-        return next((KINDS[kind] for kind, rows in reversed(findings.kinds.items()) if rows[row]), "")
+        return KINDS.get(findings.kind_of[row], "")
 
     odds = TableColumn("Suspicion", lambda row: chance(suspicion[row]), numeric=True, hint=_SUSPICION)
     return [

@@ -46,7 +46,7 @@ class ReviewPage(Page):
         self.save_changes = button("Save log of changes…", self.save_log, "A line for each decision")
         self.staging = Staging(self.stage)
         self.listing.heading.addWidget(self.staging.button_for(self.listing))
-        columns = split(ACROSS, {split(DOWN, {self.stage: 450, self.listing: 215}): 660, self.card: 400})
+        columns = split(ACROSS, {split(DOWN, {self.stage: 450, self.listing: 215}): 640, self.card: 420})
         self.card.setMinimumWidth(px(330))
         filters = field("Show", self.kind, _KINDS), field("Labelled", self.only_class)
         settings = column(
@@ -88,10 +88,7 @@ class ReviewPage(Page):
             name: title for name, title in LISTS.items() if name != "decided" or name == review.list_name
         }
         self.kind.set_options(
-            {
-                name: f"{title} · {len(review.wanted(now, name)):,}" if now else title
-                for name, title in lists.items()
-            }
+            {name: f"{title} · {review.left_in(name):,}" if now else title for name, title in lists.items()}
         )
         self.kind.show_value(review.list_name)
         self.only_class.set_options(
