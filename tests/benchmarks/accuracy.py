@@ -11,7 +11,7 @@ from casesculpt.loading import from_arrays
 from casesculpt.predictors.svm import Machine
 from tests.conftest import FAULTS, SHARED
 from tests.core.compress.test_honesty import order_effects, weak_class_run
-from tests.core.compress.test_runs import rare_class_gain, suspects_auroc, svm_fit_share
+from tests.core.compress.test_runs import rare_class_gain, svm_fit_share
 from tests.core.maps.test_maps import opening_agreement
 
 
@@ -144,8 +144,6 @@ def report():
     for name in ("pima", "breast-cancer-diagnostic", "ionosphere"):
         data = load(SHARED / "uci" / f"{name}.csv")
         print(f"95/5, {name}: {100 * np.mean([rare_class_gain(data, seed) for seed in range(100)]):+.1f}")
-    for name in ("wine", "breast-cancer", "digits"):
-        print(f"Suspects, {name}: {np.mean([suspects_auroc(load(name), seed) for seed in range(10)]):.3f}")
     generated = ("moons", "rings", "spirals", "blobs", "checkerboard")
     for source in ("iris", "wine", "breast-cancer", "digits", *generated, SHARED / "files" / "penguins.csv"):
         print(f"Opening view, {getattr(source, 'name', source)}: {opening_agreement(source, 10):.1%}")

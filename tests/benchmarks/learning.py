@@ -65,8 +65,8 @@ def awkward_change(seed):
 
 def report():
     paths = [path for path in sorted((SHARED / "uci").glob("*.csv")) if len(complete_rows(path)) > 100]
-    print_table("UCI", [complete_rows(path) for path in paths], 600, 60)
-    print_table("UCI with 40 columns of noise", [complete_rows(path, 40) for path in paths], 600, 10)
+    print_table("UCI", [complete_rows(path) for path in paths], 600, 20)
+    print_table("UCI with 40 columns of noise", [complete_rows(path, 40) for path in paths], 600, 5)
     print_table("Letter, 3,000 cases", [load(SHARED / "large" / "letter.csv")], 3000, 10)
     changes, kept = np.array(Parallel(-1)(delayed(awkward_change)(_FIRST_SEED + at) for at in range(400))).T
     print(

@@ -122,7 +122,7 @@ def report():
     print_frame("Means over the sets", means.groupby("flips", sort=False).mean(), 3)
 
     keys = ["predictor", "flips", "doubt", "set"]
-    found = [line for each in trials(kept_wrong, ("none", *_FLIPS), 6, 1) for line in each]
+    found = [line for each in trials(kept_wrong, ("none", *_FLIPS), 5, 1) for line in each]
     means = (
         100
         * pd.DataFrame(found, columns=[*keys, "wrong", "accuracy", "kept"]).groupby(keys, sort=False).mean()

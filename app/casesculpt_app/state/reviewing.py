@@ -92,8 +92,7 @@ class Reviewing(Mode):
         if name == "decided":
             rows = np.array([*engine.decisions_in(now.data)][::-1], int)
         else:
-            is_found = {"any": ~findings.is_sound, "every": now.is_open, **findings.kinds}[name]
-            rows = findings.ranked[(is_found & now.is_open)[findings.ranked]]
+            rows = findings.lists[name][now.is_open[findings.lists[name]]]
         return rows if self.only_class < 0 else rows[now.data.as_read.codes[rows] == self.only_class]
 
     def left_in(self, name: str) -> int:
@@ -201,7 +200,7 @@ class Reviewing(Mode):
 
     def _extended(self, now: "engine.Sitting") -> "engine.Sitting":
         wanted = self.wanted(now)
-        return replace(now, listed=np.r_[now.listed, wanted[~np.isin(wanted, now.listed)]])
+        return replace(now, listed=np.r_[now.listed, wanted[~np.isin(wanted, now.listed, kind="table")]])
 
     def _show(self, now: "engine.Sitting", rows: list[int]) -> None:
         assert self.inquiry is not None
@@ -287,7 +286,7 @@ class Reviewing(Mode):
 
 def _findings(data: "engine.Dataset") -> "engine.Findings":
     findings = engine.Findings.of(data)
-    _ = findings.is_sound, findings.ranked, findings.suggested  # Here, off the GUI thread.
+    _ = findings.lists, findings.suggested  # Here, off the GUI thread.
     return findings
 
 

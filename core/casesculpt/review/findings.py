@@ -96,6 +96,12 @@ class Findings:
         """Every row that has a class, the most suspect first."""
         return self.data.ids[np.argsort(-self.suspicion[self.data.ids], kind="stable")]
 
+    @cached_property
+    def lists(self) -> dict[str, Ints]:
+        """The ranked rows of each kind, of "any" kind, and "every" row."""
+        masks = {"any": ~self.is_sound, **self.kinds}
+        return {name: self.ranked[mask[self.ranked]] for name, mask in masks.items()} | {"every": self.ranked}
+
     @property
     def can_tell(self) -> bool:
         most = np.interp(1 / len(self.data.classes), [0, 0.5], [_MOST_OVERLAP_OF_MANY, _MOST_OVERLAP_OF_TWO])

@@ -1,5 +1,6 @@
 """What to call a case, a class and a feature, so that none is a bare number."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from casesculpt.space.base import Space
 from casesculpt.words import brief, figure
 
 _MOST_ROWS, _MOST_CELLS = 2000, 2_000_000
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _SAY_NOTHING_ALONE = {"yes", "no", "true", "false"}
 _TRAITS, _LONGEST_NUMBER, _LONGEST_TOOLTIP = 2, 6, 1500
 
@@ -90,7 +92,7 @@ class Naming:
     def cell(self, row: int, column: Column) -> str:
         """As it came, less any digits that nobody reads."""
         text = self.sources.cell(row, column.index).strip()
-        if not _parses(text):
+        if not _NUMBER.fullmatch(text):
             return text
         return (
             figure(float(text))
@@ -139,11 +141,3 @@ class Naming:
         most = min(_MOST_ROWS, 1 + _MOST_CELLS // len(self.features))
         rows = self.training[:: 1 + len(self.training) // most]
         return pd.DataFrame(self.sources.values[rows], copy=True), self.target.y[rows]
-
-
-def _parses(text: str) -> bool:
-    return (
-        is_number(text.lower().partition("e")[0])
-        and "−" not in text
-        and not np.isnan(pd.to_numeric(text, errors="coerce"))
-    )

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casesculpt import review, KNN, Edit, EnergyCompress, InputError, Settings, View, load, run
+from casesculpt import KNN, Edit, EnergyCompress, InputError, Settings, View, load, review, run
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import Verdict, Worth, history
 from casesculpt.loading import from_arrays
@@ -29,7 +29,14 @@ def twin_at(result, step):
     X, y = result.X[result.train], result.labels(step)[result.train]
     energies = PREDICTORS[{"knn": "3-nn"}.get(result.settings.predictor, result.settings.predictor)][1]
     twin = literal.LiteralRun(
-        energies, result.problem.recipe, X, y, X, y, result.problem.own_rows(np.arange(len(y)))
+        energies,
+        result.problem.recipe,
+        X,
+        y,
+        X,
+        y,
+        result.problem.own_rows(np.arange(len(y))),
+        doubted=result.problem.doubted,
     )
     twin.classes = len(result.target.labels)
     return twin
