@@ -30,10 +30,8 @@ class Problem:
     recipe: Recipe
     X: Floats
     target: Classes
-    references: Ints
-    reference_pool: int
-    doubted: Ints
-    """The cases that go first, in this order, since their labels may be wrong."""
+    casting: Casting
+    seed: int
 
     @classmethod
     def pose(
@@ -54,12 +52,21 @@ class Problem:
         distance = Distance.of(predictor.distance, X[training])
         cases = Cases(X[training], target.take(training), distance, casting.initial, ranks, casting.kin)
         fitted = clone(predictor).fit_cases(cases)
-        doubted = np.empty(0, int) if casting.doubted is None else casting.doubted
-        problem = cls(fitted, recipe, X, target, casting.references, casting.reference_pool, doubted)
-        if casting.doubted is None and recipe.most_doubt is not None:
-            spared = np.union1d(casting.vouched_for, np.flatnonzero(problem._needs_own_vote)).astype(int)
-            vars(problem)["doubted"] = doubted_cases(cases, recipe.most_doubt, spared, seed, problem._near())
-        return problem
+        return cls(fitted, recipe, X, target, casting, seed)
+
+    @property
+    def references(self) -> Ints:
+        return self.casting.references
+
+    @cached_property
+    def doubted(self) -> Ints:
+        """The cases that go first, in this order, since their labels may be wrong."""
+        if self.casting.doubted is not None:
+            return self.casting.doubted
+        if self.recipe.most_doubt is None:
+            return np.empty(0, int)
+        spared = np.union1d(self.casting.vouched_for, np.flatnonzero(self._needs_own_vote)).astype(int)
+        return doubted_cases(self.cases, self.recipe.most_doubt, spared, self.seed, self._near())
 
     def _near(self) -> Near | None:
         """The cases' neighbours, if the run has to find them anyway."""

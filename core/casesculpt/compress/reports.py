@@ -118,9 +118,9 @@ def notes_on(run: Run) -> list[str]:
         notes.append(f"A stratified sample is in use: {len(used):,} of {labelled:,} rows.")
     if aside := len(run.train) - len(run.cases):
         notes.append(f"{aside:,} training rows are set aside as the reference set.")
-    if problem.reference_pool > len(problem.references):
+    if problem.casting.reference_pool > len(problem.references):
         notes.append(
-            f"The reference set is a sample: {len(problem.references):,} of {problem.reference_pool:,} rows."
+            f"The reference set is a sample: {len(problem.references):,} of {problem.casting.reference_pool:,} rows."
         )
     notes += _notes_on_test_rows(run)
     if changed := int(run.dataset.as_reviewed.is_changed.sum()):
