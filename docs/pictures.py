@@ -70,6 +70,10 @@ window.bench.set_mode("compare")
 window.page.mode.show_figure_one()
 take("compare")
 
+window.bench.set_mode("review")
+window.bench.library.open("moons", label_noise=0.06, overlap=0.2)
+take("review")
+
 appearance().set(scheme="dark")
 window.lessons.begin("3-bad-labels")
 take("lesson")

@@ -210,3 +210,20 @@ def test_dropping_a_whole_class_can_be_taken_back(user, fruit):
     user.key("Ctrl+Z")
     user.key("Ctrl+1")
     assert len(user.scene.run.cases) == 45
+
+
+def test_a_stray_names_its_odd_value_and_a_copy_its_twin(user, tmp_path):
+    data = load("wine")
+    rows = [[*map(str, values), label] for values, label in zip(data.X.tolist(), data.y, strict=True)]
+    rows[100][0] = "1229"
+    rows.append([*rows[60][:-1], "cultivar 1"])
+    (tmp_path / "wine.csv").write_text("\n".join(map(",".join, [[*data.feature_names, "class"], *rows])))
+    user.key("Ctrl+4")
+    open_file(user, tmp_path / "wine.csv")
+    page = user.page
+    user.choose(page.kind, "stray")
+    assert in_hand(page) == 100 and "alcohol is 1229, where 13" in page.card.reasons.text()
+    assert not page.card.suggested.entries
+    user.choose(page.kind, "copies")
+    assert in_hand(page) == 178 and page.card.reasons.text().startswith("#61 has the same features")
+    assert page.card.beside.table.rows[:2] == [178, 60] and page.card.beside.table.titles[1] == "identical"

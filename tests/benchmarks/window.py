@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -214,6 +215,30 @@ class Bench:
             "seconds": timed(join_workers, 30)[0],
         }
 
+    def review(self, size, source):
+        """With the copy that recovers unsaved decisions being written, as in the program."""
+        self.size, bench, times = size, self.window.bench, []
+        bench.set_mode("review")
+        old, page = bench.review.now, self.window.page
+        opening = partial(self.window.files.open, str(source))
+        yield self.act("Open in Review, to first case", opening, lambda: bench.review.now not in (None, old))
+
+        def press(key):
+            QTest.keySequence(page.listing.table, key)
+            page.card.repaint()
+
+        self.user.choose(page.kind, "every")
+        self.window.remembers = True
+        for key in "FKDS" * 15:
+            times.append(timed(press, key)[0])
+            pause(0.25)
+        self.window.remembers = False
+        self.window.recovery.forget()
+        note = f"95% within {1000 * np.percentile(times, 95):.0f} ms; slowest {1000 * max(times):.0f} ms"
+        yield {"feature": "Next case, median", "input": size, "seconds": np.median(times), "note": note}
+        self.user.answer_with_path(self.folder / "corrected.csv")
+        yield self.act("Save the corrected table", page.save_corrected, lambda: not bench.writer.busy)
+
     def the_rest(self):
         user, page, window = self.user, self.page, self.window
         page.compression.set(seed=1)  # Forgets the views that were tried on opening.
@@ -286,3 +311,5 @@ def measure():
         yield bench.act("Open in Stream", lambda: bench.window.files.open(str(files[26_667])))
         yield bench.play("Play a frame, Stream", stream.stage.map)
         yield bench.seek("Slowest jump, Stream", lambda: stream.viewing.scene.step)
+        yield from bench.review("1,334 rows", files[1334])
+        yield from bench.review("100,000 rows", files[100_000])

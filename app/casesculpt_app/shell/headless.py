@@ -72,6 +72,8 @@ def _render(window: Window, request: Request) -> None:
         bench.stream.set(seed=request.settings.seed)
     window.files.open(request.file, request.options)
     wait_until(lambda: not bench.library.worker.busy)
+    if request.mode and is_saved and bench.library.sources:
+        bench.set_mode(request.mode)
     if bench.library.sources and bench.compress.active and not is_saved:
         bench.compress.compression.use(bench.library.sources, request.settings)
     if request.view and bench.mode.viewing:
@@ -88,6 +90,8 @@ def _render(window: Window, request: Request) -> None:
         playback.go_to(bench.mode.final_step() if request.step is None else request.step)
     pixels = QSize(*request.size) if request.size else None
     is_film = request.out.suffix.lower() == ".gif"
+    if playback is None and (is_film or name == _PAIR):
+        raise InputError(f"{bench.mode_name.title()} has no steps to show. Choose --mode compress or stream.")
     heading = None if is_film else page.heading_for(name.replace("-", " ").capitalize())
     scale = Shaping(view, pixels, 2 if name == _PAIR else 1, bool(heading)).scale if pixels else 1
     _settle(window)

@@ -105,17 +105,17 @@ class Dossier:
             suggested = int(findings.data.codes[row])
         away = np.where(y < 0, np.inf, inquiry.away(row))
         away[row] = np.inf
-        around = least(away, AROUND)
-        shown = {twin: "identical"} if twin != NOBODY else {}
-        for each in least(np.where(y == suggested, away, np.inf), 2).tolist():
-            shown.setdefault(
-                each, "nearest" if each == around[0] else "near" if each in around else "farther"
-            )
-        if findings.strangeness[row] and len(around):
-            shown = {int(around[0]): "nearest"} | shown
-        shown = dict(list(shown.items())[:2])
-        for each in least(np.where(y == given, away, np.inf), 1).tolist():
-            shown.setdefault(each, "same label")
+        around, shown = least(away, AROUND), {twin: "identical"} if twin != NOBODY else {}
+        # Two that speak for the verdict, and one that speaks against it.
+        is_doubted = findings.has_suggestion[row] and not findings.strangeness[row]
+        side, other_side = (y == suggested, y == given) if is_doubted else (y >= 0, y != given)
+        for each in least(np.where(side, away, np.inf), 2).tolist():
+            if len(shown) < 2:
+                shown.setdefault(
+                    each, "nearest" if each == around[0] else "near" if each in around else "farther"
+                )
+        for each in least(np.where(other_side, away, np.inf), 1).tolist():
+            shown.setdefault(each, "same label" if is_doubted else "other class")
         rows = [row, *shown]
         codes = [int(given if y[row] < 0 else y[row]), *y[rows[1:]].tolist()]
         beside = SideBySide(inquiry.naming, rows, codes, ["this case", *shown.values()])

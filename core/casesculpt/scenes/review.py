@@ -19,7 +19,8 @@ from casesculpt.scenes.selection import Spotlight
 from casesculpt.scenes.shapes import LOW_AGREEMENT, Layer, LegendEntry, Lines, Marks, Tag, mark_size
 from casesculpt.words import chance
 
-_MOST_RINGED, _MOST_PLAIN, _MOST_PAIRS, _BACKGROUND = 300, 6000, 8, 0.45
+_MOST_BOXED = 300
+_MOST_RINGED, _MOST_PLAIN, _MOST_PAIRS, _BACKGROUND = 60, 6000, 8, 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,8 @@ class ReviewScene(Scene):
         agrees = f"Neighbours on the map vote as the real ones do for {self.agreement:.0%} of rows"
         if self.agreement < LOW_AGREEMENT and self.projection.view.kind != "tsne":
             agrees += ": try t-SNE"
+        if (stride := 1 + len(self.now.data) // _MOST_PLAIN) > 1:
+            agrees += f" · 1 row in {stride} is drawn"
         hint = f"{agrees}.\nLabels are judged on all the features, and the map is one view of them."
         return Words(caution, headline, "", self.guidance.legend(classes), "", (agrees, hint))
 
@@ -98,23 +101,26 @@ class ReviewScene(Scene):
             return Marks(xy[rows], style, side, codes, opacity=opacity, dimmed=self.guidance.dimmed(rows))
 
         waiting, changed = now.listed[now.is_open[now.listed]], np.flatnonzero(now.data.is_changed)
-        ringed, ring = waiting[:_MOST_RINGED], max(size, px(6)) + px(6)
+        start = np.flatnonzero(waiting == now.dossier.row)[:1].sum() if now.dossier else 0
+        ringed, ring = np.roll(waiting, -start)[:_MOST_RINGED], max(size, px(6)) + px(6)
         drawn: list[Layer] = [marks(plain, side=size, opacity=_BACKGROUND), marks(ringed)]
         drawn += [marks(ringed, "flip", ring)]
-        name = "to review" if len(ringed) == len(waiting) else f"the first {len(ringed)} to review"
+        name = "to review" if len(ringed) == len(waiting) else f"the next {len(ringed)}"
         key = [LegendEntry("flip", -1, name)] if len(ringed) else []
         if len(fixed := changed[y[changed] >= 0][:_MOST_PLAIN]):
-            drawn += [marks(fixed), marks(fixed[:_MOST_RINGED], "pinned", ring)]
-            key.append(LegendEntry("pinned", -1, "fixed"))
+            drawn += [marks(fixed), marks(fixed if len(fixed) <= _MOST_BOXED else fixed[:0], "pinned", ring)]
+            key += [LegendEntry("pinned", -1, "fixed")] if len(fixed) <= _MOST_BOXED else []
         if len(dropped := changed[y[changed] < 0][:_MOST_PLAIN]):
             drawn.append(marks(dropped, "ghost"))
             key.append(LegendEntry("ghost", -1, "dropped"))
-        if len(plain) < len(self.kept):
-            key.append(LegendEntry("", -1, f"1 in {1 + len(y) // _MOST_PLAIN} of the others shown"))
         if self.guidance.names:
             drawn.append(self.guidance.names)
         if (case := now.dossier) is None:
-            return [*drawn, marks(now.selected[:_MOST_RINGED], "selected", ring)], key
+            return [
+                *drawn,
+                marks(now.selected[:_MOST_PLAIN]),
+                marks(now.selected[:_MOST_BOXED], "selected", ring),
+            ], key
         row, agrees = np.array([case.row]), y[case.around] == case.beside.codes[0]
         for colour, rows in (("help", case.around[agrees]), ("harm", case.around[~agrees])):
             drawn.append(Lines(xy[case.row], xy[rows], np.ones(len(rows)), colour, colour == "harm"))

@@ -10,6 +10,7 @@ from casesculpt import load, open_workspace
 from casesculpt.data.sources import Sources
 from casesculpt.review.exports import suffix_for, write_corrected, write_log
 from casesculpt.workspace import Workspace, save_workspace
+from tests.conftest import FAULTS
 
 KINDS = ["cat", "dög", "cat", "dög", "cat", "dög", "cat", "dög"]
 ARFF = "% pets\n@relation r\n@attribute a numeric\n@attribute kind {cat,'dög'}\n@attribute b real\n@data\n"
@@ -54,6 +55,12 @@ def test_the_corrected_file_differs_in_nothing_else_even_from_a_workspace(name, 
     write_corrected(data, out := tmp_path / f"out{suffix_for(data)}")
     assert out.suffix == path.suffix
     assert out.read_bytes().replace(b"\n\n\n", b"\n\n") == spelled(name, FIXED)  # An empty line may stay.
+
+
+def test_a_released_workspace_gives_the_same_table(tmp_path):
+    folder = FAULTS.parent / "format-3"
+    write_corrected(open_workspace(folder / "reviewed.casesculpt").corrected.main, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == (folder / "corrected.csv").read_bytes()
 
 
 def test_a_packed_file_comes_back_unpacked(tmp_path):

@@ -9,7 +9,7 @@ from casesculpt.scenes.shapes import LegendEntry
 from casesculpt.words import brief, count
 from casesculpt_app import engine
 from casesculpt_app.state.reviewing import Reviewing
-from casesculpt_app.widgets.controls import Line, breakable, button, label, literal
+from casesculpt_app.widgets.controls import Line, button, label, literal
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, hint_only, panel, row, scrolling
 from casesculpt_app.widgets.legend import Legend
 from casesculpt_app.widgets.marks import mark_icon
@@ -78,8 +78,8 @@ class CaseCard(QFrame):
     def _say(self, place: str, title: str, verdict: str, reasons: str) -> None:
         self.place.setText(place)
         self.title.setText(title)
-        self.verdict.setText(breakable(verdict))
-        self.reasons.setText(breakable(reasons))
+        self.verdict.setText(verdict)
+        self.reasons.setText(reasons)
 
     def _show_case(self, now: "engine.Sitting", case: "engine.Dossier") -> None:
         places = (now.listed == case.row).nonzero()[0]

@@ -46,7 +46,7 @@ class ReviewPage(Page):
         self.save_changes = button("Save log of changes…", self.save_log, "A line for each decision")
         self.staging = Staging(self.stage)
         self.listing.heading.addWidget(self.staging.button_for(self.listing))
-        columns = split(ACROSS, {split(DOWN, {self.stage: 450, self.listing: 215}): 640, self.card: 420})
+        columns = split(ACROSS, {split(DOWN, {self.stage: 450, self.listing: 215}): 624, self.card: 436})
         self.card.setMinimumWidth(px(330))
         filters = field("Show", self.kind, _KINDS), field("Labelled", self.only_class)
         settings = column(
