@@ -101,8 +101,9 @@ def test_each_key_decides_and_moves_on_and_undo_comes_back(user, page):
     user.key("Ctrl+Z")
     user.key("Ctrl+Z")
     assert in_hand(page) == third and marks(page, "ghost") == 0
+    assert card.suggested.entries[0].name == truth[third] and int(card.verdict.text()[-4:-2]) > 50
     user.key("Ctrl+Shift+Z")
-    assert card.verdict.text() == "You dropped it."
+    assert card.verdict.text() == "You dropped it." and "“”" not in card.reasons.text()
     user.click(page.listing.tabs, page.listing.tabs.tabRect(1).center())
     assert table.rows.tolist() == [third, first] and cell_text(table, 1, "Is now") == truth[first]
     click_line(user, table, 1)

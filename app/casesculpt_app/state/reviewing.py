@@ -59,7 +59,7 @@ class Reviewing(Mode):
         self.list_name, self.only_class = "any", -1
         self._of: engine.Dataset | None = None
         self._resume: int | None = None
-        self._rescore_soon = QTimer(self, singleShot=True, interval=_RESCORE_AFTER_MS)
+        self._rescore_soon = QTimer(self, singleShot=True)
         self._rescore_soon.timeout.connect(self._rescore)
         library.changed.connect(self._catch_up)
         self.viewing.refused.connect(self._explain)
@@ -147,7 +147,7 @@ class Reviewing(Mode):
             return (
                 {} if case.suggested in (-1, case.given) else {case.row: now.data.target.word(case.suggested)}
             )
-        rows = now.selected[(now.findings.has_suggestion & now.is_open)[now.selected]]
+        rows = now.fixable
         return dict(zip(rows.tolist(), now.data.classes[now.findings.suggested[rows]].tolist(), strict=True))
 
     def fix(self, label: str | None = None) -> None:
@@ -194,7 +194,7 @@ class Reviewing(Mode):
         assert self.now is not None and self.library.corrected is not None
         now, self.viewing.is_in_use = replace(self.now, data=self.library.corrected.main), True
         self._rescoring.cancel()
-        self._rescore_soon.start()
+        self._rescore_soon.start(_RESCORE_AFTER_MS if moves_on else 0)
         now = self._extended(now) if not moves_on else now
         self._show(now, self._after(now, rows) if moves_on else rows)
 
@@ -250,7 +250,9 @@ class Reviewing(Mode):
         def done(findings: "engine.Findings") -> None:
             if self.now:
                 now = self._extended(replace(self.now, findings=findings))
-                if self.in_hand:
+                if now.dossier and now.dossier.is_stale:
+                    self._show(now, self.in_hand)
+                elif self.in_hand:
                     self._publish(now)
                 else:
                     self._show(now, self._after(now, []))

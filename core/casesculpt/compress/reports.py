@@ -118,10 +118,8 @@ def notes_on(run: Run) -> list[str]:
         notes.append(f"A stratified sample is in use: {len(used):,} of {labelled:,} rows.")
     if aside := len(run.train) - len(run.cases):
         notes.append(f"{aside:,} training rows are set aside as the reference set.")
-    if problem.casting.reference_pool > len(problem.references):
-        notes.append(
-            f"The reference set is a sample: {len(problem.references):,} of {problem.casting.reference_pool:,} rows."
-        )
+    if (pool := problem.casting.reference_pool) > len(problem.references):
+        notes.append(f"The reference set is a sample: {len(problem.references):,} of {pool:,} rows.")
     notes += _notes_on_test_rows(run)
     if changed := int(run.dataset.as_reviewed.is_changed.sum()):
         notes.append(f"This run has the review's changes to {count(changed, 'row')}.")

@@ -26,6 +26,7 @@ _FIRST_TURNS, _TURNS, _MOST_FITTED, _SCORES_AT_ONCE = 3, 8, 6000, 500_000
 _FAIRNESS, _MOST_SLIPS = (0.15, 0.7), 0.4
 _NO_LONGER_TEACHES, _SURELY_RIGHT = 0.6, 0.25
 _NEAR, _MOST_SEARCHED, _MOST_SEARCH_WORK = 16, 25_000, 5e10
+_NEXT_TO_NO_SKILL = 0.02, 0.05
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -102,16 +103,27 @@ def _weighed(opinions: Array, judges: Judges, seed: int, turns: int) -> Suspicio
     y, some = judges.y, np.random.RandomState(seed).permutation(len(judges.y))[:_MOST_FITTED]
     fit = _fitted(_evidence(opinions[:, some]), y[some], judges.shares, turns)
     odds, other, overlap = np.empty(len(y)), np.empty(len(y), int), 0.0
+    totals, sureness = np.zeros(len(judges.shares)), 0.0
     for part in np.array_split(np.arange(len(y)), 1 + opinions[0].size // _SCORES_AT_ONCE):
         before, after = fit.classes(_evidence(opinions[:, part[0] : part[-1] + 1]), y[part])
         own = after[y[part], part - part[0]].astype(float)
         after[y[part], part - part[0]] = 0
         odds[part], other[part] = np.log(after.sum(axis=0) / own), after.argmax(axis=0)
         overlap += float((1 - before.max(axis=0)).sum()) / len(y)
+        totals, sureness = totals + before.sum(axis=1, dtype=float), sureness + (before**2).sum(dtype=float)
+    by_chance = float(totals @ totals) / len(y) ** 2
+    skill = float(sureness / len(y) - by_chance) / max(1 - by_chance, 1e-9)
+    return Suspicion(expit(_fair_to_classes(odds, y, skill)), other, overlap)
+
+
+def _fair_to_classes(odds: Floats, y: Ints, skill: float) -> Floats:
+    """`skill` is how much the features say of the true class, from 0 to 1."""
+    # Where they say next to nothing, only a label's rarity would set it apart.
+    levels = pd.Series(odds).groupby(y).median().to_numpy() - np.median(odds)
+    odds = odds - np.interp(skill, _NEXT_TO_NO_SKILL, [1, 0]) * levels[y]
     # A class that is not recognised at all, such as one of a few rows, is not thereby wrong.
     soundest = pd.Series(odds).groupby(y).quantile(_SURELY_RIGHT).to_numpy()
-    usual = logit(min(expit(odds).mean(), _USUAL_SLIPS))
-    return Suspicion(expit(odds - np.maximum(soundest - usual, 0)[y]), other, overlap)
+    return odds - np.maximum(soundest - logit(min(expit(odds).mean(), _USUAL_SLIPS)), 0)[y]
 
 
 def _fitted(evidence: Array, y: Ints, shares: Floats, turns: int) -> _Fit:

@@ -101,10 +101,10 @@ class Dossier:
     def of(cls, row: int, data: Dataset, findings: Findings, inquiry: Inquiry) -> Self:
         y, given, twin = data.codes, data.as_read.codes[row], int(findings.twins[row])
         suggested = int(findings.suggested[row] if y[row] in (-1, given) else y[row])
-        if suggested in (NOBODY, given):  # The findings are from while it was dropped, or fixed.
-            suggested = int(findings.data.codes[row])
         away = np.where(y < 0, np.inf, inquiry.away(row))
         away[row] = np.inf
+        if suggested in (NOBODY, given):  # The findings are from while it was dropped, or fixed.
+            suggested = int(next(iter(y[least(np.where(y == given, np.inf, away), 1)]), given))
         around, shown = least(away, AROUND), {twin: "identical"} if twin != NOBODY else {}
         # Two that speak for the verdict, and one that speaks against it.
         is_doubted = findings.has_suggestion[row] and not findings.strangeness[row]
@@ -131,9 +131,14 @@ class Dossier:
         return self.row in decisions_in(self.data)
 
     @property
+    def is_stale(self) -> bool:
+        """Whether its decision has been taken back since it was scored."""
+        return not self.is_decided and self.findings.data.codes[self.row] != self.given
+
+    @property
     def is_suggested(self) -> bool:
         """Whether there is any ground for another class."""
-        return not self.is_decided and bool(self.findings.has_suggestion[self.row])
+        return not (self.is_decided or self.is_stale) and bool(self.findings.has_suggestion[self.row])
 
     def kind(self, code: int) -> str:
         return quoted(self.data.target.word(code))
@@ -151,6 +156,8 @@ class Dossier:
                 "kept": "You kept its label.",
                 "dropped": "You dropped it.",
             }[action_on(self.data, self.row)]
+        if self.is_stale:
+            return "Judging its label again…"
         odds = chance(self.findings.suspicion[self.row])
         if not self.findings.can_tell:
             return f"Suspicion {odds}, but it may well be a true exception."
@@ -198,7 +205,7 @@ class Dossier:
         (most, first), (fewer, second) = sides
         larger = f"{most or 'none'} {'is' if most < 2 else 'are'} labelled {self.kind(first)}"
         said = f"Of {nearest_cases}, {larger} and {fewer or 'none'} {self.kind(second)}."
-        if other <= own and self.findings.kinds["label"][self.row] and not self.is_decided:
+        if other <= own and self.findings.kinds["label"][self.row] and self.is_suggested:
             return (
                 f"{said} But over the whole table, cases like it are more often {self.kind(self.suggested)}."
             )

@@ -40,9 +40,19 @@ class Sitting:
         is_open[list(decisions_in(self.data))] = False
         return is_open
 
+    @cached_property
+    def is_scored(self) -> Mask:
+        """The open rows whose present labels are those that the findings judged."""
+        return self.is_open & (self.findings.data.codes == self.data.codes)
+
+    @property
+    def fixable(self) -> Ints:
+        """The selected rows that have a suggestion."""
+        return self.selected[(self.findings.has_suggestion & self.is_scored)[self.selected]]
+
     def suggestions(self) -> list[str]:
         """What fixing the selected rows would change, the commonest change first."""
-        rows = self.selected[(self.findings.has_suggestion & self.is_open)[self.selected]]
+        rows = self.fixable
         pairs = Counter(
             zip(self.data.codes[rows].tolist(), self.findings.suggested[rows].tolist(), strict=True)
         )
@@ -74,7 +84,9 @@ class ReviewScene(Scene):
         return self.guidance.among(self.kept)
 
     def name(self, row: int) -> str:
-        suspicion = f"Suspicion {chance(self.now.findings.suspicion[row])}" if self.now.is_open[row] else None
+        suspicion = (
+            f"Suspicion {chance(self.now.findings.suspicion[row])}" if self.now.is_scored[row] else None
+        )
         return self.naming.told(row, self.now.data.codes[row], suspicion)
 
     def words(self) -> Words:

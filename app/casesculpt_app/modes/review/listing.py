@@ -64,9 +64,9 @@ class Listing(QFrame):
 def _columns(now: "engine.Sitting", naming: "engine.Naming", is_decided: bool) -> list[TableColumn]:
     """None can be sorted by, since the keys go down the list in its own order."""
     data, findings, case = now.data, now.findings, now.dossier
-    other = np.where(now.is_open & findings.has_suggestion, findings.suggested, -1)
-    suspicion = np.where(now.is_open, findings.suspicion, np.nan)
-    if case and not case.is_decided:  # As its card says.
+    other = np.where(now.is_scored & findings.has_suggestion, findings.suggested, -1)
+    suspicion = np.where(now.is_scored, findings.suspicion, np.nan)
+    if case and not (case.is_decided or case.is_stale):  # As its card says.
         other[case.row] = case.suggested if case.is_suggested else -1
         suspicion[case.row] = case.findings.suspicion[case.row]
     other = np.where(data.is_changed, data.codes, other)
