@@ -21,6 +21,8 @@ from casesculpt.predictors.scoring import Scoring
 from casesculpt.review.opinions import Near
 from casesculpt.space.distance import Distance
 
+_REMOTE = 8  # times the usual distance to the nearest case
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -65,8 +67,12 @@ class Problem:
             return self.casting.doubted
         if self.recipe.most_doubt is None:
             return np.empty(0, int)
-        spared = np.union1d(self.casting.vouched_for, np.flatnonzero(self._needs_own_vote)).astype(int)
-        return doubted_cases(self.cases, self.recipe.most_doubt, spared, self.seed, self._near())
+        spared, near = np.array(self.casting.vouched_for, int), self._near()
+        if near:  # No other case can speak for a remote island, or against it.
+            apart = near[1].min(axis=1)
+            is_remote = self._needs_own_vote[: len(apart)] & (apart > _REMOTE * np.median(apart))
+            spared = np.union1d(spared, np.flatnonzero(is_remote))
+        return doubted_cases(self.cases, self.recipe.most_doubt, spared, self.seed, near)
 
     def _near(self) -> Near | None:
         """The cases' neighbours, if the run has to find them anyway."""
@@ -74,7 +80,10 @@ class Problem:
         if not (isinstance(state, LocalState) and self.recipe.leaves_own_row_out):
             return None
         places = state.lists.order.argsort()[:count]
-        return state.lists.cases[places], state.lists.distances[places]
+        cases, distances = state.lists.cases[places], state.lists.distances[places]
+        is_itself = cases == np.arange(count)[:, None]  # Where it keeps its own vote.
+        cases[is_itself], distances[is_itself] = NO_OWN_ROW, np.inf
+        return cases, distances
 
     @property
     def cases(self) -> Cases:
