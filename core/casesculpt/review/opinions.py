@@ -15,9 +15,9 @@ from casesculpt.work import checkpoint, in_slices, one_blas_thread
 JUDGES = 4
 """Trees on the features; trees that also cut along the discriminant's axes; the discriminant itself; and the
 nearest rows, which alone can see a small island of a class."""
-_MOST_KNOWN, _MOST_FOR_AXES, _OF_A_RARE_CLASS = 12_000, 5000, 20
 Near = tuple[Ints, Floats]
 """Each row's nearest others, padded with −1, and their distances. Without them, that judge is mute."""
+_MOST_KNOWN, _MOST_FOR_AXES, _OF_A_RARE_CLASS = 12_000, 5000, 20
 _SETS_THE_SCALE, _WORK_A_ROW = 2, 500
 _MOST_BESIDE_AXES, _MOST_TRIES = 300, 16
 _ROWS_FOR_A_ROUND, _MOST_ROUNDS, _ROWS_FOR_A_TREE, _TREES = 30_000, 6, 400_000, (4, 10)
@@ -74,15 +74,13 @@ class Judges:
     def _vote(self, rows: Ints, distances: Floats, trusted: Mask | None) -> Floats:
         may_vote = np.append(np.ones(len(self.y), bool) if trusted is None else trusted, False)[rows]
         # A row's distance to its second nearest sets its scale, so that one stray beside it cannot rule.
-        scale = np.where(may_vote.cumsum(axis=1) == _SETS_THE_SCALE, distances, np.inf).min(
-            axis=1, keepdims=True
-        )
+        is_second = may_vote.cumsum(axis=1) == _SETS_THE_SCALE
+        scale = np.where(is_second, distances, np.inf).min(axis=1, keepdims=True)
         with np.errstate(all="ignore"):
             weights = np.where(may_vote, np.exp(-(np.nan_to_num(distances / scale) ** 2)), 0)
         places = np.arange(len(rows))[:, None] * len(self.shares) + self.y[rows]
-        votes = np.bincount(places.ravel(), weights.ravel(), len(rows) * len(self.shares)).reshape(
-            len(rows), -1
-        )
+        votes = np.bincount(places.ravel(), weights.ravel(), len(rows) * len(self.shares))
+        votes = votes.reshape(len(rows), -1)
         return (votes + 1e-9 * self.shares) / (votes.sum(axis=1, keepdims=True) + 1e-9) / self.shares
 
     def _half(self, random: np.random.RandomState) -> Mask:
@@ -111,10 +109,8 @@ class Judges:
         features, axes = self.columns.take(rows, axis=1), places.take(rows, axis=1)
         mixed = np.vstack([features, axes]) if len(features) < _MOST_BESIDE_AXES else axes
         trees = int(np.clip(_ROWS_FOR_A_TREE // len(self.y), *_TREES))
-        dice, shares = (
-            random.randint(2**31, size=1).astype(np.uint64),
-            np.bincount(y, minlength=found.shape[2]),
-        )
+        dice, met = random.randint(2**31, size=1).astype(np.uint64), np.unique(y)
+        lifts = (len(y) / np.bincount(y)[met]).astype(np.float32)
         for judge, (columns, share) in enumerate(((features, 0.5), (mixed, 0.3))):
             tries = int(np.clip(share * len(columns), 2, _MOST_TRIES))
             votes = np.zeros((len(rows), found.shape[2]), np.float32)
@@ -122,9 +118,7 @@ class Judges:
                 checkpoint()
                 lists = np.arange(len(rows), dtype=np.int32)
                 add_votes(columns, y, lists[: len(known)], lists[len(known) :], dice, tries, votes)
-            found[judge][:, shares > 0] = (votes[len(known) :] / trees)[:, shares > 0] * (
-                len(y) / shares[shares > 0]
-            ).astype(np.float32)
+            found[judge][:, met] = (votes[len(known) :] / trees)[:, met] * lifts
         return found
 
     def _discriminant(self, known: Ints, asked: Ints) -> tuple[Array, Array]:

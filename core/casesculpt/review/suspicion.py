@@ -27,7 +27,7 @@ _FAIRNESS, _MOST_SLIPS = (0.15, 0.7), 0.4
 _NO_LONGER_TEACHES, _SURELY_RIGHT = 0.6, 0.25
 _NEAR, _MOST_SEARCHED, _MOST_SEARCH_WORK = 16, 25_000, 5e10
 _NEXT_TO_NO_SKILL = 0.02, 0.05
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE, _MOST_CATEGORIES = 1_000_000, 400
 
 
 class Suspicion(NamedTuple):
@@ -48,12 +48,11 @@ class _Fit(NamedTuple):
 
     def classes(self, evidence: Array, y: Ints) -> tuple[Array, Array]:
         """(classes, rows): the chances of the true class, without the row's own label and with it."""
-        fits = np.tensordot(self.trust.astype(np.float32), evidence, 1) + self.odds[:, None].astype(
-            np.float32
-        )
+        trust, odds, slips = (each.astype(np.float32) for each in self)
+        fits = np.tensordot(trust, evidence, 1) + odds[:, None]
         before = np.exp((fits - fits.max(axis=0)).clip(-50))
         before /= before.sum(axis=0)
-        after = before * self.slips.astype(np.float32).take(y, axis=1)
+        after = before * slips.take(y, axis=1)
         return before, after / after.sum(axis=0)
 
 
@@ -87,10 +86,15 @@ def suspicion_of(
 
 
 def _columns_of(X: Floats, distance: Distance) -> Array:
-    width = distance.vectors(X[:1]).shape[1]
-    columns, size = np.empty((width, len(X)), np.float32), 1 + _CELLS_AT_ONCE // max(width, X.shape[1])
+    """Of thousands of categories, only the commoner get a column: the rest would fill the memory."""
+    size = 1 + _CELLS_AT_ONCE // max(width := distance.vectors(X[:1]).shape[1], X.shape[1])
+    kept: Ints | slice = slice(None)
+    if width > (most := X.shape[1] + _MOST_CATEGORIES):
+        spread = distance.vectors(X[:: 1 + len(X) // max(size, 500)]).var(axis=0)
+        kept, width = np.argsort(-spread, kind="stable")[:most], most
+    columns = np.empty((width, len(X)), np.float32)
     for start in range(0, len(X), size):
-        columns[:, start : start + size] = distance.vectors(X[start : start + size]).T
+        columns[:, start : start + size] = distance.vectors(X[start : start + size])[:, kept].T
     return columns
 
 

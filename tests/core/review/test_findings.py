@@ -124,6 +124,14 @@ def test_tiny_and_odd_tables_get_finite_scores(seed):
     assert len(found) == len(y) and found.suspicion.between(0, 1).all()
 
 
+def test_thousands_of_categories_do_not_hide_a_flip():
+    rng = np.random.default_rng(0)
+    rows = frame_of(X := rng.normal(size=(3000, 2)), np.where(X[:, 0] > 0, "a", "b"))
+    rows["town"] = [f"town {code}" for code in rng.integers(0, 1500, len(rows))]
+    rows.loc[flipped := X[:, 0].argmax(), "kind"] = "b"
+    assert review(load(rows, target="kind", roles={"town": "feature"})).index[0] == flipped
+
+
 def test_rows_with_no_class_are_passed_over_and_no_class_is_refused():
     assert 7 not in review(load("iris").reviewed({7: None})).index
     with pytest.raises(InputError, match="class"):
