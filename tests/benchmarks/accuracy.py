@@ -33,7 +33,7 @@ def frontier():
             for predictor in ("knn", "knn-shrinking"):
                 result = run(data, replace(settings, predictor=predictor))
                 for stop in ("loss", "best", "one_se", 0.15, 0.1, 0.05):
-                    outcome = result.evaluation(result.trace.choose(stop).step)
+                    outcome = replace(result, settings=replace(result.settings, stop=stop)).evaluation()
                     gains = [
                         score(outcome.after) - score(full.before)
                         for score in (full.accuracy, full.balanced_accuracy)

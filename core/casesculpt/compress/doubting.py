@@ -10,7 +10,7 @@ from casesculpt.review.suspicion import MOST_SCORES, suspicion_of
 from casesculpt.space.distance import Distance
 from casesculpt.space.tabulated import is_tabulated
 
-_MOST_OF_A_CLASS, _ALWAYS_SPARED, _LANDMARKS = 0.6, 4, 64
+_MOST_OF_A_CLASS, _ALWAYS_SPARED, _FEW_CASES, _LANDMARKS = 0.6, 4, 80, 64
 
 
 def suspicion_among(cases: Cases, seed: int, near: Near | None = None, is_hasty: bool = False) -> Floats:
@@ -27,6 +27,8 @@ def doubted_cases(cases: Cases, least_chance: float, spared: Ints, seed: int, ne
     counts = np.bincount(cases.y)
     if len(cases) * len(counts) > MOST_SCORES:
         return np.empty(0, int)
+    if (len(cases) if cases.kin is None else len(np.unique(cases.kin))) < _FEW_CASES:
+        least_chance = max(least_chance, 0.5)  # Each holds much ground, and the judges have little to go by.
     chance = suspicion_among(cases, seed, near, is_hasty=True)
     chance[spared] = 0
     order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance > least_chance)]
