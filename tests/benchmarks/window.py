@@ -219,6 +219,7 @@ class Bench:
         """With the copy that recovers unsaved decisions being written, as in the program."""
         self.size, bench, times = size, self.window.bench, []
         bench.set_mode("review")
+        self.user.settle()
         old, page = bench.review.now, self.window.page
         opening = partial(self.window.files.open, str(source))
         yield self.act("Open in Review, to first case", opening, lambda: bench.review.now not in (None, old))
@@ -227,11 +228,13 @@ class Bench:
             QTest.keySequence(page.listing.table, key)
             page.card.repaint()
 
-        self.user.choose(page.kind, "every")
+        bench.review.show_list("every")
+        self.user.key("S")
         self.window.remembers = True
         for key in "FKDS" * 15:
             times.append(timed(press, key)[0])
             pause(0.25)
+        assert len(bench.library.ledger.decisions) == 45
         self.window.remembers = False
         self.window.recovery.forget()
         note = f"95% within {1000 * np.percentile(times, 95):.0f} ms; slowest {1000 * max(times):.0f} ms"

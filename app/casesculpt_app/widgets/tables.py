@@ -128,6 +128,9 @@ class RowTable(QTableView):
             self.selected = selected
             self._mark(reveal=True)
 
+    def keyboardSearch(self, search: str) -> None:
+        """None: a stray letter would move the selection, after reading every row."""
+
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
         if not self._quiet:
