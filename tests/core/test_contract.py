@@ -22,7 +22,7 @@ from casesculpt.selectors.registry import SELECTORS, make_selector
 SAMPLERS = {
     **{name: make_selector(name) for name in SELECTORS},
     "EnergyCompress": EnergyCompress(),
-    "EnergyCompress, vote": EnergyCompress(WeightedVote(similarity="discriminant")),
+    "EnergyCompress, vote": EnergyCompress(WeightedVote(similarity="given")),
     "EnergyCompress, paper": EnergyCompress(CoAT(), recipe="paper"),
 }
 ESTIMATORS = {**{name: make_predictor(name) for name in PREDICTORS}, **SAMPLERS}

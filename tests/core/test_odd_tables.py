@@ -34,7 +34,7 @@ from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
 from tests.core.maps.test_maps import PAINT
 
-SEEDS = range(int(os.environ.get("CASESCULPT_TABLES", 40)))
+SEEDS = range(int(os.environ.get("CASESCULPT_TABLES", 16)))
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 

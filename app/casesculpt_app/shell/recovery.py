@@ -15,7 +15,7 @@ from casesculpt_app.shell.files import Files
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.state.workers import Worker
 
-_QUIET_MS = 400
+_QUIET_MS, _ROWS_A_MS, _LONGEST_MS = 400, 5, 20_000
 
 
 def folder() -> Path:
@@ -49,7 +49,9 @@ class Recovery(QObject):
         if not self._bench.compress.has_unsaved_edits:
             self.forget()
         elif not self._soon.isActive():
-            self._soon.start()
+            # Copying a large table slows the window, so it is done less often.
+            rows = len(self._bench.library.sources or ())
+            self._soon.start(min(max(_QUIET_MS, rows // _ROWS_A_MS), _LONGEST_MS))
 
     def forget(self) -> None:
         self._soon.stop()

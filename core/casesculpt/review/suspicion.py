@@ -123,11 +123,18 @@ def _weighed(opinions: Array, judges: Judges, seed: int, turns: int) -> Suspicio
 def _fair_to_classes(odds: Floats, y: Ints, skill: float) -> Floats:
     """`skill` is how much the features say of the true class, from 0 to 1."""
     # Where they say next to nothing, only a label's rarity would set it apart.
-    levels = pd.Series(odds).groupby(y).median().to_numpy() - np.median(odds)
+    levels = _by_class(odds, y, 0.5) - np.median(odds)
     odds = odds - np.interp(skill, _NEXT_TO_NO_SKILL, [1, 0]) * levels[y]
     # A class that is not recognised at all, such as one of a few rows, is not thereby wrong.
-    soundest = pd.Series(odds).groupby(y).quantile(_SURELY_RIGHT).to_numpy()
+    soundest = _by_class(odds, y, _SURELY_RIGHT)
     return odds - np.maximum(soundest - logit(min(expit(odds).mean(), _USUAL_SLIPS)), 0)[y]
+
+
+def _by_class(values: Floats, y: Ints, quantile: float) -> Floats:
+    """pandas takes a millisecond to group the smallest table."""
+    counts = np.bincount(y)
+    places = counts.cumsum() - counts + quantile * (counts - 1)
+    return np.interp(places, np.arange(len(y)), values[np.lexsort((values, y))])
 
 
 def _fitted(evidence: Array, y: Ints, shares: Floats, turns: int) -> _Fit:

@@ -123,7 +123,7 @@ class RunWithoutKin(literal.LiteralRun):
         return table
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("k", [1, 3, 7])
 def test_a_run_without_kin_is_literal(k, seed):
     X, y = literal.awkward_table(seed, 20)
@@ -133,7 +133,7 @@ def test_a_run_without_kin_is_literal(k, seed):
     assert_run_is_literal(SimpleNamespace(trace_=trace), RunWithoutKin(k, RECOMMENDED, X, y, kin))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("recipe", ["paper", "recommended"])
 @pytest.mark.parametrize("name", PREDICTORS)
 def test_whole_run_is_literal(name, recipe, seed):

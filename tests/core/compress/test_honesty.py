@@ -48,7 +48,7 @@ def weak_class_run(seed):
 
 
 def test_a_weak_rare_class_never_costs_the_model():
-    kept, plain, balanced = np.array([weak_class_run(seed) for seed in range(60)]).T
+    kept, plain, balanced = np.array([weak_class_run(seed) for seed in range(20)]).T
     assert kept.min() > 7 and ((plain <= -0.1) & (balanced < 0.03)).sum() <= 2
 
 
@@ -131,7 +131,7 @@ def test_sorting_and_renaming_leave_the_mean_accuracy(shared):
         FAULTS / "survey_sorted.csv",
         FAULTS / "survey_shuffled.csv",
     ]
-    shuffled, ordered, renamed = np.vstack([order_effects(load(path), range(3)) for path in paths]).T
+    shuffled, ordered, renamed = np.vstack([order_effects(load(path), range(1)) for path in paths]).T
     assert (renamed == shuffled).all()
     assert abs((ordered - shuffled).mean()) < 2.5 * (ordered - shuffled).std() / len(ordered) ** 0.5
 

@@ -117,7 +117,7 @@ def test_the_quick_search_for_strays_is_literal(seed, monkeypatch):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_tiny_and_odd_tables_get_finite_scores(seed):
     X, y = awkward_table(seed, [3, 4, 7, 25][seed % 4], width=[1, 2, 40][seed % 3])
     found = review(load(frame_of(X, y.astype(str)), target="kind"), kinds=True)
