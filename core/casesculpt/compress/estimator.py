@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.checking import Fold, Folds
-from casesculpt.compress.doubting import suspicion_among
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.examining import Examiner
@@ -182,7 +181,7 @@ class EnergyCompress(ClassifierMixin, BaseEstimator):
     @property
     def suspicion_(self) -> Floats:
         """(cases,): the chance that the label is wrong."""
-        return suspicion_among(self.trace_.problem.cases, 0)
+        return self.trace_.problem.suspicion
 
     def fit_resample(self, X: Any, y: Any, **fit_parameters: Any) -> tuple[Any, Any]:
         """The kept rows of X and y, in the containers that they came in."""

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.compress.doubting import doubted_cases
+from casesculpt.compress.doubting import doubted_cases, suspicion_among
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
 from casesculpt.data.target import Classes
@@ -73,6 +73,10 @@ class Problem:
             is_remote = self._needs_own_vote[: len(apart)] & (apart > _REMOTE * np.median(apart))
             spared = np.union1d(spared, np.flatnonzero(is_remote))
         return doubted_cases(self.cases, self.recipe.most_doubt, spared, self.seed, near)
+
+    @cached_property
+    def suspicion(self) -> Floats:
+        return suspicion_among(self.cases, 0)
 
     def _near(self) -> Near | None:
         """The cases' neighbours, if the run has to find them anyway."""

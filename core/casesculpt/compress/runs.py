@@ -168,7 +168,7 @@ class Run:
 
     @cached_property
     def _test_rows_as_read(self) -> Classes:
-        return Classes.joined([self.target.take([]), self.sources.as_read.target.take(self.split.test)])
+        return self.sources.as_read.target.take(self.split.test).numbered_like(self.target)
 
     def takeaway(self, step: int | None = None) -> Model:
         """The cases kept at a step, with all that it takes to predict a raw row."""

@@ -138,9 +138,12 @@ class Dataset(Schema):
         return self.codes != self.as_read.codes
 
     @cached_property
+    def is_dropped(self) -> Mask:
+        return self.is_changed & (self.codes < 0)
+
+    @cached_property
     def is_left_out(self) -> Mask:
-        """The rows that are blank or dropped."""
-        return self.is_blank | (self.is_changed & (self.codes < 0))
+        return self.is_blank | self.is_dropped
 
     def has_rows_of(self, other: "Dataset | None") -> bool:
         """Whether the two differ only in how the features are used, so that edits of one suit the other."""

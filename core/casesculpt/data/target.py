@@ -82,6 +82,9 @@ class Classes(Target):
         recoded = [np.array([*map(code_of.get, part.labels.tolist()), -1])[part.y] for part in parts]
         return cls(np.concatenate(recoded), np.array(labels))
 
+    def numbered_like(self, other: Self) -> Self:
+        return self.joined([other.take([]), self])
+
     def learnt_from(self, rows: Ints) -> tuple[Self, Self]:
         """Renumbered so that the classes of these rows come first; and those rows, with just those."""
         is_met = self.counts(rows) > 0

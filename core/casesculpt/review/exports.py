@@ -36,7 +36,7 @@ def suffix_for(data: Dataset) -> str:
 
 def write_corrected(data: Dataset, path: Destination) -> None:
     """Every row but the dropped ones. Under the input's own suffix, the other bytes stay as they were."""
-    table, dropped = data.table.as_it_came(), np.flatnonzero(data.is_changed & (data.codes < 0))
+    table, dropped = data.table.as_it_came(), np.flatnonzero(data.is_dropped)
     suffix, raw = Path(path).suffix.lower(), None
     if (
         table.original is not None

@@ -16,12 +16,12 @@ from casesculpt.review.suspicion import suspicion_of
 from casesculpt.space.base import Placed
 from casesculpt.space.fitting import Rows, fit_space
 from casesculpt.space.registry import SpaceSettings
+from casesculpt.space.search import NOBODY
 from casesculpt.words import count, percent
 
 PROBABLE, WORTH_A_LOOK = 0.5, 0.25
 # Among many classes, overlap spreads over many rivals, and a wrong label still stands out.
 _MOST_OVERLAP_OF_TWO, _MOST_OVERLAP_OF_MANY, _FEWEST_TO_TELL = 0.115, 0.185, 40
-NOBODY = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +77,14 @@ class Findings:
         return found
 
     @cached_property
+    def is_suspect(self) -> Mask:
+        """Unlike `kinds`, this sets off no search."""
+        return self.suspicion >= WORTH_A_LOOK
+
+    @cached_property
     def kinds(self) -> dict[str, Mask]:
         """The rows that are worth a look, for each reason in KINDS."""
-        found = self.suspicion >= WORTH_A_LOOK, self.twins != NOBODY, self.strangeness > 0
+        found = self.is_suspect, self.twins != NOBODY, self.strangeness > 0
         return dict(zip(KINDS, found, strict=True))
 
     @cached_property
@@ -135,7 +140,7 @@ class Findings:
 
     def table(self, with_kinds: bool = False) -> pd.DataFrame:
         data, rows, labels = self.data, self.ranked, self.data.typed(self.data.classes)
-        is_doubted, suggested = self.suspicion >= WORTH_A_LOOK, self.other
+        is_doubted, suggested = self.is_suspect, self.other
         if with_kinds:
             is_doubted, suggested = self.has_suggestion, self.suggested
         columns = {

@@ -13,7 +13,7 @@ from casesculpt.data.target import Classes
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.review.exports import action_on, decisions_in
-from casesculpt.review.findings import NOBODY, Findings
+from casesculpt.review.findings import Findings
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import SideBySide, least
 from casesculpt.space.base import Placed, Space
@@ -21,6 +21,7 @@ from casesculpt.space.distance import Distance, distances
 from casesculpt.space.examples import Examples
 from casesculpt.space.fitting import learn
 from casesculpt.space.neighbours import index_of, nearest
+from casesculpt.space.search import NOBODY
 from casesculpt.space.views import View
 from casesculpt.words import brief, chance, count, figure
 

@@ -65,7 +65,7 @@ class Sitting:
 
     def tally(self) -> str:
         data = self.data
-        dropped = int((data.is_changed & (data.codes < 0)).sum())
+        dropped = int(data.is_dropped.sum())
         fixed = int(data.is_changed.sum()) - dropped
         counts = {"fixed": fixed, "kept": len(decisions_in(data)) - fixed - dropped, "dropped": dropped}
         return ", ".join(f"{number:,} {action}" for action, number in counts.items() if number)

@@ -147,15 +147,13 @@ class SuspectsTable(_Rows):
             self.worker.start(work, self._found_suspects, lambda error: self.note.setText(str(error)))
         if found := self._found:
             suspicion = _numbers("Suspicion", found.suspicion, chance, "The chance that the label is wrong.")
-            likelier = np.where(found.kinds["label"], found.other, -1)
+            likelier = np.where(found.is_suspect, found.other, -1)
             # In the run's own numbering, which the marks' colours go by.
-            likelier = (
-                type(run.target).joined([run.target.take([]), replace(found.data.target, y=likelier)]).y
-            )
+            likelier = replace(found.data.target, y=likelier).numbered_like(run.target).y
             looks_like = class_column("Looks like", run.target, likelier)
             self.table.show_table([*_identity(scene), suspicion, looks_like, *_fates(scene)], found.ranked)
             self.table.show_selection(scene.focus.rows)
-            self.note.setText(found.text)
+            self.note.setText(f"{found.summary()[0]}.", found.text)
 
     def _found_suspects(self, found: "engine.Findings") -> None:
         self._found = found
