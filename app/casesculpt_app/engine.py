@@ -25,25 +25,27 @@ if TYPE_CHECKING:
     from casesculpt.data.dataset import Dataset
     from casesculpt.data.finding import locate, read_chunks
     from casesculpt.data.interpreting import interpret
+    from casesculpt.data.quantities import Quantities
     from casesculpt.data.sources import Sources
-    from casesculpt.data.target import Classes
+    from casesculpt.data.target import Target
     from casesculpt.data.weights import read_weights
     from casesculpt.experiments.gallery import Gallery, KeptMap, Panel, gallery
-    from casesculpt.experiments.gathering import Data, gather, require_not_an_input
+    from casesculpt.experiments.gathering import Data, gather, require_not_an_input, suited
     from casesculpt.experiments.grid import run_grid
     from casesculpt.experiments.results import Results, band, brief, typical
     from casesculpt.experiments.sheets import Row, Sheet, SheetColumn, holds_many, write_sheets
     from casesculpt.experiments.tables import summary, tables
+    from casesculpt.files.amounts import parse_either
     from casesculpt.files.cells import glimpse
     from casesculpt.files.folders import require_empty_folder
     from casesculpt.files.reading import sheet_names, table_from_text
     from casesculpt.files.table import Table
     from casesculpt.files.vectors import require_vector_suffix, with_file_of_vectors
     from casesculpt.files.writing import replacing, require_separate, require_table_suffix, write_rows
-    from casesculpt.loading import from_arrays, load
+    from casesculpt.loading import from_arrays, load, to_predict
     from casesculpt.maps.opening import GOOD_ENOUGH, Judged, Mappable, best_view, quick_view
-    from casesculpt.maps.picture import Paint, draw
-    from casesculpt.maps.projection import Projection
+    from casesculpt.maps.picture import Paint
+    from casesculpt.maps.projection import CurveProjection, Projection
     from casesculpt.maps.regions import Canvas, build_map
     from casesculpt.review.exports import (
         action_on,

@@ -40,10 +40,8 @@ class LoadedDataset(Dataset):
 
     @cached_property
     def y(self) -> Array | None:
-        """The class labels as spelled, or in a frame's own type; None if there is no class column."""
-        if self.continuous_class:
-            self.require_classes()
-        return None if self.target_column is None else self.typed(self.classes)[self.target.y[self.ids]]
+        """The class labels as spelled or in a frame's own type, or numbers; None if there is no target."""
+        return None if self.target_column is None else self.as_given(self.outcomes[self.ids])
 
 
 def load(
@@ -58,11 +56,11 @@ def load(
 
     Parameters:
         source: A path, a built-in name, or a frame.
-        target: The class column, by name or by number from 1. By default it is guessed.
+        target: The column to predict, by name or by number from 1. By default it is guessed.
         options: How to read the table.
         download: Whether to fetch the pretrained `encoder` that you name, if it is not on this computer.
-        choices: Single fields of `options`, such as `text`, `vectors` (a path or an array) and `encoder`;
-            or, for a generated set, its controls (`size`, `seed`, …).
+        choices: Single fields of `options`, such as `outcome` ("class" or "number"), `text`, `vectors` (a
+            path or an array) and `encoder`; or, for a generated set, its controls (`size`, `seed`, …).
     Returns:
         A data set, for `run` and `replay`. It has `X` and `y`, their rows' `ids`, and `notes`.
     Example:
@@ -90,12 +88,28 @@ def loaded(table: Table, options: ImportOptions | None = None, source: str | Non
     return LoadedDataset(**{field.name: getattr(data, field.name) for field in fields(data)})
 
 
+def to_predict(data: Dataset) -> Dataset:
+    """Where nothing was chosen and no column looks like a class, a number is guessed at instead.
+
+    `load` does not, since a stream would then lose one of its features.
+    """
+    if data.target_column is not None or data.options.target or data.options.outcome or data.options.bins:
+        return data
+    guessed = loaded(data.table, replace(data.options, outcome="number"), data.source)
+    return guessed if guessed.target_column and guessed.feature_names else data
+
+
 def from_arrays(
-    X: ArrayLike, y: ArrayLike | None, feature_names: Sequence[str] | None = None, name: str = "Data"
+    X: ArrayLike,
+    y: ArrayLike | None,
+    feature_names: Sequence[str] | None = None,
+    name: str = "Data",
+    number: str | None = None,
 ) -> LoadedDataset:
-    data = loaded(
-        Table.from_arrays(X, y, feature_names, name), ImportOptions(NO_CLASS if y is None else None)
-    )
+    """With a name for it, y is a `number`."""
+    table = Table.from_arrays(X, y, feature_names, name)
+    table = replace(table, headers=[*table.headers[:-1], number]) if number else table
+    data = loaded(table, ImportOptions(NO_CLASS if y is None else None, outcome="number" if number else None))
     # The table shares the data set's own copy of the numbers, which later changes to X cannot reach.
     cells = [*data.values.T, *data.table.cells[data.values.shape[1] :]]
     return replace(data, table=replace(data.table, cells=cells))

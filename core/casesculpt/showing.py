@@ -47,7 +47,7 @@ def show(subject: Run | Dataset | Source, target: str | int | None = None, **cho
         data = subject if isinstance(subject, Dataset) else load(subject, target, **choices)
         data.require_features()
         if data.target_column is not None:
-            data.require_classes()
+            data.require_outcomes()
         workspace = Workspace(Sources(data), mode="compress" if data.target_column else "stream")
     with TemporaryDirectory(prefix="casesculpt-") as folder, TemporaryFile() as complaints:
         save_workspace(workspace, path := Path(folder, f"shown{WORKSPACE_SUFFIX}"))

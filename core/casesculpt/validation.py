@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.base import is_regressor
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
@@ -26,6 +27,11 @@ def checked_rows(estimator: Any, X: Any, reset: bool = False, **checks: Any) -> 
 
 
 def checked_cases(estimator: Any, X: Any, y: Any, reset: bool = True) -> tuple[Floats, Array]:
+    if is_regressor(estimator):
+        X, y = _validated(estimator, X, y, reset=reset, y_numeric=True)
+        if y.dtype.kind not in "biuf" or np.abs(y := y.astype(float)).max() > 1e150:
+            raise InputError("y must hold numbers, none so large that its square overflows.")
+        return X, y
     require_labels(y)
     X, y = _validated(estimator, X, y, reset=reset)
     check_classification_targets(y)

@@ -1,5 +1,6 @@
 """Small pieces of wording that every layer shares."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -66,3 +67,16 @@ def figure(value: float) -> str:
 def amount(value: float) -> str:
     """Two significant digits of a gain or a threshold."""
     return f"{value:.2g}".replace("e-0", "e-").replace("-", "−")
+
+
+def round_up(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value * (1 - 1e-9))
+
+
+def shifts(*values: float) -> list[str]:
+    """With their signs, to the second digit of the largest. One that would then read as zero keeps a digit."""
+    decimals = 1 - math.floor(math.log10(max(map(abs, values)) or 1))
+    rounded = (round(value, decimals) or float(f"{value:.1g}") for value in values)
+    return [("+" if each > 0 else "") + figure(each) for each in rounded]

@@ -174,14 +174,16 @@ def _explicit_options(dataset: Dataset, table: Table, anonymous: bool) -> Import
     """Every guess written down, so that a later release's guesses cannot change the meaning."""
     columns = [column for column in dataset.columns if not (anonymous and column.role in _PRIVATE_ROLES)]
     renamed = {column.name: name for column, name in zip(columns, table.names, strict=True)}
+    typed = _TYPES_TO_SAVE | ({"class": ("number",)} if dataset.is_numeric else {})
     return replace(
         dataset.options,
+        outcome=dataset.outcome if dataset.target_column and not dataset.options.bins else None,
         text=None,
         vectors=None,
         encoder=settled(dataset.options.encoder),
         target=renamed[dataset.target_column] if dataset.target_column else NO_CLASS,
         roles={renamed[column.name]: column.role for column in columns if column.role != "class"},
-        types={renamed[c.name]: c.kind for c in columns if c.kind in _TYPES_TO_SAVE.get(c.role, ())},
+        types={renamed[c.name]: c.kind for c in columns if c.kind in typed.get(c.role, ())},
         unmerged=tuple((renamed[name], label) for name, label in dataset.options.unmerged if name in renamed),
     )
 

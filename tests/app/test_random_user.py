@@ -52,6 +52,8 @@ KEYS = [
 TABLES = {
     "mixed.csv": "name,x,colour,kind\n"
     + "".join(f"n{i},{i * 0.7 % 5:.1f},{'rgb'[i % 3]},{'ab'[i % 7 > 3]}\n" for i in range(40)),
+    "prices.csv": "size,colour,price\n"
+    + "".join(f"{i % 9},{'rgb'[i % 3]},{i * 1.7 % 20:.1f}\n" for i in range(40)),
     "tiny.csv": "x,class\n1.5,a\n2.5,b\n3.5,a\n9.1,c\n",
     "classless.csv": "x,y\n" + "".join(f"{i * 0.31 % 3:.2f},{i * 0.77 % 2:.2f}\n" for i in range(30)),
     "broken.csv": 'a,b\n1,2,3,4\n"5',
@@ -126,8 +128,9 @@ class RandomUser:
 
     def relabel(self):
         if self.window.bench.mode_name == "compress" and (scene := self.user.scene):
+            target = scene.run.target
             self.window.compress.mode.edit_focus(
-                "relabel", self.random.choice(scene.run.target.labels.tolist())
+                "relabel", target.word(self.random.choice(target.group_outcomes))
             )
 
     def switch_mode(self):

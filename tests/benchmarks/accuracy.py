@@ -93,7 +93,7 @@ def stream_classes():
         for use_classes, seed in np.ndindex(2, 10):
             settings = StreamSettings(rivals=(), capacity=capacity, seed=seed, use_classes=bool(use_classes))
             result = replay(data, settings)
-            held, y = result.arrivals.held_out, data.codes
+            held, y = result.arrivals.held_out, data.outcomes
             right = (
                 y[result.kept][result.space.distance(result.X[held], result.X[result.kept]).argmin(1)]
                 == y[held]

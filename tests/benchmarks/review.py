@@ -43,7 +43,7 @@ def with_vectors(data):
 
 def flipped(data, vectors, way, seed):
     """As if the file had a tenth of its labels wrong: at random, or as the class with the nearest mean."""
-    rng, y, count = np.random.default_rng(seed), data.codes.copy(), len(data.classes)
+    rng, y, count = np.random.default_rng(seed), data.outcomes.copy(), len(data.classes)
     rows = rng.choice(data.ids, round(len(data.ids) / 10), replace=False)
     if way == "random":
         y[rows] = (y[rows] + rng.integers(1, count, len(rows))) % count
@@ -55,7 +55,7 @@ def flipped(data, vectors, way, seed):
 
 def ninety_to_ten(data, vectors, seed):
     """The commonest class, and a ninth as many rows of the next."""
-    first, second = (np.flatnonzero(data.codes == code) for code in np.argsort(-data.target.counts())[:2])
+    first, second = (np.flatnonzero(data.outcomes == code) for code in np.argsort(-data.target.counts())[:2])
     rows = np.r_[first, np.random.default_rng(seed).permutation(second)[: len(first) // 9]]
     return from_arrays(vectors[rows], (np.arange(len(rows)) >= len(first)) * 1), vectors[rows]
 
@@ -66,12 +66,12 @@ def precisions(name, data, vectors, way, seed):
     noisy = flipped(data, vectors, way.replace("90/10", "random"), seed)
     scores = [
         review(noisy).suspicion.sort_index(),
-        *cleanlab_scores(vectors[data.ids], noisy.codes[data.ids]),
+        *cleanlab_scores(vectors[data.ids], noisy.outcomes[data.ids]),
     ]
     return (
         name,
         way,
-        *(average_precision_score((noisy.codes != data.codes)[data.ids], each) for each in scores),
+        *(average_precision_score((noisy.outcomes != data.outcomes)[data.ids], each) for each in scores),
     )
 
 
@@ -82,8 +82,8 @@ def kept_wrong(name, data, vectors, way, seed):
         for doubts, its in (("without", replace(recipe, most_doubt=None)), ("default", recipe)):
             result = run(noisy, Settings(predictor, recipe=its, seed=seed))
             kept, answers = result.kept(), result.model().answers(result.X[result.test])
-            right = result.target.labels[answers] == data.classes[data.codes[result.test]]
-            wrong = (noisy.codes != data.codes)[kept].mean()
+            right = result.target.labels[answers] == data.classes[data.outcomes[result.test]]
+            wrong = (noisy.outcomes != data.outcomes)[kept].mean()
             found.append((predictor, way, doubts, name, wrong, right.mean(), len(kept) / len(result.cases)))
     return found
 

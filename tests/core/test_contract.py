@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import casesculpt
-from casesculpt import KNN, CoAT, EnergyCompress, WeightedVote
-from casesculpt.predictors.registry import PREDICTORS, make_predictor
+from casesculpt import KNN, CoAT, EnergyCompress, EnergyCompressRegressor, WeightedVote, WeightedVoteRegressor
+from casesculpt.predictors.registry import FOR_NUMBERS, PREDICTORS, make_predictor
 from casesculpt.selectors.registry import SELECTORS, make_selector
 
 SAMPLERS = {
@@ -25,7 +25,12 @@ SAMPLERS = {
     "EnergyCompress, vote": EnergyCompress(WeightedVote(similarity="given")),
     "EnergyCompress, paper": EnergyCompress(CoAT(), recipe="paper"),
 }
-ESTIMATORS = {**{name: make_predictor(name) for name in PREDICTORS}, **SAMPLERS}
+REGRESSORS = {
+    **{f"{name}, numbers": make_predictor(name, outcome="number") for name in FOR_NUMBERS},
+    "EnergyCompressRegressor": EnergyCompressRegressor(),
+    "EnergyCompressRegressor, vote": EnergyCompressRegressor(WeightedVoteRegressor(similarity="weights")),
+}
+ESTIMATORS = {**{name: make_predictor(name) for name in PREDICTORS}, **SAMPLERS, **REGRESSORS}
 
 
 def table(rows=60):

@@ -16,7 +16,7 @@ from casesculpt.scenes.compress import CompressScenes
 from casesculpt.scenes.selection import BEATS, RUSH, Selection, Wish
 from casesculpt.words import figure, percent, signed
 
-PAINT = Paint(np.zeros((9, 3)), np.ones(3), np.zeros(3), 0.1, 0.3)
+PAINT = Paint(np.zeros((9, 3)), np.ones(3), np.zeros(3), 0.1, 0.3, np.linspace((255, 0, 0), (0, 0, 255), 256))
 EVERY_RUN = pytest.mark.parametrize(
     ("predictor", "recipe"), [(name, recipe) for name in PREDICTORS for recipe in ("recommended", "paper")]
 )

@@ -23,9 +23,10 @@ from casesculpt import (
 from casesculpt.choices import DISTANCES, SCALINGS, VIEWS
 from casesculpt.compress import exports, inspection, reports
 from casesculpt.compress.edits import ACTIONS
+from casesculpt.files.options import OUTCOMES
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.regions import Canvas
-from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.predictors.registry import FOR_NUMBERS, PREDICTORS
 from casesculpt.scenes.compress import CompressScenes
 from casesculpt.scenes.selection import BEATS, LAYERS, QUESTIONS, Selection, Wish
 from casesculpt.space.registry import SPACES
@@ -34,7 +35,7 @@ from casesculpt.stream.settings import ORDERS
 from casesculpt.workspace import Workspace, save_workspace
 from tests.core.maps.test_maps import PAINT
 
-SEEDS = range(int(os.environ.get("CASESCULPT_TABLES", 16)))
+SEEDS = range(int(os.environ.get("CASESCULPT_TABLES", 12)))
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
@@ -42,7 +43,7 @@ def pick(rng, options):
     return list(options)[rng.integers(len(options))]
 
 
-def odd_table(rng, path):
+def odd_table(rng, path, outcome):
     rows = pick(rng, [3, 4, 5, 8, 14, 24])
     kinds = [
         lambda: rng.normal(size=rows).round(2),
@@ -54,9 +55,11 @@ def odd_table(rng, path):
     ]
     columns = [pick(rng, kinds)() for _ in range(pick(rng, [1, 2, 2, 3, 6]))]
     columns.append(rng.choice(["ant", "bee", "cow", "doe", ""], rows, p=[0.45, 0.35, 0.1, 0.05, 0.05]))
+    if outcome == "number":
+        columns[-1] = pick(rng, [*kinds[:4], kinds[5], lambda: np.r_[1e9, rng.normal(size=rows - 1)]])()
     lines = [[*(f"x{i}" for i in range(len(columns) - 1)), "class"], *zip(*columns, strict=True)]
     path.write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
-    return load(path, "class")
+    return load(path, "class", outcome=outcome)
 
 
 def any_view(rng, width):
@@ -64,26 +67,29 @@ def any_view(rng, width):
 
 
 def any_run(rng, data):
+    usual = [name for name in PREDICTORS if name != "forest"]
     settings = Settings(
-        pick(rng, ["vote", "vote", *(name for name in PREDICTORS if name != "forest")]), pick(rng, [1, 2, 7]),
-        pick(rng, ["paper", "recommended"]), pick(rng, [None, None, 0.0, 2.0]),
-        pick(rng, [None, "checked", "best", "loss", 1, 0.5]), pick(rng, SCALINGS), pick(rng, DISTANCES),
+        pick(rng, FOR_NUMBERS if data.is_numeric else ["vote", "vote", *usual]), pick(rng, [1, 2, 7]),
+        pick(rng, ["paper", "recommended"]), pick(rng, [None] if data.is_numeric else [None, None, 0.0, 2.0]),
+        pick(rng, [None, "checked", "guarded" if data.is_numeric else "best", "loss", 1, 0.5]),
+        pick(rng, SCALINGS), pick(rng, DISTANCES),
         test_share=pick(rng, [0, 0.25, 0.5]), learn_in=pick(rng, [None, None, None, View("pca")]),
         similarity=pick(rng, [None, *SPACES]),
     )  # fmt: skip
     result = run(data, settings)
     for _ in range(rng.integers(3)):
         step, action = rng.integers(result.trace.steps + 1), pick(rng, ACTIONS)
-        label = str(result.target.labels[0]) if action == "relabel" else None
+        label = result.target.word(result.target.group_outcomes[0]) if action == "relabel" else None
         result = result.edited(Edit(action, set(rng.choice(result.cases, 2)), step, label)).finish()
     return result
 
 
+@pytest.mark.parametrize("outcome", OUTCOMES)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_compressing(seed, tmp_path):
+def test_compressing(seed, outcome, tmp_path):
     rng = np.random.default_rng(seed)
     try:
-        result = any_run(rng, odd_table(rng, tmp_path / "odd.csv"))
+        result = any_run(rng, odd_table(rng, tmp_path / "odd.csv", outcome))
     except InputError as refusal:
         assert str(refusal).endswith((".", "?"))
         return
@@ -135,8 +141,9 @@ def test_compressing(seed, tmp_path):
     assert copied["kept"].tolist() == result.kept().tolist()
 
 
+@pytest.mark.parametrize("outcome", OUTCOMES)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_streaming(seed, tmp_path):
+def test_streaming(seed, outcome, tmp_path):
     rng = np.random.default_rng(seed)
     settings = StreamSettings(
         pick(rng, METHODS), (pick(rng, METHODS),), pick(rng, [1, 2, 50]), pick(rng, [0.1, 0.9]),
@@ -145,7 +152,7 @@ def test_streaming(seed, tmp_path):
         similarity=pick(rng, SPACES),
     )  # fmt: skip
     try:
-        result = replay(odd_table(rng, tmp_path / "odd.csv"), settings)
+        result = replay(odd_table(rng, tmp_path / "odd.csv", outcome), settings)
     except InputError as refusal:
         assert str(refusal).endswith((".", "?"))
         return

@@ -96,6 +96,7 @@ def compare(
         data, data_notes = engine.gather(files, design, options, consent(download))
         if out:
             engine.require_not_an_input(out, data)
+        design = engine.suited(design, data)
         results = engine.Results(design, data, list(engine.run_grid(data, design, jobs)), data_notes)
     if not results.trials:
         raise InputError(results.notes[len(data_notes)])

@@ -47,7 +47,8 @@ def compress(
     recipe: Recipe = "recommended",
     stop: Annotated[str | None, option("RULE", STOPS)] = None,
     tolerance: Annotated[
-        float | None, option("POINTS", "Accept a loss of up to so many points of out-of-fold accuracy.")
+        float | None,
+        option("POINTS", "Accept a loss of so many points of out-of-fold accuracy, or per cent more error."),
     ] = None,
     margin: Annotated[float | None, typer.Option(help="The loss's margin; by default the recipe's.")] = None,
     scaling: Scaling = "standard",
@@ -89,7 +90,7 @@ def compress(
     if model:
         engine.require_room_for_model(model)
     with progress_bar():
-        data = engine.load(file, options=options, download=consent(download))
+        data = engine.to_predict(engine.load(file, options=options, download=consent(download)))
         media.require_in(data)
         if weights:
             settings = replace(settings, weights=engine.read_weights(weights, data))
@@ -117,10 +118,8 @@ def compress(
     for line in summary["notes"]:
         note(line)
     print(summary["headline"])
-    for name, counts in summary["classes"].items():
-        tested = "; test rows right: {test_right_before:,} → {test_right_after:,} of {test_rows:,}"
-        line = "{kept:,} of {cases:,} kept" + (tested if counts["test_rows"] else "")
-        print(f"  {name}: {line.format(**counts)}")
+    for line in engine.reports.group_lines(result):
+        print(f"  {line}")
     print(*engine.reports.findings(result), engine.reports.time_text(result, result.step), sep="\n")
 
 

@@ -31,5 +31,7 @@ def _print_report(dataset: "engine.Dataset") -> None:
         print_aligned([(f"Class ({dataset.target_column})", "Rows"), *counts[:_MOST_CLASSES]])
         if len(counts) > _MOST_CLASSES:
             print(f"and {len(counts) - _MOST_CLASSES:,} more")
+    if dataset.is_numeric:
+        print(f"\n{dataset.outcome_text}")
     if dataset.notes:
         print("", *map(printable, dataset.notes), sep="\n")

@@ -23,7 +23,7 @@ _ENCODERS = (
 
 def _import_options(
     target: Annotated[
-        str | None, option("COL", "The class column: a name, a number from 1, or none.", "--target")
+        str | None, option("COL", "The column to predict: a name, a number from 1, or none.", "--target")
     ] = None,
     sheet: Annotated[
         str | None, option("SHEET", "A workbook's sheet or an archive's table, by name or number.", "--sheet")
@@ -41,7 +41,10 @@ def _import_options(
     column_types: Annotated[
         list[str] | None, option("COL=TYPE", f"A column's type: {', '.join(TYPES)}. Repeatable.", "--type")
     ] = None,
-    bins: Annotated[int | None, option("N", "Cut a continuous class into N bins.", "--bins")] = None,
+    outcome: Annotated[
+        str | None, option("KIND", "Read the target's numbers as a class or as a number.", "--outcome")
+    ] = None,
+    bins: Annotated[int | None, option("N", "Cut a numeric target into N classes.", "--bins")] = None,
     unmerge: Annotated[
         list[str] | None, option("COL=LABEL", "Keep this label's spellings apart. Repeatable.", "--unmerge")
     ] = None,
@@ -68,6 +71,7 @@ def _import_options(
         decimal=decimal,
         roles=dict(_pairs("--role", column_roles, str.rpartition)),
         types=dict(_pairs("--type", column_types, str.rpartition)),
+        outcome=outcome,
         bins=bins,
         unmerged=tuple(_pairs("--unmerge", unmerge, str.partition)),
         missing=tuple(missing or ()),

@@ -24,7 +24,7 @@ def predict(
     options: ImportOptions,
     download: Download = None,
 ) -> None:
-    """Give each row of a table its class, the probabilities, and the cases behind them."""
+    """Give each row of a table its answer, how sure that is, and the cases behind them."""
     engine.require_table_suffix(out)
     engine.require_separate([out], (model, file, options.vectors))
     with progress_bar():

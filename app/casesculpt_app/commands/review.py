@@ -6,7 +6,6 @@ from typing import Annotated
 from casesculpt.errors import InputError
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.recognising import is_workspace
-from casesculpt.review.kinds import KINDS
 from casesculpt.words import brief, chance
 from casesculpt_app import engine
 from casesculpt_app.commands.console import (
@@ -35,7 +34,7 @@ def review(
     download: Download = None,
     as_json: Json = False,
 ) -> None:
-    """Find wrong labels, copies that disagree, and rows unlike any other. FILE may be a workspace."""
+    """Find wrong labels or values, copies that disagree, and stray rows. FILE may be a workspace."""
     for path in filter(None, (out, log)):
         engine.require_table_suffix(path)
     engine.require_separate([out, corrected, log], [file, options.vectors])
@@ -45,7 +44,7 @@ def review(
         if is_workspace(file):
             data = engine.open_workspace(file).corrected.main
         else:
-            data = engine.load(file, options=options, download=consent(download))
+            data = engine.to_predict(engine.load(file, options=options, download=consent(download)))
         if corrected:
             engine.write_corrected(data, corrected)
         if log:
@@ -64,20 +63,26 @@ def review(
         )
         return
     print(f"{data.name}: {findings.text}")
+    spelled = data.target.word if data.is_numeric else str
     lines = [
         (
             f"{row + 1}",
             brief(data.label(row), 40),
-            label,
-            "" if other == label else other,
+            spelled(label),
+            "" if other == label else spelled(other),
             chance(odds),
-            KINDS[kind],
+            findings.titles[kind],
         )
         for row, label, other, odds, kind in found[:top].itertuples()
     ]
     if lines:
         print()
-        print_aligned([("Row", "Case", "Label", "Suggested", "Suspicion", "Finding"), *lines])
+        print_aligned(
+            [
+                ("Row", "Case", "Value" if data.is_numeric else "Label", "Suggested", "Suspicion", "Finding"),
+                *lines,
+            ]
+        )
     if len(found) > len(lines):
         print(f"and {len(found) - len(lines):,} more")
     for path in filter(None, (out, corrected, log)):

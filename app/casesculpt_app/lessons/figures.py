@@ -43,7 +43,7 @@ def stream_step_called(name: int | str, of: Replay) -> int:
 def flipped_rows(of: Run, controls: dict[str, Any]) -> Ints:
     """The cases whose label the generator's noise changed."""
     clean = load(str(of.dataset.source), **{**controls, "label_noise": 0})
-    return of.cases[clean.codes[of.cases] != of.dataset.codes[of.cases]]
+    return of.cases[clean.outcomes[of.cases] != of.dataset.outcomes[of.cases]]
 
 
 def rows_called(name: str, of: Run, step: int, controls: dict[str, Any]) -> Ints:

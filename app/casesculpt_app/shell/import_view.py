@@ -31,6 +31,7 @@ from casesculpt.files.options import (
     TYPES,
     ImportOptions,
 )
+from casesculpt.scenes.shapes import looks
 from casesculpt.words import count
 from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker, stop_work
@@ -42,7 +43,7 @@ from casesculpt_app.widgets.tables import RowTable, TableColumn
 from casesculpt_app.widgets.theme import px
 
 _AUTOMATIC = {None: "Automatic"}
-_TITLES = {"tick": "Tick box"}
+_TITLES = {"tick": "Tick box", "class": "To predict"}
 _ROLE, _TYPE = 1, 2
 _PREVIEWED_COLUMNS = 200
 
@@ -91,10 +92,22 @@ class ImportView(QDialog):
                 lambda mark: self._change(decimal=mark),
             ),
         }
-        self.bins = Amount("Bins", 1, 100, lambda bins: self._change(bins=bins if bins > 1 else None))
+        self.bins = Amount(
+            "Bins",
+            1,
+            100,
+            lambda bins: (
+                self._change(bins=bins, outcome=None)
+                if bins > 1
+                else self._change(bins=None, outcome="number")
+            ),
+        )
         self.bins.setSpecialValueText("None")
         self._sheet_field = field("Sheet", self.sheet)
-        self._bins_field = field("Cut the class into bins", self.bins)
+        self._bins_field = field("Cut it into bins", self.bins)
+        kinds = {"class": "Classes", "number": "A number"}
+        self.outcome = Choice("Read it as", kinds, lambda kind: self._change(outcome=kind, bins=None))
+        self._outcome_field = field("Read it as", self.outcome, "Whole numbers may be either.")
         self._sheet_field.hide()
         self.columns = having(QTableWidget(0, 5), accessibleName="Columns", tabKeyNavigation=False)
         having(self.columns, showGrid=False, wordWrap=False)
@@ -137,7 +150,14 @@ class ImportView(QDialog):
         self.merges.itemChanged.connect(self._toggle_merge)
         self._merges_field = field("Merged spellings (untick to undo)", self.merges)
         self.size_text, self.use = label(role="muted"), button("Use this table", self._accept, role="primary")
-        about = self.class_title, self.class_counts, self._bins_field, self._merges_field, self.notes
+        about = (
+            self.class_title,
+            self._outcome_field,
+            self._bins_field,
+            self.class_counts,
+            self._merges_field,
+            self.notes,
+        )
         side = card(column(scrolling(column(*about, STRETCH))))
         side.setFixedWidth(px(270))
         tables = column(
@@ -160,10 +180,18 @@ class ImportView(QDialog):
         self.finished.connect(lambda: stop_work(self))
         self._change()
 
+    @property
+    def _target(self) -> str | None:
+        return None if self.dataset is None else self.dataset.target_column
+
     def _reread(self, name: str, value: Any) -> None:
         self._change(**{name: value}, target=None, roles={}, types={}, unmerged=(), bins=None)
 
     def _change(self, **changes: Any) -> None:
+        if changes.get("target", self._target) != self._target:  # What was said of the last one is void.
+            changes |= {"outcome": None, "bins": None}
+        elif changes.keys() & {"outcome", "bins"} and self._target:  # Or another column might be guessed.
+            changes["target"] = self._target
         options = self._options = replace(self._options, **changes)
         known, source, file, vet = self.dataset, self._source, self._file, self._vet
 
@@ -202,7 +230,10 @@ class ImportView(QDialog):
             box.show_value(getattr(options, name))
             box.setEnabled(name == "decimal" or bool(self._file and (is_text or name == "header")))
         self.bins.show_value(options.bins or 1)
-        self._bins_field.setVisible(dataset is not None and (dataset.continuous_class or bool(options.bins)))
+        self._bins_field.setVisible(dataset is not None and (dataset.is_numeric or bool(options.bins)))
+        target = next((each for each in dataset.columns if each.role == "class"), None) if dataset else None
+        self._outcome_field.setVisible(bool(target and (target.kind == "number" or options.outcome)))
+        self.outcome.show_value(dataset and dataset.outcome)
         self.columns.setRowCount(0 if dataset is None else len(dataset.columns))
         self._show_merges()
         if dataset is None:
@@ -212,7 +243,7 @@ class ImportView(QDialog):
                 text.setText("")
             return
         self._equip_rows_in_sight()
-        table, counts = dataset.table, dataset.class_counts
+        table, outcomes = dataset.table, dataset.target
 
         def cell(index: int, at: int) -> str:
             return engine.glimpse(table.cells[index], at)
@@ -222,10 +253,16 @@ class ImportView(QDialog):
             for c in dataset.columns[:_PREVIEWED_COLUMNS]
         ]
         self.preview.show_table(shown, np.arange(len(table)))
-        title = f"Class: {dataset.target_column}" if dataset.target_column else "No class column"
+        title = (
+            f"{dataset.outcome.title()}: {dataset.target_column}"
+            if dataset.target_column
+            else "No class column"
+        )
         self.class_title.setText(f"{title} (a guess)" if dataset.target_is_guess else title)
+        sizes = [count(rows, "row") for rows in outcomes.counts().tolist()]
         self.class_counts.show_facts(
-            [(name, count(rows, "row")) for name, rows in counts.items()], list(range(len(counts)))
+            [*zip(outcomes.group_names, sizes, strict=True)],
+            looks(outcomes, outcomes.group_outcomes).tolist(),
         )
         self.notes.setText(breakable(without_options("\n\n".join(dataset.notes))))
         self.size_text.setText(

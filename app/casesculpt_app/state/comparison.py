@@ -62,6 +62,10 @@ class Choices:
         """That of the view in sight."""
         return self.grid if self.view == "tables" else self.current
 
+    def for_numbers(self) -> Self:
+        grid = self.grid.for_numbers() if self.data == "current" else self.grid
+        return replace(self, current=self.current.for_numbers(), grid=grid)
+
     def saved(self) -> dict[str, Any]:
         """Without the paths: a workspace is handed on, and should not name or open anyone's files."""
         kept = asdict(replace(self, data="current" if self.data == "files" else self.data))
@@ -174,11 +178,22 @@ class Comparison(Mode):
 
     def __init__(self, parent: QObject, library: Library, notices: Notices) -> None:
         super().__init__(parent, library, notices)
-        self.choices, self.tasks = Choices(), {view: Task(self) for view in PAGES}
+        self._chosen, self.tasks = Choices(), {view: Task(self) for view in PAGES}
         for task in self.tasks.values():
             task.changed.connect(self._report)
             notices.watch(task.worker, task.progress_text, task.stop)
         library.changed.connect(self._catch_up)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the view in sight is about the current data, and that has a number to predict."""
+        data, chosen = self.library.dataset, self._chosen
+        return data is not None and data.is_numeric and (chosen.view != "tables" or chosen.data == "current")
+
+    @property
+    def choices(self) -> Choices:
+        """Those that need classes come back with the classes."""
+        return self._chosen.for_numbers() if self.is_numeric else self._chosen
 
     @property
     def task(self) -> Task:
@@ -193,7 +208,7 @@ class Comparison(Mode):
         self._catch_up()
 
     def remembered(self) -> dict[str, Any]:
-        return self.choices.saved()
+        return self._chosen.saved()
 
     def recall(self, saved: dict[str, Any]) -> None:
         self.adopt(Choices.from_saved(saved))
@@ -209,16 +224,16 @@ class Comparison(Mode):
             self.task.start()
 
     def adopt(self, choices: Choices) -> None:
-        self.choices = choices
+        self._chosen = choices
         self._catch_up()
 
     def set(self, **changes: Any) -> None:
-        self.adopt(replace(self.choices, **changes))
+        self.adopt(replace(self._chosen, **changes))
 
     def redesign(self, **changes: Any) -> None:
         """Change the design of the view in sight."""
         name = "grid" if self.choices.view == "tables" else "current"
-        self.set(**{name: replace(self.choices.design, **changes)})
+        self.set(**{name: replace(self._chosen.design, **changes)})
 
     def _catch_up(self) -> None:
         for view in ("maps", "curve"):
@@ -289,6 +304,7 @@ def _reports(
     data, data_notes = (
         (earlier.results.data, earlier.results.data_notes) if earlier else engine.gather(given, design)
     )
+    design = engine.suited(design, data)
     outcomes, reported = list(earlier.results.outcomes if earlier else ()), time.monotonic()
 
     def report() -> Report:

@@ -187,4 +187,5 @@ def _layout_of(run: "engine.Run") -> tuple[Any, ...]:
         run.settings.space,
         run.settings.protocol,
         run.train.tobytes(),
+        run.dataset.corrections if run.problem.is_numeric and run.X.shape[1] == 1 else None,  # On a curve.
     )

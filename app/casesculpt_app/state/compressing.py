@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from casesculpt.compress.edits import Edit, corrections_in
 from casesculpt.compress.settings import SIMILARITY, Settings
 from casesculpt.errors import InputError
+from casesculpt.predictors.registry import FOR_NUMBERS
 from casesculpt.scenes.selection import LAYERS, Selection
 from casesculpt.space.views import View
 from casesculpt.stream.settings import require_count
@@ -237,7 +238,10 @@ class Compressing(Mode):
         self._refuse("Stopped before the end, so no step has been chosen.", fixes, "Stopped.")
 
     def _explain(self, error: InputError) -> None:
-        if (fixes := size_fixes(error, self.compression.set)) or not self.sketch.active:
+        fixes, sources = size_fixes(error, self.compression.set), self.compression.sources
+        if sources and sources.main.is_numeric and self.compression.settings.predictor not in FOR_NUMBERS:
+            fixes = {"Use the weighted vote": lambda: self.compression.set(predictor="vote")}
+        if fixes or not self.sketch.active:
             self._refuse(error, fixes)
         else:
             self.viewing.blanked.emit("")

@@ -9,6 +9,7 @@ from casesculpt.compress.edits import Edit, corrections_in
 from casesculpt.compress.settings import Settings
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, TooLarge
+from casesculpt.predictors.registry import FOR_NUMBERS
 from casesculpt_app import engine
 from casesculpt_app.state.ledger import Decisions
 from casesculpt_app.state.workers import Worker
@@ -94,7 +95,13 @@ class Compression(QObject):
         is_classic = sources.main.source in BUILT_IN and not sources.main.media
         if not (stays or self._predictor_is_chosen or is_classic):
             fresh["predictor"] = "vote"
-        return replace(self.settings if stays else self._own_settings or self.settings, **fresh)
+        settings = replace(self.settings if stays else self._own_settings or self.settings, **fresh)
+        if old is not None and old.is_numeric != sources.main.is_numeric:  # It is in another unit.
+            settings = replace(settings, tolerance=None)
+        if sources.main.is_numeric:
+            predictor = settings.predictor if settings.predictor in FOR_NUMBERS else "vote"
+            settings = replace(settings, predictor=predictor, margin=None)
+        return settings
 
     def _borrow(self, settings: Settings) -> None:
         self._own_settings, self.settings = self._own_settings or self.settings, settings

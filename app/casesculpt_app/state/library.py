@@ -35,6 +35,7 @@ class Library(QObject):
         """`vet` raises InputError for data that cannot be used. `may_replace` asks about unsaved edits."""
         super().__init__(parent)
         self.vet, self.may_replace = vet, may_replace
+        self.needs_outcome: Callable[[], bool] = lambda: True
         self.sources: engine.Sources | None = None
         self.controls: dict[str, Any] = {}
         """Those of a generated set."""
@@ -76,15 +77,25 @@ class Library(QObject):
 
     def open(self, source: str, options: ImportOptions | None = None, **controls: Any) -> None:
         def read() -> "engine.Dataset":
-            return engine.load(source, options=options, download=False, **controls)
+            return guess(engine.load(source, options=options, download=False, **controls))
+
+        guess = self._guesser()
 
         self.take(read, controls)
 
     def paste(self, text: str) -> None:
         def read() -> "engine.Dataset":
-            return engine.interpret(engine.table_from_text(text))
+            return guess(engine.interpret(engine.table_from_text(text)))
+
+        guess = self._guesser()
 
         self.take(read)
+
+    def _guesser(self) -> Callable[["engine.Dataset"], "engine.Dataset"]:
+        """Where the mode would refuse a table for having nothing to predict, a number is guessed at."""
+        return (
+            (lambda dataset: engine.to_predict(dataset)) if self.needs_outcome() else lambda dataset: dataset
+        )
 
     def choose_target(self, target: str) -> None:
         if (dataset := self.dataset) is None:
@@ -97,7 +108,9 @@ class Library(QObject):
                 if role != "class" and name != target
             }
             return engine.interpret(
-                dataset.table, replace(dataset.options, target=target, roles=roles, bins=None), dataset.source
+                dataset.table,
+                replace(dataset.options, target=target, roles=roles, bins=None, outcome=None),
+                dataset.source,
             )
 
         self.take(read, self.controls)

@@ -27,7 +27,7 @@ class Mode(QObject):
         """On a worker, raise InputError for data that the mode cannot use."""
         if dataset.media:  # Encoding them takes seconds, so that waits for the run, and its progress bar.
             dataset.require_features()
-            dataset.require_classes()
+            dataset.require_outcomes()
         else:
             engine.prepare(engine.Sources(dataset), Settings(test_share=0))
 

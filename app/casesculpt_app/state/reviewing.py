@@ -63,7 +63,7 @@ class Reviewing(Mode):
         self._rescore_soon.timeout.connect(self._rescore)
         library.changed.connect(self._catch_up)
         self.viewing.refused.connect(self._explain)
-        notices.watch(self.worker, "Looking for wrong labels", self._give_up)
+        notices.watch(self.worker, "Judging each row by the others", self._give_up)
         self._watch(self.viewing)
 
     @property
@@ -88,12 +88,12 @@ class Reviewing(Mode):
 
     def wanted(self, now: "engine.Sitting", name: str | None = None) -> "engine.Ints":
         """The rows that a list would have if it were made now."""
-        name, findings = name or self.list_name, now.findings
+        name, findings, read = name or self.list_name, now.findings, now.data.as_read.target
         if name == "decided":
             rows = np.array([*engine.decisions_in(now.data)][::-1], int)
         else:
             rows = findings.lists[name][now.is_open[findings.lists[name]]]
-        return rows if self.only_class < 0 else rows[now.data.as_read.codes[rows] == self.only_class]
+        return rows if self.only_class < 0 else rows[read.groups(read.y[rows]) == self.only_class]
 
     def left_in(self, name: str) -> int:
         assert self.now is not None
@@ -144,11 +144,8 @@ class Reviewing(Mode):
         if (now := self.now) is None:
             return {}
         if case := now.dossier:
-            return (
-                {} if case.suggested in (-1, case.given) else {case.row: now.data.target.word(case.suggested)}
-            )
-        rows = now.fixable
-        return dict(zip(rows.tolist(), now.data.classes[now.findings.suggested[rows]].tolist(), strict=True))
+            return {case.row: case.fix} if case.fix else {}
+        return {row: now.data.target.word(now.findings.suggested[row]) for row in now.fixable.tolist()}
 
     def fix(self, label: str | None = None) -> None:
         self._decide(self.fixes if label is None else dict.fromkeys(self.in_hand, label))
@@ -239,7 +236,7 @@ class Reviewing(Mode):
 
     def _begin(self, found: "tuple[engine.Findings, engine.Inquiry]") -> None:
         (findings, self.inquiry), nobody = found, np.empty(0, int)
-        self.only_class = self.only_class if self.only_class < len(findings.data.classes) else -1
+        self.only_class = self.only_class if self.only_class < len(findings.data.target.group_names) else -1
         now = self._extended(engine.Sitting(findings.data, findings, nobody, None, nobody))
         resumed = findings.data.as_read.ids[findings.data.as_read.ids == self._resume]
         self._show(now, resumed.tolist() or now.listed[:1].tolist())
@@ -262,7 +259,7 @@ class Reviewing(Mode):
 
     def _give_up(self) -> None:
         self.worker.cancel()
-        self._refuse("Stopped before any label was judged.", {"Start again": self._catch_up}, "Stopped.")
+        self._refuse("Stopped before any row was judged.", {"Start again": self._catch_up}, "Stopped.")
 
     def _explain(self, error: InputError) -> None:
         has_decisions = self.now is None and self.library.ledger.decisions

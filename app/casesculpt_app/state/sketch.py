@@ -34,6 +34,7 @@ MOST_POINTS = 2000
 class DrawnCases(NamedTuple):
     xy: Floats
     labels: Array
+    """Classes, or numbers."""
 
 
 NO_POINTS = DrawnCases(np.empty((0, 2)), np.empty(0, object))
@@ -51,7 +52,7 @@ class Sketch(QObject):
     @property
     def classes(self) -> list[str]:
         """Those drawn so far, in the order that a data set gives them."""
-        labels = sorted(set(self.points.labels.tolist()))
+        labels = sorted({label for label in self.points.labels.tolist() if isinstance(label, str)})
         return sorted(labels, key=int) if all(label.isdecimal() for label in labels) else labels
 
     @property
@@ -74,7 +75,7 @@ class Sketch(QObject):
         if self.past and self.past[-1] is self.points:
             self.past.pop()
 
-    def add(self, xy: Floats, label: str) -> None:
+    def add(self, xy: Floats, label: str | float) -> None:
         if len(self.points.xy) < MOST_POINTS:
             self._set(
                 DrawnCases(
@@ -115,6 +116,12 @@ class Sketching(Sketch):
         self._library, self._compression, self._viewing = library, compression, viewing
         self.active = False
         self.bounds: Rect = _BLANK
+        self.scale: engine.Quantities | None = None
+        """For a drawing of numbers."""
+        self.is_curve = False
+        """Whether a case's number is its height."""
+        self.units: Floats = np.ones(2)
+        self.axes = AXES
         self._sent: DrawnCases | None = None
         self.changed.connect(self._send)
         compression.refused.connect(lambda _: self._send())
@@ -127,18 +134,36 @@ class Sketching(Sketch):
     def start(self, blank: bool) -> None:
         """From a blank plane, or from the rows where the map shows them now."""
         scene, points, self.bounds = self._viewing.scene, NO_POINTS, _BLANK
+        self.scale, self.is_curve, self.units, self.axes = None, False, np.ones(2), AXES
         if not blank and scene:
             run, projection = scene.run, scene.projection
+            self.scale = run.problem.quantities if run.problem.is_numeric else None
+            if isinstance(projection, engine.CurveProjection):
+                across, up = projection.axes
+                self.is_curve, self.units, self.axes = True, projection.units, (across.name, up.name)
+            units = projection.units / self.units
             rows = np.sort(np.concatenate([run.train, run.test]))
             rows = rows[:: -(-len(rows) // MOST_POINTS)]
             labels = run.target.outcomes(run.target.y[rows]).astype(object)
-            points = DrawnCases(projection.xy[rows] / projection.units, labels)
-            left, bottom, width, height = np.array(projection.bounds) / np.tile(projection.units, 2)
+            points = DrawnCases(projection.xy[rows] / units, labels)
+            left, bottom, width, height = np.array(projection.bounds) / np.tile(units, 2)
             self.bounds = (left, bottom, width, height * _HEADROOM)
         self.saved = NO_POINTS if self.is_unsaved and not blank else points
         self.points, self.past, self.future, self._sent = points, [], [], None
         self._set_active(True)
         self.changed.emit()
+
+    @property
+    def values(self) -> Floats:
+        """For a drawing of numbers."""
+        return self.points.xy[:, 1] if self.is_curve else self.points.labels.astype(float)
+
+    def _dataset(self) -> "engine.Dataset":
+        xy, labels = self.points
+        if self.is_curve:
+            return engine.from_arrays(xy[:, :1], self.values, self.axes[:1], "Drawing", self.axes[1])
+        number = None if self.scale is None else "value" if self.scale.name in AXES else self.scale.name
+        return engine.from_arrays(xy.round(5), labels.astype(str), AXES, "Drawing", number)
 
     def finish(self) -> None:
         if self.active:
@@ -179,12 +204,10 @@ class Sketching(Sketch):
         self._sent = points
         viewing.forget(View("features"))
         if len(points.xy):
-            sources = engine.Sources(
-                engine.from_arrays(points.xy.round(5), points.labels.astype(str), AXES, "Drawing")
-            )
+            sources = engine.Sources(self._dataset())
             compression.use(sources, replace(compression.settings, **_SETTINGS), viewing.playback.dragging)
             self._library.adopt(sources)
         else:
             compression.clear()
             self._library.clear()
-            viewing.blanked.emit("Click or brush to draw cases of two classes.")
+            viewing.blanked.emit(f"Click or brush to draw cases{'' if self.scale else ' of two classes'}.")

@@ -132,12 +132,12 @@ class Streaming(Mode):
         self.stop()
         if not (dataset and self.dataset and dataset.feature_names == self.dataset.feature_names):
             self._chosen.pop("weights", None)
-        if dataset is not None and len(dataset.classes) < 2:
+        if dataset is not None and len(dataset.target.group_names) < 2:
             self._chosen.pop("similarity", None)
         self.dataset, self._resume = dataset, None
         self.viewing.view = self.viewing.lane = self.viewing.case = None
         self.viewing.spotlight = Spotlight()
-        if dataset is not None and not len(dataset.classes) and self._chosen.get("order") == "class":
+        if dataset is not None and not dataset.target.group_names and self._chosen.get("order") == "class":
             del self._chosen["order"]
         self.settings = replace(suited_to(dataset), **self._chosen)
         self.run()

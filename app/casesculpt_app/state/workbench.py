@@ -36,6 +36,7 @@ class Workbench(QObject):
         super().__init__(parent)
         self.may_discard, self.notices, self.mode_name = may_discard, Notices(self), "compress"
         self.library = Library(self, lambda dataset: MODES[self.mode_name].vet(dataset), may_discard)
+        self.library.needs_outcome = lambda: self.mode_name != "stream"
         self.notices.watch(self.library.worker, "Reading")
         self.writer = Writer(self.library, self.notices)
         self._modes: dict[str, Mode] = {}

@@ -141,11 +141,11 @@ class BarList(Painted):
             painter.fillRect(QRectF(start_of_bars + zero - 0.5, top, 1, height), QColor(theme().line))
             if row == self.gone:
                 painter.fillRect(QRectF(px(20), top + height // 2, end - px(20), 1), QColor(theme().ink))
-            if abs(value) >= 1e-9:
+            if abs(value) >= 1e-9 or bars.merits is not None:
                 length = np.copysign(max(abs(length), 1.5), value)
                 painter.fillRect(
                     QRectF(start_of_bars + zero, top + px(5), length, height - px(10)).normalized(),
-                    _sign_colour(value),
+                    _sign_colour(value if bars.merits is None else bars.merits[self._places[row]]),
                 )
         painter.setFont(font(10))
         for box, heading in zip(cells, bars.headings, strict=False):

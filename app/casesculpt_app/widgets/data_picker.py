@@ -27,29 +27,31 @@ class DataPicker(QFrame):
         self._library, self._classless = library, classless
         self.data = Choice("Data", {}, self._choose)
         self.data.setPlaceholderText("None yet")
-        self.target = Choice("Class column", {}, library.choose_target)
+        self.target = Choice("Column to predict", {}, library.choose_target)
         self.controls: dict[str, Amount | Slider] = {
             "size": Amount(
                 "Size", CONTROL_RANGES["size"][0], CONTROL_RANGES["size"][1], self._control("size"), step=50
             ),
             "overlap": Slider("Overlap", *CONTROL_RANGES["overlap"], 0.05, self._control("overlap")),
+            "noise": Slider("Noise", *CONTROL_RANGES["noise"], 0.02, self._control("noise")),
             "label_noise": Slider(
                 "Label noise", *CONTROL_RANGES["label_noise"], 0.02, self._control("label_noise")
             ),
         }
         hints = {
             "overlap": "How far the classes blur into each other.",
+            "noise": "How far the values scatter.",
             "label_noise": "The share of labels that are flipped.",
         }
         self._fields = {
             name: field(box.accessibleName(), box, hints.get(name, "")) for name, box in self.controls.items()
         }
-        self._target_field = field("Class column", self.target, "The column to predict.")
+        self._target_field = field("Predict", self.target, "The column to predict: a class, or a number.")
         self.columns = Tool(
             "table-cog", "Columns", self.columns_requested.emit, "See and change how each column is used"
         )
         heading = row(data := field("Data", self.data), column(None, self.columns), gap=2, grow=data)
-        noise = row(self._fields["overlap"], self._fields["label_noise"])
+        noise = row(self._fields["overlap"], self._fields["label_noise"], self._fields["noise"])
         self.media = MediaPicker(library)
         self.setLayout(column(heading, self._target_field, self.media, self._fields["size"], noise))
         library.changed.connect(self._follow)

@@ -76,7 +76,7 @@ class SideBySideExhibits(Painted):
         painter.setBrush(QColor(t.selection))
         painter.drawRoundedRect(self.boxes[0], 4, 4)
         for at, (box, row, code) in enumerate(zip(self.boxes, table.rows, table.codes, strict=False)):
-            inside, kind = box.adjusted(pad, caption, -pad, -pad), table.naming.kind(code)
+            inside, kind = box.adjusted(pad, caption, -pad, -pad), table.naming.kind(table.y[at])
             head = QRectF(inside.left(), box.top(), inside.width(), caption)
             painter.setFont(font(10))
             if exhibits.kind == "picture":
@@ -108,7 +108,7 @@ class SideBySideExhibits(Painted):
 
     def describe(self, position: QPointF) -> str:
         at, table = self._case_at(position), self.table
-        return "" if at is None or table is None else table.naming.told(table.rows[at], table.codes[at])
+        return "" if at is None or table is None else table.naming.told(table.rows[at], table.y[at])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.table and (at := self._case_at(event.position())):

@@ -1,13 +1,15 @@
 """Marks with their names, flowing over as many lines as they need."""
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QLinearGradient, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.scenes.shapes import LegendEntry
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import font, px, theme
+
+_SCALE = 300
 
 
 class Legend(Painted):
@@ -32,8 +34,8 @@ class Legend(Painted):
     def show_entries(self, entries: list[LegendEntry]) -> None:
         if entries == self.entries:
             return
-        same_room = [(e.name, e.widest_detail) for e in entries] == [
-            (e.name, e.widest_detail) for e in self.entries
+        same_room = [(e.name, e.widest_detail, e.ticks) for e in entries] == [
+            (e.name, e.widest_detail, e.ticks) for e in self.entries
         ]
         self.entries = entries
         if same_room:
@@ -51,6 +53,8 @@ class Legend(Painted):
             for entry, width in zip(self.entries, self._name_widths, strict=True):
                 detail = self._with_details and (entry.widest_detail or entry.detail)
                 width += px(19) + (metrics.horizontalAdvance(detail) + px(9) if detail else 0)
+                if entry.ticks:
+                    width = max(min(width + px(_SCALE), self.width()), width + px(60))
                 if x and x + width > self.width():
                     x, line = 0, line + 1
                 self._boxes.append(QRectF(x, line * px(19), width, px(19)))
@@ -74,6 +78,10 @@ class Legend(Painted):
 
     def draw(self, painter: QPainter) -> None:
         for entry, box, width in zip(self.entries, self._boxes, self._name_widths, strict=False):
+            if entry.ticks:
+                write(painter, QRectF(box.left(), box.top(), width, box.height()), entry.name)
+                _draw_scale(painter, box.adjusted(width + px(8), 0, 0, 0), entry.ticks)
+                continue
             _draw_sign(painter, QPointF(box.left() + px(8), box.center().y()), entry)
             text = box.adjusted(px(19), 0, 0, 0)
             colour = theme().ink if entry.style == "kept" and entry.code >= 0 else theme().muted
@@ -89,6 +97,23 @@ class Legend(Painted):
     def describe(self, position: QPointF) -> str:
         pairs = zip(self.entries, self._boxes, strict=False)
         return next((entry.hint for entry, box in pairs if box.contains(position)), "")
+
+
+def _draw_scale(painter: QPainter, box: QRectF, ticks: tuple[tuple[float, str], ...]) -> None:
+    t, bar = theme(), QRectF(box.left(), box.top() + 1, box.width(), px(7))
+    ramp, free = QLinearGradient(bar.topLeft(), bar.topRight()), box.left() - px(6)
+    for at, colour in enumerate(t.shades):
+        ramp.setColorAt(at / (len(t.shades) - 1), QColor(colour))
+    painter.fillRect(bar, ramp)
+    painter.save()
+    painter.setFont(font(10))
+    for place, text in ticks:
+        x, width = bar.left() + place * bar.width(), painter.fontMetrics().horizontalAdvance(text) + 1
+        painter.fillRect(QRectF(round(x), bar.top(), 1, bar.height()), QColor(t.surface))
+        if (left := min(x - width / 2, box.right() - width)) >= free:
+            write(painter, QRectF(left, bar.bottom(), width, box.bottom() - bar.bottom() + 1), text, t.muted)
+            free = left + width + px(5)
+    painter.restore()
 
 
 def _draw_sign(painter: QPainter, at: QPointF, entry: LegendEntry) -> None:

@@ -1,6 +1,7 @@
 """The map: regions, lines and marks on a plane that pans and zooms. It shows what it is given."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPe
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.scenes.shapes import Layer, Lines, Marks, Names, Showcase, Tag
+from casesculpt.scenes.shapes import Layer, Lines, Marks, Names, Path, Showcase, Tag
 from casesculpt.space.views import Rect
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
@@ -18,7 +19,7 @@ from casesculpt_app.widgets.marks import draw_marks
 from casesculpt_app.widgets.motion import Motion
 from casesculpt_app.widgets.overlays import Overlays
 from casesculpt_app.widgets.plot import Plot
-from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
+from casesculpt_app.widgets.theme import Theme, appearance, faded, font, px, theme
 
 _LARGEST_PICTURE = 1_100_000
 _LINE_WEIGHTS, _WIDENING = 4, 1.5
@@ -257,6 +258,10 @@ class MapView(Plot):
                 self._paint_marks(painter, layer)
             elif isinstance(layer, Lines):
                 self._paint_lines(painter, layer)
+            elif isinstance(layer, Path):
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                heights = self.to_pixels(layer.xy).clip(-1e4, 1e4)  # Qt is slow to stroke far off screen.
+                painter.strokePath(pg.arrayToQPath(*heights.T), QPen(faded(theme().ink, 0.8), px(16) / 10))
             elif isinstance(layer, Showcase):
                 overlays.showcase(painter, layer, self.to_pixels(layer.xy), self.to_pixels(np.zeros(2)))
             elif isinstance(layer, Names):
@@ -362,9 +367,13 @@ def canvas_for(view: MapView) -> "engine.Canvas":
 def region_paint() -> "engine.Paint":
     t = theme()
     rgb = np.array([QColor(colour).getRgb() for colour in (t.surface, t.ink, *t.classes)])[:, :3] * 1.0
-    return engine.Paint(
-        np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *((0.16, 0.37) if t.dark else (0.14, 0.34))
-    )
+    strengths = (0.16, 0.37) if t.dark else (0.14, 0.34)
+    return engine.Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *strengths, _scale_of(t))
+
+
+@cache
+def _scale_of(t: Theme) -> Floats:
+    return np.array([t.shade(place).getRgb() for place in np.linspace(0, 1, 256).tolist()])[:, :3] * 1.0
 
 
 def inside(xy: Floats, corners: Floats) -> Mask:

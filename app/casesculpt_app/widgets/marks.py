@@ -28,7 +28,7 @@ from casesculpt.scenes.shapes import FIRST_TINTED, SHAPES
 from casesculpt_app.widgets.theme import Theme, faded, theme
 
 CLASS_STYLES = ("kept", "ghost", "reference", "test")
-"""Drawn in the class's colour and shape. The others are next, selected, lit, wrong, pinned and flip."""
+"""Drawn in the class's colour and shape. Others: next, selected, lit, wrong, over, under, pinned, flip."""
 METHOD_STYLES = ("ours", "rival", "trial")
 """A method's letter, whose code point is the code. Colours and shapes are kept for classes."""
 _MOST_SHAPES, _LAYER_SCALE, _GOLD = 1500, 1.5, "#ffc533"
@@ -126,6 +126,10 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
             cross.moveTo(-arm, side * arm)
             cross.lineTo(arm, -side * arm)
         stroke(t.ink, max(0.8, size / 6), cross, halo=size > 5)
+    elif style in ("over", "under"):
+        chevron, arm = QPainterPath(), size / 2 * (1 if style == "over" else -1)
+        chevron.addPolygon(QPolygonF([QPointF(-arm, arm / 2), QPointF(0, -arm / 2), QPointF(arm, arm / 2)]))
+        stroke(t.ink, max(1.1, size / 6), chevron, halo=True)
     elif style == "pinned":
         stroke(t.ink, 1.3, _shape(1, size))
     elif style == "lit":

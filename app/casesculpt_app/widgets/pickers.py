@@ -33,6 +33,8 @@ class ViewPicker:
         names = data.feature_names if data else []
         barred = {"lda": not has_classes, "features": data is not None and data.is_medium.all()}
         self.kind.set_options({kind: title for kind, title in VIEWS.items() if not barred.get(kind)})
+        if data and data.is_numeric and len(names) == 1 and not (data.categorical[0] or data.media):
+            self.kind.set_options({view.kind: "Curve"})
         self.kind.show_value(view.kind)
         for box, feature in zip(self.axes, view.features, strict=True):
             box.set_options(dict(enumerate(names)))

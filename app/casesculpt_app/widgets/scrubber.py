@@ -60,6 +60,8 @@ class Track:
     """Labels, by step. With them the axis goes by the root of what is left, since the end matters most."""
     chosen_name: str = "chosen"
     meaning: str = ""
+    is_an_error: bool = False
+    """Then lower is better, and the last level may lie far above."""
 
 
 _Entry = tuple[Curve | Level | str, str, QRectF]
@@ -97,9 +99,10 @@ class Scrubber(Painted):
             low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
             every = np.concatenate([*(edge for _, edge in edges), [level.value for level in track.levels]])
             every = every[np.isfinite(every)]
-            room = max((high - low) / 3, 0.01) if track.levels else max(high - low, 0.08 * abs(high))
+            least = 0.02 * high if track.is_an_error else 0.01
+            room = max((high - low) / 3, least) if track.levels else max(high - low, 0.08 * abs(high))
             low, high = max(low - room, every.min(initial=low)), min(high + room, every.max(initial=high))
-            high = min(high, 1) if track.levels else high
+            high = min(high, 1) if track.levels and not track.is_an_error else high
             self._range = (low, high) if high > low else (low - (abs(low) or 1) * 0.1, high)
         self.update()
 
@@ -219,7 +222,7 @@ class Scrubber(Painted):
         if self._entries is None or self._entries[0] != (self.width(), appearance().scale):
             entries: list[tuple[Curve | Level | str, str]] = [(curve, curve.name) for curve in track.curves]
             for level in track.levels:
-                below = " ↓" if level.value < self._range[0] else ""
+                below = " ↓" if level.value < self._range[0] else " ↑" if level.value > self._range[1] else ""
                 entries.append((level, f"{level.name} {track.template.format(level.value)}{below}"))
             entries += [("star", track.chosen_name)] if track.chosen is not None else []
             entries += [("band", track.band_name)] if track.band and track.band_name else []

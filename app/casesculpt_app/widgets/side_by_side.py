@@ -101,8 +101,10 @@ class SideBySideTable(Painted):
         if (table := self.table) is None or line >= self.lines:
             return ""
         if line < 0:
-            return "" if case < 0 else table.naming.both(table.rows[case], table.codes[case])
+            return "" if case < 0 else table.naming.both(table.rows[case], table.y[case])
         column = table.columns[line]
+        if column.role == "class" and case >= 0:
+            return f"{column.name}: {table.naming.target.word(table.y[case])}"
         return (
             column.name
             if case < 0

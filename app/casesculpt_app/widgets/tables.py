@@ -10,6 +10,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from casesculpt.arrays import Array, Ints
+from casesculpt.scenes.shapes import looks
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
 from casesculpt_app.widgets.layouts import having
@@ -33,13 +34,11 @@ class TableColumn:
     hint: str = ""
 
 
-def class_column(title: str, target: "engine.Classes", codes: Ints, sorts: bool = True) -> TableColumn:
+def outcome_column(title: str, target: "engine.Target", y: Array, sorts: bool = True) -> TableColumn:
     def icon(row: int) -> QIcon | None:
-        return mark_icon(int(codes[row])) if codes[row] >= 0 else None
+        return mark_icon(code) if (code := int(looks(target, y[row]))) >= 0 else None
 
-    return TableColumn(
-        title, lambda row: target.word(codes[row]), (lambda: codes) if sorts else None, icon=icon
-    )
+    return TableColumn(title, lambda row: target.rough(y[row]), (lambda: y) if sorts else None, icon=icon)
 
 
 class _Model(QAbstractTableModel):

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from casesculpt.assets import asset
-from casesculpt.scenes.shapes import FIRST_TINTED, NO_TINT, SHADES, SHAPES
+from casesculpt.scenes.shapes import FIRST_SHADED, FIRST_TINTED, LEVELS, NO_TINT, SHADES, SHAPES
 from casesculpt_app.widgets.fonts import provide_text_font
 
 _BASE_PIXELS = 13
@@ -38,11 +38,19 @@ class Theme:
 
     def class_colour(self, code: int) -> QColor:
         """A negative code stands for a row with no class."""
+        if code >= FIRST_SHADED:
+            return self.shade((code - FIRST_SHADED) // SHAPES / (LEVELS - 1))
         if code >= FIRST_TINTED:
             tint = (code - FIRST_TINTED) // SHAPES
             if tint <= NO_TINT:
                 return QColor((*self.shades, *self.classes[: NO_TINT - SHADES], self.muted)[tint])
         return QColor(self.muted if code < 0 else self.classes[code % len(self.classes)])
+
+    def shade(self, place: float) -> QColor:
+        """From 0 to 1, along `shades`."""
+        step, part = divmod(min(place, 1 - 1e-9) * (len(self.shades) - 1), 1)
+        below, above = (QColor(each).getRgb() for each in self.shades[int(step) : int(step) + 2])
+        return QColor(*(round(a + (b - a) * part) for a, b in zip(below, above, strict=True)))  # type: ignore[call-overload]
 
 
 LIGHT = Theme(

@@ -12,9 +12,10 @@ from casesculpt.compress.case_base import merits_along
 from casesculpt.compress.loop import grow
 from casesculpt.compress.trace import Trace
 from casesculpt.data.split import folds_holding
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.predictors.knn import KNN
+from casesculpt.predictors.regressors import KNNRegressor
 from casesculpt.space.distance import Distance
 from casesculpt.work import CORES, alongside, part_of
 
@@ -28,13 +29,13 @@ class Fold(NamedTuple):
 
     trace: Trace
     X: Floats
-    target: Classes
+    target: Target
     given: Distance
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """Out-of-fold accuracy at each of some falling `shares` of the cases, the first of which is 1.
+    """The mean merit out of fold at each of some falling `shares` of the cases, the first of which is 1.
 
     An `error` is the standard error of the change from all cases, which is paired row by row.
     """
@@ -50,7 +51,7 @@ class Check:
 
     @classmethod
     def of(cls, shares: Floats, merits: Array, strata: Ints) -> Self:
-        """`merits` has a row for each share, then for plain k-NN and for guessing the commonest class."""
+        """`merits` has a row for each share, then for plain k-NN and for the best guess."""
         right, counts, rows = merits[:-2] * 1.0, np.bincount(strata), len(strata)
         weights, change = 1 / counts[strata] / np.count_nonzero(counts), right - right[0]
         plain = right.mean(axis=1), change.std(axis=1) / np.sqrt(rows)
@@ -116,15 +117,17 @@ class Folds:
                 except InputError:  # What is left of a tiny table may be one class, or all alike.
                     continue
                 asked = np.sort(np.random.RandomState(self.seed).permutation(len(X))[:_MOST_ASKED])
+                if not len(asked := asked[~trace.problem.wild_among(X[asked], target.y[asked])]):
+                    continue
                 merits.append(_merits(Fold(trace, X[asked], target.take(asked), given), shares))
                 strata.append(self.strata[held][asked])
         return Check.of(shares, np.hstack(merits), np.concatenate(strata)) if merits else None
 
 
-def merits_at(trace: Trace, shares: Floats, X: Floats, target: Classes) -> Array:
+def merits_at(trace: Trace, shares: Floats, X: Floats, target: Target) -> Array:
     """(shares, rows), never with fewer cases than one of each class."""
     cases, start = trace.problem.cases, int(trace.sizes[0])
-    fewest = np.count_nonzero(cases.target.counts(cases.initial))
+    fewest = 1 if trace.problem.is_numeric else np.count_nonzero(cases.target.counts(cases.initial))
     sizes = np.maximum(np.round(shares * start).astype(int), fewest)
     steps, places = np.unique(start - sizes, return_inverse=True)
     return merits_along(map(trace.at, steps.tolist()), X, target)[places]
@@ -133,8 +136,9 @@ def merits_at(trace: Trace, shares: Floats, X: Floats, target: Classes) -> Array
 def _merits(fold: Fold, shares: Floats) -> Array:
     (trace, X, target, given), cases = fold, fold.trace.problem.cases
     along, predictor = merits_at(trace, shares, X, target), trace.problem.predictor
-    if type(predictor) is KNN and predictor.n_neighbors == KNN.n_neighbors and given is cases.distance:
+    knn = KNNRegressor() if trace.problem.is_numeric else KNN()
+    if type(predictor) is type(knn) and predictor.n_neighbors == knn.n_neighbors and given is cases.distance:
         plain = along[0]
     else:
-        plain = target.merits(KNN().fit_cases(replace(cases, distance=given)).answers(X))
-    return np.vstack([along, plain, target.merits(np.full(len(X), cases.target.counts().argmax()))])
+        plain = target.merits(knn.fit_cases(replace(cases, distance=given)).answers(X))
+    return np.vstack([along, plain, target.merits(np.full(len(X), cases.target.guess()))])

@@ -8,7 +8,8 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.case_base import Follower
 from casesculpt.compress.trace import Trace
 from casesculpt.errors import InputError
-from casesculpt.predictors.scoring import losses
+
+_LEAST_LOSS = 1e-8
 
 
 class Consequences(NamedTuple):
@@ -40,14 +41,17 @@ class Examiner:
         """What turns a competence, or a weighted influence, into predictions.
 
         One prediction is the loss of one reference case that goes from clearly right to clearly wrong.
+        For numbers, it is the loss of a typical reference case at that step.
         """
         base = self.trace.at(step)
+        if base.problem.is_numeric:
+            return len(base.problem.references) / max(float(self.trace.loss[step]), _LEAST_LOSS)
         problem, gap = base.problem, base.problem.clear_gap
         if not problem.scoring.scaled:  # Raw energies grow or shrink with the case base.
             state = self._follower.state(base)
             raw, scaled = (state.units(self._standing(step)[0], each) for each in (False, True))
             gap *= float(np.median(raw[scaled > 0] / scaled[scaled > 0])) if scaled.any() else 1
-        right, wrong = losses(np.array([-gap, gap]), problem.scoring.shape)
+        right, wrong = problem.scoring.losses(np.array([-gap, gap]))
         return len(problem.references) / float(wrong - right or 1)
 
     def consequences(self, step: int, case: int) -> Consequences:
@@ -60,7 +64,7 @@ class Examiner:
         moved[np.flatnonzero(before != after) // after.shape[1]] = True
         without_it[moved] = state.cases.target.answers(after[moved])
         gaps[moved] = scoring.target.take(moved).gaps(after[moved])
-        loss_without = losses(gaps * state.units(after, scoring.scaled, case), scoring.shape)
+        loss_without = scoring.losses(gaps * state.units(after, scoring.scaled, case))
         return Consequences(loss_without - loss_with, moved, with_it, without_it)
 
     def predictions(self, step: int) -> Ints:
@@ -73,6 +77,6 @@ class Examiner:
             base = self.trace.at(step)
             state, scoring = self._follower.state(base), base.problem.scoring
             gaps = scoring.target.gaps(scores := state.scores())
-            loss = losses(gaps * state.units(scores, scoring.scaled), scoring.shape)
+            loss = scoring.losses(gaps * state.units(scores, scoring.scaled))
             self._known = step, (scores, state.cases.target.answers(scores), gaps, loss)
         return self._known[1]

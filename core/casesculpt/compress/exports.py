@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.inspection import influence_matrix
 from casesculpt.compress.model import Model
@@ -17,6 +17,7 @@ from casesculpt.compress.settings import Settings
 from casesculpt.data.correcting import corrected_table
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.media import Medium
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.files.folders import write_folder
 from casesculpt.files.options import ImportOptions
@@ -61,14 +62,15 @@ def write_kept_vectors(dataset: Dataset, kept: Sequence[int] | Ints, path: Desti
 
 
 def write_kept_pictures(dataset: Dataset, kept: Sequence[int] | Ints, path: Destination) -> None:
-    """Copies of these rows' files, in a folder for each class."""
+    """Copies of these rows' files, in a folder for each class or range."""
     pictures, target = require_medium(dataset, "picture"), dataset.target
     if pictures.table.folder is None and not all(os.path.isfile(pictures.path(row)) for row in kept):
         raise InputError(
             "A workspace holds only thumbnails. Open the pictures' own folder or table to copy them."
         )
     kept = [row for row in kept if pictures.digests[row].any()]
-    write_folder([pictures.path(row) for row in kept], [target.word(code) for code in target.y[kept]], path)
+    folders = [[*target.group_names, ""][group] for group in target.groups(target.y[kept])]
+    write_folder([pictures.path(row) for row in kept], folders, path)
 
 
 def require_medium(dataset: Dataset, kind: str) -> Medium:
@@ -89,9 +91,9 @@ def write_cases(run: Run, path: Destination, step: int, xy: Floats) -> None:
         for row, cells in zip(range(len(role)), chain(own_cells, repeat([])), strict=False):
             gone_at = None if np.isnan(gone[row]) else int(gone[row])
             facts = [ROLES[role[row]], gone_at, competence[row], *xy[row]]
-            yield [row + 1, target.word(target.y[row]), *facts, *cells]
+            yield [row + 1, target.cell(target.y[row]), *facts, *cells]
 
-    headers = ["row number", "class used", "role", "deletion step", "competence", "map x", "map y"]
+    headers = ["row number", f"{target.noun} used", "role", "deletion step", "competence", "map x", "map y"]
     table = run.dataset.table.as_it_came()
     write_table(path, [*headers, *table.names], rows(), table, run.dataset.decimal_mark)
 
@@ -121,26 +123,30 @@ def write_predictions(
     explained: bool = False,
     options: ImportOptions | None = None,
 ) -> list[str]:
-    """Another file's rows, each with its predicted class. Returns notes on that file.
+    """Another file's rows, each with its prediction. Returns notes on that file.
 
-    If `explained`, the probabilities and the nearest cases follow.
+    If `explained`, how sure that is and the nearest cases follow.
     """
     (table, X, is_blank, notes), predictor = model.read(source, options), model.predictor
-    labels, headers = predictor.classes_, [f"predicted {model.schema.target_column}"]
-    columns = [labels[predictor.answers(X)].tolist()]
+    target, answers = predictor.cases_.target, predictor.answers(X)
+    added = {f"predicted {model.schema.target_column}": _written(target, answers)}
     if explained:
-        shares = predictor.probabilities(X).round(4)
-        headers, columns = [*headers, "probability"], [*columns, shares.max(axis=1).tolist()]
-        if len(labels) <= _MOST_CLASS_COLUMNS:
-            headers, columns = (
-                headers + [f"probability of {label}" for label in labels],
-                columns + shares.T.tolist(),
-            )
+        near, _, shares = model.nearest(X)
+        if model.is_numeric:
+            variance = (shares * (target.y[near] - answers[:, None]) ** 2).sum(axis=1)
+            added["spread among its neighbours"] = _written(target, np.sqrt(variance))
+        else:
+            chances = predictor.probabilities(X).round(4)
+            added["probability"] = chances.max(axis=1).tolist()
+            for label, column in zip(target.labels, chances.T, strict=True):
+                if len(target.labels) <= _MOST_CLASS_COLUMNS:
+                    added[f"probability of {label}"] = column.tolist()
         names = np.array(
-            [f"{name} ({labels[y]})" for name, y in zip(model.names, predictor.cases_.y, strict=True)]
+            [f"{name} ({target.word(y)})" for name, y in zip(model.names, target.y, strict=True)]
         )
-        for place, cases in enumerate(model.nearest(X)[0].T[:_NEIGHBOUR_COLUMNS], 1):
-            headers, columns = [*headers, f"neighbour {place}"], [*columns, names[cases].tolist()]
+        for place, cases in enumerate(near.T[:_NEIGHBOUR_COLUMNS], 1):
+            added[f"neighbour {place}"] = names[cases].tolist()
+    headers, columns = list(added), list(added.values())
     if not (table := table.as_it_came()).headers:  # Bare vectors.
         table = Table.from_rows(table.name, ["row"], [[str(row + 1)] for row in range(len(X))])
     lines = zip(is_blank, cells_for(path, table), *columns, strict=True)
@@ -150,6 +156,13 @@ def write_predictions(
         path, [*table.headers, *headers] if table.has_header or explained else None, rows, table, decimal
     )
     return notes
+
+
+def _written(target: Target, y: Array) -> list[Any]:
+    """A spreadsheet gets numbers as numbers, without the digits that a mean only seems to have."""
+    return (
+        [float(f"{each:.10g}") for each in y.tolist()] if y.dtype.kind == "f" else target.outcomes(y).tolist()
+    )
 
 
 def script(

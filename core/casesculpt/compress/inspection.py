@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.case_base import CaseBase
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.problem import Problem
@@ -14,7 +14,7 @@ from casesculpt.compress.runs import Run
 from casesculpt.compress.trace import Trace
 from casesculpt.predictors.base import State
 from casesculpt.predictors.local import LocalState
-from casesculpt.predictors.scoring import Scoring, losses
+from casesculpt.predictors.scoring import Scoring
 from casesculpt.words import NEXT_TO_NOTHING
 from casesculpt.work import checkpoint
 
@@ -36,16 +36,27 @@ class Worth:
     """See `Examiner.unit`."""
     moves_scores: Mask
     """Elsewhere the influence is only what any deletion at all would do, through the raw energy's 1/n."""
-    truth: Ints
-    with_it: Ints
-    without_it: Ints
+    truth: Array
+    with_it: Array
+    without_it: Array
+    references: Ints
 
     @classmethod
     def of(cls, run: Run, step: int, row: int, examiner: Examiner | None = None) -> Self:
         scoring, examiner = run.trace.at(step).problem.scoring, examiner or Examiner(run.trace)
         influence, moves_scores, *answers = examiner.consequences(step, int(run.case_of[row]))
+        unit, (with_it, without_it) = examiner.unit(step), answers
         return cls(
-            row, step, influence, scoring.weights, examiner.unit(step), moves_scores, scoring.y, *answers
+            row,
+            step,
+            influence,
+            scoring.weights,
+            unit,
+            moves_scores,
+            scoring.y,
+            with_it,
+            without_it,
+            run.references,
         )
 
     @property
@@ -67,8 +78,24 @@ class Worth:
         sizes = np.abs(self.parts) * self.moves_scores
         is_noticed = sizes >= min(_NOTICED, _SHARE_OF_THE_STRONGEST * sizes.max())
         has_any = sizes.sum() >= NEXT_TO_NOTHING
-        is_flipped = (self.with_it != self.without_it) & (sizes > _NEGLIGIBLE)
+        is_flipped = self._is_flipped & (sizes > _NEGLIGIBLE)
         return np.where((is_noticed & has_any) | is_flipped, self.parts, 0)
+
+    @property
+    def swayed(self) -> Ints:
+        """Their places, from the one that does most to decide its competence."""
+        places = np.flatnonzero(self.sway)
+        return places[np.argsort(self.sway[places] * (-1 if self.total > 0 else 1), kind="stable")]
+
+    @cached_property
+    def _is_flipped(self) -> Mask:
+        """A number moves, but never flips."""
+        return (self.with_it != self.without_it) & (self.truth.dtype.kind != "f")
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """For numbers: how much higher each prediction that it sways is with it than without."""
+        return np.where(self.sway != 0, self.with_it - self.without_it, 0)
 
     @property
     def helped(self) -> int:
@@ -81,7 +108,7 @@ class Worth:
     @property
     def flips(self) -> Ints:
         """The reference cases that would be predicted differently without it."""
-        return np.flatnonzero(self.with_it != self.without_it)
+        return np.flatnonzero(self._is_flipped)
 
     @property
     def broken(self) -> int:
@@ -131,12 +158,15 @@ def influence_matrix(run: Run, step: int, rows: Ints) -> Floats:
 
 
 class Ballot(NamedTuple):
-    """How one situation is judged. The gap and the loss are the recipe's, for the class `toward`."""
+    """How one situation is judged. The gap and the loss are the recipe's, for the outcome `toward`.
+
+    For numbers there are no energies, shares or rival.
+    """
 
     energies: Floats
     shares: Floats
-    predicted: int
-    toward: int
+    predicted: Any
+    toward: Any
     rival: int
     gap: float
     loss: float
@@ -144,13 +174,13 @@ class Ballot(NamedTuple):
     @classmethod
     def of(cls, state: State, scoring: Scoring) -> Self:
         """Both are about the one situation."""
-        toward, scores, target = int(scoring.y[0]), state.scores(), state.cases.target
+        toward, scores, target = scoring.y.item(), state.scores(), state.cases.target
+        gap, predicted = state.gaps(scores, scoring), state.predictions().item()
+        judged = gap.item(), scoring.losses(gap).item()
+        if not len(target.labels):
+            return cls(np.empty(0), np.empty(0), predicted, toward, -1, *judged)
         rival = target.answers(np.where(np.arange(scores.shape[1]) == toward, np.inf, scores))
-        gap = state.gaps(scores, scoring)
-        found = int(state.predictions()[0]), toward, int(rival[0]), float(gap[0])
-        return cls(
-            state.energies()[0], state.probabilities()[0], *found, float(losses(gap, scoring.shape)[0])
-        )
+        return cls(state.energies()[0], state.probabilities()[0], predicted, toward, int(rival[0]), *judged)
 
 
 def _state(base: CaseBase, situation: Floats, case: int) -> State:
@@ -161,7 +191,7 @@ def _state(base: CaseBase, situation: Floats, case: int) -> State:
     return base.predictor.state(situation[None], alive=base.alive & (np.arange(len(base.alive)) != own))
 
 
-def _scoring_for(problem: Problem, toward: int) -> Scoring:
+def _scoring_for(problem: Problem, toward: Any) -> Scoring:
     return replace(problem.scoring, target=replace(problem.target, y=np.array([toward])), weights=np.ones(1))
 
 
@@ -194,15 +224,15 @@ class Verdict:
         base = run.trace.at(step)
         problem, cases = base.problem, base.problem.cases
         state = _state(base, situation, -1 if row is None else run.case_of[row])
-        predicted = int(state.predictions()[0])
-        toward = predicted if row is None else int(run.labels(step)[row])
-        scoring = _scoring_for(problem, toward if 0 <= toward < cases.n_classes else predicted)
+        predicted = state.predictions().item()
+        toward = predicted if row is None else run.labels(step).item(row)
+        is_known = toward == toward if problem.is_numeric else 0 <= toward < cases.n_classes
+        scoring = _scoring_for(problem, toward if is_known else predicted)
         ballot = Ballot.of(state, scoring)
         if isinstance(state, LocalState):
             voters, shares = state.votes_for(0)
-            return cls(
-                ballot, run.train[voters], np.where(cases.y[voters] == ballot.toward, shares, -shares), True
-            )
+            is_for = problem.is_numeric | (cases.y[voters] == ballot.toward)
+            return cls(ballot, run.train[voters], np.where(is_for, shares, -shares), True)
         scoring = replace(scoring, scaled=True, needs_gap_change=True)
         push = problem.predictor.appraiser_type(state, scoring).gap_change / problem.clear_gap
         others = np.flatnonzero(state.alive)

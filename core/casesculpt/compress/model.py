@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.settings import Settings
@@ -75,9 +76,13 @@ class Model:
         schema = Schema(table, data.options, data.columns, data.codings, data.target_column, False)
         return cls(schema, kept, list(map(data.label, kept.tolist())), settings, space, predictor)
 
+    @property
+    def is_numeric(self) -> bool:
+        return is_regressor(self.predictor)
+
     @cached_property
     def classes_(self) -> Array:
-        return self.schema.typed(self.predictor.classes_)
+        return self.schema.typed(self.predictor.cases_.target.labels)
 
     @property
     def features(self) -> list[str]:
@@ -116,19 +121,30 @@ class Model:
         return read.X
 
     def predict(self, rows: Dataset | Source) -> Array:
-        """Each row's class."""
-        return self.classes_[self.predictor.answers(self._placed(rows))]
+        """Each row's class, or its number."""
+        return self._outcomes(self.predictor.answers(self._placed(rows)))
+
+    def _outcomes(self, y: Array) -> Array:
+        return y if self.is_numeric else self.classes_[y]
 
     def predict_proba(self, rows: Dataset | Source) -> Floats:
         """(rows, `classes_`). They are shares of a vote, and not calibrated."""
+        if self.is_numeric:
+            raise InputError(
+                f"{self.schema.target_column} is a number, so there are no classes to give chances of."
+            )
         return self.predictor.probabilities(self._placed(rows))
 
     def neighbours(self, rows: Dataset | Source, most: int | None = None) -> pd.DataFrame:
         """For each row, the cases that vote, nearest first. Other predictors give five, with no share."""
         cases, distances, shares = self.nearest(self._placed(rows), most)
         places = np.indices(cases.shape).reshape(2, -1)
-        classes, cases = self.classes_[self.predictor.cases_.y], cases.ravel()
-        found = {"id": self.ids[cases], "name": np.array(self.names)[cases], "class": classes[cases]}
+        cases, own = cases.ravel(), self.predictor.cases_.target
+        found = {
+            "id": self.ids[cases],
+            "name": np.array(self.names)[cases],
+            own.noun: self._outcomes(own.y[cases]),
+        }
         measures = {"distance": distances.ravel(), "share": shares.ravel()}
         return pd.DataFrame({"row": places[0], "rank": places[1] + 1} | found | measures)
 
@@ -146,5 +162,6 @@ class Model:
         return f"<Model from {self.schema.name!r}: {self.description[0][:-1]}>"
 
     def _repr_html_(self) -> str:
-        counts = pd.DataFrame({"Cases": self.predictor.cases_.target.counts()}, self.predictor.classes_)
+        target = self.predictor.cases_.target
+        counts = pd.DataFrame({"Cases": target.counts()}, target.group_names)
         return as_html(f"Model from {self.schema.name}", self.description, counts)

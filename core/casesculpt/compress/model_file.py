@@ -11,8 +11,9 @@ from casesculpt.arrays import Array
 from casesculpt.compress.model import Model
 from casesculpt.compress.settings import Settings
 from casesculpt.data.columns import Coding, Column, Habits
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.schema import Schema
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Classes, Target
 from casesculpt.data.weights import as_weights
 from casesculpt.errors import InputError
 from casesculpt.files.archive import Archive, reading_archive, within, write_archive
@@ -53,6 +54,7 @@ class _Index(BaseModel):
     encoding: str | None
     categorical: list[int]
     encoder: str | None = None
+    outcome: str = "class"
 
 
 def save_model(model: Model, path: Destination) -> None:
@@ -70,6 +72,7 @@ def save_model(model: Model, path: Destination) -> None:
         **{name: getattr(settings, name) for name in ("predictor", "k", "scaling", "distance")},
         similarity=space.similarity,
         target=schema.target_column or "",
+        outcome="number" if model.is_numeric else "class",
         classes=cases.target.labels.tolist(),
         names=model.names,
         columns=[replace(column, missing=0, reason="") for column in schema.columns],
@@ -80,7 +83,8 @@ def save_model(model: Model, path: Destination) -> None:
         encoder=settled(schema.options.encoder) if space.blocks else None,
     )
     arrays = {"ids": model.ids, "X": cases.X, "y": cases.y, "ranks": cases.ranks.argsort().argsort()}
-    arrays |= {"favoured": cases.target.favoured, "fill": fill, "weights": space.weights}
+    arrays |= {"favoured": np.empty(0, int) if model.is_numeric else cases.classes.favoured}
+    arrays |= {"fill": fill, "weights": space.weights}
     arrays |= {"centre": space.given.centre, "scale": space.given.scale}
     arrays |= {f"space/{name}": each for name, each in space.saved.items()}
     arrays |= {f"predictor/{name}": each for name, each in model.predictor.fixed.items()}
@@ -127,7 +131,7 @@ def load_model(path: Destination, download: Consent = False) -> Model:
             similarity=index.similarity,
         )
         codings = {name: Coding(**dict(coding)) for name, coding in index.codings.items()}
-        codings[index.target] = Coding(".", index.classes)
+        codings[index.target] = Coding(".", index.classes or None)
         schema = Schema(
             replace(table, encoding=index.encoding),
             ImportOptions(missing=index.missing, encoder=index.encoder),
@@ -139,18 +143,24 @@ def load_model(path: Destination, download: Consent = False) -> Model:
         space, rows = _space(index, schema, arrays), len(table)
         if not np.isnan(weights := space.weights).all():
             settings = replace(settings, weights=as_weights(weights))
-        X, y = _checked(arrays["X"], float, rows, len(space.owners)), _checked(arrays["y"], int, rows)
-        ranks, favoured = _order(arrays["ranks"], rows), _order(arrays["favoured"], len(index.classes))
-        if not 0 <= y.min() <= y.max() < len(favoured) or len(index.names) != rows:
+        X, ranks = _checked(arrays["X"], float, rows, len(space.owners)), _order(arrays["ranks"], rows)
+        if len(index.names) != rows:
             raise ValueError("The cases do not match.")
-        cases = Cases(
-            X, Classes(y, np.array(index.classes), favoured), space.distance, np.ones(rows, bool), ranks
-        )
-        predictor = make_predictor(index.predictor, index.k).measuring(space.distance)
+        cases = Cases(X, _target(index, arrays, rows), space.distance, np.ones(rows, bool), ranks)
+        predictor = make_predictor(index.predictor, index.k, index.outcome).measuring(space.distance)
         predictor.restore(cases, within("predictor", arrays)).answers(X[:1])
         model = Model(schema, _checked(arrays["ids"], int, rows), index.names, settings, space, predictor)
     fetch_models(schema, download, for_new_rows=True)
     return model
+
+
+def _target(index: _Index, arrays: dict[str, Array], rows: int) -> Target:
+    if index.outcome == "number":
+        return Quantities(_checked(arrays["y"], float, rows), name=index.target)
+    y, favoured = _checked(arrays["y"], int, rows), _order(arrays["favoured"], len(index.classes))
+    if not 0 <= y.min() <= y.max() < len(favoured):
+        raise ValueError("The cases do not match.")
+    return Classes(y, np.array(index.classes), favoured)
 
 
 def _space(index: _Index, schema: Schema, arrays: dict[str, Array]) -> Space:

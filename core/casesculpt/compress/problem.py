@@ -8,18 +8,21 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.doubting import doubted_cases, suspicion_among
 from casesculpt.compress.partition import Casting
 from casesculpt.compress.recipes import Recipe
-from casesculpt.data.target import Classes
+from casesculpt.data.quantities import Quantities
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.files.limits import MAX_CLASSES
 from casesculpt.predictors.base import NO_OWN_ROW, Appraiser, Cases, Predictor, State
 from casesculpt.predictors.local import LocalState
-from casesculpt.predictors.scoring import Scoring
+from casesculpt.predictors.regressors import Averaging
+from casesculpt.predictors.scoring import Scoring, SquaredScoring
 from casesculpt.review.opinions import Near
 from casesculpt.space.distance import Distance
+from casesculpt.space.wild import wild_rows
 
 _REMOTE = 8  # times the usual distance to the nearest case
 
@@ -31,15 +34,21 @@ class Problem:
     predictor: Predictor
     recipe: Recipe
     X: Floats
-    target: Classes
+    target: Target
     casting: Casting
     seed: int
 
     @classmethod
     def pose(
-        cls, predictor: Predictor, recipe: Recipe, X: Floats, target: Classes, casting: Casting, seed: int
+        cls, predictor: Predictor, recipe: Recipe, X: Floats, target: Target, casting: Casting, seed: int
     ) -> Self:
-        if len(classes := target.labels) < 2:
+        if isinstance(target, Quantities):
+            target = target if target.given_extent else target.learnt_from(np.arange(len(X)))[0]
+            if not np.ptp(target.y):
+                raise InputError(
+                    f"Every outcome is {target.word(target.y[0])}, so there is nothing to predict."
+                )
+        if len(classes := target.labels) == 1:
             raise InputError(
                 f"There is only one class ({classes[0]}); telling cases apart needs two or more."
             )
@@ -57,6 +66,15 @@ class Problem:
         return cls(fitted, recipe, X, target, casting, seed)
 
     @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.target, Quantities)
+
+    @property
+    def quantities(self) -> Quantities:
+        assert isinstance(self.target, Quantities)
+        return self.target
+
+    @property
     def references(self) -> Ints:
         return self.casting.references
 
@@ -67,12 +85,25 @@ class Problem:
             return self.casting.doubted
         if self.recipe.most_doubt is None:
             return np.empty(0, int)
+        if self.is_numeric:
+            return np.setdiff1d(np.flatnonzero(self.is_wild[: len(self.cases)]), self.casting.vouched_for)
         spared, near = np.array(self.casting.vouched_for, int), self._near()
         if near:  # No other case can speak for a remote island, or against it.
             apart = near[1].min(axis=1)
             is_remote = self._needs_own_vote[: len(apart)] & (apart > _REMOTE * np.median(apart))
             spared = np.union1d(spared, np.flatnonzero(is_remote))
         return doubted_cases(self.cases, self.recipe.most_doubt, spared, self.seed, near)
+
+    @cached_property
+    def is_wild(self) -> Mask:
+        rows = np.arange(len(self.X))
+        return self.wild_among(self.X, self.target.y, np.where(rows < len(self.cases), rows, NO_OWN_ROW))
+
+    def wild_among(self, X: Floats, y: Array, own: Ints | None = None) -> Mask:
+        """Which of these rows' outcomes are wild, going by the cases."""
+        if not isinstance(self.predictor, Averaging):
+            return np.zeros(len(X), bool)
+        return wild_rows(self.predictor.target, self.predictor.index, X, y, own)
 
     @cached_property
     def suspicion(self) -> Floats:
@@ -101,6 +132,12 @@ class Problem:
     @cached_property
     def scoring(self) -> Scoring:
         recipe, target = self.recipe, self.target.take(self.references)
+        if self.is_numeric:
+            is_ignored = np.isin(self.references, self.doubted)
+            if recipe.most_doubt is not None:
+                is_ignored |= self.is_wild[self.references] & (self.references >= len(self.cases))
+            counts = ~is_ignored | is_ignored.all()
+            return SquaredScoring(target, counts / counts.sum(), (0.0, 0.0, np.inf), True, False)
         common = (recipe.common_share or np.inf) * len(target.y) / np.count_nonzero(self.class_counts)
         weights = np.minimum(self.class_counts[target.y], common) ** -recipe.class_weight_power
         weights[np.isin(self.references, self.doubted)] = 0
@@ -117,6 +154,8 @@ class Problem:
     @cached_property
     def accuracies_of(self) -> Floats:
         """Times an appraiser's tally: the stop rule's accuracy, and the plain one."""
+        if self.is_numeric:
+            return np.array([[1.0, 0], [1, 0]])
         plain = np.full(self.cases.n_classes, 1 / len(self.references))
         return np.pad([self.accuracy_weights, plain], ((0, 0), (0, 1)))
 
@@ -135,7 +174,7 @@ class Problem:
     def _needs_own_vote(self) -> Mask:
         """Rows that their class wins, but could hardly win once they and their kin are left out."""
         cases, needs = self.cases, np.zeros(len(self.X), bool)
-        if not self.recipe.guards_accuracy:
+        if self.is_numeric or not self.recipe.guards_accuracy:
             return needs
         classmates, left_out = np.bincount(cases.y)[cases.y], np.ones(len(cases), int)
         if cases.kin is not None:

@@ -6,7 +6,7 @@ from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import kernel
 from casesculpt.predictors.base import Appraiser
 
-TIE = 1e-9
+TIE = Appraiser.tie
 NO_CASE = -1
 
 
@@ -38,7 +38,10 @@ class Ranking:
                 return case
         appraiser = self._appraiser
         changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
-        keys, tolerance = (appraiser.key, self._gap_change, self._eligible), TIE / appraiser.key_unit
+        keys, tolerance = (
+            (appraiser.key, self._gap_change, self._eligible),
+            appraiser.tie / appraiser.key_unit,
+        )
         leaf = _choose(self._tree, self._ranks, changed, self._gone, *keys, tolerance)
         self._stale = False
         if leaf == NO_CASE and self._left is not None:

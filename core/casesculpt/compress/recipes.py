@@ -120,6 +120,8 @@ _FOR_GRADED_VOTES = replace(
     breaks_ties_by_gap=False,
     stop="checked",
 )
+# The loss is the squared error, so its shape does not count.
+_FOR_NUMBERS = replace(_FOR_GRADED_VOTES, keeps_classes=False, guards_accuracy=False)
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 
 
@@ -131,6 +133,8 @@ def named_recipe(recipe: str | Recipe) -> Recipe:
 
 
 def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | None = None) -> Recipe:
+    if predictor.target_type.noun != "class":
+        return _for_numbers(recipe, margin)
     if recipe == "recommended" and predictor.local:
         recipe = _FOR_GRADED_VOTES if predictor.graded else _FOR_COUNTED_VOTES
     elif recipe == "recommended" and not predictor.gives_shares:
@@ -141,3 +145,11 @@ def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | Non
     if not isinstance(margin, Real) or not 0 <= margin < math.inf:
         raise InputError(f"The margin must be a number, zero or more, not {margin!r}.")
     return replace(recipe, margin=float(margin))
+
+
+def _for_numbers(recipe: str | Recipe, margin: float | None) -> Recipe:
+    if margin is not None:
+        raise InputError("A margin needs classes. For a number, the loss is the squared error.")
+    if recipe == "recommended":
+        return _FOR_NUMBERS
+    return replace(named_recipe(recipe), keeps_classes=False, guards_accuracy=False, breaks_ties_by_gap=False)

@@ -7,6 +7,8 @@ import numpy as np
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.compress.case_base import merits_along
+from casesculpt.compress.checking import Check
+from casesculpt.compress.evaluation import ErrorEvaluation, Evaluation
 from casesculpt.compress.runs import Run
 from casesculpt.compress.stopping import WITH_FOLDS
 from casesculpt.predictors.knn import KNN
@@ -14,7 +16,7 @@ from casesculpt.predictors.local import LocalPredictor
 from casesculpt.predictors.registry import TAKE_K
 from casesculpt.space.encoders.pretrained import Pretrained
 from casesculpt.space.registry import SPACES
-from casesculpt.words import count, listed
+from casesculpt.words import count, figure, listed
 
 _ROWS_TO_TIME, _POOR = 500, 0.75
 
@@ -41,11 +43,11 @@ def time_text(run: Run, step: int) -> str:
 
 
 def accuracy_on_test_rows(run: Run, most_points: int | None = None) -> tuple[Ints, Floats]:
-    """Steps, and the test accuracy at each. Picking a step by this curve spoils it."""
+    """Steps, and the test accuracy or error at each. Picking a step by this curve spoils it."""
     last = run.trace.steps
     steps = np.unique(np.linspace(0, last, min(most_points or last + 1, last + 1)).round().astype(int))
     merits = merits_along(map(run.trace.at, steps), run.X[run.test], run.target.take(run.test))
-    return steps, merits.mean(axis=1)
+    return steps, run.target.shown(merits.mean(axis=1))
 
 
 def k_at(run: Run, step: int) -> int | None:
@@ -83,7 +85,14 @@ def findings(run: Run) -> list[str]:
         lines.append(
             f"Similarity: {SPACES[run.space.similarity].label.lower()}. Most weight goes to {most}{rest}."
         )
-    if figures := out_of_fold(run, run.step):
+    if (figures := out_of_fold(run, run.step)) and run.problem.is_numeric:
+        lines.append(
+            "Out of fold, the error is {kept} at this size, {all_cases} with all cases, {plain_knn} for "
+            "plain 7-NN on all, and {mean} for the mean.".format(
+                **{name: figure(each) for name, each in figures.items()}
+            )
+        )
+    elif figures:
         lines.append(
             "Out of fold: {kept:.1%} right at this size, {all_cases:.1%} with all cases, {plain_knn:.1%} for "
             "plain 7-NN on all, {commonest_class:.1%} for the commonest class.".format(**figures)
@@ -95,13 +104,13 @@ def out_of_fold(run: Run, step: int) -> dict[str, float] | None:
     if (check := run.folds.found) is None:
         return None
     share = run.trace.sizes[step] / len(run.cases)
-    kept = float(np.interp(-share, -check.shares, check.smooth(check.accuracy)))
-    others = {
-        "all_cases": float(check.accuracy[0]),
+    merits = {
+        "kept": np.interp(-share, -check.shares, check.smooth(check.accuracy)),
+        "all_cases": check.accuracy[0],
         "plain_knn": check.plain_knn,
-        "commonest_class": check.commonest,
+        "mean" if run.problem.is_numeric else "commonest_class": check.commonest,
     }
-    return {"kept": kept, **others, "rows": check.rows}
+    return {name: float(run.target.shown(each)) for name, each in merits.items()} | {"rows": check.rows}
 
 
 def all_notes(run: Run) -> list[str]:
@@ -124,14 +133,19 @@ def notes_on(run: Run) -> list[str]:
     if changed := int(run.dataset.as_reviewed.is_changed.sum()):
         notes.append(f"This run has the review's changes to {count(changed, 'row')}.")
     if doubted := len(problem.doubted):
-        notes.append(f"Doubtful labels go first, and judge no other case: {count(doubted, 'case')} here.")
+        what = (
+            "Wild values, far from all others and from their neighbours',"
+            if problem.is_numeric
+            else "Doubtful labels"
+        )
+        notes.append(f"{what} go first, and judge no other case: {count(doubted, 'case')} here.")
     if isinstance(problem.predictor, KNN) and run.settings.k >= len(run.cases):
         notes.append(
             f"k is {run.settings.k}, but there are only {len(run.cases)} cases, so all of them vote."
         )
     if run.is_decided and run.settings.predictor in TAKE_K and (k := k_at(run, run.step)) != run.settings.k:
         notes.append(f"At the chosen step k is {k}. Use that k with the kept rows.")
-    if problem.recipe.family == "recommended" and not problem.recipe.guards_accuracy:
+    if problem.recipe.family == "recommended" and not (problem.recipe.guards_accuracy or problem.is_numeric):
         notes.append("This run has an earlier form of the recommended recipe, which may stop too late.")
     if run.space.similarity != "given":
         notes.append("The similarity was learnt from every training row, so part of the accuracy is its own.")
@@ -146,12 +160,17 @@ def notes_on(run: Run) -> list[str]:
 def _notes_on_encoders(run: Run) -> list[str]:
     check, kinds = run.folds.found, {parts[0].kind for parts in run.dataset.media.values()} - {"vector"}
     is_plain = not any(isinstance(block.encoder, Pretrained) for block in run.space.blocks)
-    if not (kinds and is_plain and check and check.accuracy[0] < _POOR):
+    if not (kinds and is_plain and check and _skill(run, check) < _POOR):
         return []
     plain, better = ("Spelling", "meaning") if "text" in kinds else ("Pixels", "subject")
     return [
         f"{plain} may not be enough here. A pretrained model compares by {better} (--encoder pretrained)."
     ]
+
+
+def _skill(run: Run, check: Check) -> float:
+    """The accuracy, or the share of the variance that is explained."""
+    return 1 - check.accuracy[0] / (check.commonest or -1) if run.problem.is_numeric else check.accuracy[0]
 
 
 def _notes_on_test_rows(run: Run) -> list[str]:
@@ -177,16 +196,12 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
     """A step's result as plain data."""
     step = run.step if step is None else step
     evaluation = run.evaluation(step)
-    columns = {
-        "cases": evaluation.cases,
-        "kept": evaluation.kept,
-        "test_rows": evaluation.test.counts(),
-        "test_right_before": evaluation.test.counts(evaluation.before),
-        "test_right_after": evaluation.test.counts(evaluation.after),
-    }
+    counts = {"cases": evaluation.cases, "kept": evaluation.kept, "test_rows": evaluation.test.counts()}
+    columns = counts | {f"test_{evaluation.noun}_{when}": each for when, each in evaluation.by_group.items()}
     return {
         "data": run.dataset.name,
         "target": run.dataset.target_column,
+        "outcome": run.dataset.outcome,
         "predictor": run.settings.predictor,
         "k": k_at(run, step),
         "similarity": run.space.similarity,
@@ -195,22 +210,49 @@ def summary(run: Run, step: int | None = None) -> dict[str, Any]:
         "feature_importance": dict(ranked_features(run)),
         "out_of_fold": out_of_fold(run, step),
         "step": step,
-        **{name: int(counts.sum()) for name, counts in columns.items()},
-        "test_accuracy_before": evaluation.accuracy(evaluation.before),
-        "test_accuracy_after": evaluation.accuracy(evaluation.after),
-        "balanced_accuracy_before": evaluation.balanced_accuracy(evaluation.before),
-        "balanced_accuracy_after": evaluation.balanced_accuracy(evaluation.after),
+        **{name: int(each.sum()) for name, each in counts.items()},
+        **_test_figures(evaluation),
         "test_rows_corrected": evaluation.changed,
         "doubted_cases": len(run.problem.doubted),
         "within_noise": evaluation.within_noise,
-        "change_interval": evaluation.change and [evaluation.change.low, evaluation.change.high],
+        "change_interval": evaluation.interval,
         "test_groups": evaluation.change and evaluation.change.units,
         "reference_cases": len(run.references),
         "headline": evaluation.headline,
-        "classes": {
-            str(label): {name: int(counts[code]) for name, counts in columns.items()}
-            for code, label in enumerate(run.target.labels)
+        "ranges" if run.problem.is_numeric else "classes": {
+            group: {name: None if np.isnan(each[at]) else each[at].item() for name, each in columns.items()}
+            for at, group in enumerate(run.target.group_names)
         },
         "kept_rows": (run.kept(step) + 1).tolist(),
         "notes": all_notes(run),
     }
+
+
+def _test_figures(evaluation: Evaluation) -> dict[str, float | None]:
+    if isinstance(evaluation, ErrorEvaluation):
+        names = "test_error_before", "test_error_after", "test_error_of_the_mean"
+        return dict(zip(names, evaluation.errors, strict=True)) if evaluation.change else dict.fromkeys(names)
+    measures = {
+        "test_right": lambda right: int(right.sum()),
+        "test_accuracy": evaluation.accuracy,
+        "balanced_accuracy": evaluation.balanced_accuracy,
+    }
+    return {
+        f"{name}_{when}": measure(getattr(evaluation, when))  # type: ignore[operator]
+        for name, measure in measures.items()
+        for when in ("before", "after")
+    }
+
+
+def group_lines(run: Run) -> list[str]:
+    """The result for each class or range."""
+    found, lines = run.evaluation(), []
+    tested, results = found.test.counts(), zip(*found.by_group.values(), strict=True)
+    for name, kept, cases, rows, (before, after) in zip(
+        run.target.group_names, found.kept, found.cases, tested, results, strict=True
+    ):
+        result = f"; test rows right: {before:,} → {after:,} of {rows:,}"
+        if run.problem.is_numeric:
+            result = f"; error {figure(before)} → {figure(after)} on {count(rows, 'test row')}"
+        lines.append(f"{name}: {kept:,} of {cases:,} kept{result if rows else ''}")
+    return lines

@@ -13,7 +13,7 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.checking import Fold, Folds
 from casesculpt.compress.editing import edited
 from casesculpt.compress.edits import Edit, corrections_in, relabellings
-from casesculpt.compress.evaluation import Evaluation
+from casesculpt.compress.evaluation import ErrorEvaluation, Evaluation
 from casesculpt.compress.loop import grow
 from casesculpt.compress.model import Model
 from casesculpt.compress.model_file import save_model
@@ -26,7 +26,7 @@ from casesculpt.compress.trace import Trace
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.finding import Source
 from casesculpt.data.sources import Sources
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.display import as_html
 from casesculpt.errors import InputError
 from casesculpt.files.writing import Destination
@@ -64,7 +64,7 @@ class Run:
     split: Split
     space: Space
     X: Floats
-    target: Classes
+    target: Target
     trace: Trace
     folds: Folds
     edits: tuple[Edit, ...] = ()
@@ -139,7 +139,7 @@ class Run:
         """The ids of the cases kept at a step, by default the chosen one."""
         return self.train[self.trace.alive(self.step if step is None else step)]
 
-    def labels(self, step: int) -> Ints:
+    def labels(self, step: int) -> Array:
         """Every row's outcome at a step, changes by hand included."""
         y = self.target.y.copy()
         y[self.train] = self.trace.at(step).problem.cases.y
@@ -155,19 +155,20 @@ class Run:
         before, after = answers or (self.model(each).answers(self.X[asked]) for each in (0, step))
         target = replace(self.target, y=self.trace.at(step).problem.cases.y)
         cases, kept = (target.counts(self.trace.alive(each)) for each in (0, step))
+        kind = ErrorEvaluation if self.problem.is_numeric else Evaluation
 
-        def against(truth: Classes) -> Evaluation:
+        def against(truth: Target) -> Evaluation:
             has_class, kin = truth.known, self.sources.kin
             test, groups = truth.take(has_class), None if kin is None else kin[asked[has_class]]
             first, last = test.merits(before[has_class]), test.merits(after[has_class])
-            return Evaluation(cases, kept, test, first, last, groups)
+            return kind(cases, kept, test, first, last, groups, target.take(self.trace.alive(0)).guess())
 
         found, as_read = against(self.target.take(asked)), self._test_rows_as_read
-        changed = int((as_read.y != self.target.y[asked]).sum())
+        changed = int(as_read.differs(self.target.y[asked]).sum())
         return replace(found, changed=changed, as_read=against(as_read)) if changed else found
 
     @cached_property
-    def _test_rows_as_read(self) -> Classes:
+    def _test_rows_as_read(self) -> Target:
         return self.sources.as_read.target.take(self.split.test).numbered_like(self.target)
 
     def takeaway(self, step: int | None = None) -> Model:
@@ -176,7 +177,7 @@ class Run:
         return Model.of(self.corrected.main, self.kept(step), self.settings, self.space, self.model(step))
 
     def predict(self, other: Dataset | Source, step: int | None = None) -> Array:
-        """Classes for every row of a data set, a frame or a file, whose columns are matched by name."""
+        """The answer for every row of a data set, a frame or a file, whose columns are matched by name."""
         return self.takeaway(step).predict(other)
 
     def predict_proba(self, other: Dataset | Source, step: int | None = None) -> Floats:
@@ -189,7 +190,7 @@ class Run:
 
     def project(self, view: View, xy: Floats | None = None) -> Projection:
         placed = Placed(self.space, self.X)
-        return Projection.fit(view, placed, self.target.strata, self.train, self.settings.seed, xy)
+        return Projection.fit(view, placed, self.target, self.train, self.settings.seed, xy)
 
     def agreement(self, projection: Projection) -> float:
         """How often a map in this view shows what the model predicts from every case."""
@@ -211,8 +212,7 @@ class Run:
         corrections, log, last_relabelling = corrections_in(self.edits), list(self.edits), None
         for edit in edits:
             if edit.action == "relabel":
-                if str(edit.label) not in self.target.labels:
-                    raise InputError(f"{edit.label!r} is not one of the classes.")
+                edit = Edit(edit.action, edit.rows, edit.step, self.target.spelled(edit.label))
                 if all(self._class_of(row, corrections) == str(edit.label) for row in edit.rows):
                     continue
                 corrections, last_relabelling = corrections | corrections_in([edit]), len(log)
@@ -237,7 +237,7 @@ class Run:
     def _allows(self, action: str, row: int) -> bool:
         """Any row of the table that has a class can be relabelled. The other edits are for cases."""
         if action == "relabel":
-            return row < len(self.dataset) and self.target.y[row] >= 0
+            return row < len(self.dataset) and self.target.known[row]
         return self.case_of[row] >= 0
 
     def _class_of(self, row: int, corrections: dict[int, str]) -> str:
@@ -259,16 +259,13 @@ class Run:
             return None
         found = self.evaluation()
         counts = {"Cases": found.cases, "Kept": found.kept, "Test rows": found.test.counts()}
-        counts |= {
-            "Right before": found.test.counts(found.before),
-            "Right after": found.test.counts(found.after),
-        }
+        counts |= {f"{found.noun.title()} {when}": each for when, each in found.by_group.items()}
         lines = [
             found.headline,
             found.guessing_text() if len(self.test) else "",
             *self.takeaway().description,
         ]
-        return as_html(self.dataset.name, lines, pd.DataFrame(counts, self.target.labels))
+        return as_html(self.dataset.name, lines, pd.DataFrame(counts, self.target.group_names))
 
 
 def run(
@@ -325,7 +322,7 @@ def prepare(
     """A run that has not started. A saved one brings its split, its casting and what its space had learnt."""
     dataset = sources.main
     dataset.require_features()
-    dataset.require_classes()
+    dataset.require_outcomes()
     split = split or split_rows(sources, settings)
     train, given, _ = split.among(sources.target.known)
     seen = np.concatenate([train, given])
@@ -333,7 +330,7 @@ def prepare(
         raise InputError(f"Only {len(train)} rows are left to learn from; at least {FEWEST_ROWS} are needed.")
     _log.info("%d training and %d test rows, with %s", len(train), len(split.test), settings)
     steady = sources.as_reviewed.target  # So that a correction moves no row, in the space or by role.
-    predictor = make_predictor(settings.predictor, settings.k)
+    predictor = make_predictor(settings.predictor, settings.k, dataset.outcome)
     recipe = recipe_for(settings.recipe, predictor, settings.margin)
     rule_for(recipe, settings.stop, settings.tolerance)
     kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]

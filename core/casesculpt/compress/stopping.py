@@ -19,6 +19,7 @@ Stop = str | int | float
 _ROUNDING, _A_POINT = 1e-12, 0.01
 _ERRORS_FROM_THE_BEST, _BALANCED_SLACK = 1.5, 7 * _A_POINT
 _PRICE_OF_SIZE = 0.5  # in points of accuracy, for each per cent of the cases
+_ERROR_SLACK = 0.02
 WITH_FOLDS = ("checked", "guarded")
 
 
@@ -100,13 +101,45 @@ RULES: dict[str, Callable[[Evidence], StopChoice]] = {
 }
 
 
+def _checked_error(evidence: Evidence) -> StopChoice:
+    """Measured from the lowest error rather than that of all cases, which wild outcomes would raise."""
+    if (check := evidence.folds.check()) is None:
+        return _lowest_loss(evidence)
+    merit, slack = check.smooth(check.accuracy), evidence.tolerance
+    best = float(merit.max())
+    floor = best * (1 + (_ERROR_SLACK if slack is None else slack)) ** 2
+    is_fine = merit >= floor + _ROUNDING * check.commonest
+    return StopChoice(int(evidence.down_to(check, is_fine)[-1]), (floor, best))
+
+
+def _near_the_lowest_error(evidence: Evidence, errors: float) -> StopChoice:
+    """A mean of n squared errors has a standard error of about √(2 / n) of itself."""
+    trace, steps = evidence.trace, evidence.steps
+    rise = 1 + errors * np.sqrt(2 / len(trace.reference_rows))
+    step, best = (
+        steps[trace.loss[steps] <= trace.loss[steps].min() * rise + _ROUNDING][-1],
+        trace.accuracy[steps].max(),
+    )
+    return StopChoice(int(step), (float(best * rise), float(best)))
+
+
+_FOR_NUMBERS: dict[str, Callable[[Evidence], StopChoice]] = {
+    "checked": _checked_error,
+    "guarded": lambda evidence: min(_checked_error(evidence), _near_the_lowest_error(evidence, 1)),
+    "one_se": partial(_near_the_lowest_error, errors=1),
+    "best": partial(_near_the_lowest_error, errors=0),
+}
+
+
 def rule_for(recipe: Recipe, stop: Stop | None, tolerance: float | None) -> Stop:
     """The rule in force. A tolerance is judged out of fold, whatever the recipe's own rule."""
     if tolerance is None:
         require_stop(stop := recipe.stop if stop is None else stop)
         return stop
     if not isinstance(tolerance, Real) or not 0 <= tolerance <= 100:
-        raise InputError(f"The tolerance must be from 0 to 100 points of accuracy, not {tolerance!r}.")
+        raise InputError(
+            f"The tolerance must be from 0 to 100 points of accuracy or per cent of error, not {tolerance!r}."
+        )
     if stop not in (None, *WITH_FOLDS):
         raise InputError(f"The tolerance and the stop rule {stop!r} would each pick a step. Give only one.")
     return "checked"
@@ -137,7 +170,8 @@ def choose(trace: Trace, stop: Stop | None, folds: Folds, tolerance: float | Non
             allowed &= is_fair[: len(sizes)]
     steps = np.flatnonzero(allowed)
     if isinstance(stop, str):
-        return RULES[stop](Evidence(trace, steps, folds, tolerance and tolerance / 100))
+        rule = _FOR_NUMBERS.get(stop, RULES[stop]) if problem.is_numeric else RULES[stop]
+        return rule(Evidence(trace, steps, folds, tolerance and tolerance / 100))
     wanted = stop if isinstance(stop, Integral) else max(1, round(stop * sizes[0]))
     return StopChoice(int(steps[sizes[steps] >= min(wanted, sizes[steps[0]])][-1]))
 

@@ -20,7 +20,7 @@ class Measures(NamedTuple):
     """How the reference set fares at each step."""
 
     accuracy: Floats
-    """With the classes weighted as the recipe says."""
+    """The mean merit, with the classes weighted as the recipe says."""
     plain_accuracy: Floats
     loss: Floats
     """The mean: minus the competence of the case base."""
@@ -54,7 +54,7 @@ class Trace:
         self.competences: dict[int, Floats] = {}  # the present cases', by step, where they are slow to redo
         self._measures = np.zeros((len(self.deleted), len(Measures._fields)))
 
-    def write(self, step: int, tally: Ints, loss: float) -> None:
+    def write(self, step: int, tally: Any, loss: float) -> None:
         """Add a step, from an appraiser's figures."""
         accuracy, plain = self.segments[-1].base.problem.accuracies_of.dot(tally).tolist()
         self._measures[step] = accuracy, plain, loss, tally[-1]

@@ -16,6 +16,7 @@ class BuiltInSet:
     generated: bool = False
     paper: bool = False
     has_classes: bool = True
+    is_numeric: bool = False
     has_texts: bool = False
     controls: dict[str, float] = field(default_factory=dict)
 
@@ -23,6 +24,7 @@ class BuiltInSet:
 CONTROL_RANGES = {
     "size": (10, 1_000_000),
     "overlap": (0.0, 1.0),
+    "noise": (0.0, 1.0),
     "label_noise": (0.0, 0.5),
     "seed": (0, 2**32 - 1),
 }
@@ -36,6 +38,11 @@ def _uci(title: str, donors: str, paper: bool = True) -> BuiltInSet:
 def _shape(title: str, size: int, overlap: float) -> BuiltInSet:
     controls = {"size": size, "overlap": overlap, "label_noise": 0.0, "seed": 0}
     return BuiltInSet(title, _GENERATED, generated=True, controls=controls)
+
+
+def _surface(title: str, size: int, noise: float) -> BuiltInSet:
+    controls = {"size": size, "noise": noise, "seed": 0}
+    return BuiltInSet(title, _GENERATED, generated=True, is_numeric=True, controls=controls)
 
 
 BUILT_IN = {
@@ -70,6 +77,13 @@ BUILT_IN = {
     "blobs": _shape("Blobs", 300, 0.3),
     "checkerboard": _shape("Checkerboard", 600, 0.0),
     "drift": _shape("Drifting clusters", 2000, 0.2),
+    "curve": _surface("Curve (a number)", 400, 0.1),
+    "hills": _surface("Hills (a number)", 600, 0.1),
+    "diabetes": BuiltInSet(
+        "Diabetes progression (a number)",
+        "B. Efron, T. Hastie, I. Johnstone and R. Tibshirani; from scikit-learn.",
+        is_numeric=True,
+    ),
     "holidays": BuiltInSet(
         "Holidays (generated)",
         _GENERATED,

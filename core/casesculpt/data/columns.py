@@ -58,7 +58,7 @@ class Coding:
     habits: Habits = Habits()  # noqa: RUF009
 
     @classmethod
-    def of_bins(cls, values: Floats, bins: int, decimal: str) -> "Coding":
+    def of_bins(cls, values: Floats, bins: int, decimal: str, habits: Habits) -> "Coding":
         """Bins of about equal counts. Equal values share a bin, so there may be fewer than asked for."""
         ordered = np.sort(values[np.isfinite(values)])
         cuts = ordered[np.arange(1, bins) * len(ordered) // bins]
@@ -71,7 +71,7 @@ class Coding:
             labels = [" to ".join(dict.fromkeys(f"{end:.{digits}g}" for end in span)) for span in spans]
             if len(set(labels)) == len(labels):
                 break
-        return cls(decimal, labels, edges=edges)
+        return cls(decimal, labels, edges=edges, habits=habits)
 
     def bin_of(self, values: Floats) -> Ints:
         assert self.edges is not None

@@ -13,8 +13,9 @@ from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.leaks import giveaways
 from casesculpt.data.matching import matched
 from casesculpt.data.media import blank_rows
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.schema import Schema
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Classes, Target
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import is_blank
 from casesculpt.files.cells import text_at
@@ -32,14 +33,13 @@ Decisions = dict[int, str | None]
 class Dataset(Schema):
     """A row's id is its position in the table.
 
-    `values` holds numbers, category codes and the keys of `media`, with NaN for missing cells. `codes` index
-    `classes`, with −1 for no class. A `continuous_class` has no classes until it is binned. `problems` are
-    what `require_features` refuses. `codes` has any `decisions`, and then any `corrections`; `table` has
-    neither.
+    `values` holds numbers, category codes and the keys of `media`, with NaN for missing cells. `outcomes` are
+    the target's `y`, with any `decisions`, and then any `corrections`; `table` has neither. `problems` are
+    what `require_features` refuses.
     """
 
     values: Floats
-    codes: Ints
+    outcomes: Array
     groups: Ints | None = None
     source: str | None = None
     reading_notes: list[str] = field(default_factory=list)
@@ -55,13 +55,13 @@ class Dataset(Schema):
     uncorrected: "Dataset | None" = None
 
     def __post_init__(self) -> None:
-        for array in (self.values, self.codes, self.groups):
+        for array in (self.values, self.outcomes, self.groups):
             if array is not None:
                 array.flags.writeable = False
 
     def __repr__(self) -> str:
-        sizes = f"{len(self)} rows, {len(self.feature_names)} features, {len(self.classes)} classes"
-        return f"<Dataset {self.name!r}: {sizes}>"
+        outcome = "a number to predict" if self.is_numeric else f"{len(self.classes)} classes"
+        return f"<Dataset {self.name!r}: {len(self)} rows, {len(self.feature_names)} features, {outcome}>"
 
     @cached_property
     def classes(self) -> Array:
@@ -69,8 +69,12 @@ class Dataset(Schema):
         return np.array(labels or [], str)
 
     @cached_property
-    def target(self) -> Classes:
-        return Classes(self.codes, self.classes)
+    def target(self) -> Target:
+        if not self.is_numeric:
+            return Classes(self.outcomes, self.classes)
+        # Decisions leave the colour scale as it is.
+        extent = None if self.as_read is self else Quantities(self.as_read.outcomes).extent
+        return Quantities(self.outcomes, extent, str(self.class_column))
 
     @property
     def class_column(self) -> str | None:
@@ -78,12 +82,29 @@ class Dataset(Schema):
         return self.model.class_column if self.model is not None else self.target_column
 
     @property
-    def continuous_class(self) -> bool:
-        return self.target_column is not None and self.codings[self.target_column].labels is None
+    def is_numeric(self) -> bool:
+        """Whether the outcome is a number."""
+        return self.class_column is not None and self.codings[self.class_column].labels is None
+
+    @property
+    def outcome(self) -> str:
+        """One of `OUTCOMES`."""
+        return "number" if self.is_numeric else "class"
+
+    @property
+    def outcome_text(self) -> str:
+        """For a number: its range."""
+        y, rough = self.outcomes[self.target.known], self.target.rough
+        span = (
+            f", from {rough(y.min())} to {rough(y.max())}, with a median of {rough(np.median(y))}"
+            if len(y)
+            else ""
+        )
+        return f"{self.target_column} is a number to predict{span}."
 
     @property
     def class_counts(self) -> dict[str, int]:
-        return dict(zip(self.classes.tolist(), self.target.counts().tolist(), strict=True))
+        return dict(zip(self.classes.tolist(), self.target.counts().tolist(), strict=not self.is_numeric))
 
     @property
     def as_reviewed(self) -> "Dataset":
@@ -94,52 +115,43 @@ class Dataset(Schema):
         return self.as_reviewed if self.unreviewed is None else self.unreviewed
 
     def reviewed(self, decisions: Mapping[int, Any]) -> "Dataset":
-        """The data as read, with these decisions by row id: a class to fix it, or None to drop the row.
+        """The data as read, with these decisions by row id: an outcome to fix it, or None to drop the row.
 
-        A row's own class keeps it as it is, and vouches for it.
+        A row's own outcome keeps it as it is, and vouches for it.
         """
         data, spelled = self.as_read, dict[int, str | None]()
-        words = data.classes.tolist()
-        word_for = dict(zip([*data.typed(data.classes).tolist(), *words], words * 2, strict=True))
+        target, known = data.target, data.target.known
+        word_for = dict(zip(data.typed(data.classes).tolist(), data.classes.tolist(), strict=True))
         for row, label in decisions.items():
-            if not (0 <= row < len(data) and data.codes[row] >= 0):
-                raise InputError(f"There is no row with id {row} that has a class.")
-            if label is not None and label not in word_for:
-                raise InputError(f"{label!r} is not one of the classes.")
-            spelled[int(row)] = word_for.get(label)
-        return data._with_classes(spelled, decisions=spelled, unreviewed=data) if spelled else data
+            if not (0 <= row < len(data) and known[row]):
+                raise InputError(f"There is no row with id {row} that has a {target.noun}.")
+            spelled[int(row)] = None if label is None else word_for.get(label) or target.spelled(label)
+        return data._with_outcomes(spelled, decisions=spelled, unreviewed=data) if spelled else data
 
-    def changes_among(self, classes: Mapping[int, str]) -> dict[int, str]:
-        """Those of these rows' classes that are not what they were before any run, unless it is dropped."""
-        labels, codes = self.as_reviewed.classes.tolist(), self.as_reviewed.codes
-        return {
-            row: label for row, label in classes.items() if codes[row] >= 0 and labels[codes[row]] != label
-        }
+    def changes_among(self, outcomes: Mapping[int, str]) -> dict[int, str]:
+        """Those of these rows' outcomes that are not what they were before any run, unless it is dropped."""
+        target = self.as_reviewed.target
+        words = {row: target.spelled(word) if self.is_numeric else word for row, word in outcomes.items()}
+        return {row: word for row, word in words.items() if target.word(target.y[row]) not in ("", word)}
 
     def corrected(self, corrections: Mapping[int, str]) -> "Dataset":
-        """With these classes in place of any earlier corrections."""
+        """With these outcomes in place of any earlier corrections."""
         data, changes = self.as_reviewed, self.changes_among(corrections)
-        return data._with_classes(changes, corrections=changes, uncorrected=data) if changes else data
+        return data._with_outcomes(changes, corrections=changes, uncorrected=data) if changes else data
 
-    def _with_classes(self, classes: Mapping[int, str | None], **origin: Any) -> "Dataset":
-        labels = [label for label in dict.fromkeys([*self.classes.tolist(), *classes.values()]) if label]
-        code_of, codes, column = (
-            {label: at for at, label in enumerate(labels)},
-            self.codes.copy(),
-            self.class_column,
-        )
-        codes[list(classes)] = [code_of.get(label or "", -1) for label in classes.values()]
-        codings = self.codings | {str(column): replace(self.codings[str(column)], labels=labels)}
-        return replace(self, codes=codes, codings=codings, **origin)
+    def _with_outcomes(self, words: Mapping[int, str | None], **origin: Any) -> "Dataset":
+        target, column = self.target.with_outcomes(words), str(self.class_column)
+        coding = replace(self.codings[column], labels=target.labels.tolist() or None)
+        return replace(self, outcomes=target.y, codings=self.codings | {column: coding}, **origin)
 
     @cached_property
     def is_changed(self) -> Mask:
-        """The rows whose class is not the table's, and those that are dropped."""
-        return self.codes != self.as_read.codes
+        """The rows whose outcome is not the table's, and those that are dropped."""
+        return self.target.differs(self.as_read.outcomes)
 
     @cached_property
     def is_dropped(self) -> Mask:
-        return self.is_changed & (self.codes < 0)
+        return self.is_changed & ~self.target.known
 
     @cached_property
     def is_left_out(self) -> Mask:
@@ -150,7 +162,7 @@ class Dataset(Schema):
         if other is None or other.table is not self.table or other.target_column != self.target_column:
             return False
         ours, theirs = self.as_read, other.as_read
-        return np.array_equal(ours.classes, theirs.classes) and np.array_equal(ours.codes, theirs.codes)
+        return np.array_equal(ours.classes, theirs.classes) and not ours.target.differs(theirs.outcomes).any()
 
     @cached_property
     def copies(self) -> Ints | None:
@@ -185,17 +197,22 @@ class Dataset(Schema):
         if self.model is not None or self.table.partial:
             return []
         notes = []
-        found = giveaways(self.values, self.categorical, self.codes, self.kin)
+        found = giveaways(self.values, self.categorical, self.target, self.kin)
         if len(found := found[~self.is_medium[found]]):
             names, several = listed([self.feature_names[place] for place in found]), len(found) > 1
+            noun = self.target.noun
             notes.append(
-                f"{names} {'each gives' if several else 'gives'} the class away by itself. If it is not "
-                "known before the class is, ignore it (--role COLUMN=ignored), and if it says whom a row is "
-                "about, make it a group (--role COLUMN=group). Otherwise the score flatters."
+                f"{names} {'each gives' if several else 'gives'} the {noun} away by itself. If it is not "
+                f"known before the {noun} is, ignore it (--role COLUMN=ignored), and if it says whom a row "
+                "is about, make it a group (--role COLUMN=group). Otherwise the score flatters."
             )
         if surplus := self.surplus_copies:
             notes.append(f"{surplus:,} of the {len(self):,} rows are copies of others.")
         return notes
+
+    def as_given(self, y: Array) -> Array:
+        """Outcomes of the target as numbers, or as labels in the type that they came in."""
+        return y if self.is_numeric else self.typed(self.classes)[y]
 
     def label(self, row: int) -> str:
         """The row's name or identifier, or else the start of its text, or else its number."""
@@ -230,8 +247,8 @@ class Dataset(Schema):
 
     @cached_property
     def ids(self) -> Ints:
-        """The rows that have a class, or all if there is no class column."""
-        if self.target_column is None or self.continuous_class:
+        """The rows that have an outcome, or all if there is no class column."""
+        if self.target_column is None:
             return np.flatnonzero(~self.is_blank)
         return np.flatnonzero(self.target.known)
 
@@ -246,18 +263,18 @@ class Dataset(Schema):
                 fix = "If it should have more columns, choose the separator (--separator MARK)."
             raise InputError(f"{self.name} has no usable column to compare rows by ({why}). {fix}")
 
-    def require_classes(self) -> None:
+    def require_outcomes(self) -> None:
         choose = "class column (--target COLUMN)."
         column = f"The class column, {self.target_column}{' (a guess)' if self.target_is_guess else ''},"
         present = [label for label, count in self.class_counts.items() if count]
         if self.target_column is None:
             cause = "No class is chosen for" if self.options.target else "No column looks like a class in"
-            raise InputError(f"{cause} {self.name}. Choose the {choose}")
-        if self.continuous_class:
             raise InputError(
-                f"{column} holds continuous numbers, not classes. "
-                f"Cut it into bins (--bins 3), or choose another {choose}"
+                f"{cause} {self.name}. Choose the class or the number to predict (--target COLUMN)."
             )
+        if self.is_numeric:
+            self._require_numbers()
+            return
         if not present:
             raise InputError(f"{column} is empty. Choose another {choose}")
         if len(present) == 1:
@@ -265,7 +282,7 @@ class Dataset(Schema):
                 f"{column} has only one class, “{present[0]}”, and at least two are needed. "
                 f"Add rows of another class, or choose another {choose}"
             )
-        if len(present) == len(self.ids) < len(self) / 2 and self.codes[0] >= 0:
+        if len(present) == len(self.ids) < len(self) / 2 and self.outcomes[0] >= 0:
             raise InputError(
                 f"{column} names each class once only, as merged cells do when saved as text. "
                 "Fill each class down its rows, or open the workbook itself."
@@ -280,6 +297,15 @@ class Dataset(Schema):
                 f"{column} differs in nearly every row, like an identifier. Choose another {choose}"
             )
 
+    def _require_numbers(self) -> None:
+        y = self.outcomes[self.ids]
+        if not len(y) or y.min() == y.max():
+            fault = f"is {self.target.word(y[0])} in every row" if len(y) else "holds no number"
+            raise InputError(
+                f"{self.target_column}{' (a guess)' if self.target_is_guess else ''} {fault}, so there is "
+                "nothing to predict. Choose another column (--target COLUMN)."
+            )
+
     def describe(self) -> dict[str, Any]:
         features = [column for column in self.columns if column.role == "feature"]
         identifiers = [c for c in self.columns if c.role == "name" or c.kind == "identifier"]
@@ -288,6 +314,7 @@ class Dataset(Schema):
             "rows": len(self),
             "target": self.target_column,
             "target_is_guess": self.target_is_guess,
+            "outcome": self.outcome if self.target_column else None,
             "class_counts": self.class_counts,
             "missing_cells": sum(column.missing for column in self.columns if column.missing < len(self)),
             "numeric_features": [column.name for column in features if column.kind == "number"],
@@ -317,12 +344,12 @@ class Dataset(Schema):
                 read_table(other, ImportOptions(vectors=vectors), self.table.encoding),
                 origin(other),
             )
-        schema, values, codes, notes = matched(model, table, own)
+        schema, values, outcomes, notes = matched(model, table, own)
         first = model if model.model is None else model.model
         return type(self)(
             **{each.name: getattr(schema, each.name) for each in fields(schema)},
             values=values,
-            codes=codes,
+            outcomes=outcomes,
             source=source,
             reading_notes=notes,
             model=first,

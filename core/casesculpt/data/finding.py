@@ -13,7 +13,7 @@ import numpy as np
 
 from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN, CONTROL_RANGES, find_built_in
-from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, holidays, mislabel
+from casesculpt.data.generators import HOLIDAY_HEADERS, SHAPES, SURFACES, holidays, mislabel
 from casesculpt.errors import InputError
 from casesculpt.files.folders import picture_paths, read_folder
 from casesculpt.files.frames import table_of
@@ -25,6 +25,10 @@ from casesculpt.files.vectors import is_numpy_file, with_file_of_vectors
 Source = Any
 """A path, a built-in name, or a frame."""
 _SCIKIT_LEARN = {"iris": "species", "wine": "cultivar", "breast-cancer": "diagnosis", "digits": "digit"}
+_DIABETES = (
+    "age", "sex", "body mass index", "blood pressure", "cholesterol", "LDL", "HDL", "cholesterol over HDL",
+    "log triglycerides", "blood sugar", "progression",
+)  # fmt: skip
 
 
 def is_named(source: Source) -> bool:
@@ -91,7 +95,7 @@ def _built_in_table(name: str, controls: dict[str, Any]) -> Table:
     entry = BUILT_IN[name]
     if entry.generated:
         return replace(_generate(name, entry.controls | controls), notes=(entry.credit,))
-    table = _from_scikit_learn(name) if name in _SCIKIT_LEARN else _from_assets(name)
+    table = _from_scikit_learn(name) if name in (*_SCIKIT_LEARN, "diabetes") else _from_assets(name)
     return replace(table, notes=(entry.credit,)) if entry.has_texts else table
 
 
@@ -107,6 +111,11 @@ def _generate(name: str, controls: dict[str, Any]) -> Table:
     if name == "holidays":
         roles = {0: "name", **dict.fromkeys(range(1, len(HOLIDAY_HEADERS)), "feature")}
         return Table.from_rows(title, HOLIDAY_HEADERS, holidays(size, random), roles=roles)
+    if name in SURFACES:
+        surface, headers = SURFACES[name]
+        points, y = surface(size, controls["noise"], random)
+        table = Table.from_arrays(np.column_stack([points.round(3), y.round(1)]), None, headers, title)
+        return replace(table, roles=table.roles | {len(headers) - 1: "class"})
     points, classes = SHAPES[name](size, controls["overlap"], random)
     classes = mislabel(classes, controls["label_noise"], random)
     return Table.from_arrays(points.round(4), np.array(list("ABC"))[classes], ["x", "y"], title)
@@ -115,6 +124,12 @@ def _generate(name: str, controls: dict[str, Any]) -> Table:
 def _from_scikit_learn(name: str) -> Table:
     from sklearn import datasets
 
+    if name == "diabetes":
+        data = datasets.load_diabetes(scaled=False)
+        table = Table.from_arrays(
+            np.column_stack([data.data, data.target]), None, _DIABETES, BUILT_IN[name].title
+        )
+        return replace(table, roles=table.roles | {len(_DIABETES) - 1: "class"})
     data = getattr(datasets, f"load_{name.replace('-', '_')}")()
     labels = [f"cultivar {number}" for number in (1, 2, 3)] if name == "wine" else data.target_names
     features = [str(feature).replace("_", " ") for feature in data.feature_names]

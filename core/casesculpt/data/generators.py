@@ -62,6 +62,26 @@ SHAPES: dict[str, Shape] = {
 }
 
 
+CORNERS = (0, 1.85, 2.15, 4.35, 4.65, 7.35, 7.65, 10), (20, 20, 80, 80, 40, 40, 100, 100)
+
+
+def curve(size: int, noise: float, random: Generator) -> tuple[Floats, Floats]:
+    """Four flat stretches, joined by short ramps."""
+    across = random.uniform(0, 10, size)
+    return across[:, None], random.normal(np.interp(across, *CORNERS), 0.1 + 20 * noise)
+
+
+def hills(size: int, noise: float, random: Generator) -> tuple[Floats, Floats]:
+    """Two hills and a hollow on a plain."""
+    points, heights = random.uniform((0, 0), (10, 6), (size, 2)), np.full(size, 300.0)
+    for centre, width, height in (((2.8, 3.9), 1.5, 600), ((7.4, 2.0), 1.1, 400), ((7.2, 4.7), 1.0, -200)):
+        heights += height * np.exp(-(((points - centre) / width) ** 2).sum(axis=1))
+    return points, random.normal(heights, 1 + 150 * noise)
+
+
+SURFACES = {"curve": (curve, ["x", "y"]), "hills": (hills, ["east", "north", "height"])}
+
+
 def mislabel(classes: Ints, share: float, random: Generator) -> Ints:
     """Move that share of the rows to another class."""
     count = int(classes.max()) + 1

@@ -29,6 +29,7 @@ _CLASS_NAMES = (
     *("species", "diagnosis", "outcome", "y", "survived", "churn", "variety"),
     *("quality", "result", "response", "decision"),
 )
+_NUMBER_NAMES = {"y", "outcome", "response", "price", "cost", "charges", "strength", "quality", "rating"}
 _LESSER_CLASS_NAMES = ("category", "type", "kind", "cluster")
 _QUANTITIES = {"year", "age", "month", "week", "day", "hour", "time", "duration", "count", "price", "size"}
 _QUANTITIES |= {"dose", "depth", "height", "length", "weight", "distance", "temperature"}
@@ -211,3 +212,15 @@ def guess_class(columns: Sequence[Contents], kinds: Sequence[str], table: Table)
     if guess is None and kinds[last.index] == "constant" and not last.numbers:
         guess = last  # So that the message is about having only one class.
     return None if guess is None else guess.index
+
+
+def guess_number(columns: Sequence[Contents], kinds: Sequence[str], table: Table) -> int | None:
+    """The number to predict: by name, or else the last column of numbers."""
+    numbers = [column for column in reversed(columns) if kinds[column.index] == "number"]
+    named = [
+        column
+        for names in (_CLASS_WORDS, _NUMBER_NAMES)
+        for column in (numbers if table.has_header else ())
+        if words_of(column.name)[-1] in names
+    ]
+    return next((column.index for column in (*named, *numbers)), None)

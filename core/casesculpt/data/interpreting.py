@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Floats
 from casesculpt.data.columns import Coding, Column, Habits, as_values, infinity_in, oddity_in, stack
 from casesculpt.data.contents import Contents, read_contents
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.doubts import mixed_percentages, spoilt_measurements
-from casesculpt.data.guessing import REASONS, guess_class, is_continuous, is_named_as_identifier, kind_of
+from casesculpt.data.guessing import REASONS, guess_class, guess_number, is_named_as_identifier, kind_of
 from casesculpt.data.identifiers import grouping, identifies_groups
 from casesculpt.data.kinship import join_groups
 from casesculpt.data.media import Medium, blank_note, blank_rows
+from casesculpt.data.outcomes import as_labels, is_rating, read_outcomes
 from casesculpt.data.recognising import could_be_short_texts, lost_pictures, media_roles, pictures_or_vectors
+from casesculpt.data.target import Classes, Target
 from casesculpt.errors import InputError
-from casesculpt.files.amounts import read_numbers
 from casesculpt.files.labels import Merge
 from casesculpt.files.options import MEDIA, NO_CLASS, PLAIN_TYPES, ImportOptions
 from casesculpt.files.table import Table
@@ -39,18 +40,20 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
     kinds = _kinds(table, contents, typed, given)
     target, guessed = _choose_class(table, options, chosen, contents, kinds)
 
-    columns, features, problems = [], [], []
+    columns, features, problems = [], [], list[str]()
     notes = list(table.notes)
     codings: dict[str, Coding] = {}
     merges: list[Merge] = []
-    codes: Ints = np.full(len(table), -1, np.int64)
+    outcomes: Target = Classes(np.full(len(table), -1, np.int64), np.array([], str))
     groups = None
     if target is not None:
-        codings[table.names[target]], codes = _read_classes(contents[target], options.bins)
+        codings[table.names[target]], outcomes = read_outcomes(
+            contents[target], options, problems, notes, table
+        )
     usable = [column for column in contents if kinds[column.index] in PLAIN_TYPES and column.index != target]
     for column in usable:
         is_free = column.index not in {*given, *typed} and column.declared != "category"
-        if is_free and identifies_groups(column, codes, usable):
+        if is_free and identifies_groups(column, outcomes.strata, usable):
             kinds[column.index] = "identifier"
     roles, mediums = _roles(contents, kinds, given, target), {}
     if roles.count("feature") <= (target is None):  # With no class, the one feature may well be it.
@@ -60,7 +63,10 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
         name, missing = column.name, len(table) - column.filled
         if role == "class":
             kind = "category" if codings[name].of_text and column.numbers else _plain_kind(column)
-            missing = missing if codings[name].labels is None else int((codes < 0).sum())
+            kind, missing = (
+                kind if codings[name].labels is not None else "number",
+                int((~outcomes.known).sum()),
+            )
         elif role == "group":
             groups = join_groups(groups, column.labels.codes)
         elif role == "feature" and kind in MEDIA:
@@ -77,7 +83,7 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
             problems.append(mixed_percentages(column, table.first_row))
             notes.append(oddity_in(name, column.cells, column.numbers, table.first_row))
         elif role == "feature":
-            codings[name] = _as_labels(column)
+            codings[name] = as_labels(column)
             features.append(as_values(column.labels.codes))
         if kind == "tick" and role in ("feature", "class"):
             missing = int((column.labels.codes < 0).sum())
@@ -95,8 +101,8 @@ def interpret(table: Table, options: ImportOptions | None = None, source: str | 
     problems = [problem for problem in problems if problem]
     schema = table, options, columns, codings, None if target is None else table.names[target], guessed
     values = stack(features, len(table))
-    codes = np.where(blank_rows(values, bool(mediums)), -1, codes)
-    dataset = Dataset(*schema, values, codes, groups, source, [], merges, problems, mediums=mediums)
+    y = np.where(blank_rows(values, bool(mediums)), outcomes.unknown, outcomes.y)
+    dataset = Dataset(*schema, values, y, groups, source, [], merges, problems, mediums=mediums)
     notes = [*problems, *_class_notes(dataset), *notes, *_column_notes(dataset)]
     dataset.reading_notes.extend(dict.fromkeys(filter(None, notes)))
     logging.getLogger(__name__).info("Read %r", dataset)
@@ -151,7 +157,9 @@ def _choose_class(
     if asked or declared:
         return (asked or declared)[0], False
     free = [column for column in contents if column.index not in chosen and column.index not in table.roles]
-    guess = guess_class(free, kinds, table)
+    guess = (
+        guess_number(free, kinds, table) if options.outcome == "number" else guess_class(free, kinds, table)
+    )
     return guess, guess is not None
 
 
@@ -183,40 +191,27 @@ def _reason(kind: str, role: str, chosen: bool) -> str:
     return "it names rows" if role == "name" else "it is set to be ignored"
 
 
-def _read_classes(column: Contents, bins: int | None) -> tuple[Coding, Ints]:
-    if bins:
-        numbers = column.numbers or read_numbers(column.cells, column.decimal, column.options.missing)
-        if (column.numbers or not numbers.odd.any()) and np.isfinite(numbers.values).any():
-            coding = Coding.of_bins(numbers.values, bins, column.decimal)
-            return replace(coding, habits=Habits.of(column.cells, numbers)), coding.bin_of(numbers.values)
-    if is_continuous(column):
-        habits = Habits.of(column.cells, column.numbers) if column.numbers else Habits()
-        return Coding(column.decimal, habits=habits), np.full(len(column.cells), -1, np.int64)
-    return _as_labels(column), column.labels.codes
-
-
-def _as_labels(column: Contents) -> Coding:
-    read = column.labels
-    return Coding(column.decimal, read.labels, read.of_text, frozenset(column.blanks), read.by_value)
-
-
 def _class_notes(dataset: Dataset) -> list[str]:
     notes, column = [], dataset.target_column
     if column is None:
         return [] if dataset.options.target else ["No column looks like a class."]
     if dataset.target_is_guess:
-        notes.append(f"The class column, {column}, is a guess.")
+        notes.append(
+            f"The {'number to predict' if dataset.is_numeric else 'class column'}, {column}, is a guess."
+        )
     if dataset.codings[column].edges is not None:
         notes.append(f"{column} is cut into {len(dataset.classes)} bins of about equal counts.")
     elif dataset.options.bins:
         notes.append(f"{column} does not hold numbers, so it is not cut into bins.")
+    elif is_rating(dataset):
+        notes.append(f"{column}'s whole numbers count as classes. It can be a number too (--outcome number).")
     try:
-        dataset.require_classes()
+        dataset.require_outcomes()
     except InputError as refusal:
         return notes if dataset.table.partial else [*notes, str(refusal)]
     if unlabelled := len(dataset) - len(dataset.ids) - int(dataset.is_blank.sum()):
         rows_have = "row has" if unlabelled == 1 else "rows have"
-        notes.append(f"{unlabelled:,} {rows_have} no class and cannot be used.")
+        notes.append(f"{unlabelled:,} {rows_have} no {dataset.target.noun} and cannot be used.")
     return notes
 
 

@@ -1,16 +1,20 @@
-"""Find the features that give the class away by themselves."""
+"""Find the features that give the outcome away by themselves."""
 
 import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.data.target import Target
 
 _FEWEST_ROWS, _ROWS_OF_A_CLASS, _MOST_CELLS = 20, 300, 2_000_000
 _SLIPS = 0.045
 
 
-def giveaways(values: Floats, categorical: Mask, codes: Ints, kin: Ints | None) -> Ints:
-    """The columns by which, once the rows are sorted, nearly every row follows one of its own class."""
+def giveaways(values: Floats, categorical: Mask, target: Target, kin: Ints | None) -> Ints:
+    """The columns by which, once the rows are sorted, nearly every row follows one of its own stratum."""
+    if not len(target.labels) and values.shape[1] < 2:  # A curve in one feature is no leak.
+        return np.empty(0, int)
+    codes = target.strata
     rows = np.random.RandomState(0).permutation(np.flatnonzero(codes >= 0))  # So that ties show no order.
     if kin is not None:
         rows = rows[~pd.Index(kin[rows]).duplicated()]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Array, Floats
 from casesculpt.data.columns import Column, Habits, as_values, first_of, infinity_in, oddity_in, stack
 from casesculpt.data.contents import ODD_SHARE
 from casesculpt.data.guessing import REASONS
@@ -22,8 +22,8 @@ from casesculpt.work import checkpoint
 
 def matched(
     model: Schema, table: Table, own: ImportOptions | None, with_class: bool = True
-) -> tuple[Schema, Floats, Ints, list[str]]:
-    """Its schema, values, class codes and notes. Its `own` options decide missing cells and decimals."""
+) -> tuple[Schema, Floats, Array, list[str]]:
+    """Its schema, values, outcomes and notes. Its `own` options decide missing cells and decimals."""
     table = _widened(table, model)
     whose = model.name if with_class else "the model"
     places = _match(model, table, whose)
@@ -33,7 +33,8 @@ def matched(
     if table.has_header != model.table.has_header:
         notes.append("Only one of the two files has a header, so their columns are matched by position.")
     codings, mediums = dict(model.codings), {}
-    codes, target = np.full(len(table), -1, np.int64), None
+    is_numeric = any(c.role == "class" and codings[c.name].labels is None for c in model.columns)
+    outcomes, target = np.full(len(table), np.nan), None
     for column in model.columns:
         checkpoint()
         if column.name not in places:
@@ -62,14 +63,15 @@ def matched(
             if column.role == "feature":
                 features.append(values)
             else:
-                target = name
-                if coding.labels is not None:
-                    codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+                target, outcomes = name, values
         columns.append(replace(column, index=index, missing=int(np.isnan(values).sum())))
     is_guess, stacked = model.target_is_guess and bool(target), stack(features, len(table))
     schema = Schema(table, model.options, columns, codings, target, is_guess, mediums=mediums)
     notes.append(blank_note(blank := blank_rows(stacked, bool(mediums))))
-    return schema, stacked, np.where(blank, -1, codes), list(dict.fromkeys(filter(None, notes)))
+    outcomes = np.where(blank, np.nan, outcomes)
+    if not is_numeric:
+        outcomes = np.nan_to_num(outcomes, nan=-1).astype(np.int64)
+    return schema, stacked, outcomes, list(dict.fromkeys(filter(None, notes)))
 
 
 def _widened(table: Table, model: Schema) -> Table:

@@ -11,7 +11,7 @@ from casesculpt.data.columns import Column
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import find_copies, join_groups
 from casesculpt.data.media import Media
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import BLANKS
 from casesculpt.files.cells import as_text, glimpse, holds_vectors, pack, unpack
@@ -35,9 +35,10 @@ class Sources:
         for other in self.parts[1:]:
             other.require_features()
             classes = {label for label, count in other.class_counts.items() if count}
-            if not classes:
-                raise InputError(f"{other.name} has no classes in a column called {self.main.target_column}.")
-            if classes.isdisjoint(self.main.classes.tolist()):
+            if not other.target.known.any():
+                what = "numbers" if other.is_numeric else "classes"
+                raise InputError(f"{other.name} has no {what} in a column called {self.main.target_column}.")
+            if classes and classes.isdisjoint(self.main.classes.tolist()):
                 raise InputError(
                     f"{other.name} shares no class with {self.main.name}: one of its own is “{min(classes)}”."
                 )
@@ -114,8 +115,8 @@ class Sources:
         return np.vstack([part.values for part in self.parts]) if len(self.parts) > 1 else self.main.values
 
     @cached_property
-    def target(self) -> Classes:
-        return Classes.joined([part.target for part in self.parts])
+    def target(self) -> Target:
+        return self.main.target.joined([part.target for part in self.parts])
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))

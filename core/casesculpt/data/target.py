@@ -1,15 +1,16 @@
 """What is predicted. Everything that depends on the kind of outcome asks a `Target`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.change import Change
+from casesculpt.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +19,71 @@ class Target(ABC):
 
     y: Array
 
+    unknown: ClassVar[Any]
+    """In `y`, for a row with no outcome."""
+    noun: ClassVar[str]
+
+    if TYPE_CHECKING:
+
+        @property
+        def labels(self) -> Array:
+            """The classes, if there are any."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, outcomes: Array) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def joined(cls, parts: Sequence[Self]) -> Self: ...
+
     def take(self, rows: Any) -> Self:
         return replace(self, y=self.y[rows])
+
+    @abstractmethod
+    def numbered_like(self, other: Self) -> Self:
+        """The same outcomes, in the form that `other` has."""
+
+    @abstractmethod
+    def learnt_from(self, rows: Ints) -> tuple[Self, Self]:
+        """All the rows, and these alone, in a form that only these decide."""
+
+    @abstractmethod
+    def favouring_the_common(self, ranks: Ints) -> Self: ...
+
+    @abstractmethod
+    def with_outcomes(self, words: Mapping[int, str | None]) -> Self:
+        """With these rows changed, each to an outcome as `spelled`, or to none."""
+
+    @abstractmethod
+    def spelled(self, outcome: Any) -> str:
+        """A user's outcome as `word` would give it. One that cannot be is refused."""
+
+    @abstractmethod
+    def groups(self, y: Array) -> Ints:
+        """What results are broken down by: for each of these outcomes, its place in `group_names`, or −1."""
+
+    @property
+    @abstractmethod
+    def group_names(self) -> list[str]: ...
+
+    @property
+    @abstractmethod
+    def group_outcomes(self) -> Array:
+        """One that stands for each group."""
+
+    def counts(self, rows: Any = slice(None)) -> Ints:
+        """How many of these rows are in each group."""
+        return np.bincount(self.groups(self.y[rows]) + 1, minlength=len(self.group_outcomes) + 1)[1:]
+
+    @abstractmethod
+    def guess(self) -> Any:
+        """The best answer without any feature."""
+
+    @property
+    @abstractmethod
+    def n_scores(self) -> int:
+        """How many a predictor gives for each query."""
 
     @property
     @abstractmethod
@@ -55,8 +119,24 @@ class Target(ABC):
     def word(self, y: Any) -> str:
         """One outcome in words, or "" for none."""
 
+    def cell(self, y: Any) -> Any:
+        """An outcome for a table that is written."""
+        return self.word(y)
+
+    def rough(self, y: Any) -> str:
+        """An outcome or a prediction, to be read."""
+        return self.word(y)
+
+    def shown(self, mean_merit: Any) -> Any:
+        """The measure that people are told."""
+        return mean_merit
+
     def measure(self, merits: Array) -> float:
-        return float(merits.mean())
+        return float(self.shown(merits.mean()))
+
+    def differs(self, y: Array) -> Mask:
+        """The rows whose outcome is not this one of theirs."""
+        return (self.y != y) & (self.known | replace(self, y=y).known)
 
     def balanced(self, merits: Array) -> float:
         """The measure with every stratum counting alike."""
@@ -70,6 +150,9 @@ class Classes(Target):
 
     labels: Array
     precedence: Ints | None = None
+
+    unknown: ClassVar = -1
+    noun: ClassVar = "class"
 
     @classmethod
     def of(cls, outcomes: Array) -> Self:
@@ -108,11 +191,36 @@ class Classes(Target):
         """Each class's place in `favoured`."""
         return self.favoured.argsort()
 
-    def counts(self, rows: Any = slice(None)) -> Ints:
-        """How many of these rows are of each class."""
-        return np.bincount(self.y[rows] + 1, minlength=len(self.labels) + 1)[1:]
+    def groups(self, y: Array) -> Ints:
+        return y
 
     @property
+    def group_names(self) -> list[str]:
+        return list(map(str, self.labels))
+
+    @property
+    def group_outcomes(self) -> Ints:
+        return np.arange(len(self.labels))
+
+    def guess(self) -> int:
+        return int(self.counts().argmax())
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.labels)
+
+    def spelled(self, outcome: Any) -> str:
+        if str(outcome) not in self.labels:
+            raise InputError(f"{outcome!r} is not one of the classes.")
+        return str(outcome)
+
+    def with_outcomes(self, words: Mapping[int, str | None]) -> Self:
+        labels = [label for label in dict.fromkeys([*self.labels.tolist(), *words.values()]) if label]
+        code_of, y = {label: code for code, label in enumerate(labels)}, self.y.copy()
+        y[list(words)] = [code_of.get(word or "", -1) for word in words.values()]
+        return replace(self, y=y, labels=np.array(labels, str))
+
+    @cached_property
     def known(self) -> Mask:
         return self.y >= 0
 

@@ -1,13 +1,13 @@
 """What an experiment compares, and by which protocol. Light to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
-from casesculpt.predictors.registry import PREDICTORS, TAKE_K
+from casesculpt.predictors.registry import FOR_NUMBERS, PREDICTORS, TAKE_K
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt.space.registry import Weights
 
@@ -116,6 +116,16 @@ class Design:
             raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS:,}, not {self.splits}.")
         for name in self.predictors:
             self.settings(name, self.splits - 1)
+
+    def for_numbers(self) -> "Design":
+        """Without the entrants that need classes, unless only such predictors were asked for by name."""
+        is_usual = len(self.predictors) > 1 and self.predictors in (
+            PROTOCOLS[self.protocol].predictors,
+            _ENERGY_PREDICTORS,
+        )
+        able = tuple(name for name in self.predictors if name in FOR_NUMBERS)
+        rivals = tuple(name for name in self.rivals if name in SAME_SIZE)
+        return replace(self, predictors=FOR_NUMBERS if is_usual else able or self.predictors, rivals=rivals)
 
     @property
     def selectors(self) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from casesculpt.maps.decision import DecisionMap, Grid, affordable_points, agree
 from casesculpt.maps.opening import quick_view
 from casesculpt.maps.picture import Field
 from casesculpt.maps.projection import Projection
+from casesculpt.maps.surface import Surface
 from casesculpt.space.views import View
 from casesculpt.work import checkpoint
 
@@ -22,14 +23,18 @@ _SECONDS_A_MAP, _POINTS_A_MAP = 0.12, 14_000
 
 @dataclass(frozen=True, eq=False)
 class KeptMap:
-    """`kept` marks training rows. `right` of the `judged` rows: the test rows, or with none, CB0."""
+    """`kept` marks training rows. The `measure` is on the `judged` rows: the test rows, or else CB0."""
 
     kept: Mask
-    right: int
+    measure: float
     judged: int
-    field: Field
+    field: Field | Surface
     presence: Floats
     agreement: float
+
+    @property
+    def right(self) -> int:
+        return round(self.measure * self.judged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +96,8 @@ def _prepared(sources: Sources, settings: Settings) -> Run | InputError:
 def _selection(run: Run, kept: Mask, grid: Grid) -> KeptMap:
     predictor, projection = run.problem.predictor, grid.projection
     judged, rows = run.test if len(run.test) else run.cases, agreement_rows(run.test, run.train)
-    right = int(merits(run, predictor, kept, judged).sum())
+    measure = run.target.measure(merits(run, predictor, kept, judged))
     queries = projection.cases_at(projection.xy[rows]), run.X[rows]
     agreeing = agreement(*map(predictor.keeping(kept).answers, queries))
-    field = Field.of(DecisionMap(predictor, grid, kept).scores(kept), predictor)
-    return KeptMap(kept, right, len(judged), field, grid.presence, agreeing)
+    field = DecisionMap(predictor, grid, kept).field(kept)
+    return KeptMap(kept, measure, len(judged), field, grid.presence, agreeing)

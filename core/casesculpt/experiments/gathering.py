@@ -1,7 +1,7 @@
 """The data sets of an experiment, from built-in names, files and folders."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from glob import glob
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from casesculpt.experiments.design import Design
 from casesculpt.files.folders import picture_paths
 from casesculpt.files.options import TABLE_SUFFIXES, ImportOptions
 from casesculpt.files.writing import require_separate
-from casesculpt.loading import load
+from casesculpt.loading import load, to_predict
 from casesculpt.space.encoders.choosing import Consent, encode_now
 from casesculpt.words import count
 from casesculpt.work import checkpoint
@@ -34,11 +34,11 @@ def gather(
             data = (
                 item
                 if isinstance(item, Dataset | Sources)
-                else load(item, options=options, download=download)
+                else to_predict(load(item, options=options, download=download))
             )
             sources = data if isinstance(data, Sources) else Sources(data)
             sources.main.require_features()
-            sources.main.require_classes()
+            sources.main.require_outcomes()
             for part in sources.parts:
                 encode_now(part)
         except InputError as error:
@@ -50,6 +50,9 @@ def gather(
     if not usable:
         raise InputError(causes[0][1] if causes else "Choose at least one data set.")
     notes = [f"Left out {name}: {cause}" for name, cause in causes]
+    if 0 < len(numeric := [each for each in usable if each.main.is_numeric]) < len(usable):
+        usable, names = [each for each in usable if each not in numeric], (each.main.name for each in numeric)
+        notes.append(f"Left out, since numbers and classes are not measured alike: {', '.join(names)}.")
     small = [each for each in usable if len(each.main) <= _MOST_ROWS_OF_A_SMALL_SET]
     if design.protocol == "everyday" and 0 < len(small) < len(usable):
         usable, names = [each for each in usable if each not in small], (each.main.name for each in small)
@@ -58,8 +61,12 @@ def gather(
         if changed := int(each.main.is_changed.sum()):
             notes.append(f"{each.main.name} has your changes to {count(changed, 'row')}, in test rows too.")
     if guesses:
-        notes.append(f"Taken as the class column, by a guess (--target COLUMN): {', '.join(guesses)}.")
+        notes.append(f"Taken as the column to predict, by a guess (--target COLUMN): {', '.join(guesses)}.")
     return usable, notes
+
+
+def suited(design: Design, data: Sequence[Sources]) -> Design:
+    return design.for_numbers() if data[0].main.is_numeric else design
 
 
 def require_not_an_input(path: str | os.PathLike[str], data: Iterable[Sources]) -> None:

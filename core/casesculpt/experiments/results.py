@@ -17,7 +17,7 @@ from casesculpt.compress.runs import Run
 from casesculpt.data.sources import Sources
 from casesculpt.display import as_html
 from casesculpt.experiments.design import ENERGY_COMPRESS, Cell, Design, predictor_label
-from casesculpt.experiments.gathering import Data, gather
+from casesculpt.experiments.gathering import Data, gather, suited
 from casesculpt.experiments.grid import run_grid
 from casesculpt.experiments.trials import Failure, Trial, prepared
 from casesculpt.files.options import ImportOptions
@@ -54,6 +54,11 @@ class Results:
     @cached_property
     def failures(self) -> list[Failure]:
         return sorted((each for each in self.outcomes if isinstance(each, Failure)), key=self._place)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Then a score's accuracy is the share of the variance that is explained."""
+        return self.data[0].main.is_numeric
 
     @property
     def planned(self) -> int:
@@ -111,9 +116,10 @@ class Results:
         return f"<Results of {words.count(len(self.trials), 'run')}: {self.description}>"
 
     def _repr_html_(self) -> str:
+        name = "Explained" if self.is_numeric else "Accuracy"
         measures: dict[str, Callable[[Trial], float]] = {
-            "Accuracy before": lambda trial: trial.before.accuracy,
-            "Accuracy after": lambda trial: trial.after[ENERGY_COMPRESS].accuracy,
+            f"{name} before": lambda trial: trial.before.accuracy,
+            f"{name} after": lambda trial: trial.after[ENERGY_COMPRESS].accuracy,
             "Share kept": lambda trial: trial.after[ENERGY_COMPRESS].kept,
         }
         means = {
@@ -153,6 +159,7 @@ def compare(
     """
     design = design or Design()
     usable, data_notes = gather(data, design, options)
+    design = suited(design, usable)
     return Results(design, usable, list(run_grid(usable, design, n_jobs)), data_notes)
 
 
@@ -190,5 +197,5 @@ def typical(trials: Sequence[Trial]) -> Cell | None:
 def band(trials: Sequence[Trial], curve: str) -> Band:
     kept = trials[0].curves[curve].kept[::-1]
     curves = [trial.curves[curve] for trial in trials]
-    accuracies = np.array([np.interp(kept, each.kept[::-1], each.accuracy[::-1]) for each in curves])
+    accuracies = np.array([np.interp(kept, each.kept[::-1], each.shown[::-1]) for each in curves])
     return Band(kept, accuracies.mean(axis=0), accuracies.std(axis=0, ddof=min(1, len(trials) - 1)))

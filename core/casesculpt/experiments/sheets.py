@@ -13,7 +13,7 @@ from casesculpt.arrays import Floats
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import Cell
 from casesculpt.files.writing import SUFFIXES, Destination, replacing, write_table
-from casesculpt.words import listed
+from casesculpt.words import figure, listed
 
 _IN_HUNDREDTHS = {"share": " (%)", "points": " (points)", "deviation": " (points)"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -27,7 +27,7 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class SheetColumn:
-    """`kind` is "text", "count", "p", or for a share from 0 to 1, "share", "points" or "deviation"."""
+    """`kind` is "text", "count", "p", "figure", or for a fraction "share", "points" or "deviation"."""
 
     key: str
     title: str
@@ -39,6 +39,8 @@ class SheetColumn:
             return " ".join(str(value).split())
         if math.isnan(value):
             return "–"
+        if self.kind == "figure":
+            return figure(value)
         if self.kind == "p":
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         form = {"share": "{:.1f}%", "points": "{:+z.1f}", "deviation": "±{:.1f}"}[self.kind]

@@ -1,6 +1,7 @@
 """An experiment's results as tables: the paper's Tables 3 and 4, its Figure 2, and what lies behind them."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -35,6 +36,8 @@ def _row(predictor: str, trials: Sequence[Trial], selector: str = ENERGY_COMPRES
         "after": lambda t: t.after[selector].accuracy,
         "gain": lambda t: gain(t, selector),
         "kept": lambda t: t.after[selector].kept,
+        "error_before": lambda t: t.before.error,
+        "error_after": lambda t: t.after[selector].error,
         "balanced_before": lambda t: t.before.balanced,
         "balanced_after": lambda t: t.after[selector].balanced,
     }
@@ -120,7 +123,12 @@ def learning_table(results: Results) -> Sheet:
             "gain": spread(trials, gained).mean,
             "p": paired_p([*map(gained, trials)] if place else []),
         }
-        for key, part in (("after", "accuracy"), ("balanced", "balanced"), ("kept", "kept")):
+        for key, part in (
+            ("after", "accuracy"),
+            ("balanced", "balanced"),
+            ("error", "error"),
+            ("kept", "kept"),
+        ):
             figures[key] = spread(
                 trials, partial(lambda part, t: getattr(t.learning[place], part), part)
             ).mean
@@ -223,7 +231,34 @@ def tables(results: Results) -> dict[str, Sheet]:
         'Table 4: before and after EnergyCompress'
     """
     about = {"protocol": results.description, "data": tuple(results.names)}
-    return {name: replace(make(results), **about) for name, make in _MAKERS.items()}  # type: ignore[arg-type]
+    sheets = {name: replace(make(results), **about) for name, make in _MAKERS.items()}  # type: ignore[arg-type]
+    if results.is_numeric:
+        return {
+            name: _for_numbers(sheet, name == "data_sets", len(results.data) == 1)
+            for name, sheet in sheets.items()
+        }
+    return sheets
+
+
+def _for_numbers(sheet: Sheet, is_by_set: bool, has_one_unit: bool) -> Sheet:
+    """R² stands in for the accuracy, and the error for the balanced one wherever all rows share its unit."""
+
+    def reworded(text: str) -> str:
+        return re.sub("[aA]ccuracy", "R²", text)
+
+    columns, hint = [], "The root of the mean squared error on the test rows, in the outcome's own unit."
+    for column in sheet.columns:
+        if not column.key.startswith("balanced"):
+            columns.append(replace(column, title=reworded(column.title), hint=reworded(column.hint)))
+        elif has_one_unit:
+            key, title = column.key.replace("balanced", "error"), column.title.replace("Balanced", "Error")
+            columns.append(SheetColumn(key, title, "figure", hint))
+    if is_by_set:
+        columns += [
+            SheetColumn(f"error_{when}", f"Error {when}", "figure", hint) for when in ("before", "after")
+        ]
+    note = f"{reworded(sheet.note)} R² is the share of the variance that is explained."
+    return replace(sheet, note=note if "R²" in reworded(sheet.note) else sheet.note, columns=columns)
 
 
 def summary(results: Results) -> dict[str, Any]:

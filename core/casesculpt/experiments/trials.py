@@ -1,5 +1,6 @@
 """One cell of an experiment: a run, its rivals on the same cases, and how each does on the test rows."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.case_base import CaseBase, merits_along
 from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError, TooLarge
-from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, SAME_SIZE, Cell, Design
+from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, SAME_SIZE, Cell, Design, selector_label
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
 from casesculpt.selectors.registry import make_selector
@@ -25,11 +26,16 @@ _FEWEST_COMPLETE_ROWS = 5
 
 
 class Score(NamedTuple):
-    """Shares from 0 to 1."""
+    """Shares from 0 to 1. For numbers, the accuracy is R², and the `error` is in their own unit."""
 
     accuracy: float
     balanced: float
     kept: float
+    error: float = math.nan
+
+    @property
+    def shown(self) -> float:
+        return self.accuracy if math.isnan(self.error) else self.error
 
 
 class SizeCurve(NamedTuple):
@@ -37,6 +43,8 @@ class SizeCurve(NamedTuple):
 
     kept: Floats
     accuracy: Floats
+    shown: Floats
+    """The same, or for numbers the error."""
 
     @property
     def best(self) -> int:
@@ -94,7 +102,10 @@ def selected(run: Run, selector: str) -> Mask:
     # The rivals break ties by position, so they get the cases and classes in the run's order of precedence.
     kept, order = cases.initial.copy(), cases.ranks.argsort()
     order = order[kept[order]]
-    kept[order] = rival.select(cases.X[order], cases.target.ranks[cases.y[order]])
+    if run.problem.is_numeric and selector not in SAME_SIZE:
+        raise InputError(f"{selector_label(selector)} needs classes, and the outcome is a number.")
+    strata = cases.target.strata if run.problem.is_numeric else cases.classes.ranks[cases.y]
+    kept[order] = rival.select(cases.X[order], strata[order])
     return kept
 
 
@@ -122,7 +133,7 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
     for name in design.predictors:
         with suppress(TooLarge):
             if name not in transfer:
-                other = make_predictor(name, design.k, distance=run.space.distance)
+                other = make_predictor(name, design.k, run.dataset.outcome, distance=run.space.distance)
                 other.require_size(len(run.cases))
                 other.fit_cases(run.problem.cases)
                 transfer[name] = _score(run, other, kept[ENERGY_COMPRESS]).accuracy
@@ -138,10 +149,12 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
         ENERGY_COMPRESS: map(run.trace.at, steps.tolist()),
         CONTROL: (replace(start, alive=luck < size) for size in sizes),
     }
-    curves = {
-        name: SizeCurve(sizes / len(run.cases), merits_along(bases, run.X[run.test], test).mean(axis=1))
-        for name, bases in orders.items()
-    }
+    curves = {}
+    for name, bases in orders.items():
+        along = merits_along(bases, run.X[run.test], test)
+        curves[name] = SizeCurve(
+            sizes / len(run.cases), _accuracy(run, along), test.shown(along.mean(axis=1))
+        )
     before = _score(run, predictor, initial)
     learning = _off_and_on(run) if design.learning else ()
     return Trial(cell, len(run.cases), len(run.test), before, after, curves, transfer, learning)
@@ -168,4 +181,15 @@ def merits(run: Run, predictor: Predictor, kept: Mask, rows: Ints) -> Mask:
 
 def _score(run: Run, predictor: Predictor, kept: Mask) -> Score:
     test, right = run.target.take(run.test), merits(run, predictor, kept, run.test)
-    return Score(test.measure(right), test.balanced(right), int(kept.sum()) / len(run.cases))
+    accuracy, share = float(_accuracy(run, right)), int(kept.sum()) / len(run.cases)
+    if run.problem.is_numeric:
+        return Score(accuracy, math.nan, share, test.measure(right))
+    return Score(accuracy, test.balanced(right), share)
+
+
+def _accuracy(run: Run, merits: Array) -> Floats:
+    """For numbers, R² on the test rows: the share of the squared error of guessing that is saved."""
+    if not run.problem.is_numeric:
+        return merits.mean(axis=-1)
+    guessing = run.target.take(run.test).merits(run.problem.cases.target.guess())
+    return 1 - merits.mean(axis=-1) / (guessing.mean() or -1)

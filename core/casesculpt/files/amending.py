@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from casesculpt.errors import InputError
 from casesculpt.files import arff
+from casesculpt.files.cells import text_at
 from casesculpt.files.dialects import Dialect, OpenQuote
 from casesculpt.files.formulas import unguard
 from casesculpt.files.options import ImportOptions
@@ -28,23 +29,28 @@ def own_suffix(table: Table) -> str | None:
     return PurePath(re.sub(r"\.(gz|bz2|xz)$", "", table.name, flags=re.IGNORECASE)).suffix
 
 
-def amended(table: Table, column: int, like: Mapping[int, int], dropped: Collection[int]) -> bytes | None:
-    """In `column`, each row in `like` gets the very cell of the row that it names.
+def amended(
+    table: Table, column: int, like: Mapping[int, int | str], dropped: Collection[int]
+) -> bytes | None:
+    """In `column`, each row in `like` gets the very cell of the row that it names, or that text.
 
     The result is read again, and is None unless it is exactly the table that was meant.
     """
     assert table.original is not None
     rows = [row for row in range(len(table)) if row not in dropped]
-    donors = [like.get(row, row) for row in rows]
+    donors = [each if isinstance(each := like.get(row, row), int) else row for row in rows]
+    texts = {place: text for place, row in enumerate(rows) if isinstance(text := like.get(row), str)}
     with suppress(InputError, LookupError, UnicodeError):
         if table.original.startswith(b"PAR1"):
             from casesculpt.files.arrow import parquet_with
 
-            return parquet_with(table.original, rows, column, donors)
+            return None if texts else parquet_with(table.original, rows, column, donors)
         raw = _amended_text(table, table.original, column, like, dropped)
         options = ImportOptions(header=table.has_header, separator=table.separator, encoding=table.encoding)
         again = table_from_bytes(table.name, raw, options)
         meant = [cells[donors if at == column else rows].tolist() for at, cells in enumerate(table.cells)]
+        for place, text in texts.items():
+            meant[column][place] = text.encode()
         # LIBSVM's last features are not there if only dropped rows had them.
         found = [cells.tolist() for cells in again.cells]
         if len(found) > column and repr(found) == repr(meant[: len(found) if table.first_feature else None]):
@@ -53,7 +59,7 @@ def amended(table: Table, column: int, like: Mapping[int, int], dropped: Collect
 
 
 def _amended_text(
-    table: Table, raw: bytes, column: int, like: Mapping[int, int], dropped: Collection[int]
+    table: Table, raw: bytes, column: int, like: Mapping[int, int | str], dropped: Collection[int]
 ) -> bytes:
     codec = table.encoding or "utf-8"
     if codec == "utf-16":  # Its mark then stays, as a letter.
@@ -71,8 +77,11 @@ def _amended_text(
         first, end, _ = records[row]
         changed[first:end] = [""] * (end - first)
         if row not in dropped:
-            before, _, after = cut(row)
-            changed[first] = before + cut(like[row])[1] + after
+            (before, cell, after), new = cut(row), like[row]
+            old = text_at(table.cells[column], row)
+            changed[first] = (
+                before + (cut(new)[1] if isinstance(new, int) else cell.replace(old, new)) + after
+            )
     return (mark + "".join(changed)).encode(codec)
 
 

@@ -65,6 +65,13 @@ def parse_either(text: str, decimal: str) -> tuple[float, str] | None:
     return parse_amount(text, decimal) or parse_amount(text, "," if decimal == "." else ".")
 
 
+def written_like(value: float, cell: str, decimal: str) -> str:
+    """With the cell's own currency or unit round it, where that reads back as the value."""
+    digits = np.format_float_positional(value + 0.0, trim="-").replace(".", decimal)
+    dressed = re.sub(r"[-−+]?[.,]?\d(?:[\d.,' ]*\d)?", digits, cell, count=1)
+    return dressed if (parse_amount(dressed, decimal) or [None])[0] == value else digits
+
+
 def is_number(text: str) -> bool:
     return parse_either(text, ".") is not None
 

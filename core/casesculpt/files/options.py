@@ -32,6 +32,7 @@ ENCODINGS = {
     "cp932": "Japanese (Shift JIS)", "cp949": "Korean (EUC-KR)", "mac-roman": "Western (Mac)",
 }  # fmt: skip
 DECIDE_THE_CELLS = ("sheet", "header", "separator", "encoding", "vectors")
+OUTCOMES = ("class", "number")
 NO_CLASS = "none"
 MAX_BINS = 100
 
@@ -62,6 +63,8 @@ class ImportOptions:
     vectors: str | None = None
     # What turns texts or pictures into vectors: a name in `ENCODERS`, a model on the hub, or a folder.
     encoder: str | None = None
+    # One of `OUTCOMES`: what the target's numbers are. Continuous ones are a number unless they get `bins`.
+    outcome: str | None = None
 
     def __post_init__(self) -> None:
         separator = "\t" if self.separator == r"\t" else self.separator
@@ -81,6 +84,9 @@ class ImportOptions:
             require_choice("role", role, ROLES)
         for kind in self.types.values():
             require_choice("type", kind, TYPES)
+        require_choice("outcome", self.outcome or "class", OUTCOMES)
+        if self.outcome == "number" and self.bins:
+            raise InputError("Bins turn a number into classes. Ask for bins or for a number, not both.")
         if self.decimal not in (None, *DECIMALS.values()):
             require_choice("decimal mark", self.decimal, DECIMALS)
         mark = self.separator

@@ -28,5 +28,5 @@ class OwnFormat(NamedTuple):
         return str(path).lower().endswith(self.suffix)
 
 
-WORKSPACE, MODEL = OwnFormat("workspace", WORKSPACE_SUFFIX, 3), OwnFormat("model", ".casemodel", 1)
+WORKSPACE, MODEL = OwnFormat("workspace", WORKSPACE_SUFFIX, 4), OwnFormat("model", ".casemodel", 2)
 is_workspace = WORKSPACE.holds

@@ -7,9 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.target import Classes
-from casesculpt.maps.projection import Projection
+from casesculpt.maps.picture import Field
+from casesculpt.maps.projection import CurveProjection, Projection
+from casesculpt.maps.surface import Surface
 from casesculpt.predictors.base import Predictor, State
 from casesculpt.space.views import Rect
 
@@ -48,7 +51,7 @@ class Grid:
 
 def affordable_points(predictor: Predictor, seconds: float, most: int) -> int:
     cases = predictor.cases_
-    most = min(most, _MOST_CELLS // (cases.n_classes + cases.X.shape[1]))
+    most = min(most, _MOST_CELLS // (cases.target.n_scores + cases.X.shape[1]))
     return max(_FEWEST_POINTS, min(most, int(seconds * 1e9 / predictor.query_cost())))
 
 
@@ -70,9 +73,23 @@ class DecisionMap:
         scores = state.scores() if without is None else state.scores_without(without)
         return state.scaled(scores, True, without).reshape(*self.grid.shape, -1)
 
+    def field(self, alive: Mask, without: int | None = None) -> Field | Surface:
+        """What can be drawn at any size."""
+        scores, predictor = self.scores(alive, without), self.state.predictor
+        if isinstance(target := predictor.cases_.target, Quantities):
+            return Surface.of(scores[..., 0], target, not isinstance(self.grid.projection, CurveProjection))
+        return Field.of(scores, predictor)
 
-def agreement(on_map: Ints, by_model: Ints) -> float:
-    """How often the map shows the model's prediction, averaged over the predicted classes."""
+
+def agreement(on_map: Array, by_model: Array) -> float:
+    """How often the map shows the model's prediction, averaged over the predicted classes.
+
+    For numbers, it is the share of the predictions' variance that the map shows.
+    """
+    if by_model.dtype.kind == "f":
+        low, high = np.percentile(by_model, [2, 98])  # A wild case would count for everything.
+        ours, theirs = ((each.clip(low, high) - low) / (high - low or 1) for each in (on_map, by_model))
+        return max(1 - float(np.mean((ours - theirs) ** 2) / (theirs.var() or 1)), 0.0)
     shown = Classes(by_model, np.arange(by_model.max() + 1))
     return shown.balanced(shown.merits(on_map))
 

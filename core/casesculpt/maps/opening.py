@@ -3,8 +3,8 @@
 from typing import Protocol
 
 from casesculpt.arrays import Floats
-from casesculpt.data.target import Classes
-from casesculpt.maps.projection import Projection
+from casesculpt.data.target import Target
+from casesculpt.maps.projection import Projection, is_curve
 from casesculpt.space.base import Space
 from casesculpt.space.views import View
 
@@ -23,20 +23,21 @@ class Mappable(Protocol):
     @property
     def space(self) -> Space: ...
     @property
-    def target(self) -> Classes: ...
+    def target(self) -> Target: ...
     def project(self, view: View) -> Projection: ...
     def agreement(self, projection: Projection) -> float: ...
 
 
 def quick_view(subject: Mappable) -> Judged:
     """The better linear view, and its agreement. PCA, the plainer one, wins when it is close."""
-    if subject.X.shape[1] == len(subject.space.weights) == 2 and not subject.space.distance.levels.any():
+    is_plain = subject.X.shape[1] == len(subject.space.weights) and not subject.space.distance.levels.any()
+    if is_plain and (subject.X.shape[1] == 2 or is_curve(subject.space, subject.target)):
         return subject.project(View("features")), 1.0
     pca = subject.project(View("pca"))
     best = pca, subject.agreement(pca)
     return (
         best
-        if best[1] >= 1 - NOISE or len(subject.target.labels) < 2
+        if best[1] >= 1 - NOISE or len(subject.target.group_names) < 2
         else _better(subject, best, "lda", NOISE)
     )
 

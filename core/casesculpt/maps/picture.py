@@ -11,7 +11,8 @@ from casesculpt.jit import inline, kernel
 from casesculpt.predictors.base import Predictor
 from casesculpt.work import in_slices
 
-_HATCH_PERIOD = 7
+_HATCH_PERIOD, _MOVED = 7, 0.02  # of the colour scale
+_GREYS = np.linspace(0.05, 0.6, 256)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +24,14 @@ class Paint:
     ink: Floats
     faintest: float
     strongest: float
+    scale: Floats
+    """For numbers, from the lowest to the highest."""
 
     def in_grey(self) -> "Paint":
         """For when colours mean something else. Neighbouring classes still differ a little."""
         depth = 0.25 + 0.2 * (np.arange(len(self.classes)) % 3)[:, None]
-        return replace(self, classes=self.background + depth * (self.ink - self.background))
+        depth, ramp = (self.background + each * (self.ink - self.background) for each in (depth, _GREYS))
+        return replace(self, classes=depth, scale=ramp)
 
     def only(self, codes: Collection[int]) -> "Paint":
         """The other classes' ground is left bare."""
@@ -46,31 +50,32 @@ class Field(NamedTuple):
     def of(cls, scores: Floats, predictor: Predictor) -> "Field":
         behind = np.empty(scores.shape, np.float32)
         winner, lead = np.empty(scores.shape[:2], np.uint8), np.empty(scores.shape[:2], np.float32)
-        _rank(np.ascontiguousarray(scores), predictor.cases_.target.favoured, behind, winner, lead)
+        _rank(np.ascontiguousarray(scores), predictor.cases_.classes.favoured, behind, winner, lead)
         # Energies have no natural scale, so their shading is relative to the rest of the map.
         full = 1.0 if predictor.gives_shares else float(np.percentile(lead[::3, ::3], 85)) or 1.0
         # Whole votes tie over whole areas. A small head start puts their borders between points.
         head_start = 0.15 if predictor.local and not predictor.graded else 1e-4
         behind *= np.float32(1 / full)
         np.put_along_axis(behind, winner[..., None], -head_start, axis=2)
-        _round_off(behind, winner, predictor.cases_.target.favoured)
+        _round_off(behind, winner, predictor.cases_.classes.favoured)
         return cls(behind, winner, np.minimum(lead / np.float32(full), 1))
+
+    def draw(self, presence: Floats, size: tuple[int, int], paint: Paint, shaded: bool = True) -> "Picture":
+        return draw(self, presence, size, paint, shaded)
 
 
 class Picture(NamedTuple):
     pixels: Array  # (height, width, 4) bytes: blue, green, red, alpha; the top row comes first
-    winner: Array  # (height, width) class codes
+    winner: Array  # (height, width) class codes, or for numbers the bands between contours
+    heights: Array | None = None  # for numbers, the places on the colour scale
 
 
 def draw(field: Field, presence: Floats, size: tuple[int, int], paint: Paint, shaded: bool = True) -> Picture:
     """Scores are interpolated before the winner is taken, so borders are curves rather than stairs."""
     width, height = size
     pixels, winner = np.empty((height, width), np.uint32), np.empty((height, width), np.uint8)
-    rows, columns = field.winner.shape
     strength = paint.faintest + (paint.strongest - paint.faintest) * (field.confidence if shaded else 0.6)
-    nearness = np.empty((rows, columns), np.float32)
-    _stretch(presence, nearness)
-    nearness = 0.3 + 0.7 * nearness
+    nearness = nearness_on(field.winner.shape, presence)
     tint = (strength * nearness).astype(np.float32)
     colours = (paint.classes - paint.background).astype(np.float32)
     arguments = (field.behind, field.winner, tint, nearness, colours, paint.background.astype(np.float32))
@@ -78,13 +83,23 @@ def draw(field: Field, presence: Floats, size: tuple[int, int], paint: Paint, sh
     return Picture(pixels.view(np.uint8).reshape(height, width, 4), winner)
 
 
+def nearness_on(shape: tuple[int, ...], presence: Floats) -> Floats:
+    """How strongly each grid point is tinted: faintly, far from any data."""
+    _stretch(presence, nearness := np.empty(shape, np.float32))
+    return 0.3 + 0.7 * nearness
+
+
 def hatch(picture: Picture, other: Picture, paint: Paint) -> None:
-    """Stripe and outline the part of `picture` where `other` has another class, in that class's colour."""
-    differs = picture.winner != other.winner
+    """Stripe and outline the part of `picture` where `other` clearly has another answer, in its colour."""
+    if picture.heights is None or other.heights is None:
+        differs, colours, places = picture.winner != other.winner, paint.classes, other.winner
+    else:
+        differs, colours = np.abs(picture.heights - other.heights) > _MOVED, paint.scale
+        places = (other.heights * (len(colours) - 1)).astype(np.uint8)
     rows, columns = np.nonzero(differs)
     striped = (rows + columns) % _HATCH_PERIOD < 2
     rows, columns = rows[striped], columns[striped]
-    _tint(picture, (rows, columns), paint.classes[other.winner[rows, columns]], 0.75)
+    _tint(picture, (rows, columns), colours[places[rows, columns]], 0.75)
     _tint(picture, _edges(differs), paint.ink, 0.35)
 
 
@@ -151,7 +166,7 @@ def _round_off(behind: Floats, winner: Ints, favoured: Ints) -> None:
 
 
 @inline
-def _between(grid: Floats, i: int, j: int, up: float, right: float) -> float:
+def between(grid: Floats, i: int, j: int, up: float, right: float) -> float:
     low = grid[i, j] + (grid[i, j + 1] - grid[i, j]) * right
     return low + (grid[i + 1, j] + (grid[i + 1, j + 1] - grid[i + 1, j]) * right - low) * up
 
@@ -163,7 +178,7 @@ def _stretch(small: Floats, out: Floats) -> None:
             y = row * (small.shape[0] - 1) / (out.shape[0] - 1)
             x = column * (small.shape[1] - 1) / (out.shape[1] - 1)
             i, j = min(int(y), small.shape[0] - 2), min(int(x), small.shape[1] - 2)
-            out[row, column] = _between(small, i, j, y - i, x - j)
+            out[row, column] = between(small, i, j, y - i, x - j)
 
 
 @kernel
@@ -182,21 +197,21 @@ def _draw(
             x = (column + 0.5) * across
             j = int(x)
             right, best = x - j, winners[i, j]
-            strength = _between(tint, i, j, up, right)
+            strength = between(tint, i, j, up, right)
             red, green, blue = colours[best, 0], colours[best, 1], colours[best, 2]
             if best != winners[i, j + 1] or best != winners[i + 1, j] or best != winners[i + 1, j + 1]:
                 lowest, second, runner_up = np.inf, best, np.inf
                 for corner in range(4):
                     r = winners[i + corner // 2, j + corner % 2]
-                    score = _between(behind[:, :, r], i, j, up, right)
+                    score = between(behind[:, :, r], i, j, up, right)
                     if score < lowest:
                         second, runner_up, best, lowest = best, lowest, r, score
                     elif r != best and score < runner_up:
                         second, runner_up = r, score
                 # The lead over its slope is the distance to the border, in pixels.
                 ours, theirs, lead = behind[:, :, best], behind[:, :, second], runner_up - lowest
-                along = _between(theirs, i, j, up, right + across) - _between(ours, i, j, up, right + across)
-                above = _between(theirs, i, j, up + upward, right) - _between(ours, i, j, up + upward, right)
+                along = between(theirs, i, j, up, right + across) - between(ours, i, j, up, right + across)
+                above = between(theirs, i, j, up + upward, right) - between(ours, i, j, up + upward, right)
                 away = lead / (np.hypot(along - lead, above - lead) + 1e-12)
                 mixed = max(0.0, 0.5 - 0.5 * away)
                 strength += (0.8 * nearness[i, j] - strength) * max(0.0, 1 - away / 1.3)

@@ -7,16 +7,38 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from casesculpt.arrays import Floats
+from casesculpt.arrays import Floats, Ints
+from casesculpt.data.quantities import Quantities
+from casesculpt.data.target import Target
+from casesculpt.space.base import Axis, Placed, Space
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import nearest
 from casesculpt.space.planes import BLENDED_ROWS, ROWS_FOR_AXES, Plane
 from casesculpt.space.search import NeighbourIndex
-from casesculpt.space.views import Rect
+from casesculpt.space.views import Rect, View
+
+_CURVE_WIDTH = 1.9  # over its height
 
 
 class Projection(Plane):
     """A plane as a map. Only the `training` rows build its pixels."""
+
+    @classmethod
+    def fit(
+        cls,
+        view: View,
+        placed: Placed,
+        target: Target,
+        training: Ints,
+        seed: int = 0,
+        xy: Floats | None = None,
+    ) -> "Projection":
+        if not (isinstance(target, Quantities) and is_curve(placed.space, target)):
+            return super().fit(view, placed, target, training, seed, xy)
+        space, extent = placed.space, target.extent
+        heights = np.nan_to_num(target.y, nan=extent.centre).clip(extent.low_fence, extent.high_fence)
+        axes, places = [space.axes[0], Axis(target.name)], np.column_stack([placed.X[:, 0], heights])
+        return CurveProjection(View("features"), places, placed.X, training, space.given, axes)
 
     @cached_property
     def bounds(self) -> Rect:
@@ -86,3 +108,31 @@ class Projection(Plane):
     def _spacing(self) -> float:
         """How far from any row still counts as near."""
         return float(np.hypot(*(self.bounds[2:] / self.units))) / 14
+
+
+class CurveProjection(Projection):
+    """A number against its only feature. A point's height is no part of its case."""
+
+    is_exact = True
+
+    @cached_property
+    def units(self) -> Floats:
+        spread = np.ptp(self.xy[self.training], axis=0)
+        return np.where(spread > 0, spread, 1) / (_CURVE_WIDTH, 1)
+
+    @cached_property
+    def bounds(self) -> Rect:
+        """With room on the right, where the map's tools float."""
+        left, bottom, width, height = super().bounds
+        return left, bottom, 1.05 * width, height
+
+    def cases_at(self, points: Floats) -> Floats:
+        return points[:, :1].astype(float)
+
+    def presence(self, points: Floats) -> Floats:
+        """Faint, so that the curve itself stands out."""
+        return np.full(len(points), 0.2)
+
+
+def is_curve(space: Space, target: Target) -> bool:
+    return isinstance(target, Quantities) and len(space.owners) == 1 and not space.given.levels.any()

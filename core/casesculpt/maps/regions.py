@@ -6,7 +6,7 @@ import numpy as np
 
 from casesculpt.arrays import Array, Mask
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
-from casesculpt.maps.picture import Field, Paint, Picture, draw, hatch, trace_borders
+from casesculpt.maps.picture import Paint, Picture, hatch, trace_borders
 from casesculpt.maps.projection import Projection
 from casesculpt.predictors.base import Predictor
 from casesculpt.space.views import Rect
@@ -84,8 +84,9 @@ class Regions:
 
 
 def _drawn(decisions: DecisionMap, alive: Mask, canvas: Canvas, without: int | None = None) -> Picture:
-    field = Field.of(decisions.scores(alive, without), decisions.state.predictor)
-    return draw(field, decisions.grid.presence, canvas.size, canvas.paint, canvas.shaded)
+    return decisions.field(alive, without).draw(
+        decisions.grid.presence, canvas.size, canvas.paint, canvas.shaded
+    )
 
 
 def _serves(decisions: DecisionMap | None, predictor: Predictor, canvas: Canvas) -> bool:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints
-from casesculpt.data.target import Classes
+from casesculpt.data.quantities import Quantities
+from casesculpt.data.target import Classes, Target
 from casesculpt.maps.decision import Grid, agreement
 from casesculpt.maps.picture import Field, Paint, draw
 from casesculpt.maps.projection import Projection
@@ -21,7 +22,7 @@ _MOST_POINTS, _FEWEST_POINTS, _MOST_CELLS = 20_000, 1500, 600_000
 _MOST_REGIONS = 255  # A picture names its regions by a byte.
 _CONTENDERS, _MOST_VOTERS = 4, 20
 _CALM_COLOURS = np.array([0, 5, 2, 7])
-_NO_CLASS_COLOUR = 7
+_NO_CLASS_COLOUR, _SHADES = 7, 63
 
 
 class Spots(NamedTuple):
@@ -33,17 +34,18 @@ class Spots(NamedTuple):
 
 
 class Territory:
-    """With classes a region is a class's; without, it is one kept case's. The `judged` rows test the view.
+    """A region is a class's, or a shade's of a number, or else one kept case's.
 
+    The `judged` rows test the view.
     On a plane of the feature space, a pixel shows what is retrieved for the case there. In other views it
     shows what is most often retrieved for the rows around it.
 
     `picture` and `agreement` are for one thread at a time. They redo nothing while the members stay.
     """
 
-    def __init__(self, projection: Projection, target: Classes, judged: Ints) -> None:
+    def __init__(self, projection: Projection, target: Target, judged: Ints) -> None:
         self.projection, self._target, self.judged = projection, target, judged
-        self.by_class = 1 < len(target.labels) < _MOST_REGIONS
+        self.by_class, self.by_value = 1 < len(target.labels) < _MOST_REGIONS, isinstance(target, Quantities)
         self._judged_spots = self._spots(projection.xy[judged])
         self._grid = lru_cache(1)(self._lay_grid)
         self._picture = lru_cache(4)(self._draw)
@@ -68,8 +70,10 @@ class Territory:
         return Spots(projection.X[rows], voters, weights / weights.sum(axis=1, keepdims=True))
 
     def _regions(self, members: Ints) -> tuple[Ints, Ints]:
-        """Each region's owner (a class code + 1, or a place among the members), and each member's region."""
+        """Each region's owner (a class or a shade from 1, or a member's place), and each member's region."""
         owners = self._target.y[members] + 1 if self.by_class else np.arange(len(members))
+        if isinstance(target := self._target, Quantities):
+            owners = np.nan_to_num(1 + target.fractions(target.y[members]) * _SHADES).astype(int)
         return np.unique(owners % _MOST_REGIONS, return_inverse=True)
 
     def _scores(self, members: Ints, spots: Spots) -> Floats:
@@ -95,6 +99,9 @@ class Territory:
         members = np.frombuffer(rows, np.int64)
         on_map = _winners(self._scores(members, self._judged_spots))
         really = _winners(self._scores(members, Spots(self.projection.X[self.judged])))
+        if self.by_value:
+            shades = self._regions(members)[0] * 1.0
+            return agreement(shades[on_map], shades[really])
         return agreement(on_map, really) if self.by_class else float((on_map == really).mean())
 
     def _lay_grid(self, rect: Rect, size: tuple[int, int]) -> tuple[Grid, Spots]:
@@ -114,6 +121,9 @@ class Territory:
     def _paint(self, members: Ints, owners: Ints, paint: Paint) -> Paint:
         if self.by_class:
             return replace(paint, classes=paint.classes[np.where(owners, owners - 1, _NO_CLASS_COLOUR)])
+        if self.by_value:
+            colours = paint.scale[(owners - 1) * (len(paint.scale) - 1) // _SHADES]
+            return replace(paint, classes=np.where(owners[:, None], colours, paint.classes[_NO_CLASS_COLOUR]))
         # A colour belongs to the row, so it stays put. With too many to tell apart, only borders show.
         tones = members % len(_CALM_COLOURS) if len(members) == len(owners) else np.zeros_like(owners)
         return replace(paint, classes=paint.classes[_CALM_COLOURS[tones]], strongest=0.8 * paint.strongest)

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.kinship import find_copies
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Classes, Target
 from casesculpt.errors import InputError, TooLarge
-from casesculpt.predictors.scoring import Scoring, losses, signatures
+from casesculpt.predictors.scoring import Scoring
 from casesculpt.space.base import Space
 from casesculpt.space.distance import Distance
 from casesculpt.space.examples import Examples
@@ -33,7 +34,7 @@ class Cases:
     """Rows, their outcomes, and which of them are in the starting case base CB0."""
 
     X: Floats
-    target: Classes
+    target: Target
     distance: Distance
     initial: Mask
     ranks: Ints
@@ -45,8 +46,13 @@ class Cases:
         return len(self.X)
 
     @property
-    def y(self) -> Ints:
+    def y(self) -> Array:
         return self.target.y
+
+    @property
+    def classes(self) -> Classes:
+        assert isinstance(self.target, Classes)
+        return self.target
 
     @property
     def n_classes(self) -> int:
@@ -139,8 +145,10 @@ class Appraiser:
     """
 
     offset, key_unit = 0.0, 1.0
+    tie = 1e-9
+    """Competences that differ by less are equal."""
     changed: Ints | None = None
-    tally: Ints  # reference cases predicted right, by class; then the signature of all predictions
+    tally: Any  # as `Scoring.tally`
     loss: float
 
     def __init__(self, state: State, scoring: Scoring) -> None:
@@ -164,18 +172,16 @@ class Appraiser:
             present = np.flatnonzero(state.alive)
             before = state.gaps(state.scores(), scoring)
             after = state.gaps(state.scores_without_each(), scoring, present[:, None])
-            influence = losses(after, scoring.shape) - losses(before, scoring.shape)
+            influence = scoring.losses(after) - scoring.losses(before)
             self.key[present] = (influence * scoring.weights).sum(axis=1)
             self.gap_change[present] = ((after - before) * scoring.weights).sum(axis=1)
 
 
-def measure(state: State, scoring: Scoring) -> tuple[Ints, float]:
+def measure(state: State, scoring: Scoring) -> tuple[Array, float]:
     """An appraiser's `tally` and `loss`."""
     scores = state.scores()
-    predicted = state.cases.target.answers(scores)
-    right = scoring.target.counts(scoring.target.merits(predicted))
-    tally = np.append(right, signatures(np.arange(len(predicted))) @ predicted)
-    return tally, float((losses(state.gaps(scores, scoring), scoring.shape) * scoring.weights).sum())
+    loss = float((scoring.losses(state.gaps(scores, scoring)) * scoring.weights).sum())
+    return scoring.tally(state.cases.target.answers(scores), loss), loss
 
 
 class Predictor(ClassifierMixin, BaseEstimator, ABC):
@@ -193,6 +199,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     """Whether one case can hold a neighbourhood, and every case near it counts a little."""
     fixes: ClassVar[dict[str, int]] = {}
     """The positive numbers that are fitted on CB0, each with how many axes of classes it has."""
+    target_type: ClassVar[type[Target]] = Classes
     state_type: ClassVar[Any]
     appraiser_type: ClassVar[type[Appraiser]] = Appraiser
 
@@ -227,7 +234,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = checked_cases(self, X, y)
-        target = Classes.of(y)
+        target = self.target_type.of(y)
         distance = self.space_for(Examples(X, target, self.copies_in(X))).distance
         return self.fit_cases(Cases(X, target, distance, np.ones(len(X), bool), np.arange(len(X))))
 
@@ -253,7 +260,9 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     def fit_cases(self, cases: Cases) -> Self:
         """Fit on encoded cases; their target may name classes that have no case."""
         self._forget()
-        self.cases_, self.classes_, self.n_features_in_ = cases, cases.target.labels, cases.X.shape[1]
+        self.cases_, self.n_features_in_ = cases, cases.X.shape[1]
+        if self.target_type is Classes:
+            self.classes_ = cases.target.labels
         return self
 
     @property
@@ -292,6 +301,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
         """(queries, classes)."""
         return np.concatenate([state.energies() for state in self.asked(self._checked(X))])
 
+    @available_if(is_classifier)
     def predict_proba(self, X: Any) -> Floats:
         """(queries, classes). Shares of the vote, or for CoAT and CtCoAT a softmax. Not calibrated."""
         return self.probabilities(self._checked(X))
@@ -306,7 +316,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
     def answers(self, X: Floats) -> Array:
         """Predictions in the target's own form. With no case, every class ties."""
         if not len(X) or not len(self.cases_):
-            return self.cases_.target.answers(np.zeros((len(X), self.cases_.n_classes)))
+            return self.cases_.target.answers(np.zeros((len(X), self.cases_.target.n_scores)))
         return np.concatenate([state.predictions() for state in self.asked(X)])
 
     def require_size(self, cases: int) -> None:

@@ -94,7 +94,7 @@ class DenseAppraiser(Appraiser):
         place[self._packed] = np.arange(self._size)
         self._y = state.cases.y[self._packed].astype(np.int16)
         units = state.predictor.unit(self.key, np.arange(self._size + 1), scoring.scaled)
-        favoured, shape, with_gap = state.cases.target.favoured, scoring.shape, scoring.needs_gap_change
+        favoured, shape, with_gap = state.cases.classes.favoured, scoring.shape, scoring.needs_gap_change
         self._jury = Jury(scoring.y, scoring.weights, state.own, place, favoured, units, shape, with_gap)
         self._build()
         self._appraise(NO_OWN_ROW, NO_OWN_ROW)

@@ -40,7 +40,7 @@ class CountAppraiser(LocalAppraiser):
         units, shape = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
         if self._linear:
             units, shape = np.ones(3), (float(k), 0.0, np.inf)
-        lists, order, target = state.lists, state.lists.order, state.cases.target
+        lists, order, target = state.lists, state.lists.order, state.cases.classes
         y, truth = target.ranks[target.y], target.ranks[scoring.y[order]]
         self._ballots = Ballots(
             lists.nearest(k + 1), y, target.favoured, order, truth, scoring.weights[order],

@@ -43,7 +43,7 @@ class LocalState(State):
 
     def scores(self) -> Array:
         if self._known is None or not np.array_equal(self._known[0], self.alive):
-            scores: Array = np.empty((len(self.own), self.cases.n_classes), self.score_type)
+            scores: Array = np.empty((len(self.own), self.cases.target.n_scores), self.score_type)
             self._count(np.arange(len(scores)), NOBODY, scores)
             self._known = self.alive.copy(), scores
         return self._known[1].copy()

@@ -1,9 +1,10 @@
 """The predictors by name. Light to import: each one loads when it is built."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from casesculpt.choices import Registered
-from casesculpt.errors import require_choice
+from casesculpt.errors import InputError, require_choice
 
 if TYPE_CHECKING:
     from casesculpt.predictors.base import Predictor
@@ -52,10 +53,23 @@ PREDICTORS = {
         "Random forest", "Ten trees, regrown without each case.", "predictors.probabilistic.small_forest"
     ),
 }
+FOR_NUMBERS = ("vote", "knn")
 TAKE_K = tuple(name for name, entry in PREDICTORS.items() if entry.takes_k)
 
 
-def make_predictor(name: str, k: int = 7, **offered: Any) -> "Predictor":
+def needs_classes(title: str) -> str:
+    return (
+        f"{title} needs classes, and the outcome is a number. Use the weighted vote or k-NN, "
+        "or cut the outcome into bins (--bins 3)."
+    )
+
+
+def make_predictor(name: str, k: int = 7, outcome: str = "class", **offered: Any) -> "Predictor":
     """The predictor takes those of the offered parameters that it has."""
     require_choice("predictor", name, PREDICTORS)
-    return PREDICTORS[name].make(**offered, **({"n_neighbors": k} if name in TAKE_K else {}))
+    entry = PREDICTORS[name]
+    if outcome == "number":
+        if name not in FOR_NUMBERS:
+            raise InputError(needs_classes(entry.label))
+        entry = replace(entry, path=f"predictors.regressors.{entry.path.rpartition('.')[2]}Regressor")
+    return entry.make(**offered, **({"n_neighbors": k} if name in TAKE_K else {}))

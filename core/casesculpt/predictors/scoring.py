@@ -1,11 +1,14 @@
 """Gap and loss: how a reference set judges a predictor's energies."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
-from casesculpt.data.target import Classes
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.data.quantities import Quantities
+from casesculpt.data.target import Target
 from casesculpt.jit import inline
 
 LossShape = tuple[float, float, float]
@@ -16,15 +19,36 @@ LossShape = tuple[float, float, float]
 class Scoring:
     """The reference cases' outcomes and weights (which sum to 1), and the loss to take."""
 
-    target: Classes
+    target: Target
     weights: Floats
     shape: LossShape
     scaled: bool
     needs_gap_change: bool
 
     @property
-    def y(self) -> Ints:
+    def y(self) -> Array:
         return self.target.y
+
+    def losses(self, gaps: Floats) -> Floats:
+        return losses(gaps, self.shape)
+
+    def tally(self, answers: Any, loss: float) -> Any:
+        """The reference cases that are predicted right, by class; then the signature of all predictions."""
+        right = self.target.counts(self.target.merits(answers))
+        return np.append(right, signatures(np.arange(len(answers))) @ answers)
+
+
+class SquaredScoring(Scoring):
+    """For numbers: E(t, y) − E(t, ŷ) is the squared error."""
+
+    target: Quantities
+
+    def losses(self, gaps: Floats) -> Floats:
+        return gaps * gaps
+
+    def tally(self, answers: Any, loss: float) -> Any:
+        """The mean merit; then a signature that changes whenever the error has moved by 1%."""
+        return -loss * self.target.extent.spread**2, math.log(loss + 1e-12) // math.log(1.01**2)
 
 
 def losses(gap: Floats, shape: LossShape) -> Floats:

@@ -38,7 +38,7 @@ class WeightedAppraiser(LocalAppraiser):
 
     def _begin(self) -> None:
         state, scoring, self._totals = self.state, self.scoring, self._clear()
-        lists, order, target = state.lists, state.lists.order, state.cases.target
+        lists, order, target = state.lists, state.lists.order, state.cases.classes
         rows, width = len(order), lists.needed
         self._ballots = WeightedBallots(
             np.empty((rows, width), np.int32), np.empty((rows, width)), np.zeros((rows, width)),

@@ -66,14 +66,14 @@ class WeightedBallots(NamedTuple):
 
 @inline
 def weight_at(distance: float, second: float, bandwidth: float) -> float:
-    if distance == second:  # Even if both are infinite.
+    if distance == second or bandwidth == np.inf:  # Even if a distance is infinite.
         return 1.0
     power = (second - distance) / bandwidth * ((second + distance) / bandwidth)
     return math.exp(min(max(power, _NOTHING), _OVERWHELMING))
 
 
 @lean
-def _weigh(t: int, left_out: int, voters: Voters, near: Ints, pull: Floats) -> tuple[int, float]:
+def weigh(t: int, left_out: int, voters: Voters, near: Ints, pull: Floats) -> tuple[int, float]:
     """Fill in the nearest present cases of list t and their weights. Returns their number, and `second`."""
     count = 0
     for place in range(voters.lists.shape[1]):
@@ -96,7 +96,7 @@ def fill_scores(
     """Minus each class's share of the weight."""
     near, pull = np.empty(k, np.int32), np.empty(k)
     for t in rows:
-        count, total, row = _weigh(t, left_out, voters, near, pull)[0], 0.0, order[t]
+        count, total, row = weigh(t, left_out, voters, near, pull)[0], 0.0, order[t]
         for r in range(scores.shape[1]):
             scores[row, r] = 0.0
         for j in range(count - 1, -1, -1):
@@ -110,7 +110,7 @@ def fill_scores(
 def start_terms(ballots: WeightedBallots, totals: Totals) -> None:
     near, pull, standing, truth = ballots.near, ballots.pull, ballots.standing, ballots.truth
     for t in range(len(near)):
-        standing[t, _SECOND] = _weigh(t, np.int64(NOBODY), ballots.voters, near[t], pull[t])[1]
+        standing[t, _SECOND] = weigh(t, np.int64(NOBODY), ballots.voters, near[t], pull[t])[1]
         totals.tally[ballots.favoured[truth[t]]] += truth[t] == 0  # As if class 0 had won so far.
         totals.tally[-1] += signature(ballots.order[t]) * ballots.favoured[0]
         _renew(t, ballots, totals)
@@ -177,9 +177,23 @@ def _renew(t: int, ballots: WeightedBallots, totals: Totals) -> None:
 
 
 @inline
-def _close_up(values: Floats, t: int, place: int) -> None:
+def close_up(values: Floats, t: int, place: int) -> None:
     for later in range(place + 1, values.shape[1]):
         values[t, np.uint32(later - 1)] = values[t, np.uint32(later)]
+
+
+@inline
+def place_of(near: Ints, t: int, case: int) -> int:
+    place = np.int32(0)
+    for later in range(near.shape[1]):
+        place = np.int32(place + later * (near[t, later] == case))
+    return int(place)
+
+
+@inline
+def arrival(voters: Voters, t: int, newcomer: int) -> float:
+    """How far it is from list t's query."""
+    return voters.distances[t, place_of(voters.lists, t, np.int32(newcomer))]
 
 
 @lean
@@ -193,27 +207,24 @@ def replace(
         return 0, dry
     work, k, mixed, arrivals = holders.work, near.shape[1] - 1, 0, ballots.arrivals
     for i in range(count):  # A short loop, so that the rows load from memory side by side.
-        t, newcomer, at = work[ROW, i], np.int32(work[NEWCOMER, i]), np.int32(0)
-        for later in range(lists.shape[1]):
-            at = np.int32(at + later * (lists[t, later] == newcomer))
+        t, newcomer = work[ROW, i], work[NEWCOMER, i]
         loaded = pull[t, 0] + pull[t, k // 2] + pull[t, k] + terms[t, 0] + terms[t, k // 2] + terms[t, k]
-        arrivals[i] = voters.distances[t, at] + 0 * loaded if newcomer != NOBODY else np.inf
+        arrivals[i] = arrival(voters, t, newcomer) + 0 * loaded if newcomer != NOBODY else np.inf
     for i in range(count):
-        t, place = work[ROW, i], 0
+        t = work[ROW, i]
         if not is_mixed(i, case, ballots.y, holders):  # Any weights give the same terms: none.
             standing[t, _SECOND] = _STALE
             hand_over(i, case, holders)
             continue
-        for later in range(k + 1):
-            place += later * (near[t, later] == case)
+        place = place_of(near, t, case)
         hand_over(i, case, holders)
-        _close_up(terms, t, place)
+        close_up(terms, t, place)
         if len(gap_terms):
-            _close_up(gap_terms, t, place)
+            close_up(gap_terms, t, place)
         if place < 2 or standing[t, _SECOND] == _STALE:
-            standing[t, _SECOND] = _weigh(t, np.int64(NOBODY), voters, near[t], pull[t])[1]
+            standing[t, _SECOND] = weigh(t, np.int64(NOBODY), voters, near[t], pull[t])[1]
         else:
-            _close_up(pull, t, place)
+            close_up(pull, t, place)
             pull[t, k] = (
                 weight_at(arrivals[i], standing[t, _SECOND], voters.bandwidth)
                 if near[t, k] != NOBODY

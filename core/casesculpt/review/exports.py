@@ -1,5 +1,6 @@
 """What a review gives back: the suspects, the corrected table, and a log of the changes."""
 
+from collections.abc import Mapping
 from itertools import repeat
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from casesculpt.errors import InputError
 from casesculpt.files.amending import amended, own_suffix
 from casesculpt.files.writing import SUFFIXES, Destination, cells_for, replacing, write_rows, write_table
 from casesculpt.review.findings import Findings
-from casesculpt.review.kinds import KINDS
 
 
 def decisions_in(data: Dataset) -> Decisions:
@@ -21,7 +21,7 @@ def decisions_in(data: Dataset) -> Decisions:
 
 def action_on(data: Dataset, row: int) -> str:
     """For a row that is decided: "fixed", "kept" or "dropped"."""
-    return "dropped" if data.codes[row] < 0 else "fixed" if data.is_changed[row] else "kept"
+    return "dropped" if data.is_dropped[row] else "fixed" if data.is_changed[row] else "kept"
 
 
 def suffix_for(data: Dataset) -> str:
@@ -53,22 +53,28 @@ def write_corrected(data: Dataset, path: Destination) -> None:
         write_rows(corrected_table(data), np.setdiff1d(np.arange(len(data)), dropped), path)
 
 
-def _donors(data: Dataset) -> dict[int, int] | None:
-    """For each fixed row, one that spells its new class as most do. None if some class has no spelling."""
+def _donors(data: Dataset) -> Mapping[int, int | str] | None:
+    """For each fixed row, one that spells its new class as most do, or its number written out.
+
+    None if some class has no spelling.
+    """
     read, target = data.as_read, str(data.target_column)
-    if data.codings[target].edges is not None or data.codes.max() >= len(read.classes):
+    if data.is_numeric:
+        texts = corrected_table(data).column(data.table.find(target))
+        return {row: texts[row] for row in np.flatnonzero(data.is_changed & data.target.known).tolist()}
+    if data.codings[target].edges is not None or data.outcomes.max() >= len(read.classes):
         return None
     cells, fixed = (
         data.table.cells[data.table.find(target)],
-        np.flatnonzero(data.is_changed & (data.codes >= 0)),
+        np.flatnonzero(data.is_changed & (data.outcomes >= 0)),
     )
     donors = {}
-    for code in np.unique(data.codes[fixed]).tolist():
-        if not len(members := np.flatnonzero(read.codes == code)):
+    for code in np.unique(data.outcomes[fixed]).tolist():
+        if not len(members := np.flatnonzero(read.outcomes == code)):
             return None
         _, firsts, counts = np.unique(cells[members], return_index=True, return_counts=True)
         donors[code] = int(members[firsts[counts.argmax()]])
-    return {row: donors[data.codes[row]] for row in fixed.tolist()}
+    return {row: donors[data.outcomes[row]] for row in fixed.tolist()}
 
 
 def write_log(data: Dataset, path: Destination) -> None:
@@ -76,10 +82,16 @@ def write_log(data: Dataset, path: Destination) -> None:
     before, after = data.as_read.target, data.target
     lines = (
         [row + 1, data.label(row), action_on(data, row), data.target_column]
-        + [each.word(each.y[row]) for each in (before, after)]
+        + [each.cell(each.y[row]) for each in (before, after)]
         for row in sorted(decisions_in(data))
     )
-    write_table(path, ["row number", "case", "decision", "column", "was", "is now"], lines, data.table)
+    write_table(
+        path,
+        ["row number", "case", "decision", "column", "was", "is now"],
+        lines,
+        data.table,
+        data.decimal_mark,
+    )
 
 
 def write_suspects(findings: Findings, path: Destination) -> None:
@@ -88,9 +100,17 @@ def write_suspects(findings: Findings, path: Destination) -> None:
     data = findings.data
     cells = cells_for(path, table.take(found.index.to_numpy())) if table.headers else repeat([])
     words = dict(zip(data.typed(data.classes).tolist(), data.classes.tolist(), strict=True))
+    word = data.target.cell if data.is_numeric else words.__getitem__
     lines = (
-        [row + 1, words[label], words[suggested], round(suspicion, 4), KINDS.get(kind, ""), *own]
+        [row + 1, word(label), word(suggested), round(suspicion, 4), findings.titles.get(kind, ""), *own]
         for (row, label, suggested, suspicion, kind), own in zip(found.itertuples(), cells, strict=False)
     )
-    headers = ["row number", "label used", "suggested", "suspicion", "finding", *table.names]
+    headers = [
+        "row number",
+        "value used" if data.is_numeric else "label used",
+        "suggested",
+        "suspicion",
+        "finding",
+        *table.names,
+    ]
     write_table(path, headers, lines, table, data.decimal_mark)

@@ -10,7 +10,8 @@ import pandas as pd
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import identical_rows
-from casesculpt.review.kinds import KINDS
+from casesculpt.data.quantities import Quantities
+from casesculpt.review.kinds import KINDS, NUMBER_KINDS
 from casesculpt.review.strays import strangeness
 from casesculpt.review.suspicion import suspicion_of
 from casesculpt.space.base import Placed
@@ -28,25 +29,25 @@ _MOST_OVERLAP_OF_TWO, _MOST_OVERLAP_OF_MANY, _FEWEST_TO_TELL = 0.115, 0.185, 40
 class Findings:
     """Arrays run over row ids. A row with no class has a `suspicion` of NaN.
 
-    `other` is the likeliest class besides the row's own. `overlap` is as in `Suspicion`.
+    `other` is the likeliest outcome besides the row's own. `overlap` is as in `Suspicion`.
     """
 
     data: Dataset
     placed: Placed
     suspicion: Floats
-    other: Ints
+    other: Array
     overlap: float
     seed: int
 
     @classmethod
     def of(cls, data: Dataset, seed: int = 0) -> Self:
         data.require_features()
-        data.require_classes()
+        data.require_outcomes()
         rows, kin = data.ids, None if data.kin is None else data.kin[data.ids]
         placed = fit_space(Rows(data, data.values, data.target, rows), SpaceSettings(distance="euclidean"))
         X = placed.X if len(rows) == len(data) else placed.X[rows]
-        found = suspicion_of(X, placed.space.distance, data.codes[rows], kin, seed)
-        suspicion, other = np.full(len(data), np.nan), np.full(len(data), NOBODY)
+        found = suspicion_of(X, placed.space.distance, data.outcomes[rows], kin, seed)
+        suspicion, other = np.full(len(data), np.nan), np.full(len(data), data.target.unknown)
         suspicion[rows], other[rows] = found.chance, found.other
         return cls(data, placed, suspicion, other, found.overlap, seed)
 
@@ -59,12 +60,14 @@ class Findings:
         # Where few answers are possible, most rows have a twin by chance, and that says nothing.
         if (firsts != np.arange(len(data))).mean() > 0.5 and (firsts := data.copies) is None:
             return twins
-        rows = pd.DataFrame({"first": firsts, "y": data.codes, "doubt": self.suspicion})
+        rows = pd.DataFrame({"first": firsts, "y": data.outcomes, "doubt": self.suspicion})
         rows = rows[data.target.known & ~data.is_blank & rows["first"].duplicated(keep=False)]
         rows["votes"] = rows.groupby(["first", "y"]).y.transform("size")
         rows = rows.sort_values(["votes", "doubt"], ascending=[False, True], kind="stable")
         winners = rows.index.to_series().groupby(rows["first"]).transform("first")
-        winners = winners[data.codes[winners] != rows.y]
+        # Two measurements of one thing always differ a little.
+        alike = data.target.extent.spread if isinstance(data.target, Quantities) else 0
+        winners = winners[abs(data.outcomes[winners] - rows.y) > alike]
         twins[winners.index] = winners
         return twins
 
@@ -87,10 +90,14 @@ class Findings:
         found = self.is_suspect, self.twins != NOBODY, self.strangeness > 0
         return dict(zip(KINDS, found, strict=True))
 
+    @property
+    def titles(self) -> dict[str, str]:
+        return NUMBER_KINDS if self.data.is_numeric else KINDS
+
     @cached_property
-    def suggested(self) -> Ints:
+    def suggested(self) -> Array:
         """For every row, the class that it would be if its own is wrong."""
-        return np.where(self.twins != NOBODY, self.data.codes[self.twins], self.other)
+        return np.where(self.twins != NOBODY, self.data.outcomes[self.twins], self.other)
 
     @cached_property
     def has_suggestion(self) -> Mask:
@@ -109,17 +116,20 @@ class Findings:
 
     @property
     def can_tell(self) -> bool:
-        most = np.interp(1 / len(self.data.classes), [0, 0.5], [_MOST_OVERLAP_OF_MANY, _MOST_OVERLAP_OF_TWO])
+        most = np.interp(
+            1 / (len(self.data.classes) or 2), [0, 0.5], [_MOST_OVERLAP_OF_MANY, _MOST_OVERLAP_OF_TWO]
+        )
         return bool(self.overlap < most) and len(self.data.ids) >= _FEWEST_TO_TELL
 
     def summary(self, is_open: Mask | None = None) -> tuple[str, str]:
         """How many labels are wrong, of those that are still open; and how far to trust that."""
         chances = self.suspicion[self.data.ids if is_open is None else is_open & self.data.target.known]
         probable, expected, rows = int((chances >= PROBABLE).sum()), round(chances.sum()), len(self.data.ids)
+        noun = "value" if self.data.is_numeric else "label"
         if len(self.data.ids) < _FEWEST_TO_TELL:
             return (
                 "Too few rows to tell",
-                "A wrong label looks like any odd case. Take the order as a hint only.",
+                f"A wrong {noun} looks like any odd case. Take the order as a hint only.",
             )
         if not self.can_tell:
             return (
@@ -127,6 +137,10 @@ class Findings:
                 f"Even right labels would look wrong in about {percent(self.overlap)} of the rows. "
                 "So the suspects are only surprises, and many are right: check each at its source.",
             )
+        if self.data.is_numeric:
+            found = f"{probable:,} of {count(rows, noun)} {'looks' if probable == 1 else 'look'} mistyped"
+            caution = "A value that the features do not explain looks the same, so check each at its source."
+            return (found, caution) if probable else ("No value looks clearly mistyped", "")
         found = f"{probable:,} of {count(rows, 'label')} {'is' if probable == 1 else 'are'} probably wrong"
         hidden = f"About {expected:,} may be wrong in all, counting those that nothing gives away."
         return (
@@ -139,13 +153,13 @@ class Findings:
         return ". ".join(self.summary()).strip()
 
     def table(self, with_kinds: bool = False) -> pd.DataFrame:
-        data, rows, labels = self.data, self.ranked, self.data.typed(self.data.classes)
+        data, rows = self.data, self.ranked
         is_doubted, suggested = self.is_suspect, self.other
         if with_kinds:
             is_doubted, suggested = self.has_suggestion, self.suggested
         columns = {
-            "label": labels[data.codes[rows]],
-            "suggested": labels[np.where(is_doubted, suggested, data.codes)[rows]],
+            "label": data.as_given(data.outcomes[rows]),
+            "suggested": data.as_given(np.where(is_doubted, suggested, data.outcomes)[rows]),
             "suspicion": self.suspicion[rows],
         }
         if with_kinds:
@@ -164,7 +178,9 @@ class Findings:
 
 
 def review(data: Dataset, seed: int = 0, *, kinds: bool = False) -> pd.DataFrame:
-    """Rank every labelled row by the chance that its label is wrong. Each is judged without itself.
+    """Rank every labelled row by the chance that its label is wrong, or its number mistyped.
+
+    Each row is judged without itself.
 
     Parameters:
         data: From `load`.

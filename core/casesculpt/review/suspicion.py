@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.errors import InputError
 from casesculpt.review.opinions import Judges, Near
+from casesculpt.review.typos import typos_among
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import index_of, nearest
 from casesculpt.work import one_blas_thread, part_of
@@ -31,10 +32,10 @@ _CELLS_AT_ONCE, _MOST_CATEGORIES = 1_000_000, 400
 
 
 class Suspicion(NamedTuple):
-    """For each row, the chance that its label is wrong, and the likeliest other class."""
+    """For each row, the chance that its label is wrong, and the likeliest other class or value."""
 
     chance: Floats
-    other: Ints
+    other: Array
     overlap: float
     """The share of the rows that would be taken for another class even if every label were right."""
 
@@ -59,13 +60,15 @@ class _Fit(NamedTuple):
 def suspicion_of(
     X: Floats,
     distance: Distance,
-    outcomes: Ints,
+    outcomes: Array,
     kin: Ints | None,
     seed: int,
     near: Near | None = None,
     is_hasty: bool = False,
 ) -> Suspicion:
     """Rows are judged without their `kin`. The judges are heard twice: then the suspects no longer teach."""
+    if outcomes.dtype.kind == "f":
+        return Suspicion(*typos_among(_columns_of(X, distance), outcomes, kin, seed), 0.0)
     y, codes = pd.factorize(outcomes)  # As they appear, so that the classes' names never count.
     if len(y) * len(codes) > MOST_SCORES:
         most = MOST_SCORES // len(codes)

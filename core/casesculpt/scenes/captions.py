@@ -26,12 +26,12 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
     worth, name = role.worth, naming.both(role.worth.row, role.own)
     if beat == "pick":
         if role.name == "doubted":
-            return f"Doubtful labels go first. That of {name} may be wrong."
+            return role.doubt(name)
         return f"The weakest case is {name}. {role.sentence(naming, in_full=False)}"
     if beat == "weigh":
         return f"{name}{roles.balance(worth).removeprefix('It')} Its competence is {signed(worth.total)}."
     if beat == "gone":
-        return f"{name} is deleted. {roles.flips(worth, 'became') or 'No prediction became right or wrong'}."
+        return f"{name} is deleted. {role.aftermath()}."
     ending = " Yet it is the least useful." if worth.kind == "useful" else ""
     if role.name == "doubted":
         ending = " Such cases go first."
@@ -43,7 +43,7 @@ def running_total(frame: Frame) -> str:
     gone = f"Deleted so far: {out_of(evaluation.cases.sum() - evaluation.kept.sum(), evaluation.cases.sum())}"
     if not len(evaluation.after):
         return f"{gone}."
-    return f"{gone}. The rest get {out_of(evaluation.after.sum(), len(evaluation.after))} test rows right."
+    return f"{gone}. The rest {evaluation.now_text}."
 
 
 def _edit(run: Run, naming: Naming, change: Edit) -> str:

@@ -7,12 +7,13 @@ import numpy as np
 
 from casesculpt.arrays import Ints
 from casesculpt.compress.runs import Run
-from casesculpt.maps.projection import Projection
+from casesculpt.maps.projection import CurveProjection, Projection
 from casesculpt.maps.regions import Canvas, Regions, build_map
 from casesculpt.scenes import captions
 from casesculpt.scenes.colouring import Colouring
 from casesculpt.scenes.compress_marks import MapMarks, plotted_rows
-from casesculpt.scenes.explanations import Explainer, Explanation, bars_of
+from casesculpt.scenes.errors import PredictedCurve
+from casesculpt.scenes.explanations import Explainer, Explanation, NumberExplainer, bars_of
 from casesculpt.scenes.frames import Focus, Frame, Frames
 from casesculpt.scenes.guiding import MapGuide
 from casesculpt.scenes.neighbourhood import Neighbours
@@ -22,18 +23,22 @@ from casesculpt.scenes.selection import RUSH, Selection, Wish
 from casesculpt.scenes.shapes import (
     LOW_AGREEMENT,
     MOST_CLASSES_IN_FULL,
-    UNIT,
     Bars,
     Layer,
     LegendEntry,
+    Path,
     tinted,
 )
-from casesculpt.words import number, out_of, percent, signed
+from casesculpt.words import number, out_of, signed
 
 _VERDICTS = {
     "within noise": "As accurate as before, within noise",
     "too few test rows to tell": "Too few test rows to rule out a loss",
 }
+_MEASURES = (
+    "Balanced accuracy is the mean of the classes' own.",
+    "An error is the root of the mean squared error (RMSE), in the outcome's own unit.",
+)
 _WORTH_A_MENTION = 0.03
 _ASK = "Click any case, kept or deleted, to ask why."
 
@@ -53,6 +58,7 @@ class CompressScene(Scene):
     """At the chosen step, no case goes next: the scene is about those that stay."""
     colouring: Colouring | None
     sharp: bool
+    curve: Path | None
 
     @property
     def moment(self) -> tuple[int, str]:
@@ -78,28 +84,33 @@ class CompressScene(Scene):
         return self.guidance.among(np.concatenate(list(groups.values())))
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
-        y, ringed = self.frame.y, self.ringed
+        y, ringed = self.frame.looks, self.ringed
         codes = tinted(y, self.colouring.tints) if self.colouring else y
         about = self.run, self.naming, self.frame, self.focus, self.wish
-        return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed, self.guidance).draw(
-            self.left_since(previous)
-        )
+        marks = MapMarks(*about, self.projection.xy, self.canvas, codes, ringed, self.guidance, self.curve)
+        return marks.draw(self.left_since(previous))
 
     def bars(self) -> Bars:
         """Every kept case's competence, in predictions, from the next to go."""
         frame = self.ranking
-        bars = bars_of(self.naming, frame.y, frame.ranked, frame.competence[frame.ranked] * frame.unit)
+        bars = bars_of(self.naming, frame, frame.ranked, frame.competence[frame.ranked] * frame.unit)
 
         def describe(row: int) -> str:
             raw = frame.competence[row]
-            worth = f"Competence {signed(raw * frame.unit)} predictions; raw {number(raw)}"
-            doubt = "Its label may be wrong, so it goes early." if frame.doubted[row] else None
+            worth = f"Competence {signed(raw * frame.unit)} {self.naming.unit[0]}s; raw {number(raw)}"
+            doubt = (
+                f"Its {'value' if self.naming.is_numeric else 'label'} may be wrong, so it goes early."
+                if frame.doubted[row]
+                else None
+            )
             return self.naming.told(row, frame.y[row], worth, doubt)
 
         return replace(bars, describe=describe)
 
     def explanation(self) -> Explanation:
-        explainer = Explainer(self.run, self.naming, self.frame, self.focus)
+        explainer = (NumberExplainer if self.naming.is_numeric else Explainer)(
+            self.run, self.naming, self.frame, self.focus
+        )
         if self.wish.beat == RUSH and self.wish.selection == Selection():
             return explainer.tally()
         if not self.is_about_the_kept:
@@ -108,12 +119,12 @@ class CompressScene(Scene):
         if not self.naming.exhibits.kind:
             return said
         best = replace(bars, rows=bars.rows[::-1], values=bars.values[::-1])
-        return replace(said, bars=best, bars_title=("The most competent of them", UNIT))
+        return replace(said, bars=best, bars_title=("The most competent of them", self.naming.unit[1]))
 
     def kept_profile(self, code: int | None = None) -> GroupProfile:
-        """The kept against the deleted, of one class or of all. This takes a moment."""
+        """The kept against the deleted, of one class or range, or of all. This takes a moment."""
         cases, y = self.run.cases, self.frame.y
-        cases = cases if code is None else cases[y[cases] == code]
+        cases = cases if code is None else cases[self.run.target.groups(y[cases]) == code]
         groups = cases[self.frame.alive[cases]], cases[~self.frame.alive[cases]]
         return GroupProfile.of(self.naming, self.neighbours, y, groups, ("kept", "deleted"))
 
@@ -133,14 +144,16 @@ class CompressScene(Scene):
 
     def words(self) -> Words:
         evaluation = self.frame.evaluation
-        lost = ", ".join(map(self.naming.kind, self.frame.lost_classes))
+        lost = "" if self.naming.is_numeric else ", ".join(map(self.naming.kind, self.frame.lost_classes))
         if lost and not self.run.problem.predictor.gives_shares:
             lost += ". A class with no case still has an energy, often the lowest"
         return Words(
             captions.caption(self.run, self.naming, self.frame, self.weakest, self.wish.beat, self.is_result),
             evaluation.kept_text,
             evaluation.test_text,
-            self.colouring.key if self.colouring else self.guidance.legend(self._classes()),
+            self.colouring.key
+            if self.colouring
+            else self.naming.scale or self.guidance.legend(self._classes()),
             f"No case is left of {lost}." if lost else "",
             self._agreement(),
         )
@@ -154,17 +167,17 @@ class CompressScene(Scene):
         if evaluation.is_untouched:
             return f"Test rows are held back, to check the result. {guessing}.", ""
         verdict = _VERDICTS.get(evaluation.verdict, evaluation.verdict.capitalize())
-        if evaluation.within_noise and evaluation.change.estimate >= _WORTH_A_MENTION:
+        is_numeric, estimate = self.naming.is_numeric, evaluation.change.estimate
+        if evaluation.within_noise and (-estimate if is_numeric else estimate) >= _WORTH_A_MENTION:
             verdict = "Perhaps better, but within noise"
-        elif (evaluation.before == evaluation.after).all():
+        elif is_numeric and evaluation.within_noise and estimate >= _WORTH_A_MENTION:
+            verdict = "Perhaps worse, but within noise"
+        elif (evaluation.before == evaluation.after).all() and not is_numeric:
             verdict = "The same test rows are right as before"
-        baseline = (
-            evaluation.balanced_text
-            or f"guessing gets {percent(evaluation.guessed_right / len(evaluation.after))}"
-        )
-        hint = "“Likely” is a 95% interval. Balanced accuracy is the mean of the classes' own."
+        baseline = evaluation.aside_text or evaluation.baseline_text
+        hint = f"“Likely” is a 95% interval. {_MEASURES[is_numeric]}"
         return (
-            f"{verdict} ({evaluation.change.text}) · {baseline}",
+            f"{verdict} ({evaluation.interval_text}) · {baseline}",
             f"{verdict} ({evaluation.change_text}). {guessing}.\n{hint}",
         )
 
@@ -174,9 +187,7 @@ class CompressScene(Scene):
         text = f"★ Done: {evaluation.kept.sum():,} of the {evaluation.cases.sum():,} cases are left."
         if evaluation.change is None:
             return f"{text} No test rows were held back to check them."
-        right = out_of(evaluation.after.sum(), len(evaluation.after))
-        before = evaluation.before.sum()
-        return f"{text} They get {right} test rows right, where all the cases got {before:,}."
+        return f"{text} They {evaluation.now_text}, where all the cases {evaluation.before_text}."
 
     def _classes(self) -> list[LegendEntry]:
         evaluation, entries = self.frame.evaluation, []
@@ -194,16 +205,21 @@ class CompressScene(Scene):
         return entries
 
     def _agreement(self) -> tuple[str, str]:
+        if self.curve:
+            return "The line is the model's prediction: it has only this feature.", ""
         if self.projection.is_exact:
             return "The map is exact: the model has only these features.", ""
         rows = "test rows" if len(self.run.test) else "training rows"
         text = f"Map agrees with the model on {self.frame.agreement:.0%} of {rows}"
+        measure = "The figure is averaged over predicted classes."
+        if self.naming.is_numeric:
+            text = f"Map shows {self.frame.agreement:.0%} of how the model's predictions vary"
+            measure = f"The figure is the share of their variance, over the {rows}."
         if self.frame.agreement < LOW_AGREEMENT:
             text += ": try " + ("learning in the 2D view" if self.projection.view.kind == "tsne" else "t-SNE")
         return (
             text,
-            f"{text}.\nThe model works on all the features, and the map is one view of it. "
-            "The figure is averaged over predicted classes.",
+            f"{text}.\nThe model works on all the features, and the map is one view of it. {measure}",
         )
 
 
@@ -213,6 +229,7 @@ class CompressScenes:
     def __init__(self, run: Run, projection: Projection) -> None:
         self.run, self.projection, self.regions = run, projection, Regions(projection)
         self._last_weakest: tuple[object, Focus] = None, Focus(frozenset(), None)
+        self._curve = PredictedCurve() if isinstance(projection, CurveProjection) else None
         self._colouring = lru_cache(2)(partial(Colouring.by, run.sources))
 
     @cached_property
@@ -250,13 +267,14 @@ class CompressScenes:
             base, held = run.trace.at(step), focus.row if focus.rows and frame.alive[focus.row or 0] else None
             if has_gone and not is_chosen:  # The ground as it was, with what it has lost hatched.
                 base, held = run.trace.at(step - 1), focus.row
-            case = None if held is None else int(run.case_of[held])
+            case = None if held is None or self._curve else int(run.case_of[held])
             painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else guidance.painted(canvas)
             pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
+        curve = self._curve.at(run.trace.at(step), canvas.rect) if self._curve else None
         return CompressScene(
             step, np.flatnonzero(frame.alive), self.projection, canvas, pixels, frames.naming, guidance,
             run, frames.neighbours, wish, frame, ranking, focus, weakest,
-            is_result, colouring, sharp,
+            is_result, colouring, sharp, curve,
         )  # fmt: skip
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.compress.runs import Run
 from casesculpt.maps.regions import Canvas
+from casesculpt.scenes.errors import error_marks, large_error
 from casesculpt.scenes.frames import Focus, Frame
 from casesculpt.scenes.guiding import Guidance
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.selection import RUSH, Wish
-from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Tag, mark_size
+from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Path, Tag, mark_size
 from casesculpt.scenes.working import Working
 
 _LINES_FOR_CHOSEN, _LINES_FOR_NEXT = 60, 14
@@ -19,6 +20,7 @@ _MOST_RINGED, _UNCHOSEN = 12, 0.22
 _MOST_FAINT_MARKS, _MOST_CROSSES = 4000, 2000
 _FLIP_HINT = "Predicted differently if the selected case goes."
 _TERRITORY_HINT = "Changes class, to the stripes' colour, if the selected case goes."
+_MOVES_HINT = "Without the case, the prediction here moves clearly, to the stripes' colour."
 _FAINT = (("ghost", "deleted", 0.62), ("reference", "reference only", 0.55), ("test", "test row", 0.7))
 
 
@@ -51,6 +53,7 @@ class MapMarks:
     codes: Ints
     ringed: int | None
     guidance: Guidance
+    curve: Path | None
 
     def draw(self, left: Ints) -> tuple[list[Layer], list[LegendEntry]]:
         """The rows that have just `left` vanish."""
@@ -66,7 +69,9 @@ class MapMarks:
         if self.ringed is not None:
             name = "just deleted" if self.wish.beat == "gone" else "next to go"
             self._key.append(LegendEntry("next", -1, name, hint="The least competent case."))
-        drawn = [*self._faint(), *self._lines(), *self._kept(left)]
+        if self.curve:
+            self._key.append(LegendEntry("ink", -1, "prediction"))
+        drawn = [*self._faint(), *filter(None, [self.curve]), *self._lines(), *self._kept(left)]
         if len(self.focus.rows) > _MOST_RINGED:  # So many rings would be a smudge, so the rest fade.
             drawn = [replace(each, opacity=_UNCHOSEN) if isinstance(each, Marks) else each for each in drawn]
         if working := self.focus.working:  # Its few cases must stand out of the crowd.
@@ -106,8 +111,12 @@ class MapMarks:
         drawn: list[Layer] = [self._marks(kept, "kept", sizes)]
         if len(left) <= MOST_ANIMATED:
             drawn.append(self._marks(left, "kept", size, "vanish"))
-        if "wrong" in layers:
-            shown = np.concatenate(list(self._groups.values()))
+        shown = np.concatenate(list(self._groups.values()))
+        if "wrong" in layers and self.naming.is_numeric:
+            errors, arms = frame.predicted - frame.y, max(6.0, self._small)
+            marks, key = error_marks(self.xy, self.guidance.among(shown), errors, large_error(self.run), arms)
+            drawn, self._key = drawn + marks, self._key + key
+        elif "wrong" in layers:
             wrong = self.guidance.among(shown[frame.wrong[shown]])
             # Thousands of crosses would black the classes out. A power of two keeps the same ones in sight.
             stride = 1 << (len(wrong) // _MOST_CROSSES).bit_length()
@@ -149,7 +158,13 @@ class MapMarks:
                 )
             )
         is_told = self.wish.beat == "gone" and not focus.rows
-        if focus.worth and (is_told or (focus.rows and focus.worth.step == self.frame.step)):
+        is_weighed = focus.worth is not None and (
+            is_told or bool(focus.rows and focus.worth.step == self.frame.step)
+        )
+        if is_weighed and self.naming.is_numeric:
+            name = "ground that moved" if is_told else "ground that it moves"
+            self._key += [] if self.curve else [LegendEntry("stripes", -1, name, hint=_MOVES_HINT)]
+        elif is_weighed and focus.worth:
             flipped = self.xy[self.run.references[focus.worth.flips]]
             drawn.append(Marks(flipped, "lit" if is_told else "flip", self._size + px(9 if is_told else 7)))
             if is_told:
@@ -174,7 +189,11 @@ class MapMarks:
             return []
         if focus.verdict:
             rows, values = focus.verdict.rows, focus.verdict.push
-            self._key += [LegendEntry("help", -1, "for"), LegendEntry("harm", -1, "against")]
+            if self.naming.is_numeric:
+                values = np.where(values >= 0.01, values, 0)
+                self._key.append(LegendEntry("help", -1, "averaged"))
+            else:
+                self._key += [LegendEntry("help", -1, "for"), LegendEntry("harm", -1, "against")]
         else:
             hint = "Lines lead to the cases whose predictions it sways most; the inspector lists them all."
             self._key += [

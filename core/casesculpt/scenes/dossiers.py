@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.sources import Sources
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.review.exports import action_on, decisions_in
 from casesculpt.review.findings import Findings
+from casesculpt.review.typos import slip_between
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import SideBySide, least
 from casesculpt.space.base import Placed, Space
@@ -50,7 +51,7 @@ class Inquiry:
         return made
 
     @property
-    def target(self) -> Classes:
+    def target(self) -> Target:
         return self.sources.target
 
     @cached_property
@@ -58,7 +59,7 @@ class Inquiry:
         return Naming(self.sources, self.target, self.space, self.sources.main.ids)
 
     def project(self, view: View) -> Projection:
-        return Projection.fit(view, Placed(self.space, self.X), self.target.strata, self.naming.training, 0)
+        return Projection.fit(view, Placed(self.space, self.X), self.target, self.naming.training, 0)
 
     def agreement(self, projection: Projection) -> float:
         """How often a row's neighbours on the map vote as its real ones do."""
@@ -73,6 +74,8 @@ class Inquiry:
         rows = self.naming.training[:: 1 + len(self.naming.training) // _MOST_VOTERS]
         asked = agreement_rows(rows[:0], np.arange(len(rows)))
         near = nearest(index_of(X[rows], distance), X[rows[asked]], min(AROUND, len(rows) - 1), asked)[0]
+        if self.naming.is_numeric:
+            return np.median(self.target.y[rows[near]], axis=1)
         return np.eye(len(self.target.labels))[self.target.y[rows[near]]].sum(axis=1).argmax(axis=1)
 
     @cached_property
@@ -94,13 +97,15 @@ class Dossier:
     data: Dataset
     findings: Findings
     naming: Naming
-    suggested: int
+    suggested: Any
     around: Ints
     beside: SideBySide
 
     @classmethod
-    def of(cls, row: int, data: Dataset, findings: Findings, inquiry: Inquiry) -> Self:
-        y, given, twin = data.codes, data.as_read.codes[row], int(findings.twins[row])
+    def of(cls, row: int, data: Dataset, findings: Findings, inquiry: Inquiry) -> "Dossier":
+        if data.is_numeric:
+            return NumberDossier.about(row, data, findings, inquiry)
+        y, given, twin = data.outcomes, data.as_read.outcomes[row], int(findings.twins[row])
         suggested = int(findings.suggested[row] if y[row] in (-1, given) else y[row])
         away = np.where(y < 0, np.inf, inquiry.away(row))
         away[row] = np.inf
@@ -123,9 +128,23 @@ class Dossier:
         return cls(row, data, findings, inquiry.naming, suggested, around, beside)
 
     @property
-    def given(self) -> int:
-        """The class that the table has."""
-        return int(self.data.as_read.codes[self.row])
+    def given(self) -> Any:
+        """The outcome that the table has."""
+        return self.data.as_read.outcomes.item(self.row)
+
+    @property
+    def is_fixed(self) -> bool:
+        return bool(self.data.is_changed[self.row] and not self.data.is_dropped[self.row])
+
+    @property
+    def fix(self) -> str:
+        """What it would be fixed to, or "" if that is what it was."""
+        return "" if self.suggested == self.given else self.data.target.word(self.suggested)
+
+    @property
+    def agrees(self) -> Mask:
+        """Which of the rows `around` bear its outcome out."""
+        return self.data.outcomes[self.around] == self.beside.y[0]
 
     @property
     def is_decided(self) -> bool:
@@ -134,15 +153,17 @@ class Dossier:
     @property
     def is_stale(self) -> bool:
         """Whether its decision has been taken back since it was scored."""
-        return not self.is_decided and self.findings.data.codes[self.row] != self.given
+        return not self.is_decided and self.findings.data.outcomes[self.row] != self.given
 
     @property
     def is_suggested(self) -> bool:
         """Whether there is any ground for another class."""
         return not (self.is_decided or self.is_stale) and bool(self.findings.has_suggestion[self.row])
 
-    def kind(self, code: int) -> str:
-        return quoted(self.data.target.word(code))
+    noun = "label"
+
+    def kind(self, y: Any) -> str:
+        return quoted(self.data.target.word(y))
 
     @property
     def title(self) -> str:
@@ -153,16 +174,16 @@ class Dossier:
     def verdict(self) -> str:
         if self.is_decided:
             return {
-                "fixed": f"You fixed it to {self.kind(int(self.data.codes[self.row]))}.",
-                "kept": "You kept its label.",
+                "fixed": f"You fixed it to {self.kind(self.data.outcomes[self.row])}.",
+                "kept": f"You kept its {self.noun}.",
                 "dropped": "You dropped it.",
             }[action_on(self.data, self.row)]
         if self.is_stale:
-            return "Judging its label again…"
+            return f"Judging its {self.noun} again…"
         odds = chance(self.findings.suspicion[self.row])
         if not self.findings.can_tell:
             return f"Suspicion {odds}, but it may well be a true exception."
-        return f"The chance that the label is wrong is {odds}."
+        return f"The chance that the {self.noun} is wrong is {odds}."
 
     @property
     def reasons(self) -> str:
@@ -170,13 +191,13 @@ class Dossier:
         return " ".join(filter(None, said))
 
     def _about_the_twin(self) -> str:
-        if (twin := int(self.findings.twins[self.row])) == NOBODY or self.data.codes[twin] in (
+        if (twin := int(self.findings.twins[self.row])) == NOBODY or self.data.outcomes[twin] in (
             -1,
             self.given,
         ):
             return ""
         name = brief(self.naming.tag(twin), 32)
-        return f"{name} has the same features, but is labelled {self.kind(int(self.data.codes[twin]))}."
+        return f"{name} has the same features, but is labelled {self.kind(int(self.data.outcomes[twin]))}."
 
     def _about_straying(self) -> str:
         if not (times := self.findings.strangeness[self.row]):
@@ -195,7 +216,7 @@ class Dossier:
         return f"{said} Its {brief(column.name)} is {cell}, where {figure(typical[at])} is typical."
 
     def _about_the_neighbours(self) -> str:
-        y, size = self.data.codes[self.around], len(self.around)
+        y, size = self.data.outcomes[self.around], len(self.around)
         own, other = int((y == self.given).sum()), int((y == self.suggested).sum())
         if not size:
             return ""
@@ -211,6 +232,52 @@ class Dossier:
                 f"{said} But over the whole table, cases like it are more often {self.kind(self.suggested)}."
             )
         return said
+
+
+class NumberDossier(Dossier):
+    noun = "value"
+
+    @classmethod
+    def about(cls, row: int, data: Dataset, findings: Findings, inquiry: Inquiry) -> Self:
+        y, twin = data.outcomes, int(findings.twins[row])
+        away = np.where(data.target.known, inquiry.away(row), np.inf)
+        away[row] = np.inf
+        around = least(away, AROUND)
+        suggested = y[row] if data.is_changed[row] and data.target.known[row] else findings.suggested[row]
+        shown = {twin: "identical"} if twin != NOBODY and data.target.known[twin] else {}
+        for each in around[: 3 - len(shown)].tolist():
+            shown.setdefault(each, "nearest" if each == around[0] else "near")
+        own = y[row] if data.target.known[row] else data.as_read.outcomes[row]
+        beside = SideBySide(
+            inquiry.naming, [row, *shown], [own, *y[[*shown]]], ["this case", *shown.values()]
+        )
+        return cls(row, data, findings, inquiry.naming, float(suggested), around, beside)
+
+    @property
+    def agrees(self) -> Mask:
+        """Those that are nearer to its value than to the one that is suggested instead."""
+        y, own = self.data.outcomes[self.around], self.beside.y[0]
+        return abs(y - own) <= abs(y - self.suggested) if self.is_suggested else np.ones(len(y), bool)
+
+    def kind(self, y: Any) -> str:
+        return self.data.target.rough(y)
+
+    def _about_the_twin(self) -> str:
+        if self.beside.titles[1:2] != ["identical"]:
+            return ""
+        name = brief(self.naming.tag(self.beside.rows[1]), 32)
+        return f"{name} has the same features, but {self.naming.kind(self.beside.y[1])}."
+
+    def _about_the_neighbours(self) -> str:
+        if not len(y := self.data.outcomes[self.around]):
+            return ""
+        span = " to ".join(dict.fromkeys(map(self.kind, (y.min(), y.max()))))
+        said = f"Its {count(len(y), 'nearest case')} have {span}."
+        if not self.is_suggested:
+            return said
+        if slip := slip_between(self.given, self.suggested):
+            return f"{said} {slip}: {self.kind(self.suggested)} would fit."
+        return f"{said} Cases like it have about {self.kind(self.suggested)}, which is only an estimate."
 
 
 def quoted(label: str) -> str:

@@ -10,15 +10,17 @@ from casesculpt.compress.runs import Run
 from casesculpt.scenes import roles
 from casesculpt.scenes.frames import Focus, Frame
 from casesculpt.scenes.naming import Naming
+from casesculpt.scenes.pulls import pull_text
 from casesculpt.scenes.shapes import UNIT, Bars
 from casesculpt.scenes.working import Support, support_title, supports
-from casesculpt.words import NEXT_TO_NOTHING, brief, count, number, percent, signed
+from casesculpt.words import NEXT_TO_NOTHING, brief, count, figure, number, percent, signed
 
 _INFLUENCE = (
     "The paper's influence on each reference case: its loss without this case, less its loss with it. "
-    f"Weighted, they add up to the competence. {UNIT}"
+    "Weighted, they add up to the competence."
 )
 _PUSH = "How much each case widens this class's lead over its nearest rival, as a share of a clear lead."
+_HEARD = 0.001
 _MOST_CLASSES, _MOST_KEPT_CLASSES = 5, 14
 
 
@@ -37,20 +39,23 @@ class Explanation:
     rest: str = ""
 
 
-def bars_of(naming: Naming, y: Ints, rows: Ints, values: Floats, note: dict[int, str] | None = None) -> Bars:
+def bars_of(naming: Naming, frame: Frame, rows: Ints, values: Floats) -> Bars:
     def describe(row: int) -> str:
-        return naming.told(row, y[row], (note or {}).get(row))
+        return naming.told(row, frame.y[row])
 
+    y = frame.looks
     if (exhibits := naming.exhibits).kind:
         name = exhibits.line if exhibits.kind == "text" else naming.case
         return Bars(rows, values, y, name, describe, exhibits=exhibits)
-    if naming.has_names:
-        return Bars(rows, values, y, naming.case, describe)
-    headings = tuple(column.name for column in naming.telling)
+    own = [str(naming.sources.main.target_column)] if naming.is_numeric else []
+    columns = [] if naming.has_names else naming.telling[: -len(own) or None] or naming.telling
+
+    def cells(row: int) -> list[str]:
+        return [naming.target.rough(frame.y[row]) for _ in own] + [naming.cell(row, each) for each in columns]
+
     return Bars(
-        rows, values, y, naming.case, describe, signed, headings,
-        lambda row: [naming.cell(row, column) for column in naming.telling],
-    )  # fmt: skip
+        rows, values, y, naming.case, describe, signed, (*own, *(each.name for each in columns)), cells
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +82,13 @@ class Explainer:
             np.argsort(-cases, kind="stable")[: min(np.count_nonzero(cases), _MOST_KEPT_CLASSES)]
         )
         left = [
-            Support(
-                code, self.naming.kind(code), kept[code] / cases[code], f"{kept[code]:,} of {cases[code]:,}"
-            )
+            Support(*self.naming.group(code), kept[code] / cases[code], f"{kept[code]:,} of {cases[code]:,}")
             for code in largest.tolist()
         ]
         sentence = "Each step deletes the case that helps the predictions least. Pause to see why one goes."
         if self.frame.next_row is not None and self.frame.doubted[self.frame.next_row]:
-            sentence = "First go the cases whose labels may be wrong. Pause to see one."
+            why = "values look wild" if self.naming.is_numeric else "labels may be wrong"
+            sentence = f"First go the cases whose {why}. Pause to see one."
         return Explanation("Deleting the weakest cases", sentence, supports_title="Cases left", supports=left)
 
     def _title(self, row: int) -> str:
@@ -103,15 +107,17 @@ class Explainer:
             fate = "stays"
         else:
             fate = f"goes at step {step:,}"
-        return " · ".join([self.naming.tag(row), self.naming.kind(frame.y[row]) or "no class", fate])
+        return " · ".join(
+            [self.naming.tag(row), self.naming.kind(frame.y[row]) or f"no {run.target.noun}", fate]
+        )
 
     def _worth(self, worth: Worth) -> Explanation:
-        run, frame, naming, role = self.run, self.frame, self.naming, self.focus.role
+        frame, naming, role = self.frame, self.naming, self.focus.role
         assert role is not None
         if is_gone := not frame.alive[worth.row]:
             rank = "just before it went"
         elif role.name == "doubted":
-            rank = "label in doubt"
+            rank = f"{'value' if naming.is_numeric else 'label'} in doubt"
         else:
             is_weaker = frame.competence[frame.ranked] < frame.competence[worth.row]
             is_before = np.arange(len(frame.ranked)) < np.flatnonzero(frame.ranked == worth.row)[0]
@@ -125,31 +131,41 @@ class Explainer:
             role.sentence(naming),
             role.about_a_twin(naming),
             roles.balance(worth, is_gone),
-            roles.without_it(worth, is_gone),
+            role.consequence(naming, is_gone),
         ]
-        places = np.flatnonzero(worth.sway)
-        places = places[np.argsort(worth.sway[places] * (-1 if worth.total > 0 else 1), kind="stable")]
+        unit, meaning = naming.unit
+        said = Explanation(
+            self._title(worth.row),
+            " ".join(filter(None, sentences)),
+            (
+                f"Competence {signed(worth.total)} {unit}s · {rank}",
+                f"{meaning}\nRaw: {number(worth.competence)}",
+            ),
+        )
+        return self._with_bars(said, worth)
+
+    def _with_bars(self, said: Explanation, worth: Worth) -> Explanation:
+        run, frame, naming = self.run, self.frame, self.naming
+        places = worth.swayed
         flips = {
             int(run.references[at]): "Without it: {} → {}".format(
                 *map(naming.kind, (worth.with_it[at], worth.without_it[at]))
             )
             for at in worth.flips
         }
-        bars = bars_of(naming, frame.y, run.references[places], worth.parts[places], flips)
+        bars = bars_of(naming, frame, run.references[places], worth.parts[places])
 
         def describe(row: int) -> str:
             at = int(places[bars.place_of(row) or 0])
             raw = f"Raw influence {number(worth.influence[at])}, with weight {worth.weights[at]:.3g}"
             return naming.told(row, frame.y[row], flips.get(row), raw)
 
-        return Explanation(
-            self._title(worth.row),
-            " ".join(filter(None, sentences)),
-            (
-                f"Competence {signed(worth.total)} predictions · {rank}",
-                f"{UNIT}\nRaw: {number(worth.competence)}",
+        return replace(
+            said,
+            bars_title=(
+                f"The {count(len(places), 'case')} whose predictions it sways",
+                f"{_INFLUENCE} {UNIT}",
             ),
-            bars_title=(f"The {count(len(places), 'case')} whose predictions it sways", _INFLUENCE),
             bars=replace(bars, describe=describe) if len(places) else None,
             ringed=frozenset(flips),
             rest=_rest(worth),
@@ -164,7 +180,7 @@ class Explainer:
             sentence = f"Rightly called {predicted}."
         else:
             sentence = f"Wrongly called {predicted}: it is {naming.kind(truth)}."
-        order = np.lexsort((run.problem.cases.target.ranks, ballot.energies))
+        order = np.lexsort((run.problem.cases.classes.ranks, ballot.energies))
         shown = [
             code
             for code in order[:_MOST_CLASSES].tolist()
@@ -182,7 +198,7 @@ class Explainer:
             )
         else:
             title, text = (f"Who pushes toward {toward} (+), or away (−)", _PUSH), _share
-        bars = replace(bars_of(naming, frame.y, verdict.rows, verdict.push), text=text)
+        bars = replace(bars_of(naming, frame, verdict.rows, verdict.push), text=text)
         return Explanation(
             "This spot" if row is None else self._title(row),
             sentence,
@@ -207,18 +223,56 @@ class Explainer:
         counts = replace(run.target, y=self.frame.y).counts(rows)
         largest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CLASSES)].tolist()
         classes = [
-            Support(
-                code, self.naming.kind(code), counts[code] / len(rows), f"{counts[code]:,} of {len(rows):,}"
-            )
-            for code in largest
+            Support(*self.naming.group(code), counts[code] / len(rows), f"{counts[code]:,} of {len(rows):,}")
+            for code in (sorted(largest) if self.naming.is_numeric else largest)
         ]
         others = f"Edits leave out the {len(rows) - cases:,} that are test or reference rows, not cases."
         return Explanation(
             f"{len(rows):,} rows selected",
             standing=(f"{kept:,} kept · {cases - kept:,} deleted", ""),
-            supports_title="Classes",
+            supports_title=str(run.dataset.target_column) if self.naming.is_numeric else "Classes",
             supports=classes,
             rest=others if cases < len(rows) else "",
+        )
+
+
+class NumberExplainer(Explainer):
+    def _with_bars(self, said: Explanation, worth: Worth) -> Explanation:
+        naming, places, rough = self.naming, worth.swayed, self.naming.target.rough
+        bars = bars_of(naming, self.frame, worth.references[places], worth.pulls[places])
+
+        def describe(row: int) -> str:
+            at = int(places[bars.place_of(row) or 0])
+            moved = f"Predicted {rough(worth.with_it[at])} with it, and {rough(worth.without_it[at])} without"
+            return naming.told(
+                row, self.frame.y[row], moved, f"Influence {signed(worth.parts[at])} typical errors"
+            )
+
+        bars = replace(bars, describe=describe, text=pull_text, merits=worth.parts[places])
+        hint = "How far it pulls each one down or up, in the outcome's own unit. Violet helps, and red harms."
+        title = f"Its pull on {count(len(places), 'prediction')}"
+        return replace(said, bars_title=(title, hint), bars=bars if len(places) else None)
+
+    def _verdict(self, verdict: Verdict) -> Explanation:
+        naming, row, ballot = self.naming, self.focus.row, verdict.ballot
+        rough, error = naming.target.rough, ballot.predicted - ballot.toward
+        sentence = f"A case here would get {naming.kind(ballot.predicted)}."
+        if row is not None and naming.target.known[row]:
+            off = f"{figure(abs(error))} too {'high' if error > 0 else 'low'}" if error else "exactly right"
+            sentence = (
+                f"Predicted {rough(ballot.predicted)}, where the truth is {rough(ballot.toward)}: {off}."
+            )
+        heard = verdict.push >= _HEARD
+        bars = replace(bars_of(naming, self.frame, verdict.rows[heard], verdict.push[heard]), text=percent)
+        return Explanation(
+            "This spot" if row is None else self._title(row),
+            sentence,
+            (self._left_out(row), ""),
+            bars_title=(
+                "It is the mean of these, by their shares",
+                "The nearest cases, and each one's weight.",
+            ),
+            bars=bars if len(bars) else None,
         )
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.case_base import Follower
 from casesculpt.compress.evaluation import Evaluation
 from casesculpt.compress.examining import Examiner
@@ -19,11 +19,11 @@ from casesculpt.maps.decision import agreement, agreement_rows
 from casesculpt.maps.projection import Projection
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import Neighbours, SideBySide
+from casesculpt.scenes.pulls import NumberRole
 from casesculpt.scenes.roles import Role
 from casesculpt.scenes.selection import Selection
-from casesculpt.scenes.working import Working
+from casesculpt.scenes.working import NumberWorking, Working
 
-UNKNOWN = -1
 _ROWS_CACHED = 2_000_000
 
 
@@ -32,7 +32,9 @@ class Frame:
     """Arrays run over row ids."""
 
     step: int
-    y: Ints
+    y: Array
+    looks: Ints
+    """For the marks."""
     alive: Mask
     pinned: Mask
     competence: Floats
@@ -40,8 +42,8 @@ class Frame:
     """What turns a competence into predictions."""
     ranked: Ints
     """The kept rows, the next to go first; then the doubted, and then from the least competent up."""
-    predicted: Ints
-    """For reference and test rows; UNKNOWN for the rest."""
+    predicted: Array
+    """For reference and test rows; for the rest, the target's `unknown`."""
     next_row: int | None
     doubted: Mask
     """The cases that go first, since their labels may be wrong."""
@@ -50,7 +52,8 @@ class Frame:
 
     @cached_property
     def wrong(self) -> Mask:
-        return (self.predicted != UNKNOWN) & (self.predicted != self.y)
+        """For classes."""
+        return (self.predicted >= 0) & (self.predicted != self.y) & (self.y.dtype.kind != "f")
 
     @property
     def lost_classes(self) -> Ints:
@@ -65,6 +68,7 @@ class Frames:
         self._examiner, self.neighbours = Examiner(run.trace), Neighbours(run)
         self.naming = Naming(run.sources, run.target, run.space, run.train)
         _ = self.naming.ranking, self.naming.spread  # Here, rather than when a view first paints.
+        self._looks = self.naming.looks(run.target.y)
         self._judged = agreement_rows(run.test, run.train)
         self._asked = run.split.test if len(run.test) else np.r_[run.split.test, self._judged]
         self._judged_at = pd.Index(self._asked).get_indexer(self._judged)
@@ -107,13 +111,14 @@ class Frames:
         turn[base.problem.doubted] = np.arange(len(base.problem.doubted))
         turn[base.pinned] = len(alive)
         asked, on_map = np.split(self._follower.state(base).predictions(), [len(self._asked)])
-        predicted = np.full(len(run.X), UNKNOWN)
+        predicted = np.full(len(run.X), run.target.unknown)
         predicted[run.references] = self._examiner.predictions(step)
         answers = asked[: len(run.split.test)]
         predicted[run.test] = answers[run.target.known[run.split.test]]
         return Frame(
             step=step,
-            y=run.labels(step),
+            y=(y := run.labels(step)),
+            looks=self._looks if run.problem.is_numeric else y,
             alive=by_row(alive, False),
             pinned=by_row(base.pinned, False),
             competence=by_row(competence, np.nan),
@@ -160,8 +165,11 @@ class Focus:
         worth = frames.worth(step if frame.alive[row] or gone_at is None else gone_at - 1, row)
         alive = np.zeros(len(frame.alive), bool)
         alive[run.kept(worth.step)] = True
-        role = Role.of(worth, run.labels(worth.step), alive, frames.neighbours, frame.doubted[row])
-        working = Working.of(run, worth, frames.projection.xy) if question == "working" else None
+        role = (NumberRole if run.problem.is_numeric else Role).of(
+            worth, run.labels(worth.step), alive, frames.neighbours, frame.doubted[row]
+        )
+        kind = NumberWorking if run.problem.is_numeric else Working
+        working = kind.of(run, worth, frames.projection.xy) if question == "working" else None
         return replace(focus, worth=worth, gone_at=gone_at, role=role, working=working)
 
 
@@ -170,9 +178,12 @@ def _beside(frames: Frames, frame: Frame, row: int) -> SideBySide:
     neighbours, y, away = frames.neighbours, frame.y, frames.neighbours.away(row)
     others = neighbours.nearest(away, 3, frame.alive).tolist()
     is_deleted = frames.run.case_of[row] >= 0 and not frame.alive[row]
-    titles = ["stands in" if is_deleted and y[each] == y[row] else "nearest" for each in others]
+    is_numeric = frames.naming.is_numeric
+    titles = [
+        "stands in" if is_deleted and y[each] == y[row] and not is_numeric else "nearest" for each in others
+    ]
     titles[1:] = [title.replace("nearest", "near") for title in titles[1:]]
-    if frame.alive[row] and (y[others[:2]] == y[row]).all():
+    if frame.alive[row] and not is_numeric and (y[others[:2]] == y[row]).all():
         for rival in neighbours.nearest(away, 1, frame.alive & (y != y[row])).tolist():
             others, titles = [*others[:1], rival, *others[1:2]], [*titles[:1], "other class", *titles[1:2]]
     rows = [row, *others]

@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.data.columns import Column
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.sources import Sources
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.scenes.exhibits import Exhibits
-from casesculpt.scenes.shapes import Illustrated
+from casesculpt.scenes.shapes import NUMBER_UNIT, UNIT, Illustrated, LegendEntry, looks, scale_key
 from casesculpt.space.base import Space
 from casesculpt.words import brief, figure
 
@@ -31,7 +33,7 @@ class Naming:
     """`target` covers every row. The `training` rows tell which features matter."""
 
     sources: Sources
-    target: Classes
+    target: Target
     space: Space
     training: Ints
 
@@ -52,32 +54,56 @@ class Naming:
         is_named = any(column.role == "name" and column.kind != "text" for column in part.columns)
         return part.label(place) if is_named else f"#{place + 1}"
 
-    def told(self, row: int, code: int, *more: str | None) -> Illustrated:
+    def told(self, row: int, y: Any, *more: str | None) -> Illustrated:
         """For a tooltip: the case itself, what it is, and `more` lines."""
-        is_text = self.exhibits.kind == "text"
-        name = f"{self.tag(row)} ({self.kind(code)})" if is_text and code >= 0 else self.both(row, code)
+        is_text, kind = self.exhibits.kind == "text", self.kind(y)
+        name = f"{self.tag(row)} ({kind})" if is_text and kind else self.both(row, y)
         lines = (
             brief(self.exhibits.text(row), _LONGEST_TOOLTIP) if is_text else "",
             name,
             self.traits(row),
             *more,
         )
-        told = Illustrated("\n".join(filter(None, lines[:1] + lines[2:] if is_text and code < 0 else lines)))
+        told = Illustrated("\n".join(filter(None, lines[:1] + lines[2:] if is_text and not kind else lines)))
         told.picture = self.exhibits.picture(row)
         return told
 
-    def kind(self, code: int) -> str:
-        """A class. One such as 1 or "yes" comes with its column."""
-        word, column = self.target.word(code), self.sources.main.target_column
+    @property
+    def is_numeric(self) -> bool:
+        return isinstance(self.target, Quantities)
+
+    @property
+    def unit(self) -> tuple[str, str]:
+        """What a competence counts, and what that means."""
+        return ("typical error", NUMBER_UNIT) if self.is_numeric else ("prediction", UNIT)
+
+    def looks(self, y: Any) -> Ints:
+        return looks(self.target, np.asarray(y))
+
+    @cached_property
+    def scale(self) -> list[LegendEntry]:
+        return scale_key(self.target)
+
+    def group(self, place: int) -> tuple[int, str]:
+        """The look and the name of a class, or of a range."""
+        if not self.is_numeric:
+            return place, self.kind(place)
+        return int(self.looks(self.target.group_outcomes[place])), self.target.group_names[place]
+
+    def kind(self, y: Any) -> str:
+        """An outcome. A number, or a class such as 1 or "yes", comes with its column."""
+        word, column = self.target.rough(y), self.sources.main.target_column
+        if self.is_numeric:
+            return word and f"{brief(column, 14)} {word}"
         is_bare = len(word) <= 2 or is_number(word) or word.casefold() in _SAY_NOTHING_ALONE
         if not (word and column and is_bare):
             return word
         return f"class {word}" if column.casefold() == "class" else f"{brief(column, 14)} = {word}"
 
-    def both(self, row: int, code: int) -> str:
-        """The case and its class, to stand in a sentence."""
+    def both(self, row: int, y: Any) -> str:
+        """The case and its outcome, to stand in a sentence."""
         return brief(self.case(row), 44 if self.exhibits.kind == "text" else 32) + (
-            f" ({brief(self.kind(code))})" if code >= 0 else ""
+            f" ({brief(kind, 28 if self.is_numeric else 24)})" if (kind := self.kind(y)) else ""
         )
 
     @cached_property
@@ -140,4 +166,4 @@ class Naming:
     def _sample(self) -> tuple[pd.DataFrame, Ints]:
         most = min(_MOST_ROWS, 1 + _MOST_CELLS // len(self.features))
         rows = self.training[:: 1 + len(self.training) // most]
-        return pd.DataFrame(self.sources.values[rows], copy=True), self.target.y[rows]
+        return pd.DataFrame(self.sources.values[rows], copy=True), self.target.take(rows).strata

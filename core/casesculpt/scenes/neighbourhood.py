@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -63,8 +64,13 @@ class SideBySide:
 
     naming: Naming
     rows: Sequence[int]
-    codes: Sequence[int]
+    y: Sequence[Any]
     titles: Sequence[str]
+
+    @cached_property
+    def codes(self) -> list[int]:
+        """For the rows' marks."""
+        return self.naming.looks(self.y).tolist()
 
     @cached_property
     def _apart(self) -> Floats:
@@ -97,13 +103,21 @@ class SideBySide:
             and (each.role not in ("feature", "class") or (each.role == "feature" and each.kind in MEDIA))
             and not (exhibits.kind and each.kind in ("vector", "constant"))
         ]
-        return plain + others
+        return self._outcome + plain + others
+
+    @property
+    def _outcome(self) -> list[Column]:
+        """A mark's shade does not say a number exactly, so it gets the first line."""
+        columns = self.naming.sources.main.columns
+        return [each for each in columns if each.role == "class" and self.naming.is_numeric]
 
     def cells(self, line: int) -> list[str]:
+        if line < len(self._outcome):
+            return list(map(self.naming.target.rough, self.y))
         return [self.naming.cell(row, self.columns[line]) for row in self.rows]
 
     def differs(self, line: int) -> Mask:
         """Which rows differ clearly from the first, in a feature."""
-        if line >= len(self._order):
+        if not 0 <= (line := line - len(self._outcome)) < len(self._order):
             return np.zeros(len(self.rows), bool)
         return self._apart[:, self._order[line]] >= _DIFFERENT

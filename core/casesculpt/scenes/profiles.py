@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.scenes.keywords import telling_words, words_in
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import AROUND, Neighbours
@@ -47,11 +47,11 @@ class GroupProfile:
         cls,
         naming: Naming,
         neighbours: Neighbours,
-        y: Ints,
+        y: Array,
         groups: tuple[Ints, Ints],
         names: tuple[str, str],
     ) -> Self:
-        """`y` has every row's class. Large groups are judged by an even sample."""
+        """`y` has every row's outcome. Large groups are judged by an even sample."""
         sizes = len(groups[0]), len(groups[1])
         if not all(sizes):
             return cls(names, sizes, [], [_NO_GROUP.get(names[bool(sizes[0])], "Every case is selected.")])
@@ -59,11 +59,11 @@ class GroupProfile:
         contrasts = [_contrast(naming, at, ours, theirs) for at in naming.ranking[:_MOST_FEATURES]]
         contrasts += _word_contrasts(naming, ours, theirs)
         found = sorted(filter(None, contrasts), key=lambda each: (not each.is_clear, -abs(each.lean)))
-        at_borders = [neighbours.at_a_border(rows, y) for rows in (ours, theirs)]
-        sentences = [
-            _classes(naming, groups[0], y[groups[0]], names[0]),
-            _borders(at_borders, names),
-        ]
+        if naming.is_numeric:
+            sentences = _values(naming, y[groups[0]], y[groups[1]], names)
+        else:
+            at_borders = [neighbours.at_a_border(rows, y) for rows in (ours, theirs)]
+            sentences = [_classes(naming, groups[0], y[groups[0]], names[0]), _borders(at_borders, names)]
         if naming.exhibits.kind == "text" or len(naming.ranking):
             sentences.append(_features(found, names, "feature" if len(naming.ranking) else "word"))
         if names[0] == "kept" and len(ours) == sizes[0]:
@@ -83,6 +83,26 @@ def _classes(naming: Naming, rows: Ints, y: Ints, name: str) -> str:
         for code in order
     )
     return f"{total}: {listed([*parts])}." if len(order) else ""
+
+
+def _values(naming: Naming, ours: Floats, theirs: Floats, names: tuple[str, str]) -> list[str]:
+    total, ours, theirs = count(len(ours), f"{names[0]} case"), ours[ours == ours], theirs[theirs == theirs]
+    if not (len(ours) and len(theirs)):
+        return [f"{total}."]
+    middles = [
+        " to ".join(dict.fromkeys(map(naming.target.rough, np.percentile(each, [25, 75]))))
+        for each in (ours, theirs)
+    ]
+    low, high = np.percentile(np.r_[ours, theirs], [10, 90])
+    here, there = ((each < low) | (each > high) for each in (ours, theirs))
+    (lean, is_clear), name = _share_test(here, there), brief(naming.sources.main.target_column)
+    said = [f"{total}: their {name} is mostly {middles[0]}, against {middles[1]} for the {names[1]}."]
+    if is_clear:
+        said.append(
+            f"They lean to the {'extremes' if lean > 0 else 'middle'}: {out_of(here.sum(), len(here))} "
+            f"are in the top or bottom tenth, against {percent(there.mean())} of the {names[1]}."
+        )
+    return said
 
 
 def _typical(naming: Naming, rows: Ints) -> str:

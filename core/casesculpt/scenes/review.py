@@ -43,7 +43,7 @@ class Sitting:
     @cached_property
     def is_scored(self) -> Mask:
         """The open rows whose present labels are those that the findings judged."""
-        return self.is_open & (self.findings.data.codes == self.data.codes)
+        return self.is_open & (self.findings.data.outcomes == self.data.outcomes)
 
     @property
     def fixable(self) -> Ints:
@@ -54,9 +54,9 @@ class Sitting:
         """What fixing the selected rows would change, the commonest change first."""
         rows = self.fixable
         pairs = Counter(
-            zip(self.data.codes[rows].tolist(), self.findings.suggested[rows].tolist(), strict=True)
+            zip(self.data.outcomes[rows].tolist(), self.findings.suggested[rows].tolist(), strict=True)
         )
-        word, common = self.data.target.word, pairs.most_common(_MOST_PAIRS)
+        word, common = self.data.target.rough, pairs.most_common(_MOST_PAIRS)
         lines = [
             f"{number:,} from {quoted(word(own))} to {quoted(word(other))}" for (own, other), number in common
         ]
@@ -87,29 +87,34 @@ class ReviewScene(Scene):
         suspicion = (
             f"Suspicion {chance(self.now.findings.suspicion[row])}" if self.now.is_scored[row] else None
         )
-        return self.naming.told(row, self.now.data.codes[row], suspicion)
+        return self.naming.told(row, self.now.data.outcomes[row], suspicion)
 
     def words(self) -> Words:
         headline, caution = self.now.findings.summary(self.now.is_open)
         counts = enumerate(self.now.data.target.counts().tolist())
-        classes = [LegendEntry("kept", code, self.naming.kind(code), f"{rows:,}") for code, rows in counts]
+        classes = [LegendEntry("kept", *self.naming.group(code), f"{rows:,}") for code, rows in counts]
         agrees = f"Neighbours on the map vote as the real ones do for {self.agreement:.0%} of rows"
+        if self.naming.is_numeric:
+            agrees = f"Neighbours on the map show {self.agreement:.0%} of how the real ones vary"
         if self.agreement < LOW_AGREEMENT and self.projection.view.kind != "tsne":
             agrees += ": try t-SNE"
         if (stride := 1 + len(self.now.data) // _MOST_PLAIN) > 1:
             agrees += f" · 1 row in {stride} is drawn"
-        hint = f"{agrees}.\nLabels are judged on all the features, and the map is one view of them."
-        return Words(caution, headline, "", self.guidance.legend(classes), "", (agrees, hint))
+        hint = f"{agrees}.\nRows are judged on all the features, and the map is one view of them."
+        return Words(
+            caution, headline, "", self.naming.scale or self.guidance.legend(classes), "", (agrees, hint)
+        )
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
-        now, xy, y, px = self.now, self.projection.xy, self.now.data.codes, self.canvas.px
+        now, xy, y, px = self.now, self.projection.xy, self.now.data.outcomes, self.canvas.px
+        known = now.data.target.known
         plain = self.kept[self.kept % (1 + len(y) // _MOST_PLAIN) == 0]
         size = mark_size(len(plain), self.canvas.scale)
 
         def marks(
             rows: Ints, style: str = "kept", side: float = max(size, px(6)), opacity: float = 1
         ) -> Marks:
-            codes = np.where(y[rows] < 0, now.data.as_read.codes[rows], y[rows])
+            codes = self.naming.looks(np.where(known[rows], y[rows], now.data.as_read.outcomes[rows]))
             return Marks(xy[rows], style, side, codes, opacity=opacity, dimmed=self.guidance.dimmed(rows))
 
         waiting, changed = now.listed[now.is_open[now.listed]], np.flatnonzero(now.data.is_changed)
@@ -119,10 +124,10 @@ class ReviewScene(Scene):
         drawn += [marks(ringed, "flip", ring)]
         name = "to review" if len(ringed) == len(waiting) else f"the next {len(ringed)}"
         key = [LegendEntry("flip", -1, name)] if len(ringed) else []
-        if len(fixed := changed[y[changed] >= 0][:_MOST_PLAIN]):
+        if len(fixed := changed[known[changed]][:_MOST_PLAIN]):
             drawn += [marks(fixed), marks(fixed if len(fixed) <= _MOST_BOXED else fixed[:0], "pinned", ring)]
             key += [LegendEntry("pinned", -1, "fixed")] if len(fixed) <= _MOST_BOXED else []
-        if len(dropped := changed[y[changed] < 0][:_MOST_PLAIN]):
+        if len(dropped := changed[~known[changed]][:_MOST_PLAIN]):
             drawn.append(marks(dropped, "ghost"))
             key.append(LegendEntry("ghost", -1, "dropped"))
         if self.guidance.names:
@@ -133,11 +138,11 @@ class ReviewScene(Scene):
                 marks(now.selected[:_MOST_PLAIN]),
                 marks(now.selected[:_MOST_BOXED], "selected", ring),
             ], key
-        row, agrees = np.array([case.row]), y[case.around] == case.beside.codes[0]
+        row, agrees = np.array([case.row]), case.agrees
         for colour, rows in (("help", case.around[agrees]), ("harm", case.around[~agrees])):
             drawn.append(Lines(xy[case.row], xy[rows], np.ones(len(rows)), colour, colour == "harm"))
         key += [LegendEntry("help", -1, "neighbour agrees"), LegendEntry("harm", -1, "disagrees")]
-        drawn += [marks(case.around), marks(row, "kept" if y[case.row] >= 0 else "ghost", ring - px(3))]
+        drawn += [marks(case.around), marks(row, "kept" if known[case.row] else "ghost", ring - px(3))]
         return [*drawn, marks(row, "selected", px(24)), Tag(xy[case.row], self.naming.case(case.row))], key
 
 

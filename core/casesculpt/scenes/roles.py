@@ -1,11 +1,11 @@
 """What a case is to the case base, in one sentence that agrees with its bar."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from casesculpt.arrays import Ints, Mask
+from casesculpt.arrays import Array, Mask
 from casesculpt.compress.inspection import Worth
 from casesculpt.scenes.naming import Naming
 from casesculpt.scenes.neighbourhood import AROUND, Neighbours
@@ -17,15 +17,17 @@ class Role:
     """`around` are its nearest cases, kept or not; `cover` is its nearest kept classmate, if it has one."""
 
     worth: Worth
-    own: int
-    around: Ints
+    own: Any
+    around: Array
     classmates: int
     cover: int | None
     is_twin: bool
     is_doubted: bool
 
     @classmethod
-    def of(cls, worth: Worth, y: Ints, alive: Mask, neighbours: Neighbours, is_doubted: bool = False) -> Self:
+    def of(
+        cls, worth: Worth, y: Array, alive: Mask, neighbours: Neighbours, is_doubted: bool = False
+    ) -> Self:
         """`y` and `alive` are those of the worth's own step."""
         own, away = int(y[worth.row]), neighbours.away(worth.row)
         cover = neighbours.nearest(away, 1, alive & (y == own))
@@ -85,6 +87,17 @@ class Role:
             "blurring": (f"It blurs the border with {rival}", ""),
         }[self.name]
         return f"{claim}: {ground}." if ground and in_full else f"{claim}."
+
+    def doubt(self, name: str) -> str:
+        return f"Doubtful labels go first. That of {name} may be wrong."
+
+    def consequence(self, naming: Naming, past: bool = False) -> str:
+        """What would change without it."""
+        return without_it(self.worth, past)
+
+    def aftermath(self) -> str:
+        """What has changed, now that it has gone."""
+        return flips(self.worth, "became") or "No prediction became right or wrong"
 
 
 def balance(worth: Worth, past: bool = False) -> str:

@@ -51,7 +51,7 @@ LAYERS = {
     "ghosts": "Deleted cases",
     "reference": "Reference-only cases",
     "test": "Test rows",
-    "wrong": "Wrong predictions",
+    "wrong": "Wrong predictions, or large errors",
     "influence": "Influence lines",
     "sizes": "Size by competence",
     "exhibits": "Pictures and texts, where there is room",

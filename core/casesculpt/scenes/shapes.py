@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.words import signed
 
 if TYPE_CHECKING:
+    from casesculpt.data.quantities import Quantities
+    from casesculpt.data.target import Target
     from casesculpt.scenes.exhibits import Exhibits
 
 LOW_AGREEMENT = 0.8
@@ -20,9 +22,22 @@ UNIT = (
     "One prediction is what it costs when one reference case goes from clearly right to clearly wrong. "
     "Below zero, the case base is better off without the case."
 )
+NUMBER_UNIT = (
+    "A typical error is the mean squared error of one reference case at this step. "
+    "Below zero, the case base is better off without the case."
+)
 SHAPES, SHADES, TINTS = 7, 5, 12
 """The first `SHADES` tints run from low to high, and the rest are for categories."""
 NO_TINT, FIRST_TINTED = TINTS, 42 * SHAPES
+FIRST_SHADED, LEVELS = FIRST_TINTED + (TINTS + 1) * SHAPES, 24
+
+
+def looks(target: "Target", y: Array) -> Ints:
+    """Codes for the marks of these outcomes: a class's own, or a disc in a shade of the colour scale."""
+    if y.dtype.kind != "f":
+        return y
+    levels = np.rint(cast("Quantities", target).fractions(y) * (LEVELS - 1))
+    return np.nan_to_num(FIRST_SHADED + SHAPES * levels, nan=-1).astype(int)
 
 
 def tinted(codes: Ints, tints: Ints | int) -> Ints:
@@ -53,6 +68,13 @@ class Lines:
     strength: Floats
     colour: str
     dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A line through these points."""
+
+    xy: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +113,7 @@ class Names:
         )
 
 
-Layer = Marks | Lines | Tag | Showcase | Names
+Layer = Marks | Lines | Path | Tag | Showcase | Names
 
 
 class Illustrated(str):
@@ -101,7 +123,7 @@ class Illustrated(str):
 
 
 class LegendEntry(NamedTuple):
-    """`style` is a mark's style, "help", "harm" or "dotted" for a line, or "stripes"."""
+    """`style` is a mark's style, "help", "harm" or "dotted" for a line, "stripes", or "scale"."""
 
     style: str
     code: int
@@ -110,6 +132,19 @@ class LegendEntry(NamedTuple):
     hint: str = ""
     widest_detail: str = ""
     """Room is kept for this, so that entries stay put while their counts change."""
+    ticks: tuple[tuple[float, str], ...] = ()
+    """On the colour scale: places from 0 to 1, and their values."""
+
+
+def scale_key(outcomes: "Target") -> list[LegendEntry]:
+    """The key to the colours of a number; nothing for classes."""
+    if outcomes.y.dtype.kind != "f":
+        return []
+    target = cast("Quantities", outcomes)
+    ticks = zip(target.fractions(target.ticks).tolist(), map(target.rough, target.ticks), strict=True)
+    low, high = map(target.rough, (target.extent.low, target.extent.high))
+    hint = f"{target.name}, from {low} or less to {high} or more. Marks and the ground share this scale."
+    return [LegendEntry("scale", -1, target.name, hint=hint, ticks=tuple(ticks))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +161,8 @@ class Bars:
     cells: Callable[[int], list[str]] = lambda row: []
     """A few features of a row, under `headings`, to show where there is room."""
     exhibits: "Exhibits | None" = None
+    merits: Floats | None = None
+    """Their signs say which bars help and which harm, where those of the `values` are directions."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -137,7 +174,11 @@ class Bars:
     def zero_and_scale(self, length: float) -> tuple[float, float]:
         """Where zero falls along a length, and the length of one unit."""
         low, high = min(self.values.min(), 0), max(self.values.max(), 0)
-        return (length / 2, 0) if high - low < 1e-12 else (length * low / (low - high), length / (high - low))
+        return (
+            (length / 2, 0)
+            if high - low <= (1e-12 if self.merits is None else 0)
+            else (length * low / (low - high), length / (high - low))
+        )
 
 
 def mark_size(count: int, scale: float) -> float:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casesculpt.arrays import Ints
+from casesculpt.arrays import Array, Ints
 from casesculpt.data.sources import Sources
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
@@ -28,7 +28,7 @@ from casesculpt.scenes.shapes import (
 from casesculpt.scenes.sieve_words import SieveWords
 from casesculpt.stream.frames import StreamFrame
 from casesculpt.stream.replays import Replay
-from casesculpt.words import out_of, percent
+from casesculpt.words import brief, figure, out_of, percent
 
 _MOST_SEEN, _MOST_SEEN_UNDER_DRIFT = 1500, 200
 _MARKS = 63
@@ -44,8 +44,8 @@ class StreamScene(Scene):
     case: int | None
     agreement: float | None
     beat: str
-    right: int | None
-    """The held-out rows whose nearest kept case is of their class."""
+    served: str
+    """How well the nearest kept case gives the held-out rows' outcomes."""
 
     def name(self, row: int) -> str:
         return self.naming.told(row, self.replay.target.y[row])
@@ -72,7 +72,7 @@ class StreamScene(Scene):
         )
         if came and came <= self.step and (place := self.replay.trace.retrieval[0][came - 1]) >= 0:
             rows, titles = [row, int(self.replay.ids[place])], [*titles, "nearest kept"]
-        return SideBySide(self.naming, rows, self.codes_of(np.array(rows)).tolist(), titles)
+        return SideBySide(self.naming, rows, self._y_of(np.array(rows)).tolist(), titles)
 
     def verdict_so_far(self) -> str:
         """What the method is after, and how near it has come."""
@@ -90,14 +90,16 @@ class StreamScene(Scene):
         grade = "a good result" if share >= 0.95 else "a fair result" if share >= 0.8 else "a poor result"
         ending = f": {grade}" if is_over else ""
         text += f" They stand in for unseen rows {percent(share)} as well as the best choice would{ending}."
-        if self.right is not None:
-            held = len(self.replay.arrivals.held_out)
-            text += f" The nearest kept case has the right class for {out_of(self.right, held)} of them."
-        return text
+        return f"{text} {self.served}".strip()
+
+    def _y_of(self, rows: Ints) -> Array:
+        return self.replay.target.y[rows] if self.naming.is_numeric else self.codes_of(rows)
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:
         """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
         target = self.replay.target
+        if self.naming.is_numeric:
+            return self.naming.looks(target.y[rows])
         return np.fmod(target.y[rows], _MARKS) if len(target.labels) else np.full(len(rows), plain)
 
     @property
@@ -147,7 +149,7 @@ class StreamScene(Scene):
             self._caption(),
             headline,
             result,
-            self.guidance.legend(self._classes()),
+            self.naming.scale or self.guidance.legend(self._classes()),
             warning,
             self._agreement(),
             on_map,
@@ -170,8 +172,8 @@ class StreamScene(Scene):
     def _key(self) -> list[LegendEntry]:
         most = self._most_seen
         region = (
-            "the class of the nearest kept case"
-            if self.territory.by_class
+            f"the {self.replay.target.noun} of the nearest kept case"
+            if self.territory.by_class or self.territory.by_value
             else "the kept case that serves it"
         )
         kept = f"In the sieve or case base on show. Each region shows {region}."
@@ -200,6 +202,9 @@ class StreamScene(Scene):
         if self.agreement is None:
             return "", ""
         text = f"Map agrees with retrieval on {self.agreement:.0%} of rows"
+        if self.territory.by_value:
+            text = f"Map shows {self.agreement:.0%} of how the retrieved values vary"
+            return text, f"{text}.\nRetrieval uses all the features, and the map is one view of them."
         if self.agreement < LOW_AGREEMENT:
             text += ": a rough guide"
         measure = "class, averaged over classes" if self.territory.by_class else "case"
@@ -244,7 +249,7 @@ class StreamScenes:
         guidance = self._guide.under(spotlight or Spotlight())
         pixels = territory.picture(frame.members, guidance.painted(canvas) if territory.by_class else canvas)
         shown = step, frame.members, self.projection, canvas, pixels, self.naming, guidance
-        agreement, right = territory.agreement(frame.members), self._right(frame.members)
+        agreement, served = territory.agreement(frame.members), self._served(frame.members)
         return StreamScene(
             *shown,
             self.replay,
@@ -254,13 +259,23 @@ class StreamScenes:
             case,
             agreement,
             beat,
-            right,
+            served,
         )
 
-    def _right(self, kept: Ints) -> int | None:
+    def _served(self, kept: Ints) -> str:
         """Not under drift, where only the rows nearest in time are a fair test."""
-        replay, held, y = self.replay, self.replay.arrivals.held_out, self.replay.target.y
-        if replay.arrivals.drifting or not (len(held) and len(kept) and self.territory.by_class):
-            return None
+        replay, held, target = self.replay, self.replay.arrivals.held_out, self.replay.target
+        if self.territory.by_value:
+            held, kept = held[target.known[held]], kept[target.known[kept]]
+        has_outcomes = self.territory.by_class or self.territory.by_value
+        if replay.arrivals.drifting or not (len(held) and len(kept) and has_outcomes):
+            return ""
         nearest = kept[replay.space.distance(replay.X[held], replay.X[kept]).argmin(axis=1)]
-        return int(((y[nearest] == y[held]) & (y[held] >= 0)).sum())
+        truth = target.take(held)
+        merits = truth.merits(target.y[nearest])
+        if self.territory.by_class:
+            right = out_of(int((merits & truth.known).sum()), len(held))
+            return f"The nearest kept case has the right class for {right} of them."
+        error, guessing = (figure(truth.measure(each)) for each in (merits, truth.merits(target.guess())))
+        name = brief(replay.dataset.target_column)
+        return f"The nearest kept case gives their {name} with an error of {error}; the mean, of {guessing}."

@@ -11,7 +11,6 @@ from casesculpt.compress.inspection import Ballot, Worth, with_and_without
 from casesculpt.compress.runs import Run
 from casesculpt.predictors.dense import DensePredictor
 from casesculpt.predictors.local import LocalPredictor
-from casesculpt.predictors.scoring import losses
 from casesculpt.scenes.naming import Naming
 from casesculpt.words import brief, count, figure, percent, signed
 
@@ -68,6 +67,9 @@ class Working:
     without_it: Ballot
     triple: Triple | None
 
+    sides = "← gap below zero: right", "above: wrong →"
+    """Under the loss curve."""
+
     @classmethod
     def of(cls, run: Run, worth: Worth, xy: Floats) -> Self:
         sizes, away = np.abs(worth.sway), np.hypot(*(xy[run.references] - xy[worth.row]).T)
@@ -91,14 +93,13 @@ class Working:
         points = np.array([(each.gap, each.loss) for each in (self.with_it, self.without_it)]).T
         reach = 1.5 * np.abs(points[0]).max() or 1
         gaps = np.linspace(-reach, reach, 80)
-        return np.array([gaps, losses(gaps, run.problem.scoring.shape)]), points
+        return np.array([gaps, run.problem.scoring.losses(gaps)]), points
 
     def stages(self, run: Run, naming: Naming) -> list[Stage]:
         worth, place, before, after = self.worth, self.place, self.with_it, self.without_it
         name, part = naming.both(self.row, before.toward), float(worth.parts[place])
         both = "{} with it, {} without.".format
         saved = "{} − {} = {}".format(*_alike(after.loss, before.loss, after.loss - before.loss))
-        others = f"{signed(worth.total - part)} on the {count(len(worth.parts) - 1, 'other case')}"
         return [
             Stage(
                 support_title(run),
@@ -120,12 +121,17 @@ class Working:
                 f"{saved}, which counts as {signed(part)} predictions.",
                 f"× its weight {worth.weights[place]:.3g} × {worth.unit:.3g} predictions for a unit of loss.",
             ),
-            Stage(
-                "Competence: all its influences",
-                f"{signed(part)} here, and {others}, make {signed(worth.total)}.",
-                f"In the paper's unit, {worth.competence:.3g}.",
-            ),
+            self._competence(),
         ]
+
+    def _competence(self) -> Stage:
+        worth, part = self.worth, float(self.worth.parts[self.place])
+        others = f"{signed(worth.total - part)} on the {count(len(worth.parts) - 1, 'other case')}"
+        return Stage(
+            "Competence: all its influences",
+            f"{signed(part)} here, and {others}, make {signed(worth.total)}.",
+            f"In the paper's unit, {worth.competence:.3g}.",
+        )
 
     def triple_text(self, naming: Naming) -> str:
         if self.triple is None:
@@ -136,6 +142,52 @@ class Working:
             f"Were it {brief(naming.kind(supposed))}, this would clash: {first} is as near to {second}, "
             f"of another class, as to its classmate {third}, or nearer."
         )
+
+
+class NumberWorking(Working):
+    sides = "← too low", "too high →"
+
+    def bars(self, run: Run, naming: Naming) -> list[list[Support]]:
+        """The prediction and the truth, with the case and without it."""
+        target = run.problem.quantities
+
+        def bar(name: str, value: float) -> Support:
+            return Support(
+                int(naming.looks(value)), name, float(target.fractions(np.array(value))), target.rough(value)
+            )
+
+        return [
+            [bar("predicted", each.predicted), bar("true", each.toward)]
+            for each in (self.with_it, self.without_it)
+        ]
+
+    def loss_curve(self, run: Run) -> tuple[Floats, Floats]:
+        curve, points = super().loss_curve(run)
+        spread = run.problem.quantities.extent.spread
+        return curve * [[spread], [spread**2]], points * [[spread], [spread**2]]
+
+    def stages(self, run: Run, naming: Naming) -> list[Stage]:
+        worth, (gaps, squares) = self.worth, self.loss_curve(run)[1]
+        both, part = "{} with it, {} without.".format, float(worth.parts[self.place])
+        saved = "{} − {} = {}".format(*_alike(squares[1], squares[0], squares[1] - squares[0]))
+        mean = "weighted mean" if run.problem.predictor.graded else "mean"
+        return [
+            Stage(
+                f"Prediction: the neighbours' {mean}",
+                f"Take the prediction for {naming.both(self.row, self.with_it.toward)}.",
+                "A value's energy is its mean squared difference from theirs. Their mean has the lowest.",
+            ),
+            Stage("Error: prediction less truth", both(*_alike(*gaps)), "Above zero, it is too high."),
+            Stage(
+                "Loss: the error squared", both(*_alike(*squares)), "The truth's energy less the lowest one."
+            ),
+            Stage(
+                "Influence: the loss that it saves",
+                f"{saved}, which counts as {signed(part)} typical errors.",
+                f"Over the mean squared error at this step, {figure(abs(run.trace.accuracy[worth.step]))}.",
+            ),
+            self._competence(),
+        ]
 
 
 def _alike(*values: float) -> list[str]:

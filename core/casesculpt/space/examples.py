@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.split import stratified
 from casesculpt.data.target import Target
 from casesculpt.space.distance import Distance
 from casesculpt.space.neighbours import index_of, nearest
+from casesculpt.space.wild import wild_rows
 
 _MOST_EXAMPLES, _OF_A_RARE_CLASS = 3000, 20
 _NEIGHBOURS = 32
@@ -34,6 +36,18 @@ class Examples:
     def y(self) -> Ints:
         """The strata, numbered as they appear, so that their names never count."""
         return pd.factorize(self.target.strata)[0]
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """Standard outcomes, if they are numbers; rounded, so that not even a last bit tells their unit."""
+        return np.round(self.target.standard * 2**20) / 2**20 if isinstance(self.target, Quantities) else None
+
+    def tame(self, distance: Distance) -> Self:
+        """Without the rows whose outcomes are wild."""
+        if not (isinstance(self.target, Quantities) and self.target.is_far_out.any()):
+            return self
+        index = index_of(self.X, distance, None, self.kin)
+        return self.take(~wild_rows(self.target, index, self.X, self.target.y, np.arange(len(self))))
 
     def take(self, rows: Any) -> Self:
         kin = None if self.kin is None else self.kin[rows]

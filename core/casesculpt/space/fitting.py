@@ -51,7 +51,7 @@ def fit_space(rows: Rows, settings: SpaceSettings, learnt: dict[str, Array] | No
     if view := settings.learn_in:
         if not learnt:
             inner = fit_space(rows, settings._replace(learn_in=None))
-            plane = Plane.fit(view, inner, target.strata, training, settings.seed)
+            plane = Plane.fit(view, inner, target, training, settings.seed)
             learnt, settings = (
                 {"places": plane.xy / plane.units},
                 settings._replace(similarity=inner.space.similarity),
@@ -112,14 +112,15 @@ def restored(given: Space, similarity: str, learnt: dict[str, Array]) -> Space:
 
 def learn(given: Space, similarity: str, examples: Examples) -> Space:
     require_choice("similarity", similarity, SPACES)
-    has_classes = len(examples) > 0 and examples.y.max() > 0
+    examples = examples if similarity == "given" else examples.tame(given.distance)
+    has_classes = len(examples) > 0 and np.ptp(examples.target.y) > 0
     if similarity == AUTO:
         similarity = SPACES[AUTO].load()(given, examples) if has_classes else "given"
     if similarity == "given":
         return given
     if not has_classes:
         raise InputError(
-            "A similarity can only be learnt from rows that have a class, and from more than one class."
+            "A similarity can only be learnt from rows that have an outcome, and not all the same one."
         )
     with part_of("Learning the similarity"):
         return restored(given, similarity, {}).taught(examples)

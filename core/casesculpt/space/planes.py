@@ -11,6 +11,7 @@ from scipy.linalg import eigh
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import VIEWS
 from casesculpt.data.split import stratified
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError, require_choice
 from casesculpt.space.base import Axis, Placed
 from casesculpt.space.distance import Distance
@@ -38,9 +39,15 @@ class Plane:
 
     @classmethod
     def fit(
-        cls, view: View, placed: Placed, y: Ints, training: Ints, seed: int = 0, xy: Floats | None = None
+        cls,
+        view: View,
+        placed: Placed,
+        target: Target,
+        training: Ints,
+        seed: int = 0,
+        xy: Floats | None = None,
     ) -> Self:
-        """`y` holds the strata of every row; `xy` gives saved positions, instead of working them out."""
+        """`target` covers every row; `xy` gives saved positions, instead of working them out."""
         require_choice("view", view.kind, VIEWS)
         X, distance = placed.X, placed.space.distance
         if view.kind == "features":
@@ -54,10 +61,11 @@ class Plane:
         if xy is None and view.kind == "tsne":
             xy = _tsne(X, training, distance, seed)
         elif xy is None:
-            rows = training[stratified(np.maximum(y[training], 0), ROWS_FOR_AXES, seed)]
+            y = target.take(training).strata
+            rows = training[chosen := stratified(np.maximum(y, 0), ROWS_FOR_AXES, seed)]
             vectors = distance.vectors(X[rows])
             centre = vectors.mean(axis=0)
-            plane = _linear_axes(vectors - centre, y[rows] if view.kind == "lda" else None)
+            plane = _linear_axes(vectors - centre, y[chosen] if view.kind == "lda" else None)
             blocks = np.array_split(X, 1 + len(X) // ROWS_FOR_AXES)
             xy = np.vstack([(distance.vectors(block) - centre) @ plane for block in blocks])
         stem = {"pca": "Principal axis", "lda": "Discriminant axis", "tsne": "t-SNE axis"}[view.kind]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.data.dataset import Dataset
 from casesculpt.errors import InputError
 from casesculpt.space.distance import Distance
@@ -34,7 +34,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         held = min(count // 6, most)
     if held >= count:
         raise InputError(f"Holding out {held:,} of the {count:,} rows leaves an empty stream.")
-    keys = shuffle_keys(settings)(dataset.values, dataset.codes)
+    keys = shuffle_keys(settings)(dataset.values, dataset.outcomes)
     rows = np.argsort(keys, kind="stable")
     rows = rows[~dataset.is_left_out[rows]]
     is_held = np.arange(count) >= count - held
@@ -49,7 +49,7 @@ def arrange(dataset: Dataset, settings: StreamSettings) -> tuple[Ints, Ints, Int
         places = np.argsort(rows)
     else:
         keys_of = sort_keys(dataset, dataset.values[ids[:SAMPLE]], settings)
-        places = np.argsort(keys_of(dataset.values[rows], dataset.codes[rows]), kind="stable")
+        places = np.argsort(keys_of(dataset.values[rows], dataset.outcomes[rows]), kind="stable")
     rows, arrives = rows[places], places < len(ids)
     return rows[arrives], rows[~arrives], arrives.cumsum()[~arrives]
 
@@ -73,8 +73,8 @@ class Arrivals:
     opening: Opening
     X: Floats
     """Every row of the data set, in the space."""
-    codes: Ints
-    """Every row's class."""
+    outcomes: Array
+    """Every row's."""
 
     @classmethod
     def of(cls, dataset: Dataset, settings: StreamSettings) -> Self:
@@ -82,12 +82,12 @@ class Arrivals:
         first, drifting = ids[: settings.lookahead], settings.is_drifting(dataset.name)
         opening = Opening.of(dataset, dataset.values[first], dataset.target.take(first), settings)
         X = opening.space.place(dataset.values, dataset.media)
-        return cls(ids, held_out, steps, drifting, opening, X, dataset.codes)
+        return cls(ids, held_out, steps, drifting, opening, X, dataset.outcomes)
 
     @property
-    def labels(self) -> Ints:
-        """The classes in order of arrival."""
-        return self.codes[self.ids]
+    def labels(self) -> Array:
+        """The outcomes in order of arrival."""
+        return self.outcomes[self.ids]
 
     @property
     def distance(self) -> Distance:
@@ -108,7 +108,7 @@ class Arrivals:
         return self._utility_on(self.opening.W)
 
     def cases(self, rows: Ints) -> Floats:
-        return self.opening.cases(self.X[rows], self.codes[rows])
+        return self.opening.cases(self.X[rows], self.outcomes[rows])
 
     def held_out_at(self, step: int) -> Ints:
         """The rows that measure competence at this step: under drift, those nearest in time."""

@@ -22,10 +22,14 @@ class LabelledDistance(Distance):
 
     inner: Distance
     typical: float
+    is_numeric: bool = False
+    """Then the last column is a number, in units that count as much as another class."""
 
     @classmethod
-    def extending(cls, distance: Distance, typical: float) -> Self:
-        return cls(distance.kind, distance.centre, distance.scale, distance.levels, distance, typical)
+    def extending(cls, distance: Distance, typical: float, is_numeric: bool = False) -> Self:
+        return cls(
+            distance.kind, distance.centre, distance.scale, distance.levels, distance, typical, is_numeric
+        )
 
     def points(self, X: Floats) -> Floats:
         return np.ascontiguousarray(np.column_stack([self.inner.points(X[:, :-1]), X[:, -1]]))
@@ -35,7 +39,11 @@ class LabelledDistance(Distance):
         scale, is_category, form = self.inner.formula
         # The Euclidean form adds squares, and the cosine form half squares.
         weights = {EUCLIDEAN: 3**0.5 * self.typical, COSINE: (2 * self.typical) ** 0.5}
-        return Formula(np.append(scale, weights.get(form, self.typical)), np.append(is_category, True), form)
+        return Formula(
+            np.append(scale, weights.get(form, self.typical)),
+            np.append(is_category, not self.is_numeric),
+            form,
+        )
 
 
 def with_rare_classes_repeated(sample: Ints, labels: Ints) -> Ints:

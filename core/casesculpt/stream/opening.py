@@ -1,16 +1,17 @@
 """What a stream learns from its initial cases, and from nothing later."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.kinship import find_copies
+from casesculpt.data.quantities import Extent, Quantities
 from casesculpt.data.schema import Schema
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.errors import InputError
 from casesculpt.space.base import Space
 from casesculpt.space.distance import Distance
@@ -21,7 +22,7 @@ from casesculpt.stream.settings import StreamSettings
 from casesculpt.stream.utility import Utility
 
 _PURPOSES = ("shuffle", "evaluation", "drift")
-_MOST_LISTED = 5
+_MOST_LISTED, _SPREADS_LIKE_A_CLASS = 5, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,11 @@ class Opening:
     """Its distance is what retrieves and draws."""
     case_distance: Distance
     """Between `cases`: what the methods and the utility measure with."""
+    extent: Extent | None = None
+    """That of the initial cases' outcomes, if they are numbers that count."""
 
     @classmethod
-    def of(cls, schema: Schema, values: Floats, target: Classes, settings: StreamSettings) -> Self:
+    def of(cls, schema: Schema, values: Floats, target: Target, settings: StreamSettings) -> Self:
         """From the stream's rows, or at least the first `settings.lookahead` of them."""
         count, labels = settings.initial_cases(len(values)), target.y
         drawn = random_for("evaluation", settings.seed).permutation(count)
@@ -50,19 +53,26 @@ class Opening:
         space, X = fit_space(initial, SpaceSettings.among(settings))
         W, classes = X[sample], np.unique(labels[:count])
         distance = case_distance = space.distance
-        if settings.use_classes and (classes >= 0).sum() > 1:
+        is_numeric, extent = isinstance(target, Quantities), None
+        if settings.use_classes and replace(target, y=classes).known.sum() > 1:
             typical = Utility(distance.points(W), distance).total / len(W)
-            case_distance = LabelledDistance.extending(distance, typical)
-            sample = with_rare_classes_repeated(sample, labels[:count])
-            W = np.column_stack([X[sample], labels[sample]])
-        return cls(count, np.unique(sample), W, classes, space, case_distance)
+            case_distance = LabelledDistance.extending(distance, typical, is_numeric)
+            if is_numeric:
+                extent = Extent.of(labels[:count])
+            else:
+                sample = with_rare_classes_repeated(sample, labels[:count])
+        opening = cls(count, np.unique(sample), W, classes, space, case_distance, extent)
+        return replace(opening, W=opening.cases(X[sample], labels[sample]))
 
     @property
     def uses_classes(self) -> bool:
         return self.case_distance is not self.space.distance
 
-    def cases(self, X: Floats, labels: Ints) -> Floats:
-        """Encoded rows as the methods take them: with their class, if that counts."""
+    def cases(self, X: Floats, labels: Array) -> Floats:
+        """Encoded rows as the methods take them: with their outcome, if that counts."""
+        if extent := self.extent:  # A wild number must not be worth a slot.
+            labels = np.nan_to_num(labels, nan=extent.centre).clip(extent.low, extent.high)
+            labels = (labels - extent.centre) / (_SPREADS_LIKE_A_CLASS * extent.spread)
         return np.column_stack([X, labels]) if self.uses_classes else X
 
     def notes(self, classes: Sequence[str], arrived: Ints, kept: Ints) -> list[str]:
@@ -70,6 +80,8 @@ class Opening:
         notes = []
         if not self.case_distance(self.W[:1], self.W).any():
             notes.append("The evaluation cases are all identical, so no case can gain anything for them.")
+        if kept.dtype.kind == "f":
+            return notes
         initial, arrived = np.setdiff1d(self.labels, [-1]), np.setdiff1d(arrived, [-1])
         if len(initial) == 1 and len(arrived) > 1:
             notes.append(
@@ -88,10 +100,10 @@ def reading_notes(dataset: Dataset) -> list[str]:
     """How the table was read, without the complaints about its classes: a stream needs none."""
     complaint = ""
     try:
-        dataset.require_classes()
+        dataset.require_outcomes()
     except InputError as refusal:
         complaint = str(refusal)
-    return [note for note in dataset.reading_notes if note != complaint and "no class and cannot" not in note]
+    return [note for note in dataset.reading_notes if note != complaint and "and cannot be used" not in note]
 
 
 def random_for(purpose: str, seed: int) -> np.random.Generator:

@@ -38,7 +38,7 @@ def require_streamable(dataset: Dataset, settings: StreamSettings) -> None:
     dataset.require_features()
     if dataset.is_left_out.all():
         raise InputError(f"No row of {dataset.name} has anything to compare it by.")
-    if settings.order == "class" and not len(dataset.classes):
+    if settings.order == "class" and not (len(dataset.classes) or dataset.is_numeric):
         raise InputError("Class-by-class order needs a class column. Choose one, or another order.")
 
 
@@ -48,7 +48,7 @@ def shuffle_keys(settings: StreamSettings) -> Keys:
 
     def shuffled(values: Floats, labels: Ints) -> Floats:
         keys = random.random(len(labels))
-        if settings.use_classes:
+        if settings.use_classes and labels.dtype.kind != "f":
             classes, firsts = np.unique(labels, return_index=True)
             keys[firsts[[label not in met for label in classes.tolist()]]] -= 1
             met.update(classes.tolist())
@@ -65,7 +65,9 @@ def sort_keys(schema: Schema, sample: Floats, settings: StreamSettings) -> Keys:
     ranks: dict[int, int] = {}
 
     def by_class(values: Floats, labels: Ints) -> Floats:
-        """Classes come in the order in which the shuffled stream first shows them."""
+        """Classes come as the shuffled stream first shows them; numbers from the lowest."""
+        if labels.dtype.kind == "f":
+            return np.nan_to_num(labels, nan=np.inf)
         return [ranks.setdefault(label, len(ranks)) for label in labels.tolist()] + random.random(len(labels))
 
     return by_class

@@ -14,6 +14,7 @@ import numpy as np
 from casesculpt.arrays import Array, Ints
 from casesculpt.data.dataset import Dataset
 from casesculpt.data.interpreting import interpret
+from casesculpt.data.quantities import Quantities
 from casesculpt.data.target import Classes
 from casesculpt.errors import InputError
 from casesculpt.files.limits import require_shape, require_texts
@@ -62,7 +63,8 @@ def one_pass(chunks: Iterable[Table], options: ImportOptions, settings: StreamSe
 def _run(source: "_Source", settings: StreamSettings) -> PassResult:
     require_streamable(source.head, settings)
     first, batches = _peek(_ordered(source, settings), settings.lookahead)
-    target = Classes(first["label"], np.array([*source.classes]))
+    labels = first["label"]
+    target = Quantities(labels) if source.head.is_numeric else Classes(labels, np.array([*source.classes]))
     opening = Opening.of(source.head, first["values"], target, settings)
     method = METHODS[settings.method]
     model = method.make(distance=opening.case_distance, **settings.parameters(source.head.name))
@@ -70,7 +72,7 @@ def _run(source: "_Source", settings: StreamSettings) -> PassResult:
 
     seen, arrived = 0, np.empty(0, np.int64)
     held, positions = first[:0].copy(), np.empty(0, np.int64)
-    del first, target
+    del first, labels, target
     for batch in batches:
         if source.spool:
             checkpoint("Streaming", seen / min(source.count, settings.length or source.count))
@@ -81,7 +83,9 @@ def _run(source: "_Source", settings: StreamSettings) -> PassResult:
         candidates = model.candidates()
         still = np.isin(positions, candidates)
         held = np.concatenate([held[still], batch[candidates[candidates >= seen] - seen]])
-        positions, seen, arrived = candidates, seen + len(batch), np.union1d(arrived, batch["label"])
+        positions, seen = candidates, seen + len(batch)
+        if source.classes:
+            arrived = np.union1d(arrived, batch["label"])
         if not source.spool:
             source.forget_all_but(held["id"], seen)
     kept = held[np.isin(positions, model.members())]
@@ -145,13 +149,18 @@ class _Source:
 
     def batches(self) -> Batches:
         width = self.head.values.shape[1]
-        record = [("key", float), ("id", np.int64), ("label", np.int64), ("values", float, (width,))]
+        record = [
+            ("key", float),
+            ("id", np.int64),
+            ("label", self.head.outcomes.dtype),
+            ("values", float, (width,)),
+        ]
         for chunk in chain([self.head], map(self.head.read_like, self._chunks)):
             checkpoint("Reading the rows")
             codes = [self.classes.setdefault(name, len(self.classes)) for name in chunk.classes.tolist()]
             batch = np.zeros(len(chunk), record)
             batch["id"], batch["values"] = self.count + np.arange(len(chunk)), chunk.values
-            batch["label"] = np.array([*codes, -1])[chunk.codes]
+            batch["label"] = chunk.outcomes if chunk.is_numeric else np.array([*codes, -1])[chunk.outcomes]
             self.count += len(chunk)
             self.notes |= {note: None for note in chunk.table.notes if note not in self.head.reading_notes}
             text = batch["id"].copy(), chunk.table

@@ -11,7 +11,7 @@ import pandas as pd
 from casesculpt.arrays import Floats, Ints
 from casesculpt.choices import Registered
 from casesculpt.data.dataset import Dataset
-from casesculpt.data.target import Classes
+from casesculpt.data.target import Target
 from casesculpt.display import as_html
 from casesculpt.errors import InputError
 from casesculpt.maps.projection import Projection
@@ -70,7 +70,7 @@ class Replay:
         return self.arrivals.opening.space
 
     @property
-    def target(self) -> Classes:
+    def target(self) -> Target:
         return self.dataset.target
 
     def project(self, view: View) -> Projection:
@@ -88,7 +88,7 @@ class Replay:
     def notes(self) -> tuple[str, ...]:
         """What the user should know about this run, a sentence or two each."""
         dataset, asked, arrivals = self.dataset, self.settings, self.arrivals
-        notes = arrivals.opening.notes(dataset.classes.tolist(), arrivals.labels, dataset.codes[self.kept])
+        notes = arrivals.opening.notes(dataset.classes.tolist(), arrivals.labels, dataset.outcomes[self.kept])
         held = len(arrivals.held_out)
         if asked.length and self.length < asked.length:
             notes.append(f"The stream has only {self.length:,} cases, with {held:,} more held out.")
@@ -192,7 +192,9 @@ def _prepare(dataset: Dataset, settings: StreamSettings) -> tuple[Arrivals, Call
 @lru_cache(2)
 def _map_rows(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
     """The rows that shape a view, and others to judge it by. No order, length or method changes them."""
-    rows = np.argsort(shuffle_keys(StreamSettings(seed=seed))(dataset.values, dataset.codes), kind="stable")
+    rows = np.argsort(
+        shuffle_keys(StreamSettings(seed=seed))(dataset.values, dataset.outcomes), kind="stable"
+    )
     rows = rows[~dataset.is_left_out[rows]]
     apart = len(rows) - min(len(rows) // 6, _MOST_JUDGED)
     shaping = np.sort(rows[:apart][:_MOST_SHAPING])
@@ -203,4 +205,4 @@ def _map_rows(dataset: Dataset, seed: int) -> tuple[Ints, Ints]:
 def _lay_out(dataset: Dataset, view: View, settings: SpaceSettings) -> Projection:
     shaping = _map_rows(dataset, settings.seed)[0]
     placed = fit_space(Rows(dataset, dataset.values, dataset.target, shaping), settings)
-    return Projection.fit(view, placed, dataset.target.strata, shaping, settings.seed)
+    return Projection.fit(view, placed, dataset.target, shaping, settings.seed)

@@ -112,7 +112,7 @@ def test_the_classes_names_change_nothing(predictor, seed):
 
 def order_effects(data, seeds):
     """For each seed, the test accuracy as the rows come, sorted by class, and under other class names."""
-    X, codes = data.values[data.ids], data.codes[data.ids]
+    X, codes = data.values[data.ids], data.outcomes[data.ids]
     X, order = np.where(np.isnan(X), np.nanmedian(X, axis=0), X), np.argsort(codes, kind="stable")
     mixed = np.random.default_rng(0).permutation(len(X))
     tables = [

@@ -210,10 +210,10 @@ def test_a_rare_class_gains_on_average_with_ionosphere_too(shared):
 
 def rare_class_gain(data, seed):
     """Balanced test accuracy gained when the training rows are thinned to 95/5."""
-    rare, train = np.bincount(data.codes).argmin(), np.flatnonzero(~held_out(data.codes, 0.25, seed))
+    rare, train = np.bincount(data.outcomes).argmin(), np.flatnonzero(~held_out(data.outcomes, 0.25, seed))
     common, scarce = (
-        train[data.codes[train] != rare],
-        np.random.default_rng(seed).permutation(train[data.codes[train] == rare]),
+        train[data.outcomes[train] != rare],
+        np.random.default_rng(seed).permutation(train[data.outcomes[train] == rare]),
     )
     train = np.sort(np.concatenate([common, scarce[: round(len(common) / 19)]]))
     split = Split(train, train[:0], np.setdiff1d(np.arange(len(data)), train))
@@ -223,7 +223,7 @@ def rare_class_gain(data, seed):
 
 
 def suspects_auroc(data, seed):
-    rng, y = np.random.default_rng(seed), data.codes.copy()
+    rng, y = np.random.default_rng(seed), data.outcomes.copy()
     flipped = np.isin(np.arange(len(y)), rng.choice(len(y), len(y) // 10, replace=False))
     y[flipped] = (y[flipped] + rng.integers(1, len(data.classes), flipped.sum())) % len(data.classes)
     return roc_auc_score(flipped, EnergyCompress().fit(scale(data.X), y).suspicion_)

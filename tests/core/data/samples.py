@@ -45,7 +45,7 @@ def of_columns(options=None, **columns):
 
 def assert_same_meaning(found, expected):
     np.testing.assert_array_equal(found.values, expected.values)
-    np.testing.assert_array_equal(found.codes, expected.codes)
+    np.testing.assert_array_equal(found.outcomes, expected.outcomes)
     assert found.classes.tolist() == expected.classes.tolist()
     assert found.categories == expected.categories
 

@@ -68,7 +68,7 @@ def test_shipped_sets_are_faithful(shared, name):
         complete = ~np.isnan(dataset.values).any(axis=1)
         rows = dataset.values.round(6)
         return sorted(
-            sorted(rows[complete & (dataset.codes == code)].tolist()) for code in set(dataset.codes)
+            sorted(rows[complete & (dataset.outcomes == code)].tolist()) for code in set(dataset.outcomes)
         )
 
     reference = load(shared / "uci" / f"{name.replace('cancer', 'cancer-diagnostic')}.csv")

@@ -247,7 +247,7 @@ def test_the_class_is_guessed(columns, guess):
 def test_unusable_classes_are_shown_and_then_refused(cells, message):
     dataset = of_columns({"target": 2}, x=X, v=cells)
     with pytest.raises(InputError, match=message):
-        dataset.require_classes()
+        dataset.require_outcomes()
 
 
 def test_no_usable_column():
@@ -260,7 +260,7 @@ def test_bins_are_ordered_and_never_empty(values, bins):
     dataset = of_columns({"target": "v", "bins": bins, "decimal": "."}, x=X[: len(values)], v=values)
     assert all(dataset.class_counts.values())
     assert len(dataset.class_counts) == len(dataset.classes) <= bins
-    assert (np.diff(dataset.codes[np.argsort(values)]) >= 0).all()
+    assert (np.diff(dataset.outcomes[np.argsort(values)]) >= 0).all()
 
 
 def test_arrays_for_notebooks():
@@ -357,7 +357,7 @@ def test_percentages_in_one_file_and_shares_in_the_other_are_not_compared(texts)
 def test_another_file_may_lack_the_class_or_the_header():
     first = read(CLEAN)
     second = first.read_like(table_from_text("1.5,200,red\n2.5,300,green\n"))
-    assert (second.target_column, second.codes.tolist()) == (None, [-1, -1])
+    assert (second.target_column, second.outcomes.tolist()) == (None, [-1, -1])
     assert second.values.tolist() == [[1.5, 200, 2], [2.5, 300, 1]]
     with pytest.raises(InputError, match=r"lacks.*weight"):
         first.read_like(table_from_text("length,colour\n1,red\n2,red\n"))

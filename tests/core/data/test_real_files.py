@@ -148,7 +148,7 @@ def test_merged_classes_saved_as_text_are_named_as_such():
         f"{'' if row % 10 else 'ab'[row // 10]},{row * 7 % 13}.5\n" for row in range(20)
     )
     with pytest.raises(InputError, match="merged cells"):
-        read(text).require_classes()
+        read(text).require_outcomes()
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,14 @@ from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas, Regions
 from casesculpt.space.base import Placed
 
-PAINT = Paint(np.eye(3)[np.arange(256) % 3] * 255, np.full(3, 255.0), np.zeros(3), 0.2, 0.5)
+PAINT = Paint(
+    np.eye(3)[np.arange(256) % 3] * 255,
+    np.full(3, 255.0),
+    np.zeros(3),
+    0.2,
+    0.5,
+    np.linspace((255, 0, 0), (0, 0, 255), 256),
+)
 
 
 def prepared(name, **settings):

@@ -45,7 +45,7 @@ def test_a_run_has_the_decisions_and_the_same_split(plain):
 def test_the_headline_also_scores_the_original_test_labels(plain):
     result = run(data := decided(plain))
     evaluation, predicted = result.evaluation(), result.predict(data)
-    right = (predicted == plain.dataset.classes[plain.dataset.codes])[plain.test].sum()
+    right = (predicted == plain.dataset.classes[plain.dataset.outcomes])[plain.test].sum()
     assert evaluation.as_read.after.sum() == right and len(evaluation.after) == 37
     assert "2 test rows were corrected; by the original labels" in evaluation.headline
     assert f"→ {right} of 38" in evaluation.as_read_text and "corrected" not in plain.evaluation().headline
@@ -71,7 +71,7 @@ def test_a_workspace_and_a_script_give_the_reviewed_run_again(plain, tmp_path):
     again, names = open_workspace(tmp_path / "w.casesculpt"), {}
     exec(script(result), names)
     assert again.sources.main.decisions == result.dataset.decisions
-    assert np.array_equal(again.corrected.main.codes, result.dataset.codes)
+    assert np.array_equal(again.corrected.main.outcomes, result.dataset.outcomes)
     for other in (again.run, names["result"]):
         assert np.array_equal(other.kept(), result.kept())
         assert other.evaluation().headline == result.evaluation().headline
@@ -86,11 +86,11 @@ def test_a_decision_that_fits_no_row_or_class_is_refused(decisions):
 @pytest.mark.parametrize("predictor", [KNN(), WeightedVote(similarity="given")], ids=["knn", "vote"])
 def test_few_wrong_labels_are_kept(predictor):
     data, rng = load("digits"), np.random.default_rng(0)
-    y, is_wrong = data.codes.copy(), rng.random(len(data)) < 0.1
+    y, is_wrong = data.outcomes.copy(), rng.random(len(data)) < 0.1
     y[is_wrong] = (y[is_wrong] + rng.integers(1, 10, is_wrong.sum())) % 10
     model = EnergyCompress(predictor).fit(data.X[::2], y[::2])
     assert is_wrong[::2][model.sample_indices_].mean() < 0.02
-    assert model.score(data.X[1::2], data.codes[1::2]) > 0.92
+    assert model.score(data.X[1::2], data.outcomes[1::2]) > 0.92
     doubted = model.trace_.problem.doubted
     assert np.array_equal(model.trace_.events[: len(doubted)], doubted)
 

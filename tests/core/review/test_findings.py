@@ -21,7 +21,7 @@ def frame_of(X, y):
 
 def with_flips(name, share, seed=0):
     data, rng = load(name), np.random.default_rng(seed)
-    y, rows = data.codes.copy(), rng.choice(len(data), round(share * len(data)), replace=False)
+    y, rows = data.outcomes.copy(), rng.choice(len(data), round(share * len(data)), replace=False)
     y[rows] = (y[rows] + rng.integers(1, len(data.classes), len(rows))) % len(data.classes)
     return load(frame_of(data.X, data.classes[y]), target="kind"), rows, data.y
 

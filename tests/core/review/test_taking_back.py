@@ -98,7 +98,7 @@ def test_every_real_file_comes_back_with_one_cell_changed(shared, tmp_path):
     for path in sorted((shared / "files").glob("*")):
         if path.suffix in (".json", ".xlsx") or len((data := load(path)).classes) < 2:
             continue
-        row, label = data.ids[3], data.classes[data.codes[data.ids[3]] - 1]
+        row, label = data.ids[3], data.classes[data.outcomes[data.ids[3]] - 1]
         write_corrected(data.reviewed({row: label}), out := tmp_path / path.name)
         before, after = (each.read_bytes().splitlines() for each in (path, out))
         assert sum(old != new for old, new in zip(before, after, strict=True)) == 1, path.name

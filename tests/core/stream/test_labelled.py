@@ -10,7 +10,7 @@ from casesculpt.stream.labelled import LabelledDistance, with_rare_classes_repea
 
 def kept_classes(dataset, **settings):
     run = replay(dataset, StreamSettings(rivals=(), held_out=0, **settings))
-    return len(set(dataset.codes[run.kept]))
+    return len(set(dataset.outcomes[run.kept]))
 
 
 @pytest.mark.parametrize("kind", DISTANCES)

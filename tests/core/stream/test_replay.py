@@ -39,7 +39,7 @@ def literal_bases(run):
 def test_frames_and_charts_follow_the_literal_cycle(method, window, seed, use_classes):
     run = replay(grid(seed), replace(SMALL, method=method, window=window, seed=seed, use_classes=use_classes))
     bases, charts = literal_bases(run), run.trace.charts
-    cases = np.c_[run.X, run.dataset.codes] if use_classes else run.X
+    cases = np.c_[run.X, run.dataset.outcomes] if use_classes else run.X
     competence = literal.utility_function(
         cases, cases[run.arrivals.held_out], run.arrivals.opening.case_distance
     )
@@ -65,7 +65,7 @@ def test_frames_and_charts_follow_the_literal_cycle(method, window, seed, use_cl
 def test_lanes_tell_what_each_sieve_did(method, seed):
     run = replay(grid(seed), replace(SMALL, method=method, seed=seed))
     cases, W, distance = (
-        np.c_[run.X, run.dataset.codes],
+        np.c_[run.X, run.dataset.outcomes],
         run.arrivals.opening.W,
         run.arrivals.opening.case_distance,
     )

@@ -10,7 +10,14 @@ from casesculpt.space.views import View
 from casesculpt.stream.ordering import shuffle_keys
 
 # Colour i tints channel i % 3, so a pixel's brightest channel tells its colour.
-PAINT = Paint(np.resize(255 * np.eye(3), (256, 3)), np.zeros(3), np.zeros(3), 0.5, 0.5)
+PAINT = Paint(
+    np.resize(255 * np.eye(3), (256, 3)),
+    np.zeros(3),
+    np.zeros(3),
+    0.5,
+    0.5,
+    np.linspace((255, 0, 0), (0, 0, 255), 256),
+)
 SIDE = 120
 
 
@@ -30,7 +37,7 @@ def test_an_exact_map_shows_the_class_of_the_nearest_kept_case():
     territory = run.territory(quick_view(run)[0])
     assert territory.projection.is_exact
     assert territory.agreement(run.kept) == 1
-    expected = run.dataset.codes[retrieved(run, run.kept, run.X)]
+    expected = run.dataset.outcomes[retrieved(run, run.kept, run.X)]
     assert (colours(territory, run.kept, run.X) == expected).mean() > 0.97
 
 
@@ -57,7 +64,7 @@ def test_with_categories_the_agreement_is_that_of_the_picture():
     territory = run.territory(run.project(View("pca")))
     rows = territory.judged
     assert not territory.projection.is_plane
-    really = run.dataset.codes[retrieved(run, run.kept, run.X[rows])]
+    really = run.dataset.outcomes[retrieved(run, run.kept, run.X[rows])]
     right = colours(territory, run.kept, territory.projection.xy[rows]) == really
     by_class = np.mean([right[really == code].mean() for code in np.unique(really)])
     assert territory.agreement(run.kept) == pytest.approx(by_class, abs=0.08)

@@ -8,6 +8,7 @@ from casesculpt.arrays import Floats
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
 from casesculpt.scenes.shapes import Layer, Marks
 from casesculpt.selectors.registry import SELECTORS
+from casesculpt.words import figure
 from casesculpt_app import engine
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.marks import letters_for
@@ -22,11 +23,6 @@ def mark_of(selector: str) -> tuple[int, str]:
     return _LETTERS[selector], "ours" if selector == ENERGY_COMPRESS else "rival"
 
 
-def _on_plot(kept: Floats, accuracy: Floats) -> Floats:
-    """A square-root scale gives room to small case bases, where the selectors differ most."""
-    return np.stack([np.sqrt(kept), 100 * accuracy], axis=-1)
-
-
 class CurvePlot(MapView):
     """`points` holds each selector's (splits, 2) shares kept and accuracies."""
 
@@ -38,12 +34,16 @@ class CurvePlot(MapView):
         self.setAccessibleName("Accuracy against the share of cases kept")
         self.results: engine.Results | None = None
         self.points: dict[str, Floats] = {}
-        self.name_axes("Share of cases kept (square-root scale)", "Test accuracy (%)")
+        self._factor = 100
         self.getAxis("bottom").setTicks([[((share / 100) ** 0.5, f"{share}%") for share in _SHARE_TICKS]])
         self.box.setMouseEnabled(False, False)
         self.describe = self._describe
         self.clicked.connect(self._click)
         appearance().changed.connect(self._redraw)
+
+    def _on_plot(self, kept: Floats, measure: Floats) -> Floats:
+        """A square-root scale gives room to small case bases, where the selectors differ most."""
+        return np.stack([np.sqrt(kept), self._factor * measure], axis=-1)
 
     def _redraw(self) -> None:
         self.show_results(self.results)
@@ -54,18 +54,28 @@ class CurvePlot(MapView):
         if not (results and (trials := results.trials)):
             self.show_layers([])
             return
-        t, before = theme(), 100 * np.mean([trial.before.accuracy for trial in trials])
+        factor = self._factor = 1 if results.is_numeric else 100
+        measure = (
+            f"Test error in {results.data[0].main.target_column}"
+            if results.is_numeric
+            else "Test accuracy (%)"
+        )
+        self.name_axes("Share of cases kept (square-root scale)", measure)
+        t, before = theme(), factor * np.mean([trial.before.shown for trial in trials])
         self.points = {
-            name: np.array([(trial.after[name].kept, trial.after[name].accuracy) for trial in trials])
+            name: np.array([(trial.after[name].kept, trial.after[name].shown) for trial in trials])
             for name in results.design.selectors
         }
         kept, mean, deviation = engine.band(trials, ENERGY_COMPRESS)
-        edges = [_on_plot(kept, (mean + side * deviation).clip(0, 1)) for side in (-1, 1)]
+        edges = [
+            self._on_plot(kept, (mean + side * deviation).clip(0, None if results.is_numeric else 1))
+            for side in (-1, 1)
+        ]
         self.addItem(pg.FillBetweenItem(*(pg.PlotCurveItem(*edge.T) for edge in edges), faded(t.help, 0.14)))
         for line, colour, width, style in (
             (np.array([(0, before), (1, before)]), t.muted, 1.3, Qt.PenStyle.DotLine),
-            (_on_plot(*engine.band(trials, CONTROL)[:2]), t.harm, 1.3, Qt.PenStyle.DashLine),
-            (_on_plot(kept, mean), t.help, 2.2, Qt.PenStyle.SolidLine),
+            (self._on_plot(*engine.band(trials, CONTROL)[:2]), t.harm, 1.3, Qt.PenStyle.DashLine),
+            (self._on_plot(kept, mean), t.help, 2.2, Qt.PenStyle.SolidLine),
         ):
             pen = pg.mkPen(colour, width=width * appearance().scale, style=style)
             self.addItem(pg.PlotCurveItem(*line.T, pen=pen, antialias=True))
@@ -74,20 +84,21 @@ class CurvePlot(MapView):
         for name, points in reversed(self.points.items()):
             code, look = mark_of(name)
             codes, mean = np.full(len(points), code), points.mean(axis=0, keepdims=True)
-            each.append(Marks(_on_plot(*points.T), "trial", px(9), codes))
-            means.append(Marks(_on_plot(*mean.T), look, px(21 if look == "ours" else 17), codes[:1]))
+            each.append(Marks(self._on_plot(*points.T), "trial", px(9), codes))
+            means.append(Marks(self._on_plot(*mean.T), look, px(21 if look == "ours" else 17), codes[:1]))
         self.show_layers(each + means)
         # The curves dive as the last cases go; the range is that of the selectors' results.
-        accuracies = 100 * np.concatenate([points[:, 1] for points in self.points.values()])
-        low, high = min(accuracies.min(), before), max(accuracies.max(), before, edges[1][:, 1].max())
-        margin = max(0.04 * (high - low), 0.5)
+        accuracies = factor * np.concatenate([points[:, 1] for points in self.points.values()])
+        best = edges[0][:, 1].min() if results.is_numeric else edges[1][:, 1].max()
+        low, high = min(accuracies.min(), before, best), max(accuracies.max(), before, best)
+        margin = max(0.04 * (high - low), high / 100 if results.is_numeric else 0.5)
         self._bounds = (0, low - 2 * margin, 1.03, high - low + 3 * margin)
         self.fit()
 
     def _nearest_split(self, point: Floats) -> tuple[str, int] | None:
         """The selector and the trial under the pointer; a mean counts as the trial −1."""
         for trial_of, part in ((-1, lambda points: points.mean(axis=0, keepdims=True)), (None, np.asarray)):
-            places = [_on_plot(*part(points).T) for points in self.points.values()]
+            places = [self._on_plot(*part(points).T) for points in self.points.values()]
             if places:
                 xy = np.vstack(places)
                 if (found := self.nearest(point, xy, np.arange(len(xy)), reach=8)) is not None:
@@ -102,8 +113,9 @@ class CurvePlot(MapView):
         kept, accuracy = self.points[name].mean(axis=0) if trial < 0 else self.points[name][trial]
         which = "mean" if trial < 0 else f"split {self.results.trials[trial].cell.split + 1}"
         opens = "a typical split" if trial < 0 else "this split"
+        result = f"an error of {figure(accuracy)}" if self.results.is_numeric else f"{accuracy:.1%} right"
         return (
-            f"{selector_label(name)}, {which}: {accuracy:.1%} right with {kept:.1%} of the cases.\n"
+            f"{selector_label(name)}, {which}: {result} with {kept:.1%} of the cases.\n"
             f"Click to open {opens} in Compress."
         )
 

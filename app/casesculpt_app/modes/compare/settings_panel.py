@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QWidgetAction
 from casesculpt.choices import STOP_RULES, VIEWS
 from casesculpt.compress.recipes import RECIPES
 from casesculpt.data.catalogue import BUILT_IN
-from casesculpt.experiments.design import MOST_SPLITS, PROTOCOLS
-from casesculpt.predictors.registry import PREDICTORS
+from casesculpt.experiments.design import MOST_SPLITS, PROTOCOLS, SAME_SIZE
+from casesculpt.predictors.registry import FOR_NUMBERS, PREDICTORS
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt_app.state.comparison import ACROSS, DATA, Comparison
 from casesculpt_app.state.library import Library
@@ -86,7 +86,11 @@ class CompareControls(QFrame):
 
         self.across = Choice("Compare", ACROSS, setter("across"))
         self.data = Choice("Run on", {}, self._choose_data)
-        sets = {name: (entry.title, entry.credit) for name, entry in BUILT_IN.items() if entry.has_classes}
+        sets = {
+            name: (entry.title, entry.credit)
+            for name, entry in BUILT_IN.items()
+            if entry.has_classes and not entry.is_numeric
+        }
         self.sets, self.sets_button = Ticks(sets, setter("sets"), 2), button("")
         menu = QMenu(self)
         holder = QWidgetAction(menu)
@@ -170,3 +174,6 @@ class CompareControls(QFrame):
         self.sets.show_values(choices.sets)
         self.predictors.show_values(design.predictors)
         self.rivals.show_values(design.rivals)
+        for ticks, able in ((self.predictors, FOR_NUMBERS), (self.rivals, SAME_SIZE)):
+            for name, tick in ticks.boxes.items():
+                tick.setEnabled(name in able or not self._comparison.is_numeric)

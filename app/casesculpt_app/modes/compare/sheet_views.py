@@ -131,7 +131,10 @@ class Matrix(Painted):
         if not self.names:
             return
         t, last = theme(), len(self.names) - 1
-        whole, known = self.cell_rect(0, 0).united(self.cell_rect(last, last)), self.values[self.values >= 0]
+        whole, known = (
+            self.cell_rect(0, 0).united(self.cell_rect(last, last)),
+            self.values[~np.isnan(self.values)],
+        )
         low, high = (known.min(), known.max()) if len(known) else (0, 1)
         painter.setFont(font(11.5, bold=True))
         above = QRectF(whole.left(), whole.top() - px(54), whole.width(), px(18))
@@ -173,7 +176,7 @@ class Matrix(Painted):
             else f" Against those selected for {user}: p = {self._p[place]:.2g}."
         )
         return (
-            f"{user} gets {self.values[place]:.1%} right with the cases selected for {chooser}.{test}\n"
+            f"{user} gets {self.values[place]:.1%} with the cases selected for {chooser}.{test}\n"
             f"Click to open a typical {chooser} run in Compress."
         )
 

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import ENERGY_COMPRESS, predictor_label, selector_label
-from casesculpt.scenes.shapes import mark_size
+from casesculpt.scenes.shapes import looks, mark_size
+from casesculpt.words import figure
 from casesculpt_app import engine
 from casesculpt_app.widgets.map_view import region_paint
 from casesculpt_app.widgets.marks import draw_marks
@@ -90,8 +91,10 @@ class SmallMaps(Painted):
             return title, "", "", ""
         cases = f"{len(panel.run.cases):,}"
         kept = f"{chosen.kept.sum():,} of {cases} kept" if panel.selector else f"{cases} cases"
+        if panel.run.problem.is_numeric:
+            return title, figure(chosen.measure), kept, f"error on {chosen.judged:,} rows"
         right = f"{chosen.right:,} of {chosen.judged:,} right"
-        return title, f"{chosen.right / chosen.judged:.1%}", kept, right
+        return title, f"{chosen.measure:.1%}", kept, right
 
     def draw(self, painter: QPainter) -> None:
         t = theme()
@@ -130,9 +133,7 @@ class SmallMaps(Painted):
         assert self.gallery and not isinstance(panel.run, InputError)
         size = (area.size() * self.devicePixelRatioF()).toSize()
         if chosen not in self._pictures or self._pictures[chosen][0].size() != size:
-            pixels = engine.draw(
-                chosen.field, chosen.presence, (size.width(), size.height()), region_paint()
-            ).pixels
+            pixels = chosen.field.draw(chosen.presence, (size.width(), size.height()), region_paint()).pixels
             image = QImage(pixels.data, size.width(), size.height(), QImage.Format.Format_RGB32)
             self._pictures[chosen] = image, pixels
         painter.drawImage(area, self._pictures[chosen][0])
@@ -153,7 +154,13 @@ class SmallMaps(Painted):
             (gone[gone % self.stride == 0], "ghost", max(2.5, 0.62 * small)),
             (kept[kept % self.stride == 0], "kept", min(large, 1.35 * small)),
         ):
-            draw_marks(painter, places[rows], style, run.target.y[rows], np.full(len(rows), diameter))
+            draw_marks(
+                painter,
+                places[rows],
+                style,
+                looks(run.target, run.target.y[rows]),
+                np.full(len(rows), diameter),
+            )
         painter.restore()
 
     def describe(self, position: QPointF) -> str:

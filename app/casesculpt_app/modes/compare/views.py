@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
 from casesculpt.experiments.design import PROTOCOLS, predictor_label
-from casesculpt.scenes.shapes import LOW_AGREEMENT, LegendEntry
+from casesculpt.scenes.shapes import LOW_AGREEMENT, LegendEntry, scale_key
 from casesculpt_app import engine
 from casesculpt_app.modes.compare.curve import CurvePlot, mark_of
 from casesculpt_app.modes.compare.sheet_views import Matrix, SheetTable
@@ -102,8 +102,8 @@ class MapsView(_View):
                 f"{run.settings.recipe} recipe",
             ]
             self.protocol.setText(" · ".join([*how, run.settings.space.text(run.space)]), _FROM_COMPRESS)
-        self.subline.setText(f"accuracy on {judged}")
-        classes = [
+        self.subline.setText(f"{'error' if run.problem.is_numeric else 'accuracy'} on {judged}")
+        classes = scale_key(run.target) or [
             LegendEntry("kept", code, str(name), hint=str(name))
             for code, name in enumerate(run.target.labels)
         ]
@@ -123,9 +123,10 @@ def _agreement(gallery: "engine.Gallery") -> str:
     span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
     advice = min(shares) < LOW_AGREEMENT and gallery.projection.view.kind != "tsne"
     rows = "test rows" if len(gallery.run.test) else "cases"
-    return f"{axes}. The maps agree with their models on {span} of {rows}" + (
-        ": try the t-SNE view." if advice else "."
-    )
+    said = f"agree with their models on {span} of {rows}"
+    if gallery.run.problem.is_numeric:
+        said = f"show {span} of how their models' predictions vary"
+    return f"{axes}. The maps {said}{': try the t-SNE view' if advice else ''}."
 
 
 def _extent(task: Task) -> str:
@@ -140,7 +141,7 @@ class CurveView(_View):
         top = row(plot, table, gap=14, grow=plot)
         super().__init__(column(top, key, gap=4, grow=top))
         self.plot, self.table = plot, table
-        hint = "Test accuracy at every step. The stop rule never sees it."
+        hint = "The test rows' result at every step. The stop rule never sees it."
         key.show_entries(
             [
                 LegendEntry("help", -1, "EnergyCompress:", "every step, mean ± 1 SD", hint),
@@ -164,12 +165,15 @@ class CurveView(_View):
             columns["selector"], columns["kept"], replace(columns["after"], title="Right"),
             replace(columns["after"], key="after_sd", title="SD", kind="deviation", hint="Over the splits."),
         ]  # fmt: skip
+        if results.is_numeric:
+            shown[2:] = columns["error_after"], replace(columns["after"], title="R²")
         marks = [*(mark_icon(*mark_of(name)) for name in selectors), mark_icon(ord(" "), "trial")]
         self.table.show_sheet(replace(sheet, columns=shown), marks.__getitem__)
         self._fit()
         if results is not self.plot.results:
             self.plot.show_results(results)
-        self.headline.setText(f"{predictor_label(results.design.predictors[0])}: accuracy against size")
+        measure = "error" if results.is_numeric else "accuracy"
+        self.headline.setText(f"{predictor_label(results.design.predictors[0])}: {measure} against size")
         self.subline.setText(_extent(task))
 
     def forget(self) -> None:

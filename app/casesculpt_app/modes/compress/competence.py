@@ -3,14 +3,13 @@
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.scenes.selection import RUSH, Selection
-from casesculpt.scenes.shapes import UNIT
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.widgets.bars import BarList, Profile
 from casesculpt_app.widgets.controls import Line, label
 from casesculpt_app.widgets.layouts import column, dress, row
 
-_MEANING = f"How much a case does for the predictions: its weighted influences, added up. {UNIT}"
+_MEANING = "How much a case does for the predictions: its weighted influences, added up."
 
 
 class CompetencePanel(QFrame):
@@ -22,8 +21,7 @@ class CompetencePanel(QFrame):
         self.list, self.profile = BarList("Competence of each case"), Profile("Competence of all cases", 22)
         self.profile.steer(self.list)
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
-        unit = Line("muted")
-        unit.setText("worth: 1 = one prediction saved", _MEANING)
+        self._unit = unit = Line("muted")
         self.heading = row(label("Competence", "title", hint=_MEANING), unit, gap=6, grow=unit)
         dress(self, column(self.heading, self.profile, self.list, gap=2, grow=self.list), (10, 3, 6, 6))
 
@@ -40,7 +38,8 @@ class CompetencePanel(QFrame):
                 bars, "No case is left.", self._viewing.playback.blend_seconds if slides else 0
             )
             self.profile.show_bars(bars)
-            self._shown = frame
+            self._shown, (unit, meaning) = frame, scene.naming.unit
+            self._unit.setText(f"worth: 1 = one {unit} saved", f"{_MEANING} {meaning}")
         doomed = frozenset(() if scene.ringed is None else [scene.ringed])
         self.list.gone = None if frame is scene.frame else frame.next_row
         if scene.focus.rows:

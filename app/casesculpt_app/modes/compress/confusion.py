@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QStyledIte
 from casesculpt.arrays import Ints
 from casesculpt.scenes.selection import Selection
 from casesculpt_app import engine
+from casesculpt_app.modes.compress.predicted import PredictedPlot
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Choice, Line, tip
@@ -85,7 +86,10 @@ class Confusion(QFrame):
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
             having(header, sectionResizeMode=QHeaderView.ResizeMode.Fixed, minimumSectionSize=1)
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.setLayout(column(self.note, self.table, gap=2, grow=self.table))
+        self.plot = PredictedPlot(viewing)
+        self.plot.hide()
+        body = column(self.table, self.plot)
+        self.setLayout(column(self.note, body, gap=2, grow=body))
         appearance().changed.connect(self._fit)
 
     @property
@@ -98,6 +102,7 @@ class Confusion(QFrame):
 
     def clear(self) -> None:
         self._scene = None
+        self.plot.hide()
         self._show([], np.empty((0, 0), int), "")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -117,12 +122,19 @@ class Confusion(QFrame):
         if (scene := self._scene) is None:
             return
         rows, names = self._rows(scene), [str(name) for name in scene.run.target.labels]
-        cells = scene.frame.y[rows] * len(names) + scene.frame.predicted[rows]
-        counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
-        if len(rows):
+        is_plotted = scene.naming.is_numeric and len(rows) > 0
+        self.plot.setVisible(is_plotted)
+        self.table.setVisible(not is_plotted)
+        if is_plotted:
+            self.note.setText(self.plot.show_rows(scene, rows))
+        elif len(rows):
+            cells = scene.frame.y[rows] * len(names) + scene.frame.predicted[rows]
+            counts = np.bincount(cells, minlength=len(names) ** 2).reshape(len(names), -1)
             self._show(names, counts, _note(names, counts))
         else:
-            self._show([], counts[:0, :0], "There are no test rows. Choose the reference cases instead.")
+            self._show(
+                [], np.empty((0, 0), int), "There are no test rows. Choose the reference cases instead."
+            )
 
     def _show(self, names: list[str], counts: Ints, note: str) -> None:
         if names != self._model.names:

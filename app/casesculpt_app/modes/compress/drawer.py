@@ -23,6 +23,12 @@ _TABS = {
     "Confusion": (Confusion, "True against predicted classes"),
     "Suspects": (SuspectsTable, "Labels that may be wrong"),
 }
+_FOR_NUMBERS = {
+    "Gallery": ("Gallery", "The kept cases, from the lowest values up"),
+    "Classes": ("Ranges", "Kept cases and the error for each range of values"),
+    "Confusion": ("Predicted", "Predicted against actual values"),
+    "Suspects": ("Suspects", "Values that may be mistyped"),
+}
 _WHILE_PLAYING_MS = 200
 
 
@@ -49,11 +55,18 @@ class Drawer(QFrame):
         self._soon.timeout.connect(self._follow)
         mode.viewing.playback.changed.connect(self.refresh)
         mode.panels_changed.connect(self._open)
+        mode.compression.started.connect(self._name_the_tabs)
         self._open()
 
     @property
     def is_settled(self) -> bool:
         return not self.current or not (self._soon.isActive() or self.pages[self.current].worker.busy)
+
+    def _name_the_tabs(self) -> None:
+        is_numeric = bool((run := self._mode.compression.run) and run.problem.is_numeric)
+        for name, tab in self.tabs.items():
+            title, hint = (_FOR_NUMBERS if is_numeric else {}).get(name, (name, _TABS[name][1]))
+            having(tab, text=title, toolTip=tip(hint))
 
     def _open(self) -> None:
         title = self._mode.drawer if self._mode.drawer in _TABS else ""

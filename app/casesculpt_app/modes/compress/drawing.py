@@ -1,14 +1,18 @@
 """Draw: brush, place, drag and erase cases, while the regions and the bars follow."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QButtonGroup, QFrame
+from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel
 
 from casesculpt.arrays import Floats
-from casesculpt.scenes.shapes import Marks, mark_size
+from casesculpt.scenes.shapes import Marks, looks, mark_size
+from casesculpt.words import round_up
+from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
-from casesculpt_app.state.sketch import AXES, MOST_POINTS, NO_POINTS, Sketching
-from casesculpt_app.widgets.controls import Choice, Tool, button
+from casesculpt_app.state.sketch import MOST_POINTS, NO_POINTS, Sketching
+from casesculpt_app.widgets.controls import Amount, Choice, Tool, button
 from casesculpt_app.widgets.layouts import dress, row
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.marks import mark_icon
@@ -31,6 +35,7 @@ class Drawing(QFrame):
         self.sketch, self._viewing, self._map = sketch, viewing, view
         self._held: int | None = None
         self._listed = NO_POINTS.labels
+        self._last_scale: engine.Target | None = None
         # A mouse reports far more often than the screen shows, and each move is a whole new data set.
         self._move_soon = QTimer(
             self, singleShot=True, interval=_MOVE_MS, timerType=Qt.TimerType.PreciseTimer
@@ -48,9 +53,12 @@ class Drawing(QFrame):
         self.tools["place"].setChecked(True)
         self.brush = Choice("Class to draw", {}, lambda _: None)
         self.brush.setMinimumContentsLength(8)
+        self.value = Amount("Value to draw", -1e15, 1e15, self._show_the_shade)
+        self.value.setFixedWidth(px(96))
+        self._shade = QLabel()
         self.done = button("Done", sketch.finish, role="primary")
         erase_all = Tool("delete-sweep-outline", "Erase all", self._erase_all)
-        layout = row(*self.tools.values(), self.brush, erase_all, self.done, gap=3)
+        layout = row(*self.tools.values(), self.brush, self._shade, self.value, erase_all, self.done, gap=3)
         dress(self, layout, (3, 3, 3, 3), "tools")
         self._map.float_over(self, right=False)
         self.hide()
@@ -96,12 +104,25 @@ class Drawing(QFrame):
             self.sketch.erase(self._pixels_from(point, self.sketch.points.xy) < px(_BRUSH_PIXELS))
         elif self.tools["brush"].isChecked():
             spread = px(_BRUSH_PIXELS) * self._map.visible_rect()[2] / self._map.box.width()
+            spread = spread * self.sketch.units / self.sketch.units[0]
             self.sketch.add(self._random.normal(point, spread), self._label())
 
     def _pixels_from(self, point: Floats, xy: Floats) -> Floats:
         return np.linalg.norm(self._map.to_pixels(xy) - self._map.to_pixels(point), axis=-1)
 
-    def _label(self) -> str:
+    def _show_the_shade(self, _: object = None) -> None:
+        if scale := self._scale():
+            self._shade.setPixmap(mark_icon(int(looks(scale, np.array(self.value.value())))).pixmap(px(20)))
+
+    def _scale(self) -> "engine.Target | None":
+        """That of the ground in sight, which follows what is drawn."""
+        scene = self._viewing.scene
+        self._last_scale = self.sketch.scale and (scene.run.target if scene else self._last_scale)
+        return self._last_scale
+
+    def _label(self) -> str | float:
+        if self.sketch.scale:
+            return self.value.value()
         return self.brush.values[max(self.brush.currentIndex(), 0)]
 
     def _erase_all(self) -> None:
@@ -116,7 +137,17 @@ class Drawing(QFrame):
         self.setVisible(active)
         if active:
             self.brush.set_options({})  # The last drawing's class may be new to this one.
-            self._map.set_plane(self.sketch.bounds, np.ones(2), AXES)
+            self._map.set_plane(self.sketch.bounds, self.sketch.units, self.sketch.axes)
+            self._last_scale = scale = self.sketch.scale
+            self.brush.setVisible(scale is None)
+            for each in (self._shade, self.value):
+                each.setVisible(scale is not None and not self.sketch.is_curve)
+            if scale:
+                step = round_up((scale.extent.high - scale.extent.low) / 20)
+                self.value.setDecimals(max(0, -math.floor(math.log10(step))) + 1)
+                self.value.setSingleStep(step)
+                self.value.setValue(scale.ticks[-1])
+            self.adjustSize()
 
     def _follow_sketch(self) -> None:
         if self.sketch.points.labels is not self._listed or not self.brush.values:
@@ -135,8 +166,12 @@ class Drawing(QFrame):
 
     def _show_marks(self) -> None:
         (xy, labels), scene = self.sketch.points, self._viewing.scene
-        code_of = {name: self.sketch.code(name) for name in self.sketch.classes}
-        codes = np.array([code_of[name] for name in labels], int)
+        if scale := self._scale():
+            codes = looks(scale, self.sketch.values)
+            self._show_the_shade()
+        else:
+            code_of = {name: self.sketch.code(name) for name in self.sketch.classes}
+            codes = np.array([code_of[name] for name in labels], int)
         size = mark_size(len(xy), appearance().scale)
         alive = (
             scene.frame.alive
@@ -144,4 +179,10 @@ class Drawing(QFrame):
             else np.ones(len(xy), bool)
         )
         ghosts = Marks(xy[~alive], "ghost", 0.62 * size, codes[~alive])
-        self._map.show_layers([ghosts, Marks(xy[alive], "kept", size, codes[alive])])
+        self._map.show_layers(
+            [
+                ghosts,
+                *([scene.curve] if scene and scene.curve else []),
+                Marks(xy[alive], "kept", size, codes[alive]),
+            ]
+        )

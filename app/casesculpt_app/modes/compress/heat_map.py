@@ -70,8 +70,8 @@ class HeatMap(Painted):
             is_sample = len(rows) < len(frame.ranked) or len(places) < len(run.references)
             some = "a sample of the " if is_sample else ""
             self.note = (
-                f"Step {frame.step:,}: {some}kept cases (rows) × reference cases (columns), by class. "
-                "Violet helps, red harms."
+                f"Step {frame.step:,}: {some}kept cases (rows) × reference cases (columns), "
+                f"by {run.target.noun}. Violet helps, red harms."
             )
             self.update()
             if self._viewing.scene and self.isVisible():
@@ -86,7 +86,8 @@ class HeatMap(Painted):
         write(painter, QRectF(0, 0, self.width(), px(17)), self.note, theme().muted)
         if not (self._scene and all(self.shape)):
             return
-        area, t, y = self.area(), theme(), self._scene.frame.y
+        area, t, naming = self.area(), theme(), self._scene.naming
+        y = naming.target.groups(self._scene.frame.y)
         values = _pooled(
             self.values, int(area.height()) // _SMALLEST_CELL, int(area.width()) // _SMALLEST_CELL
         )
@@ -117,9 +118,9 @@ class HeatMap(Painted):
                 else:
                     strip = QRectF(area.left() - px(8), cell.top(), 2, cell.height() * count - 2)
                     painter.drawLine(QLineF(area.left(), cell.top(), area.right(), cell.top()))
-                painter.fillRect(strip, t.class_colour(int(code)))
+                painter.fillRect(strip, t.class_colour(look := naming.group(int(code))[0]))
                 room = round(max(strip.width(), strip.height()))
-                stamp(painter, strip.center(), "kept", int(code), min(px(9), max(room, 3)))
+                stamp(painter, strip.center(), "kept", look, min(px(9), max(room, 3)))
         painter.setPen(QPen(QColor(t.accent), 1.5))
         for place in np.flatnonzero(self.rows == (self._scene.focus.row if self._scene.focus.rows else -1)):
             painter.drawRect(
@@ -133,9 +134,8 @@ class HeatMap(Painted):
         weight = run.trace.weights(self._scene.step)[run.references == self.columns[cell[1]]][0]
         part = self.values[cell] * weight * self._scene.frame.unit
         case, reference = name(self.rows[cell[0]]), name(self.columns[cell[1]])
-        return (
-            f"Influence of {case} on {reference}: {signed(part)} predictions; raw {number(self.values[cell])}"
-        )
+        amount = f"{signed(part)} {self._scene.naming.unit[0]}s"
+        return f"Influence of {case} on {reference}: {amount}; raw {number(self.values[cell])}"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if cell := self.cell_at(event.position()):

@@ -26,7 +26,7 @@ from casesculpt_app.widgets.title import Title
 _LISTED_ROWS = 5
 _TABS = {
     "Worth": "What it is to the case base",
-    "Prediction": "How the other cases classify it",
+    "Prediction": "What the other cases predict for it",
     "Working": "Show the working: from votes to competence, with this case's numbers",
 }
 

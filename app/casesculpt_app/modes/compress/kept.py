@@ -42,8 +42,9 @@ class KeptProfile(QFrame):
         self.view.show_profile(None)
 
     def show_scene(self, scene: "engine.CompressScene") -> None:
-        classes = range(scene.run.problem.cases.n_classes)
-        self.extra.set_options({None: "All classes"} | {code: scene.naming.kind(code) for code in classes})
+        groups = range(len(scene.run.problem.target.group_names))
+        every = "All values" if scene.naming.is_numeric else "All classes"
+        self.extra.set_options({None: every} | {code: scene.naming.group(code)[1] for code in groups})
         code = self.extra.values[max(self.extra.currentIndex(), 0)]
         if self._of != (scene.frame, code) and not (self.worker.busy and self._viewing.playback.playing):
             self._of = scene.frame, code
@@ -67,7 +68,7 @@ class Cards(Painted):
         self.scene, self.groups = scene, {}
         if scene:
             rows = scene.guidance.among(scene.frame.ranked[::-1])
-            y = scene.frame.y[rows]
+            y = scene.run.target.groups(scene.frame.y[rows])
             self.groups = {code: rows[y == code][:_MOST_OF_A_CLASS] for code in np.unique(y).tolist()}
         self.restyle()
 
@@ -99,8 +100,9 @@ class Cards(Painted):
         for top, (code, rows) in zip(self._tops(), self.groups.items(), strict=False):
             if not seen.top() - px(_HEADING) <= top <= seen.bottom():
                 continue
-            stamp(painter, QPointF(px(7), top + px(_HEADING) / 2), "kept", code, px(9))
-            text = f"{naming.kind(code)}: {out_of(evaluation.kept[code], evaluation.cases[code])} kept"
+            look, name = naming.group(code)
+            stamp(painter, QPointF(px(7), top + px(_HEADING) / 2), "kept", look, px(9))
+            text = f"{name}: {out_of(evaluation.kept[code], evaluation.cases[code])} kept"
             if len(rows) < evaluation.kept[code]:
                 text += (
                     f"; {len(rows):,} match"
@@ -113,10 +115,10 @@ class Cards(Painted):
             if exhibits.kind == "picture":
                 if row in scene.focus.rows:
                     painter.fillRect(box.adjusted(-3, -3, 3, 3), QColor(t.accent))
-                draw_thumbnail(painter, QRectF(box.toRect()), exhibits, row, int(scene.frame.y[row]))
+                draw_thumbnail(painter, QRectF(box.toRect()), exhibits, row, int(scene.frame.looks[row]))
                 continue
             painter.setPen(QColor(t.accent) if row in scene.focus.rows else Qt.PenStyle.NoPen)
-            painter.setBrush(faded(t.class_colour(int(scene.frame.y[row])), 0.13))
+            painter.setBrush(faded(t.class_colour(int(scene.frame.looks[row])), 0.13))
             painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
             line = QRectF(box.left() + px(7), box.top() + px(3), box.width() - px(14), px(_LINE))
             if exhibits.kind:
@@ -124,7 +126,10 @@ class Cards(Painted):
                 write_lines(painter, box.adjusted(px(7), px(3), -px(7), -px(2)), exhibits.line(row, 600))
                 continue
             painter.setFont(font(11.5, bold=True))
-            write(painter, line, naming.case(row))
+            value = naming.target.rough(scene.frame.y[row]) if naming.is_numeric else ""
+            room: float = painter.fontMetrics().horizontalAdvance(value) + px(6) if value else 0
+            write(painter, line.adjusted(0, 0, -room, 0), naming.case(row))
+            write(painter, line, value, align=RIGHT)
             painter.setFont(font(11))
             for each in columns:
                 line, text = line.translated(0, px(_LINE)), naming.cell(row, each) or "–"

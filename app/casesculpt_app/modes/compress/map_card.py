@@ -70,7 +70,8 @@ class CompressMap(MapCard):
             self.map.show_regions(None)
             self.map.show_message(message)
             if not message:
-                self.result.setText("Draw at least three cases, of two classes, to see the regions.")
+                what = "values" if self._sketch.scale else "classes"
+                self.result.setText(f"Draw at least three cases, of two {what}, to see the regions.")
 
     def show_scene(self, scene: Any) -> None:
         self._show_before(scene if self._viewing.shows_outcome else None)

@@ -87,7 +87,8 @@ class CompressPage(Page):
         )
 
     def figures(self) -> dict[str, QWidget]:
-        opened = {self.drawer.current: self.drawer.pages[self.drawer.current]} if self.drawer.current else {}
+        tab = self.drawer.current
+        opened = {self.drawer.tabs[tab].text(): self.drawer.pages[tab]} if tab else {}
         views = {
             "Map": self.stage,
             "Competence": self.competence,

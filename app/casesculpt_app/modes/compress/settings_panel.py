@@ -189,7 +189,11 @@ class CompressControls(QFrame):
             if sources
             else []
         )
-        self.colours.set_options({None: "Class"} | {name: name for name in columns})
+        is_numeric = data is not None and data.is_numeric
+        self.margin.setEnabled(not is_numeric)
+        self.colours.set_options(
+            {None: "Value" if is_numeric else "Class"} | {name: name for name in columns}
+        )
         self.colours.show_value(self._viewing.colour_by if self._viewing.colour_by in columns else None)
         self.learn.setChecked(settings.learn_in is not None)
         has_columns = data is None or not data.is_medium.all()

@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 
 from casesculpt.arrays import Array, Ints
 from casesculpt.scenes.selection import Selection
-from casesculpt.scenes.shapes import UNIT
-from casesculpt.words import chance, signed
+from casesculpt.words import chance, figure, signed
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets.controls import Line, button
 from casesculpt_app.widgets.layouts import column, having
-from casesculpt_app.widgets.tables import RowTable, TableColumn, class_column
+from casesculpt_app.widgets.tables import RowTable, TableColumn, outcome_column
 
 
 def _numbers(title: str, values: Array, text: Callable[[float], str], hint: str = "") -> TableColumn:
@@ -30,7 +29,7 @@ def _identity(scene: "engine.CompressScene") -> list[TableColumn]:
     run = scene.run
     return [
         TableColumn("Case", scene.naming.case, lambda: np.arange(len(run.X))),
-        class_column("Class", run.target, scene.frame.y),
+        outcome_column(run.target.noun.title(), run.target, scene.frame.y),
     ]
 
 
@@ -77,8 +76,8 @@ class CasesTable(_Rows):
             self._found, self._original = (run.sources, None), _original_columns(run)
             self._search()
         standing = (
-            _numbers("Competence", frame.competence * frame.unit, signed, UNIT),
-            class_column("Predicted", run.target, frame.predicted),
+            _numbers("Competence", frame.competence * frame.unit, signed, scene.naming.unit[1]),
+            outcome_column("Predicted", run.target, frame.predicted),
         )
         columns = [*_identity(scene), *_fates(scene), *standing]
         rows = self._found[1]
@@ -142,15 +141,15 @@ class SuspectsTable(_Rows):
         if run.sources is not self._of:
             self.clear()
             self._of = run.sources
-            self.note.setText("Judging each label by the other rows…")
+            self.note.setText("Judging each row by the other rows…")
             work = partial(engine.Findings.of, run.corrected.main)
             self.worker.start(work, self._found_suspects, lambda error: self.note.setText(str(error)))
         if found := self._found:
-            suspicion = _numbers("Suspicion", found.suspicion, chance, "The chance that the label is wrong.")
-            likelier = np.where(found.is_suspect, found.other, -1)
+            suspicion = _numbers("Suspicion", found.suspicion, chance, "The chance that it is wrong.")
+            likelier = np.where(found.is_suspect, found.other, run.target.unknown)
             # In the run's own numbering, which the marks' colours go by.
             likelier = replace(found.data.target, y=likelier).numbered_like(run.target).y
-            looks_like = class_column("Looks like", run.target, likelier)
+            looks_like = outcome_column("Looks like", run.target, likelier)
             self.table.show_table([*_identity(scene), suspicion, looks_like, *_fates(scene)], found.ranked)
             self.table.show_selection(scene.focus.rows)
             self.note.setText(f"{found.summary()[0]}.", found.text)
@@ -169,7 +168,7 @@ class ClassesTable(_Rows):
         self._timed: object = None
 
     def show_scene(self, scene: "engine.CompressScene") -> None:
-        run, evaluation, codes = scene.run, scene.frame.evaluation, np.arange(len(scene.run.target.labels))
+        run, evaluation, naming = scene.run, scene.frame.evaluation, scene.naming
         tested = evaluation.test.counts()
 
         def recall(title: str, right: Ints) -> TableColumn:
@@ -183,11 +182,15 @@ class ClassesTable(_Rows):
 
         sizes = {"Cases": evaluation.cases, "Kept": evaluation.kept, "Test rows": tested}
         counts = [_numbers(title, values, "{:,}".format) for title, values in sizes.items()]
-        recalls = [
-            recall("Right before", evaluation.test.counts(evaluation.before)),
-            recall("Right now", evaluation.test.counts(evaluation.after)),
+        results = [
+            _numbers(f"Error {when}", each, figure) if naming.is_numeric else recall(f"Right {when}", each)
+            for when, each in zip(("before", "now"), evaluation.by_group.values(), strict=True)
         ]
-        self.table.show_table([class_column("Class", run.target, codes), *counts, *recalls], codes)
+        title, codes = run.dataset.target_column if naming.is_numeric else "Class", np.arange(len(tested))
+        groups = outcome_column(str(title), run.target, run.target.group_outcomes)
+        self.table.show_table(
+            [replace(groups, text=run.target.group_names.__getitem__), *counts, *results], codes
+        )
         if scene.frame is not self._timed:
             self.worker.cancel()
             self.note.setText("")
@@ -198,5 +201,9 @@ class ClassesTable(_Rows):
     def _select_classes(self, codes: frozenset[int]) -> None:
         if scene := self._viewing.scene:
             self._viewing.select(
-                Selection.of(np.flatnonzero(scene.frame.alive & np.isin(scene.frame.y, list(codes))))
+                Selection.of(
+                    np.flatnonzero(
+                        scene.frame.alive & np.isin(scene.run.target.groups(scene.frame.y), list(codes))
+                    )
+                )
             )

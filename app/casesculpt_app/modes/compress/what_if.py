@@ -1,14 +1,15 @@
 """The buttons that edit a run by hand."""
 
 from functools import partial
+from typing import Any
 
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtWidgets import QFrame, QToolButton
 
 from casesculpt_app import engine
 from casesculpt_app.state.compressing import Compressing
-from casesculpt_app.widgets.controls import Tool, literal
-from casesculpt_app.widgets.layouts import row
-from casesculpt_app.widgets.marks import mark_icon
+from casesculpt_app.widgets.controls import Tool
+from casesculpt_app.widgets.layouts import having, row
+from casesculpt_app.widgets.outcomes import OutcomeMenu
 
 _ACTIONS = {
     "delete": ("delete-outline", "Delete now", "Delete now; the run goes on from here (Del)"),
@@ -27,8 +28,7 @@ class WhatIf(QFrame):
             for action, (picture, title, hint) in _ACTIONS.items()
         }
         self.buttons["relabel"] = relabel = Tool("tag-outline", "Change class")
-        self.classes_menu = QMenu(self)
-        self.classes_menu.aboutToShow.connect(self._list_classes)
+        self.classes_menu = OutcomeMenu(self, self._in_focus, partial(mode.edit_focus, "relabel"))
         relabel.setMenu(self.classes_menu)
         relabel.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(row(*self.buttons.values(), gap=0))
@@ -36,11 +36,11 @@ class WhatIf(QFrame):
     def show_scene(self, scene: "engine.CompressScene | None") -> None:
         for action, button in self.buttons.items():
             button.setVisible(bool(scene and scene.editable(action)))
+        if scene:
+            title = f"Change {scene.run.target.noun}"
+            having(self.buttons["relabel"], accessibleName=title, toolTip=title)
 
-    def _list_classes(self) -> None:
-        self.classes_menu.clear()
-        if scene := self._mode.viewing.scene:
-            for code, name in enumerate(scene.run.target.labels.tolist()):
-                self.classes_menu.addAction(
-                    mark_icon(code), literal(name), partial(self._mode.edit_focus, "relabel", name)
-                )
+    def _in_focus(self) -> "tuple[engine.Dataset, Any] | None":
+        if (scene := self._mode.viewing.scene) and (rows := scene.editable("relabel")):
+            return scene.run.dataset, scene.frame.y[rows[0]]
+        return None

@@ -24,6 +24,7 @@ class LossCurve(Painted):
         super().__init__("The loss against the gap")
         self.curve: Floats = np.zeros((2, 0))
         self.points: Floats = np.zeros((2, 2))
+        self.sides, self.is_lopsided = ("", ""), True
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def sizeHint(self) -> QSize:
@@ -40,14 +41,17 @@ class LossCurve(Painted):
             return np.array([area.left() + area.width() * across, area.bottom() - area.height() * up])
 
         zero = placed(np.zeros((2, 1)))[0, 0]
-        painter.fillRect(QRectF(zero, area.top(), area.right() - zero, area.height()), faded(t.harm, 0.08))
+        if self.is_lopsided:
+            painter.fillRect(
+                QRectF(zero, area.top(), area.right() - zero, area.height()), faded(t.harm, 0.08)
+            )
         painter.setPen(QColor(t.line))
         painter.drawLine(QLineF(area.bottomLeft(), area.bottomRight()))
         painter.strokePath(pg.arrayToQPath(*placed(self.curve)), QPen(QColor(t.muted), 1.5))
         painter.setFont(font(10))
         below = QRectF(area.left(), area.bottom() + 2, area.width(), px(14))
-        write(painter, below, "← gap below zero: right", t.muted)
-        write(painter, below, "above: wrong →", t.muted, RIGHT)
+        write(painter, below, self.sides[0], t.muted)
+        write(painter, below, self.sides[1], t.muted, RIGHT)
         is_with_on_the_left = self.points[0, 0] <= self.points[0, 1]
         for (x, y), name, is_with in zip(
             placed(self.points).T, ("with it", "without"), (True, False), strict=True
@@ -86,4 +90,5 @@ class WorkingView(QFrame):
         for bars, supports in zip(self.votes, working.bars(scene.run, scene.naming), strict=True):
             bars.show_supports(supports)
         self.loss.curve, self.loss.points = working.loss_curve(scene.run)
+        self.loss.sides, self.loss.is_lopsided = working.sides, not scene.naming.is_numeric
         self.loss.update()

@@ -14,8 +14,8 @@ def edit_entries(bench: Workbench) -> list[Entry]:
         )
 
     return [
-        deciding("&Fix the label", "F", "fix"),
-        deciding("&Keep the label", "K", "keep"),
+        deciding("&Fix the row", "F", "fix"),
+        deciding("&Keep the row", "K", "keep"),
         deciding("&Drop the row", "D", "drop"),
         deciding("&Skip the row", "S", "skip"),
         deciding("&Take back the decision", "U", "reopen"),

@@ -1,9 +1,9 @@
 """The row in hand: its label and the suggested one, why, and the keys that decide it."""
 
-from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from casesculpt.scenes.shapes import LegendEntry
 from casesculpt.words import brief, count
@@ -12,7 +12,7 @@ from casesculpt_app.state.reviewing import Reviewing
 from casesculpt_app.widgets.controls import Line, button, label, literal
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, hint_only, panel, row, scrolling
 from casesculpt_app.widgets.legend import Legend
-from casesculpt_app.widgets.marks import mark_icon
+from casesculpt_app.widgets.outcomes import OutcomeMenu
 from casesculpt_app.widgets.side_by_side import SideBySideTable
 
 
@@ -26,15 +26,14 @@ class CaseCard(QFrame):
         self.beside = SideBySideTable("The case beside its neighbours", few=14)
         self.beside.chosen.connect(lambda chosen: mode.select([chosen]))
         self.buttons = {
-            "fix": button("", mode.fix, "Change the label to the suggested one", "primary"),
-            "keep": button("", mode.keep, "The label is right. Compress will not doubt it."),
+            "fix": button("", mode.fix, "Change it as suggested", "primary"),
+            "keep": button("", mode.keep, "It is right. Compress will not doubt it."),
             "drop": button("", mode.drop, "Leave the row out of the corrected table, and of every run"),
             "skip": button("Skip  (S)", mode.skip, "Decide later"),
-            "other": button("Other class  ", hint="Change the label to a class that you choose"),
+            "other": button("Other class  ", hint="Change it to one that you choose"),
             "reopen": button("Take back  (U)", mode.reopen, "Undo this decision, and leave the others"),
         }
-        self.classes_menu = QMenu(self)
-        self.classes_menu.aboutToShow.connect(self._list_classes)
+        self.classes_menu = OutcomeMenu(self, self._in_hand, mode.fix)
         self.buttons["other"].setMenu(self.classes_menu)
         fix, keep, drop, skip, other, reopen = self.buttons.values()
         for each in (fix, keep, drop, skip):
@@ -86,10 +85,13 @@ class CaseCard(QFrame):
         place = f"{places[0] + 1:,} of {len(now.listed):,} in the list" if len(places) else "Not in the list"
         place += "" if case.title.startswith("Row ") else f" · row {case.row + 1:,}"
         self._say(place, case.title, case.verdict, case.reasons)
-        is_fixed = now.data.codes[case.row] not in (-1, case.given)
+        is_fixed, naming = case.is_fixed, case.naming
+        self._captions[0].setText("In the table" if naming.is_numeric else "Labelled")
         self._captions[1].setText("Fixed to" if is_fixed else "Suggested" if case.is_suggested else "")
-        self.given.show_entries([LegendEntry("kept", case.given, case.naming.kind(case.given))])
-        other = [LegendEntry("kept", case.suggested, case.naming.kind(case.suggested))]
+        given, other = (
+            [LegendEntry("kept", int(naming.looks(y)), naming.kind(y))] for y in (case.given, case.suggested)
+        )
+        self.given.show_entries(given)
         self.suggested.show_entries(other if is_fixed or case.is_suggested else [])
 
     def _show_group(self, now: "engine.Sitting") -> None:
@@ -111,7 +113,7 @@ class CaseCard(QFrame):
     def _label_the_keys(self, now: "engine.Sitting", rows: list[int]) -> None:
         case, fixes, buttons = now.dossier, self._mode.fixes, self.buttons
         fix = (
-            f"Fix to {brief(case.naming.kind(case.suggested), 26)}"
+            f"Fix to {brief((case if now.data.is_numeric else case.naming).kind(case.suggested), 26)}"
             if case
             else f"Fix {count(len(fixes), 'row')}"
         )
@@ -123,10 +125,10 @@ class CaseCard(QFrame):
             self.style().polish(buttons["fix"])
         buttons["keep"].setText("Keep  (K)" if case else "Keep all  (K)")
         buttons["drop"].setText("Drop  (D)" if case else "Drop all  (D)")
-        buttons["other"].setVisible(len(now.data.classes) > 2 or case is None)
+        buttons["other"].setVisible(len(now.data.classes) != 2 or case is None)
+        buttons["other"].setText(f"Other {now.data.target.noun}  ")
         buttons["reopen"].setVisible(not now.is_open[rows].all())
 
-    def _list_classes(self) -> None:
-        self.classes_menu.clear()
-        for code, name in enumerate(self._mode.now.data.classes.tolist() if self._mode.now else []):
-            self.classes_menu.addAction(mark_icon(code), literal(name), partial(self._mode.fix, name))
+    def _in_hand(self) -> "tuple[engine.Dataset, Any] | None":
+        now, rows = self._mode.now, self._mode.in_hand
+        return (now.data, now.data.outcomes[rows[0]]) if now and rows else None

@@ -4,16 +4,15 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
-from casesculpt.review.kinds import KINDS
 from casesculpt.words import chance
 from casesculpt_app import engine
 from casesculpt_app.state.reviewing import Reviewing
 from casesculpt_app.widgets.controls import Line, Tool
 from casesculpt_app.widgets.layouts import column, dress, having, hint_only, row
 from casesculpt_app.widgets.painted import cut_for
-from casesculpt_app.widgets.tables import RowTable, TableColumn, class_column
+from casesculpt_app.widgets.tables import RowTable, TableColumn, outcome_column
 
-_SUSPICION = "The chance that the label is wrong, as judged by other rows. It follows your decisions."
+_SUSPICION = "The chance that it is wrong, as judged by other rows. It follows your decisions."
 
 
 class Listing(QFrame):
@@ -64,23 +63,28 @@ class Listing(QFrame):
 def _columns(now: "engine.Sitting", naming: "engine.Naming", is_decided: bool) -> list[TableColumn]:
     """None can be sorted by, since the keys go down the list in its own order."""
     data, findings, case = now.data, now.findings, now.dossier
-    other = np.where(now.is_scored & findings.has_suggestion, findings.suggested, -1)
+    other = np.where(now.is_scored & findings.has_suggestion, findings.suggested, none := data.target.unknown)
     suspicion = np.where(now.is_scored, findings.suspicion, np.nan)
     if case and not (case.is_decided or case.is_stale):  # As its card says.
-        other[case.row] = case.suggested if case.is_suggested else -1
+        other[case.row] = case.suggested if case.is_suggested else none
         suspicion[case.row] = case.findings.suspicion[case.row]
-    other = np.where(data.is_changed, data.codes, other)
+    other = np.where(data.is_changed, data.outcomes, other)
 
     def standing(row: int) -> str:
         if not now.is_open[row]:
             return f"✓ {engine.action_on(data, row)}"
-        return KINDS.get(findings.kind_of[row], "")
+        return findings.titles.get(findings.kind_of[row], "")
 
     odds = TableColumn("Suspicion", lambda row: chance(suspicion[row]), numeric=True, hint=_SUSPICION)
     return [
         TableColumn("Case", naming.case),
-        class_column("Was" if is_decided else "Label", data.target, data.as_read.codes, sorts=False),
-        class_column("Is now" if is_decided else "Suggested", data.target, other, sorts=False),
+        outcome_column(
+            "Was" if is_decided else "Value" if data.is_numeric else "Label",
+            data.target,
+            data.as_read.outcomes,
+            sorts=False,
+        ),
+        outcome_column("Is now" if is_decided else "Suggested", data.target, other, sorts=False),
         *([] if is_decided else [odds]),
         TableColumn("Decision" if is_decided else "Finding", standing),
     ]

@@ -23,8 +23,8 @@ from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.theme import px
 
 _KINDS = (
-    "Suspect label: the other rows would give it another class. Copies disagree: a row with the same "
-    "features has another label. Unlike any other: it lies far from every other row."
+    "Suspect label or value: the other rows would give it another. Copies disagree: a row with the same "
+    "features has another. Unlike any other: it lies far from every other row."
 )
 
 
@@ -35,7 +35,7 @@ class ReviewPage(Page):
         self.picker, self.stage = DataPicker(bench.library), MapCard(viewing, Line("warning"))
         self.card, self.listing = CaseCard(review), Listing(review)
         self.kind = Choice("Show", {}, review.show_list)
-        self.only_class = Choice("Labelled", {}, lambda code: review.show_list(only_class=code))
+        self.only_class = Choice("Only", {}, lambda code: review.show_list(only_class=code))
         self.view = ViewPicker("How the rows are laid out on the map.", viewing.set_view)
         self.caution = label(role="muted", wrap=True)
         self.caution.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -48,7 +48,7 @@ class ReviewPage(Page):
         self.listing.heading.addWidget(self.staging.button_for(self.listing))
         columns = split(ACROSS, {split(DOWN, {self.stage: 450, self.listing: 215}): 624, self.card: 436})
         self.card.setMinimumWidth(px(330))
-        filters = field("Show", self.kind, _KINDS), field("Labelled", self.only_class)
+        filters = field("Show", self.kind, _KINDS), field("Only", self.only_class)
         settings = column(
             self.picker, *filters, *self.view.parts, STRETCH, self.save_table, self.save_changes
         )
@@ -87,13 +87,14 @@ class ReviewPage(Page):
         lists = {
             name: title for name, title in LISTS.items() if name != "decided" or name == review.list_name
         }
+        lists |= now.findings.titles if now else {}
         self.kind.set_options(
             {name: f"{title} · {review.left_in(name):,}" if now else title for name, title in lists.items()}
         )
         self.kind.show_value(review.list_name)
-        self.only_class.set_options(
-            {-1: "Any class", **dict(enumerate(now.data.classes.tolist() if now else []))}
-        )
+        target = now.data.target if now else None
+        groups = dict(enumerate(target.group_names if target else []))
+        self.only_class.set_options({-1: f"Any {target.noun if target else 'class'}", **groups})
         self.only_class.show_value(review.only_class)
         view = viewing.view or (viewing.projection.view if viewing.projection else View("pca"))
         self.view.show_view(view, self.bench.library.dataset)

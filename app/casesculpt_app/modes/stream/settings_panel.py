@@ -62,7 +62,8 @@ class StreamControls(QFrame):
         self.use_classes = check(
             "Care for each class",
             setter("use_classes"),
-            "A case serves its own class better than others, so that rare classes are kept. "
+            "A case serves its own class better than others, so that rare classes are kept; "
+            "for a number, it serves like values better. "
             "The paper's utility ignores classes.",
         )
         self.sliding = Amount("Swap's window", 0, MOST_EVALUATION_CASES, setter("window"), step=50)
@@ -93,11 +94,14 @@ class StreamControls(QFrame):
     def _follow(self) -> None:
         streaming = self._streaming
         settings, dataset, viewing = streaming.settings, streaming.dataset, streaming.viewing
-        has_classes = len(dataset.classes) if dataset else 0
+        has_classes = len(dataset.target.group_names) if dataset else 0
+        is_numeric = bool(dataset and dataset.is_numeric)
+        orders = ORDERS | ({"class": "From low to high"} if is_numeric else {})
+        self.use_classes.setText("Care for each value" if is_numeric else "Care for each class")
         view = viewing.view or (
             viewing.projection.view if viewing.projection and streaming.replay else View()
         )
-        self.order.set_options({key: name for key, name in ORDERS.items() if has_classes or key != "class"})
+        self.order.set_options({key: name for key, name in orders.items() if has_classes or key != "class"})
         self.view.show_view(view, dataset, bool(has_classes))
         self.similarity.follow(
             dataset,
