@@ -28,7 +28,14 @@ def checked_rows(estimator: Any, X: Any, reset: bool = False, **checks: Any) -> 
 
 def checked_cases(estimator: Any, X: Any, y: Any, reset: bool = True) -> tuple[Floats, Array]:
     if is_regressor(estimator):
-        X, y = _validated(estimator, X, y, reset=reset, y_numeric=True)
+        X, y = _validated(
+            estimator,
+            X,
+            y,
+            reset=reset,
+            y_numeric=True,
+            ensure_min_samples=getattr(estimator, "fewest_rows", 1),
+        )
         if y.dtype.kind not in "biuf" or np.abs(y := y.astype(float)).max() > 1e150:
             raise InputError("y must hold numbers, none so large that its square overflows.")
         return X, y

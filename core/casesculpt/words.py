@@ -76,7 +76,7 @@ def round_up(value: float) -> float:
 
 
 def shifts(*values: float) -> list[str]:
-    """With their signs, to the second digit of the largest. One that would then read as zero keeps a digit."""
+    """With their signs, to the second digit of the largest. One that would read as zero keeps a digit."""
     decimals = 1 - math.floor(math.log10(max(map(abs, values)) or 1))
     rounded = (round(value, decimals) or float(f"{value:.1g}") for value in values)
     return [("+" if each > 0 else "") + figure(each) for each in rounded]

@@ -4,7 +4,12 @@ import subprocess
 import sys
 from importlib import import_module
 
-PARTS = ("engine", "rivals", "streams", "opening", "commands", "window", "media", "review")
+PARTS = ("engine", "rivals", "streams", "opening", "commands", "window", "media", "review", "regression")
+REPORTS = {
+    **{name: name for name in ("accuracy", "learning", "encoders")},
+    "suspects": "review",
+    "errors": "regression",
+}
 
 
 def duration(seconds):
@@ -24,8 +29,8 @@ def print_part(name):
 
 if __name__ == "__main__":
     names = sys.argv[1:] or PARTS
-    if names in (["accuracy"], ["learning"], ["encoders"], ["suspects"]):
-        import_module(f"tests.benchmarks.{names[0].replace('suspects', 'review')}").report()
+    if len(names) == 1 and names[0] in REPORTS:
+        import_module(f"tests.benchmarks.{REPORTS[names[0]]}").report()
     elif len(names) == 1:
         print_part(names[0])
     else:

@@ -119,7 +119,8 @@ def test_compressing(seed, outcome, tmp_path):
             told += focus.beside.cells(0) if focus.beside else []
             assert scene.marks(None) and not re.search(r"\b(nan|inf)\b", " ".join(told))
             if focus.worth and frame.alive[focus.row]:
-                assert focus.worth.competence == pytest.approx(frame.competence[focus.row], abs=1e-6)
+                rounding = 1e-6 + 1e-12 * np.nanmax(np.abs(frame.competence))
+                assert focus.worth.competence == pytest.approx(frame.competence[focus.row], abs=rounding)
         assert scene.kept_profile().sentences and scene.selection_profile().sentences
         json.dumps(reports.summary(result, step), allow_nan=False)
         assert (
@@ -154,7 +155,7 @@ def test_streaming(seed, outcome, tmp_path):
     try:
         result = replay(odd_table(rng, tmp_path / "odd.csv", outcome), settings)
     except InputError as refusal:
-        assert str(refusal).endswith((".", "?"))
+        assert str(refusal).endswith((".", "?")) and "too large" not in str(refusal)
         return
     assert 1 <= len(result.kept) <= settings.capacity and set(result.kept) <= set(result.ids)
     json.dumps(result.trace.summary(), allow_nan=False)

@@ -263,5 +263,7 @@ class EnergyCompressRegressor(RegressorMixin, _Compressor):
     random_state: int | np.random.RandomState | None = 0
     tolerance: float | None = None
 
+    fewest_rows = 2
+
     def _suited(self, predictor: Predictor) -> Predictor:
         return for_numbers(predictor)

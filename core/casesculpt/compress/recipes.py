@@ -120,8 +120,6 @@ _FOR_GRADED_VOTES = replace(
     breaks_ties_by_gap=False,
     stop="checked",
 )
-# The loss is the squared error, so its shape does not count.
-_FOR_NUMBERS = replace(_FOR_GRADED_VOTES, keeps_classes=False, guards_accuracy=False)
 RECIPES = {"recommended": RECOMMENDED, "paper": PAPER}
 
 
@@ -148,8 +146,10 @@ def recipe_for(recipe: str | Recipe, predictor: "Predictor", margin: float | Non
 
 
 def _for_numbers(recipe: str | Recipe, margin: float | None) -> Recipe:
+    """The loss's shape and the classes' weights do not count, and any `most_doubt` sends wild cases first."""
     if margin is not None:
         raise InputError("A margin needs classes. For a number, the loss is the squared error.")
-    if recipe == "recommended":
-        return _FOR_NUMBERS
-    return replace(named_recipe(recipe), keeps_classes=False, guards_accuracy=False, breaks_ties_by_gap=False)
+    if recipe == "paper":  # It has no numbers, so it has no say on wild ones.
+        return replace(PAPER, most_doubt=_FOR_GRADED_VOTES.most_doubt)
+    own = _FOR_GRADED_VOTES if recipe == "recommended" else named_recipe(recipe)
+    return replace(own, keeps_classes=False, guards_accuracy=False, breaks_ties_by_gap=False)

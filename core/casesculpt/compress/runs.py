@@ -113,8 +113,9 @@ class Run:
 
     @property
     def learnt(self) -> Learnt:
+        bandwidth = self.problem.predictor.fixed.get("bandwidth_")
         return Learnt(
-            self.space.similarity, self.space.saved, getattr(self.problem.predictor, "bandwidth_", None)
+            self.space.similarity, self.space.saved, None if bandwidth is None else float(bandwidth)
         )
 
     @property

@@ -125,7 +125,9 @@ def _near_the_lowest_error(evidence: Evidence, errors: float) -> StopChoice:
 
 _FOR_NUMBERS: dict[str, Callable[[Evidence], StopChoice]] = {
     "checked": _checked_error,
-    "guarded": lambda evidence: min(_checked_error(evidence), _near_the_lowest_error(evidence, 1)),
+    "guarded": lambda evidence: StopChoice(
+        min(_checked_error(evidence).step, _near_the_lowest_error(evidence, 1).step)
+    ),
     "one_se": partial(_near_the_lowest_error, errors=1),
     "best": partial(_near_the_lowest_error, errors=0),
 }

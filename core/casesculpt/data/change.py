@@ -7,7 +7,7 @@ import numpy as np
 from casesculpt.arrays import Array, Ints
 
 _CONFIDENCE = 0.95
-_A_LOSS_THAT_MATTERS, _A_RISE_THAT_MATTERS = 0.05, 0.15
+_A_LOSS_THAT_MATTERS, _A_RISE_THAT_MATTERS, _NO_CHANGE = 0.05, 0.15, 1e-4
 
 
 class Change(NamedTuple):
@@ -62,12 +62,17 @@ class ErrorChange(Change):
         first, last = np.bincount(unit, -before), np.bincount(unit, -after)
         if not (first.any() and last.any()):  # A share of no error at all is endless.
             estimate = np.inf if last.any() else -1.0 * first.any()
-            return cls(estimate, estimate, estimate, len(first))
+            return cls(float(estimate), float(estimate), float(estimate), len(first))
         error = np.linalg.norm(last / last.sum() - first / first.sum()) if len(first) > 1 else np.inf
         reach = _errors_to_be_sure(len(first)) * error * np.sqrt(len(first) / max(len(first) - 1, 1))
         ratio = np.log(last.sum() / first.sum())
         estimate, low, high = np.expm1(np.array([ratio, ratio - reach, ratio + reach]) / 2).tolist()
         return cls(estimate, low, high, len(first))
+
+    @property
+    def within_noise(self) -> bool:
+        """Where one row makes nearly all of both errors, the interval is too narrow to mean anything."""
+        return self.low <= _NO_CHANGE and self.high >= -_NO_CHANGE
 
     @property
     def verdict(self) -> str:

@@ -191,8 +191,8 @@ class Quantities(Target):
         return np.round(y, max(fine, 0) if decimals is None else min(max(fine, 0), decimals))
 
     def rough(self, y: float) -> str:
-        """To about a hundredth of the spread."""
-        decimals = max(2 - math.ceil(math.log10(self.extent.spread / 3)), 0)
+        """To a hundredth of the spread or finer."""
+        decimals = max(2 - math.ceil(math.log10(self.extent.spread / 10)), 0)
         if np.isnan(y):
             return ""
         if decimals > 8 or abs(y) >= 1e12:

@@ -79,6 +79,10 @@ class Averaging(RegressorMixin, LocalPredictor):
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return np.ones(sizes.shape)
 
+    def answers(self, X: Floats) -> Floats:
+        """With no case, the usual outcome."""
+        return super().answers(X) if len(self.cases_) else np.full(len(X), self.target.extent.centre)
+
     def lone_cases(self) -> Mask:
         return np.zeros(len(self.cases_), bool)
 

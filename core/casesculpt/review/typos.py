@@ -117,6 +117,8 @@ def _weighed(
     if tamed is not None:
         y = extent.centre + extent.spread * tamed
     undone = np.vstack([np.where(y == 0, np.nan, y) * _SLIPS[:, None], swapped(y)])
+    if extent.decimals is not None:  # Nobody meant more decimals than any value has.
+        undone[~np.isclose(undone, undone.round(extent.decimals), rtol=1e-9, atol=0)] = np.nan
     shares = np.append(_THEIR_SHARES * np.abs(_SLIPS), _SWAPS)[:, None]
     slips = shares * _density(undone, expected, scale, _FREEDOM)
     anything = _ANYTHING * _density(y, extent.centre, extent.spread, 1)

@@ -138,7 +138,7 @@ class Explainer:
             self._title(worth.row),
             " ".join(filter(None, sentences)),
             (
-                f"Competence {signed(worth.total)} {unit}s · {rank}",
+                f"Competence {signed(worth.total)}{'' if naming.is_numeric else f' {unit}s'} · {rank}",
                 f"{meaning}\nRaw: {number(worth.competence)}",
             ),
         )

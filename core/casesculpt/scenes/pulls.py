@@ -78,10 +78,9 @@ class NumberRole(Role):
             naming.case(worth.references[at]),
             map(rough, (worth.without_it[at], worth.with_it[at], worth.truth[at])),
         )
-        return (
-            f"It {'pulled' if past else 'pulls'} {ways}: {brief(name)}{', for one,' if up + down > 1 else ''} "
-            f"from {before} to {after}, where the truth is {truth}."
-        )
+        moved = f"from {before} to {after}" if before != after else f"by {figure(abs(pulls[at]))} to {after}"
+        name = brief(name) + (", for one," if up + down > 1 else "")
+        return f"It {'pulled' if past else 'pulls'} {ways}: {name} {moved}, where the truth is {truth}."
 
     def aftermath(self) -> str:
         if not (pulls := self.worth.pulls).any():

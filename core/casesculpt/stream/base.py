@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from casesculpt.arrays import Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.errors import InputError
 from casesculpt.space.distance import Distance
 from casesculpt.stream.journal import Journal
@@ -95,13 +95,14 @@ class StreamSelector(BaseEstimator, ABC):
         self._offered, self._slice = 0, max(_BETWEEN_CHECKPOINTS // max(W.size, 10_000), 1)
         self._start(self._distance.points(W))
 
-    def offer(self, X: Floats, labels: Ints) -> None:
+    def offer(self, X: Floats, labels: Array) -> None:
         """The next rows, after `begin`, with their class codes."""
         for start in range(0, len(X), self._slice):
             checkpoint()
             rows = slice(start, start + self._slice)
             points = self._distance.points(X[rows])
-            self._offer(points, labels[rows])
+            # A number counts through the distance alone.
+            self._offer(points, np.zeros(len(points), np.int64) if labels.dtype.kind == "f" else labels[rows])
             self._offered += len(points)
 
     @abstractmethod

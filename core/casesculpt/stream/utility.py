@@ -30,7 +30,7 @@ class Utility:
 
     def __init__(self, W: Floats, distance: Distance) -> None:
         self.columns, self.formula = as_columns(W), distance.formula
-        if isinstance(distance, LabelledDistance):
+        if isinstance(distance, LabelledDistance) and not distance.is_numeric:
             W = W.copy()
             W[:, -1] = np.nan
         totals = in_slices(lambda rows: _totals(W[rows], self.columns, self.formula), len(W), W.size)

@@ -54,6 +54,7 @@ def literal_losses(model, X, y, present, k, bandwidth):
     return np.array(losses) / problem.target.extent.spread**2
 
 
+@pytest.mark.filterwarnings("ignore:k is")
 @pytest.mark.parametrize("seed", range(12))
 def test_competence_and_influence_are_as_defined(seed):
     rng = np.random.default_rng(seed)

@@ -15,7 +15,8 @@ def test_every_set_is_ready_to_use(name):
     assert np.isfinite(dataset.X).all()
     assert len(dataset.feature_names) == len(dataset.columns) - 1
     assert not dataset.target_is_guess
-    assert (len(dataset.classes) > 1) == BUILT_IN[name].has_classes
+    assert (len(dataset.target.group_names) > 1) == BUILT_IN[name].has_classes
+    assert dataset.is_numeric == BUILT_IN[name].is_numeric
 
 
 @pytest.mark.parametrize("name", ["moons", "rings", "spirals", "blobs", "checkerboard"])

@@ -242,7 +242,7 @@ def test_the_class_is_guessed(columns, guess):
 
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [(cycle("a"), "only one class"), (X, "--bins"), ([f"c{r}" for r in range(N)], "nearly every")],
+    [(cycle("a"), "only one class"), ([f"c{r}" for r in range(N)], "nearly every")],
 )
 def test_unusable_classes_are_shown_and_then_refused(cells, message):
     dataset = of_columns({"target": 2}, x=X, v=cells)

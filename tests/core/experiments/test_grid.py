@@ -34,7 +34,7 @@ def test_a_cell_is_the_run_that_compress_would_make(results):
     outcome, X, y = made.evaluation(), made.X, made.target.y
     assert (trial.cases, trial.test_rows) == (50, 42)
     assert trial.before.accuracy == outcome.before.mean()
-    assert trial.after["ec"] == pytest.approx(
+    assert trial.after["ec"][:3] == pytest.approx(
         (outcome.after.mean(), outcome.balanced_accuracy(outcome.after), len(made.kept()) / 50)
     )
     assert trial.curves["ec"].accuracy.tolist() == accuracy_on_test_rows(made)[1][:-1].tolist()
@@ -82,7 +82,7 @@ def test_paired_tests_without_variation():
 def test_a_long_curve_is_thinned_but_holds_the_chosen_step(monkeypatch):
     monkeypatch.setattr(trials, "_MOST_STEPS_TESTED", 30)
     (trial,) = compare(["wine"], Design("whole", rivals=(), splits=1)).trials
-    kept, accuracy = trial.curves["ec"]
+    kept, accuracy, _ = trial.curves["ec"]
     assert len(kept) <= 11 and kept[0] == 1
     assert accuracy[kept == trial.after["ec"].kept].tolist() == [trial.after["ec"].accuracy]
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel
+from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel, QSizePolicy
 
 from casesculpt.arrays import Floats
 from casesculpt.scenes.shapes import Marks, looks, mark_size
@@ -55,6 +55,7 @@ class Drawing(QFrame):
         self.brush.setMinimumContentsLength(8)
         self.value = Amount("Value to draw", -1e15, 1e15, self._show_the_shade)
         self.value.setFixedWidth(px(96))
+        self.value.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._shade = QLabel()
         self.done = button("Done", sketch.finish, role="primary")
         erase_all = Tool("delete-sweep-outline", "Erase all", self._erase_all)
