@@ -10,5 +10,6 @@ from casesculpt.review.findings import Findings
 def warm_up() -> None:
     data = load("blobs", size=60)
     Findings.of(data).is_sound  # noqa: B018
+    Examiner(run(load("hills", size=60), Settings(predictor="vote")).trace).consequences(0, 0)
     for predictor in ("vote", "knn", "coat", "ctcoat"):
         Examiner(run(data, Settings(predictor=predictor)).trace).consequences(0, 0)

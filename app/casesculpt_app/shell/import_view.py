@@ -231,8 +231,7 @@ class ImportView(QDialog):
             box.setEnabled(name == "decimal" or bool(self._file and (is_text or name == "header")))
         self.bins.show_value(options.bins or 1)
         self._bins_field.setVisible(dataset is not None and (dataset.is_numeric or bool(options.bins)))
-        target = next((each for each in dataset.columns if each.role == "class"), None) if dataset else None
-        self._outcome_field.setVisible(bool(target and (target.kind == "number" or options.outcome)))
+        self._outcome_field.setVisible(bool(dataset and dataset.could_be_numeric))
         self.outcome.show_value(dataset and dataset.outcome)
         self.columns.setRowCount(0 if dataset is None else len(dataset.columns))
         self._show_merges()

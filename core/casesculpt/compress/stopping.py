@@ -19,7 +19,7 @@ Stop = str | int | float
 _ROUNDING, _A_POINT = 1e-12, 0.01
 _ERRORS_FROM_THE_BEST, _BALANCED_SLACK = 1.5, 7 * _A_POINT
 _PRICE_OF_SIZE = 0.5  # in points of accuracy, for each per cent of the cases
-_ERROR_SLACK = 0.02
+_ERROR_SLACK, _MOST_RISE = 0.02, 0.05
 WITH_FOLDS = ("checked", "guarded")
 
 
@@ -109,6 +109,12 @@ def _checked_error(evidence: Evidence) -> StopChoice:
     best = float(merit.max())
     floor = best * (1 + (_ERROR_SLACK if slack is None else slack)) ** 2
     is_fine = merit >= floor + _ROUNDING * check.commonest
+    if slack is None:  # Where a few rows make most of the error, the folds can vouch for less.
+        is_fine &= (
+            merit - check.smooth(check.error)
+            >= merit[0] * (1 + _MOST_RISE) ** 2 + _ROUNDING * check.commonest
+        )
+        is_fine[0] = True
     return StopChoice(int(evidence.down_to(check, is_fine)[-1]), (floor, best))
 
 

@@ -17,7 +17,7 @@ from casesculpt.data.quantities import Quantities
 from casesculpt.data.schema import Schema
 from casesculpt.data.target import Classes, Target
 from casesculpt.errors import InputError
-from casesculpt.files.amounts import is_blank
+from casesculpt.files.amounts import is_blank, is_number
 from casesculpt.files.cells import text_at
 from casesculpt.files.labels import Merge
 from casesculpt.files.limits import MAX_CLASSES
@@ -85,6 +85,11 @@ class Dataset(Schema):
     def is_numeric(self) -> bool:
         """Whether the outcome is a number."""
         return self.class_column is not None and self.codings[self.class_column].labels is None
+
+    @property
+    def could_be_numeric(self) -> bool:
+        labels = self.classes.tolist()
+        return self.target_column is not None and (bool(self.options.bins) or all(map(is_number, labels)))
 
     @property
     def outcome(self) -> str:

@@ -13,6 +13,7 @@ from casesculpt.jit import inline, kernel, lean
 from casesculpt.predictors.holders import (
     LISTED,
     LOSS,
+    NEWCOMER,
     ROW,
     Holders,
     Totals,
@@ -39,6 +40,8 @@ class MeanBallots(NamedTuple):
     y: Floats
     truth: Floats
     weights: Floats
+    terms: Floats  # one row's
+    arrivals: Floats  # each newcomer's distance
 
 
 @kernel
@@ -56,7 +59,7 @@ def fill_means(
 
 @lean
 def start_terms(ballots: MeanBallots, totals: Totals) -> None:
-    near, parts, standing, voters, y, truth, _ = ballots
+    near, parts, standing, voters, y, truth = ballots[:6]
     for t in range(len(near)):
         standing[t, _SECOND] = weigh(t, np.int64(NOBODY), voters, near[t], parts[t, PULL])[1]
         for j in range(near.shape[1]):
@@ -68,6 +71,7 @@ def start_terms(ballots: MeanBallots, totals: Totals) -> None:
 def _renew(t: int, ballots: MeanBallots, totals: Totals) -> None:
     """Replace what one reference case brings to every total."""
     near, parts, standing, key = ballots.near, ballots.parts, ballots.standing, totals.key
+    terms = ballots.terms
     k, count, weight = near.shape[1] - 1, near.shape[1], ballots.weights[t]
     while count and near[t, count - 1] == NOBODY:
         count -= 1
@@ -82,12 +86,14 @@ def _renew(t: int, ballots: MeanBallots, totals: Totals) -> None:
     totals.sums[LOSS] += weight * (before - standing[t, _LOSS])
     standing[t, _LOSS] = before
     moment, total = moment + last_moment + first_moment, total + last + first
-    for j in range(voting):
+    for j in range(voting):  # Apart from the scatter below, so that several are divided at once.
         pull = parts[t, PULL, j]
-        gap = (moment - pull * parts[t, MISS, j]) / (total - pull) if j else less_the_nearest
-        term = weight * (gap * gap - before)
-        key[np.uint32(near[t, j])] += term - parts[t, TERM, j]
-        parts[t, TERM, j] = term
+        gap = (moment - pull * parts[t, MISS, j]) / (total - pull)
+        terms[j] = weight * (gap * gap - before)
+    terms[0] = weight * (less_the_nearest**2 - before)
+    for j in range(voting):
+        key[np.uint32(near[t, j])] += terms[j] - parts[t, TERM, j]
+        parts[t, TERM, j] = terms[j]
 
 
 @lean
@@ -95,11 +101,17 @@ def replace(
     case: int, refilled: bool, lists: Ints, holders: Holders, ballots: MeanBallots, totals: Totals
 ) -> tuple[int, int]:
     """As the weighted vote's."""
-    near, parts, standing, voters, y, truth, _ = ballots
+    near, parts, standing, voters, y, truth, _, _, arrivals = ballots
     count, dry = find_newcomers(case, refilled, lists, voters.alive, holders)
     if dry:
         return 0, dry
     work, k, is_plain = holders.work, near.shape[1] - 1, voters.bandwidth == np.inf
+    for i in range(count):  # A short loop, so that the rows load from memory side by side.
+        t, newcomer = work[ROW, i], work[NEWCOMER, i]
+        loaded = standing[t, _LOSS] + truth[t] + ballots.weights[t] + near[t, 0]
+        for part in range(3):
+            loaded += parts[t, part, 0] + parts[t, part, k // 2] + parts[t, part, k]
+        arrivals[i] = 0 * loaded + (0.0 if is_plain or newcomer == NOBODY else arrival(voters, t, newcomer))
     for i in range(count):
         t = work[LISTED, i] = work[ROW, i]
         place = place_of(near, t, case)
@@ -115,8 +127,6 @@ def replace(
             if newcomer == NOBODY:
                 parts[t, PULL, k] = 0.0
             elif not is_plain:
-                parts[t, PULL, k] = weight_at(
-                    arrival(voters, t, newcomer), standing[t, _SECOND], voters.bandwidth
-                )
+                parts[t, PULL, k] = weight_at(arrivals[i], standing[t, _SECOND], voters.bandwidth)
         _renew(t, ballots, totals)
     return list_changed(work[LISTED, :count], holders), 0

@@ -45,6 +45,7 @@ class MeanAppraiser(LocalAppraiser):
             np.zeros((len(order), 2)),
             Voters(lists.cases, lists.distances, lists.alive, state.predictor.bandwidth_),
             y, scoring.target.standard[order], scoring.weights[order],
+            np.empty(lists.needed), np.empty(len(order)),
         )  # fmt: skip
         self.tie = LocalAppraiser.tie / len(order)  # Each key is a mean over all the rows.
         self._huge = set(np.flatnonzero((np.abs(y) > _DROWNS_THE_REST) & lists.alive).tolist())

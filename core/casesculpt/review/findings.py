@@ -96,7 +96,9 @@ class Findings:
 
     @cached_property
     def suggested(self) -> Array:
-        """For every row, the class that it would be if its own is wrong."""
+        """For every row, the outcome that it would have if its own is wrong."""
+        if self.data.is_numeric:  # A slip that is undone says more than a twin, which differs a little.
+            return self.other
         return np.where(self.twins != NOBODY, self.data.outcomes[self.twins], self.other)
 
     @cached_property

@@ -16,7 +16,7 @@ _THEIR_SHARES, _SWAPS, _ANYTHING = np.array([0.12, 0.12, 0.04, 0.04, 0.02, 0.02,
 _USUAL_RATE, _ROWS_FOR_THE_RATE, _HIGHEST_RATE = 0.005, 200, 0.1
 _FREEDOM, _MEDIAN_MISS = 3, 0.765  # Student's t: real errors have long tails too.
 _LEAST_SCALE = 0.02  # spreads
-_TREES, _LEAF, _MOST_TRIES, _MOST_KNOWN, _FEW_ROWS = 10, 2, 12, 6000, 3000
+_TREES, _LEAF, _MOST_TRIES, _MOST_KNOWN, _FEW_ROWS = (4, 10), 2, 12, 4000, 3000
 _MOST_FOR_A_LINE, _RIDGE = 512, 3.0
 
 
@@ -29,7 +29,7 @@ def typos_among(columns: Array, y: Floats, kin: Ints | None, seed: int) -> tuple
         with part_of("Looking for mistyped values", turn, 2), one_blas_thread():
             # Values that are far out teach at first, since a rare kind of case may really have them.
             outcomes, trusted = (target.standard, chance < 0.5) if turn else (tamed, chance >= 0)
-            expected, doubt = _out_of_fold(rows, outcomes, kin, trusted, seed ^ turn)
+            expected, doubt = _out_of_fold(rows, outcomes, kin, trusted, seed ^ turn, _TREES[turn])
             scale = _scale_of(np.abs(outcomes - expected), expected, doubt, trusted)
             expected = extent.centre + extent.spread * expected
             chance, meant = _weighed(target, tamed if not turn else None, expected, extent.spread * scale)
@@ -54,13 +54,15 @@ def slip_between(given: float, meant: float) -> str:
     return "Its first two digits may be swapped" if is_swap else ""
 
 
-def _out_of_fold(rows: Array, y: Floats, kin: Ints | None, trusted: Mask, seed: int) -> tuple[Floats, Floats]:
+def _out_of_fold(
+    rows: Array, y: Floats, kin: Ints | None, trusted: Mask, seed: int, trees: int
+) -> tuple[Floats, Floats]:
     """The trees' median for each row, and how far they differ."""
     from sklearn.tree import ExtraTreeRegressor
 
     families, folds = np.arange(len(y)) if kin is None else pd.factorize(kin)[0], 2 + 2 * (len(y) < _FEW_ROWS)
     fold_of = np.random.RandomState(seed).permutation(families.max() + 1)[families] % folds
-    answers = np.zeros((_TREES, len(y)), np.float32)
+    answers = np.zeros((trees, len(y)), np.float32)
 
     def judge(some: slice) -> None:
         for fold in range(folds)[some]:
@@ -70,7 +72,7 @@ def _out_of_fold(rows: Array, y: Floats, kin: Ints | None, trusted: Mask, seed: 
                 continue
             taught, new = _with_a_line(rows[known], y[known], rows[asked])
             # Every other tree leaves half of the work to the line, which is smoother than it.
-            for place in range(_TREES):
+            for place in range(trees):
                 checkpoint()
                 tries, share = min(taught.shape[1], _MOST_TRIES), place % 2 / 2
                 tree = ExtraTreeRegressor(min_samples_leaf=_LEAF, max_features=tries, random_state=random)
@@ -122,13 +124,15 @@ def _weighed(
     shares = np.append(_THEIR_SHARES * np.abs(_SLIPS), _SWAPS)[:, None]
     slips = shares * _density(undone, expected, scale, _FREEDOM)
     anything = _ANYTHING * _density(y, extent.centre, extent.spread, 1)
-    wrong, right = slips.sum(axis=0) + anything, _density(y, expected, scale, _FREEDOM)
-    rate = _USUAL_RATE
+    rate, right = _USUAL_RATE, _density(y, expected, scale, _FREEDOM)
     for _ in range(8):
-        chance = rate * wrong / (rate * wrong + (1 - rate) * right + 1e-300)
+        # Many surprises that no slip explains mean a missing feature, so their rate is not fitted.
+        slipped = rate * slips.sum(axis=0)
+        chance = slipped / (total := slipped + _USUAL_RATE * anything + (1 - rate) * right + 1e-300)
         rate = min(
             (chance.sum() + _ROWS_FOR_THE_RATE * _USUAL_RATE) / (len(y) + _ROWS_FOR_THE_RATE), _HIGHEST_RATE
         )
+    chance = chance + _USUAL_RATE * anything / total
     best = undone[slips.argmax(axis=0), np.arange(len(y))]
     is_slip = (slips.max(axis=0) > anything) & (np.abs(best - expected) < 2.5 * scale)
     meant = target.rounded(expected)
