@@ -14,7 +14,7 @@ from casesculpt import load_model
 from casesculpt.scenes.shapes import Path
 from casesculpt_app.shell.import_view import ImportView
 from casesculpt_app.widgets.theme import theme
-from tests.app.driving import cell_text, marks, open_file, pixels, row_centre, to_widget
+from tests.app.driving import answer, cell_text, marks, open_file, pixels, row_centre, to_widget
 from tests.core.test_numbers_in_files import flats
 
 
@@ -84,7 +84,12 @@ def test_the_ground_and_the_marks_share_the_scale_of_the_key(user):
         assert place == pytest.approx(scene.run.target.fractions(np.array(y)), abs=0.15)
     top = scene.run.cases[scene.frame.y[scene.run.cases].argmax()]
     at = to_widget(view, scene.projection.xy[top])
-    assert np.abs(pixels(view)[round(at.y()), round(at.x())] - np.array(QColor(theme().shades[-1]).getRgb()[:3])).max() < 40
+    assert (
+        np.abs(
+            pixels(view)[round(at.y()), round(at.x())] - np.array(QColor(theme().shades[-1]).getRgb()[:3])
+        ).max()
+        < 40
+    )
 
 
 def test_the_drawer_has_ranges_and_predicted_against_actual(user):
@@ -184,6 +189,7 @@ def test_review_stream_and_compare(user, tmp_path):
     bench.compare.set(view="curve")
     user.settle()
     assert bench.compare.task.result.results.is_numeric and not bench.notices.problem
+    answer("Don't save")
     user.window.files.open("iris")
     user.settle()
     assert "cnnr" in bench.compare.choices.design.rivals

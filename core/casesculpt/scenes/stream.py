@@ -278,4 +278,4 @@ class StreamScenes:
             return f"The nearest kept case has the right class for {right} of them."
         error, guessing = (figure(truth.measure(each)) for each in (merits, truth.merits(target.guess())))
         name = brief(replay.dataset.target_column)
-        return f"The nearest kept case gives their {name} with an error of {error}; the mean, of {guessing}."
+        return f"The nearest kept case gives their {name} with an error of {error} (guessing: {guessing})."
