@@ -60,6 +60,11 @@ settle()
 page.viewing.select(Selection.of(page.viewing.scene.frame.ranked[2:3]))
 take("texts")
 
+window.files.open("curve")
+settle()
+page.playback.go_to(page.viewing.scene.run.step)
+take("curve")
+
 window.files.open("blobs")
 window.bench.set_mode("stream")
 settle()
