@@ -108,7 +108,7 @@ def test_the_import_view_changes_roles_bins_and_merges(user, fruit):
     assert len(view.class_counts.facts) == 3
     user.choose(column_box(view, "weight", "role"), "class")
     settle()
-    assert "continuous" in view.problem.message.text() and not view.use.isEnabled()
+    assert view.class_title.text() == "Number: weight" and view.use.isEnabled()
     user.type(view.bins, 3)
     settle()
     user.choose(column_box(view, "site", "role"), "ignored")

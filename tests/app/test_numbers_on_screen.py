@@ -157,6 +157,7 @@ def test_the_columns_view_decides_for_whole_numbers(user, tmp_path):
     user.click(user.page.picker.columns)
     view = user.window.findChild(ImportView)
     user.choose(view.outcome, "number")
+    user.wait(lambda: not view.worker.busy)
     user.click(view.use)
     assert user.page.stage.result.text().startswith("error in price")
 

@@ -76,7 +76,7 @@ def test_the_toy_space_serves_compress_stream_and_compare(toys, noisy):
     streamed = replay(noisy, StreamSettings(similarity="spread", rivals=()))
     assert streamed.space.learnt["weights"].argmax() == 0 and len(streamed.kept)
     assert run(noisy, Settings(similarity="spread", learn_in=View("pca"))).X.shape == (240, 2)
-    with pytest.raises(InputError, match="rows that have a class"):
+    with pytest.raises(InputError, match="rows that have an outcome"):
         replay(from_arrays(noisy.X, None), StreamSettings(similarity="spread"))
 
 

@@ -213,9 +213,10 @@ def test_a_newer_format_and_the_wrong_kind_of_file_are_named(result, saved, tmp_
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FIXTURES.glob("model-*/*.casemodel")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+    "path", sorted(FIXTURES.glob("model-1*/*.casemodel")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
 def test_every_released_format_gives_its_answers(path):
+    """Format 2 is for numbers, and is tested with them."""
     expected, model = json.loads(path.with_suffix(".json").read_text()), load_model(path)
     assert model.predict(path.parent / "rows.csv").tolist() == expected["classes"]
     np.testing.assert_allclose(

@@ -102,7 +102,7 @@ def test_a_model_and_a_workspace_give_the_runs_numbers(predictor, tmp_path):
 def test_released_files_with_numbers_open_whole():
     folder = FIXTURES / "format-4"
     expected, saved = (
-        json.loads((folder / "expected.json").read_text()),
+        json.loads((folder / "flats.json").read_text()),
         open_workspace(folder / "flats.casesculpt"),
     )
     assert saved.run.kept().tolist() == expected["kept"]

@@ -56,11 +56,13 @@ def test_the_measure_and_its_gradient_are_literal(seed):
     X, y = awkward_table(seed, 20 + 10 * seed)
     cases, distances = Examples(X, Classes.of(y)).neighbours(Distance.fit(X))
     slopes, widths, fits = np.zeros_like(X), np.array([0.1, 0.7, 5.0]), np.zeros(3)
-    assert likelihood._fit_and_slopes(X, cases, y, slopes) == pytest.approx(literal_fit(X, y, cases))
+    assert likelihood._fit_and_slopes(X, cases, 1.0 * y, False, slopes) == pytest.approx(
+        literal_fit(X, y, cases)
+    )
     nudge = np.random.default_rng(seed).normal(size=X.shape) * 1e-6
     change = (literal_fit(X + nudge, y, cases) - literal_fit(X - nudge, y, cases)) / 2
     assert (slopes * nudge).sum() == pytest.approx(change, rel=1e-4)
-    likelihood._fits_by_width(cases, distances, y, widths, fits)
+    likelihood._fits_by_width(cases, distances, 1.0 * y, False, widths, fits)
     assert fits == pytest.approx([literal_fit(X, y, cases, width) for width in widths], abs=0.05)
 
 

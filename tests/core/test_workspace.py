@@ -125,7 +125,7 @@ def rewritten(source, target, change):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda index: index.update(format=4), "newer CaseSculpt"),
+        (lambda index: index.update(format=99), "newer CaseSculpt"),
         (lambda index: index.pop("tables"), "damaged"),
         (lambda index: index["run"]["train"].append(9999), "damaged"),
         (lambda index: index["run"]["events"].append(9999), "damaged"),

@@ -52,7 +52,7 @@ def test_test_rows_shape_no_view(kind):
     X, y = result.X.copy(), result.target.y.copy()
     X[result.test], y[result.test] = 99, 0
     other, first = (
-        Projection.fit(View(kind), Placed(result.space, X), y, result.train),
+        Projection.fit(View(kind), Placed(result.space, X), replace(result.target, y=y), result.train),
         result.project(View(kind)),
     )
     np.testing.assert_allclose(other.xy[result.train], first.xy[result.train], atol=1e-9)
