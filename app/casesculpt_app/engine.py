@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from casesculpt.compress.exports import ROLES, deletion_steps, roles
     from casesculpt.compress.inspection import Worth, history, influence_matrix
     from casesculpt.compress.model_file import load_model, require_room_for_model
-    from casesculpt.compress.reports import accuracy_on_test_rows, all_notes, time_text
+    from casesculpt.compress.reports import all_notes, time_text
     from casesculpt.compress.runs import Run, prepare, run
-    from casesculpt.compress.stopping import WITH_FOLDS
     from casesculpt.compress.trace import Measures
     from casesculpt.data.correcting import corrected_table
     from casesculpt.data.dataset import Dataset
@@ -56,7 +55,7 @@ if TYPE_CHECKING:
         write_suspects,
     )
     from casesculpt.review.findings import Findings
-    from casesculpt.scenes.compress import CompressScene, CompressScenes, first_scene
+    from casesculpt.scenes.compress import CompressScene, CompressScenes, Pairing, redrawn
     from casesculpt.scenes.dossiers import Dossier, Inquiry
     from casesculpt.scenes.exhibits import Exhibits
     from casesculpt.scenes.explanations import Explanation
@@ -65,7 +64,9 @@ if TYPE_CHECKING:
     from casesculpt.scenes.profiles import Contrast, GroupProfile
     from casesculpt.scenes.review import ReviewScene, ReviewScenes, Sitting
     from casesculpt.scenes.scene import Scene
+    from casesculpt.scenes.sieve_words import ONE_LANE
     from casesculpt.scenes.stream import StreamScene, StreamScenes
+    from casesculpt.scenes.timelines import curve_of_test_rows, run_track, stream_track
     from casesculpt.scenes.working import Support
     from casesculpt.space.base import Space
     from casesculpt.space.encoders.choosing import Download, downloads_for, encoders_of, fetch_models
@@ -76,6 +77,11 @@ if TYPE_CHECKING:
     from casesculpt.stream.passes import one_pass, whole_table
     from casesculpt.stream.replays import Replay, replay, require_replayable
     from casesculpt.stream.trace import Series, StreamTrace
+    from casesculpt.teaching.capturing import captured
+    from casesculpt.teaching.contest import Contest, Hand
+    from casesculpt.teaching.evidence import Board
+    from casesculpt.teaching.guessing import Round, rounds_of, score_text
+    from casesculpt.teaching.staging import Staged, Stagehand
     from casesculpt.warming import warm_up
     from casesculpt.workspace import Workspace, open_workspace, save_workspace
 else:

@@ -43,3 +43,5 @@ STOP_RULES = {
     "size": "Target size",
 }
 VIEWS = {"pca": "PCA", "lda": "LDA", "features": "Two features", "tsne": "t-SNE"}
+
+PAGE_SUFFIXES = (".html", ".htm")

@@ -32,6 +32,7 @@ from casesculpt.loading import loaded
 from casesculpt.maps.projection import Projection
 from casesculpt.space.encoders.choosing import settled
 from casesculpt.space.views import View
+from casesculpt.teaching.lessons import Lesson
 
 _ROLES = ("main", "reference", "test")
 _PRIVATE_ROLES = ("name", "ignored")
@@ -57,6 +58,7 @@ class Workspace:
     before_edit: Measures | None = None
     settings: Settings | None = None
     edits: tuple[Edit, ...] = ()
+    lesson: Lesson | None = None
 
     @property
     def corrected(self) -> Sources:
@@ -115,6 +117,7 @@ class _Index(BaseModel):
     edits: list[_Edit] = []
     decisions: dict[_Count, str | None] = {}
     encoding: str | None = None
+    lesson: Lesson | None = None
     mode: str
     pages: dict[str, dict[str, Any]]
 
@@ -138,6 +141,7 @@ def save_workspace(workspace: Workspace, path: Destination, anonymous: bool = Fa
         edits=list(map(_Edit.of, workspace.edits)),
         decisions=workspace.sources.main.decisions,
         encoding=main.table.encoding,
+        lesson=workspace.lesson,
         mode=workspace.mode,
         pages=workspace.pages,
     )
@@ -251,7 +255,7 @@ def open_workspace(path: Destination) -> Workspace:
             raise ValueError("An edit does not fit the table.")
         before_edit = _measures(index.before_edit) if index.before_edit else None
         shown = index.mode, index.pages, index.controls
-        return Workspace(sources, run, projection, *shown, before_edit, index.settings, edits)
+        return Workspace(sources, run, projection, *shown, before_edit, index.settings, edits, index.lesson)
 
 
 def _from_format_1(archive: Archive) -> Archive:

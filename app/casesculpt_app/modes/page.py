@@ -1,12 +1,12 @@
 """What the window needs from each mode's page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QSplitter, QWidget
 
 from casesculpt_app import engine
 from casesculpt_app.state.mode import Mode
@@ -24,6 +24,8 @@ class Page(QWidget):
 
     staging: Staging | None = None
     timeline: Any = None
+    only: Collection[str] | None = None
+    """The panes that a lesson shows; None is all of them, with the settings."""
 
     def __init__(self, bench: Workbench, mode: Mode, parent: QWidget) -> None:
         super().__init__(parent)  # Adopting it later would style every widget in it once more.
@@ -90,10 +92,25 @@ class Page(QWidget):
         self._fit_sidebar()
         return made
 
+    def show_only(self, panes: Collection[str] | None) -> None:
+        if panes == self.only:
+            return
+        self.put_the_map_back()
+        if self.only is None:
+            self._sizes = {splitter: splitter.sizes() for splitter in self.findChildren(QSplitter)}
+        self.only = panes
+        self._fit_sidebar()
+        self._show_panes(lambda *names: panes is None or any(name in panes for name in names))
+        for splitter, sizes in self._sizes.items():
+            splitter.setSizes(sizes)
+
+    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
+        """`is_wanted` says whether any of the panes that it is given should show."""
+
     def put_the_map_back(self) -> bool:
         """Whether a chart had its place."""
         return bool(self.staging and self.staging.put_back())
 
     def _fit_sidebar(self) -> None:
-        self.sidebar.setVisible(not appearance().presenting)
+        self.sidebar.setVisible(not appearance().presenting and self.only is None)
         self.sidebar.setFixedWidth(px(200))

@@ -19,7 +19,7 @@ class Pages(QStackedWidget):
 
     def __init__(self, bench: Workbench, parent: QWidget) -> None:
         super().__init__(parent)
-        self.bench, self._built = bench, dict[str, Page]()
+        self.bench, self.built = bench, dict[str, Page]()
         self.compress: CompressPage = self.named("compress")
         bench.mode_changed.connect(lambda: self.setCurrentWidget(self.current))
 
@@ -28,14 +28,14 @@ class Pages(QStackedWidget):
         return self.named(self.bench.mode_name)
 
     def named(self, mode: str) -> Any:
-        if mode not in self._built:
-            page = self._built[mode] = _page_type(mode)(self.bench, self)
+        if mode not in self.built:
+            page = self.built[mode] = _page_type(mode)(self.bench, self)
             self.addWidget(page)
             for picker in page.findChildren(DataPicker):
                 picker.open_requested.connect(self.open_requested)
                 picker.folder_requested.connect(self.folder_requested)
                 picker.columns_requested.connect(self.columns_requested)
-        return self._built[mode]
+        return self.built[mode]
 
     def views(self) -> dict[str, QWidget]:
         """What can be a figure: the current page's views, and then the whole window."""

@@ -1,4 +1,4 @@
-"""Taking the views away, as figures and films."""
+"""Taking the views away, as figures, films and web pages."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,12 @@ class FigureExports(QObject):
         from casesculpt_app.figures.dialog import FigureDialog
 
         FigureDialog(self._pages.current, self._pages.views(), self._copy).open()
+
+    def web_page(self, lesson: str | None) -> None:
+        """Of the lesson with this name, "" being the user's own; or else of the run or stream on show."""
+        from casesculpt_app.web.exporting import export_page
+
+        export_page(self._pages.current, lesson)
 
     def copy_figure(self) -> None:
         from casesculpt_app.figures.stills import Still

@@ -177,7 +177,12 @@ class Files(QObject):
         """Ask before edits are lost. Waits for whatever is still being written."""
         mode, choice = self._bench.compress, QMessageBox.StandardButton
         self._finish_writing()
-        edits = (mode.compression.edits, id(mode.sketch.points), self._library.ledger.decisions)
+        edits = (
+            mode.compression.edits,
+            id(mode.sketch.points),
+            self._library.ledger.decisions,
+            self._library.draft.lesson,
+        )
         if not mode.has_unsaved_edits or (again and edits == self._given_up):
             return True
         self._given_up = edits

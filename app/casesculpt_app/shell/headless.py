@@ -6,16 +6,20 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QSize, QTimer
 
+from casesculpt.choices import PAGE_SUFFIXES
 from casesculpt.compress.settings import Settings
 from casesculpt.errors import InputError, require_choice
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.recognising import is_workspace
 from casesculpt.space.views import View
+from casesculpt.teaching.lessons import PANES
+from casesculpt_app import engine
 from casesculpt_app.figures.films import BeforeAndAfter, Filming
 from casesculpt_app.figures.shaping import Shaping
 from casesculpt_app.figures.stills import LONGEST_SIDE, Still
 from casesculpt_app.shell.launch import application, leave
 from casesculpt_app.shell.window import Window
+from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets.theme import appearance
 
 _PAIR = "before-and-after"
@@ -33,6 +37,7 @@ class Request:
     view: str | None
     size: tuple[int, int] | None
     theme: str
+    is_discreet: bool = False
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -63,6 +68,20 @@ def _settle(window: Window) -> None:
         raise problem
 
 
+def _write_page(bench: Workbench, request: Request) -> None:
+    """A workspace's lesson, unless a mode or a step is asked for."""
+    from casesculpt_app.web.writing import write_lesson, write_run
+
+    lesson, scene = bench.library.draft.lesson, bench.mode.viewing and bench.mode.viewing.scene
+    engine.require_separate([request.out], [request.file])
+    if lesson.moments and request.mode is request.step is None:
+        write_lesson(lesson, request.out, bench.library.corrected, request.is_discreet)
+    elif scene and bench.mode_name in PANES:
+        write_run(scene, request.out, request.is_discreet)
+    else:
+        raise InputError(f"{bench.mode_name.title()} has no steps to show. Choose --mode compress or stream.")
+
+
 def _render(window: Window, request: Request) -> None:
     window.resize(1440, 860)
     window.show()
@@ -88,6 +107,10 @@ def _render(window: Window, request: Request) -> None:
         if (request.step or 0) > playback.last:
             raise InputError(f"There is no step {request.step}: the run has steps 0 to {playback.last}.")
         playback.go_to(bench.mode.final_step() if request.step is None else request.step)
+    if request.out.suffix.lower() in PAGE_SUFFIXES:
+        _settle(window)
+        _write_page(window.bench, request)
+        return
     pixels = QSize(*request.size) if request.size else None
     is_film = request.out.suffix.lower() == ".gif"
     if playback is None and (is_film or name == _PAIR):

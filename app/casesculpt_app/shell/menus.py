@@ -8,7 +8,8 @@ from typing import Any
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy
 
-from casesculpt_app.lessons.moments import lesson_titles
+from casesculpt.teaching.lessons import PANES
+from casesculpt_app.lessons.classroom import Classroom
 from casesculpt_app.modes.compress.actions import edit_entries, export_entries, view_entries
 from casesculpt_app.modes.pages import Pages
 from casesculpt_app.modes.review import actions as review
@@ -33,15 +34,13 @@ class Menus(MenuBuilder):
         pages: Pages,
         files: Files,
         figures: FigureExports,
-        begin_lesson: Callable[[str], None],
+        classroom: Classroom,
         present: Callable[[], None],
     ) -> None:
         super().__init__(window := pages.window())
         self._pages, self._files, self._bench, self.bar = pages, files, pages.bench, QMenuBar()
+        self._lessons = classroom.player
         self.bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        lessons = [
-            Action(literal(title), partial(begin_lesson, name)) for name, title in lesson_titles().items()
-        ]
         help_entries = [
             Action("&Shortcuts", lambda: dialogs.show_shortcuts(window, self.actions.values()), "F1"),
             Action("&Glossary", partial(dialogs.show_glossary, window)),
@@ -52,7 +51,7 @@ class Menus(MenuBuilder):
         file.insertMenu(file.actions()[-2], self.export)
         self.bar.addMenu(self.menu("&Edit", self._edit_entries()))
         self.bar.addMenu(self.menu("&View", self._view_entries(present)))
-        self.bar.addMenu(self.menu("&Lessons", lessons))
+        self.bar.addMenu(self.menu("&Lessons", classroom.entries()))
         self.bar.addMenu(self.menu("&Help", help_entries))
         self.actions["Quit"].setMenuRole(QAction.MenuRole.QuitRole)
         self.actions["About CaseSculpt"].setMenuRole(QAction.MenuRole.AboutRole)
@@ -124,6 +123,11 @@ class Menus(MenuBuilder):
             None,
             *review.export_entries(self._bench, partial(pages.named, "review")),
             None,
+            Action(
+                "&Web page…",
+                lambda: figures.web_page(self._lessons.shown),
+                when=lambda: has_scene() and self._bench.mode_name in PANES,
+            ),
             Action("&Figure…", figures.figure, "Ctrl+Shift+E", self._has_data),
             Action("&Copy figure", figures.copy_figure, "Ctrl+Shift+C", self._has_data),
             Action(

@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QMenu, QTabBar, QToolButton
 
 from casesculpt.files.options import ImportOptions
+from casesculpt.teaching.lessons import lesson_titles
 from casesculpt_app import engine
-from casesculpt_app.lessons.moments import lesson_titles
-from casesculpt_app.lessons.player import LessonPlayer
+from casesculpt_app.lessons.classroom import Classroom
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.pages import Pages, import_pages
 from casesculpt_app.shell.exports import FigureExports
@@ -50,8 +50,9 @@ class Window(QMainWindow):
         self.files: Files = Files(self, bench, remember)
         self.banner, self.activity, self.pages = Banner(), Activity(bench.notices), Pages(bench, self)
         self.compress, self.figures = self.pages.compress, FigureExports(self.pages)
-        self.lessons, self.recovery = LessonPlayer(self.pages), Recovery(bench, self.files)
-        self.menus = Menus(self.pages, self.files, self.figures, self.lessons.begin, self.toggle_presenting)
+        self.classroom = Classroom(self.pages, self.files.save_workspace, self.figures.web_page)
+        self.lessons, self.recovery = self.classroom.player, Recovery(bench, self.files)
+        self.menus = Menus(self.pages, self.files, self.figures, self.classroom, self.toggle_presenting)
         self.tabs = having(
             QTabBar(), accessibleName="Mode", expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus
         )
@@ -75,7 +76,7 @@ class Window(QMainWindow):
         # The menus share a line with the modes, which leaves the map more height.
         header = row(self.tabs, self.menus.bar, self.activity, STRETCH, self._tools, gap=18)
         header.setStretch(2, 100)
-        body = column(header, self.banner, self.lessons, self.pages, gap=6, grow=self.pages)
+        body = column(header, self.banner, self.classroom.layout, gap=6, grow=self.classroom.layout)
         self.body = panel(body, margins=(8, 6))
         self.setCentralWidget(self.body)
         bench.notices.said.connect(self.banner.say)
@@ -83,7 +84,7 @@ class Window(QMainWindow):
         bench.library.changed.connect(self._follow_data)
         bench.compress.unsaved_changed.connect(self._follow_edits)
         guide = self.compress.guide
-        guide.lesson_requested.connect(lambda: self.lessons.begin(next(iter(lesson_titles()))))
+        guide.lesson_requested.connect(lambda: self.classroom.teach(next(iter(lesson_titles()))))
         guide.welcomed.connect(lambda: preferences.store().setValue("welcomed", True))
         if remember and not preferences.store().contains("welcomed"):
             guide.welcome()
@@ -115,7 +116,7 @@ class Window(QMainWindow):
         self.bench.compress.viewing.scene_changed.connect(self._warm_up)
 
     def is_settled(self) -> bool:
-        return not (self.bench.writer.busy or self.figures.busy or self.lessons.busy or self.page.busy)
+        return not (self.bench.writer.busy or self.figures.busy or self.classroom.busy or self.page.busy)
 
     def toggle_presenting(self) -> None:
         presenting = not appearance().presenting
@@ -133,8 +134,12 @@ class Window(QMainWindow):
         )
 
     def escape(self) -> None:
-        """Back out of one thing: a selection, an enlarged chart, drawing, then presenting."""
-        if self.bench.mode.clear_selection() or self.page.put_the_map_back():
+        """Back out of one thing: a game, a selection, an enlarged chart, drawing, then presenting."""
+        if (
+            self.classroom.leave_the_game()
+            or self.bench.mode.clear_selection()
+            or self.page.put_the_map_back()
+        ):
             return
         if self.bench.compress.sketch.active:
             self.bench.compress.sketch.finish()
@@ -143,9 +148,7 @@ class Window(QMainWindow):
 
     def turn_page(self, direction: int) -> None:
         """What a clicker does: the next moment of a lesson, or else the next step."""
-        if self.lessons.isVisible():
-            self.lessons.turn(direction)
-        elif playback := self.page.playback:
+        if not self.classroom.turn_page(direction) and (playback := self.page.playback):
             playback.go_to(playback.step + direction)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -174,6 +177,7 @@ class Window(QMainWindow):
             return
         if appearance().presenting:
             self.toggle_presenting()
+        self.lessons.end()
         if self.remembers:
             saved = preferences.store()
             saved.setValue("geometry", self.saveGeometry())

@@ -76,6 +76,12 @@ class CompressViewing(Viewing):
         """Whether Play has just reached the chosen step, so that before and after stand side by side."""
         return self.scene is not None and self.scene.step == self._outcome_at == self.playback.chosen
 
+    @property
+    def pairing(self) -> "engine.Pairing | None":
+        """A lesson's second map, while the first is at the step that it was meant for."""
+        staged, scene = self.staged, self.scene
+        return staged.pairing if staged and scene and scene.step == staged.scene.step else None
+
     def show_outcome(self, shown: bool) -> None:
         was, self._outcome_at = self._outcome_at, self.playback.step if shown else None
         if self.scene and was != self._outcome_at:
@@ -109,6 +115,8 @@ class CompressViewing(Viewing):
         self.selection = replace(self.selection, rows=rows)
         column = self.colour_by if self.colour_by in self._scenes.run.dataset.table.names else None
         wish = Wish(self.layers, self.selection, self.question, self.playback.beat, column, self.spotlight)
+        if moment := self.staged and self.staged.moment:
+            wish = replace(wish, shows_next=moment.shows_next, shows_territory=moment.shows_territory)
         self._scenes.run = self._compression.run  # A new stop rule gives a new run on the same trace.
         return partial(self._scenes.at, self.playback.step, canvas, wish, hurry)
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from casesculpt.compress.edits import Edit, corrections_in
-from casesculpt.compress.settings import SIMILARITY, Settings
+from casesculpt.compress.settings import SIMILARITY
 from casesculpt.errors import InputError
 from casesculpt.predictors.registry import FOR_NUMBERS
 from casesculpt.scenes.selection import LAYERS, Selection
@@ -42,7 +42,7 @@ class Compressing(Mode):
         compression.outdated.connect(self._withdraw_refusal)
         for refused in (compression.refused, self.viewing.refused):
             refused.connect(self._explain)
-        for changed in (self.sketch.changed, self.sketch.toggled):
+        for changed in (self.sketch.changed, self.sketch.toggled, library.draft.changed):
             changed.connect(self.unsaved_changed)
         self.viewing.projected.connect(self._announce_view)
         notices.watch(compression.worker, self._progress_text, self._stop)
@@ -123,6 +123,7 @@ class Compressing(Mode):
         run: "engine.Run",
         projection: "engine.Projection | None" = None,
         before_edit: "engine.Measures | None" = None,
+        controls: dict[str, Any] | None = None,
     ) -> None:
         """Show a run that was made elsewhere, with its data."""
         self.sketch.abandon()
@@ -132,7 +133,7 @@ class Compressing(Mode):
         self.compression.resume_at = 0
         self.compression.adopt(run, before_edit)
         if self.library.sources is not run.sources.as_read:
-            self.library.adopt(run.sources.as_reviewed)
+            self.library.adopt(run.sources.as_reviewed, controls)
 
     def show_workspace(self, workspace: "engine.Workspace") -> None:
         if workspace.run:
@@ -142,31 +143,23 @@ class Compressing(Mode):
             self.viewing.forget()
             self.compression.plan(workspace.sources, workspace.settings, workspace.edits)
 
-    def show_data(
-        self, sources: "engine.Sources", settings: Settings, view: View | None, controls: dict[str, Any]
-    ) -> None:
-        """Show data under settings that last only as long as it does."""
-        self.sketch.abandon()
-        self.viewing.forget(view)
-        self.compression.use(sources, settings)
-        if self.library.sources is not sources:
-            self.library.adopt(sources, controls)
-
     def draw(self, blank: bool) -> None:
         if (blank or self.viewing.scene) and (
-            (self.sketch.is_unsaved and not blank) or self.library.may_replace()
+            (self.sketch.is_unsaved and not blank and not self.library.draft.is_unsaved)
+            or self.library.may_replace()
         ):
             self.sketch.start(blank)
             self.set_panels(drawer="")
 
     @property
     def has_unsaved_edits(self) -> bool:
-        """A review's decisions included."""
+        """A review's decisions and a lesson included."""
         ledger = self.library.ledger
         return (
             self.compression.edits != self.compression.saved_edits
             or self.sketch.is_unsaved
             or ledger.decisions != ledger.saved
+            or self.library.draft.is_unsaved
         )
 
     def saving(self) -> Callable[[], None]:
@@ -174,7 +167,10 @@ class Compressing(Mode):
         edits, points = self.compression.edits, self.sketch.points
         ledger, decisions = self.library.ledger, self.library.ledger.decisions
 
+        lesson = self.library.draft.lesson
+
         def mark_saved() -> None:
+            self.library.draft.saved = lesson
             self.compression.saved_edits, self.sketch.saved, ledger.saved = edits, points, decisions
             self.unsaved_changed.emit()
 

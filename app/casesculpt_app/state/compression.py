@@ -271,7 +271,7 @@ class Compression(QObject):
         if self.run is None:
             self._publish(run)
         assert self.run is not None
-        if self.run.trace.finished and not self.worker.busy and _lacks_its_check(self.run):
+        if self.run.trace.finished and not self.worker.busy and self.run.lacks_its_check:
             self.worker.start(self.run.folds.check, lambda _: self.grown.emit(), self._refuse)
         self.grown.emit()
 
@@ -279,8 +279,3 @@ class Compression(QObject):
         if self.edits and self.edits[:-1] in self._runs and not isinstance(error, TooLarge):
             self._set_edits(self.edits[:-1], self.edits[-1].step)
         self.refused.emit(error)
-
-
-def _lacks_its_check(run: "engine.Run") -> bool:
-    """Where the recipe checks out of fold, the timeline shows that under any stop rule."""
-    return not run.folds.is_done and (not run.is_decided or run.problem.recipe.stop in engine.WITH_FOLDS)

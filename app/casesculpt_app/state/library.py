@@ -11,6 +11,7 @@ from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError
 from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt_app import engine
+from casesculpt_app.state.drafting import Draft
 from casesculpt_app.state.ledger import Decisions, Ledger
 from casesculpt_app.state.workers import Worker
 
@@ -43,7 +44,7 @@ class Library(QObject):
         """The classes changed in Compress, on top of the ledger's. The other modes catch up when shown."""
         self.similarity: dict[str, Any] = {}
         """Compress's scaling, distance and weights, which Compare uses too."""
-        self.ledger = Ledger(self)
+        self.ledger, self.draft = Ledger(self), Draft(self)
         self._reviewed: tuple[object, engine.Sources | None] = None, None
         self._corrected: engine.Sources | None = None
         self.worker = Worker(self)
@@ -203,6 +204,7 @@ class Library(QObject):
         if not sources.main.has_rows_of(self.dataset):
             self.corrections = {}
             self.ledger.begin(sources.main.decisions)
+            self.draft.begin()
         sources = sources.as_read
         entry = BUILT_IN.get(sources.main.source or "")
         self.sources, self.controls = sources, {**entry.controls, **(controls or {})} if entry else {}
@@ -212,6 +214,7 @@ class Library(QObject):
         self.worker.cancel()
         self.sources, self.controls, self.corrections = None, {}, {}
         self.ledger.begin({})
+        self.draft.begin()
         self.changed.emit()
 
     def _refuse(self, error: InputError) -> None:

@@ -10,11 +10,17 @@ from casesculpt.scenes.selection import RUSH, STILL
 TELLING = 0.1
 """The speed at which each step tells its story."""
 SPEEDS = (TELLING, 0.5, 1.0, 2.0, 4.0, 8.0)
+SPEED_NAMES = {speed: "Explain" if speed == TELLING else f"{speed:g}×" for speed in SPEEDS}
 _TICK_MS = 16
 _SLOWEST_STEPS_A_SECOND = 6.0
 _LONGEST_RUN_SECONDS = 30.0
 _MOST_LAG_SECONDS = 0.1
 _STEP_BLEND, _LONGEST_BLEND = 0.28, 0.6
+
+
+def usual_pace(steps: int) -> float:
+    """In steps a second."""
+    return max(_SLOWEST_STEPS_A_SECOND, steps / _LONGEST_RUN_SECONDS)
 
 
 class Playback(QObject):
@@ -68,7 +74,7 @@ class Playback(QObject):
     def steps_a_second(self) -> float:
         if self.is_telling:
             return 1 / sum(self.beats.values())
-        return self.speed * max(_SLOWEST_STEPS_A_SECOND, self._expected / _LONGEST_RUN_SECONDS)
+        return self.speed * usual_pace(self._expected)
 
     @property
     def blend_seconds(self) -> float:
@@ -117,7 +123,7 @@ class Playback(QObject):
 
     def play_range(self, first: int, last: int, seconds: float) -> None:
         """Play from one step to another, at the speed that takes nearest to this long."""
-        pace = (last - first) / seconds / max(_SLOWEST_STEPS_A_SECOND, self._expected / _LONGEST_RUN_SECONDS)
+        pace = (last - first) / seconds / usual_pace(self._expected)
         self.seek(first)
         self.play()
         self._until, self._own_speed = last, self.speed

@@ -48,7 +48,8 @@ class StreamViewing(Viewing):
 
     def begin(self, replay: "engine.Replay", step: int) -> None:
         self._subject = self._replay = replay
-        self._projections = {}
+        staged = self.staged and self.staged.scene.projection
+        self._projections = {staged.view: staged} if staged else {}
         self.playback.set_length(replay.length)
         self.playback.seek(step)
         self._project()
@@ -162,9 +163,10 @@ class Streaming(Mode):
         self.settings = settings
         self.run()
 
-    def borrow(self, **settings: Any) -> None:
+    def borrow(self, projection: "engine.Projection", step: int, **settings: Any) -> None:
         """Settings that last only as long as the current data."""
         self.stop()
+        self.viewing.view, self._resume = projection.view, step
         self.settings = replace(suited_to(self.dataset), **settings)
         self.viewing.lane = self.viewing.case = None
         self.run()

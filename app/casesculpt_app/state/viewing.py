@@ -26,6 +26,7 @@ class Viewing(QObject):
     refused = Signal(object)
     found_better = Signal(object)
     """A view that agrees better came too late to be shown unasked."""
+    staged_changed = Signal()
     previews_tsne = True
 
     def __init__(self, parent: QObject) -> None:
@@ -37,6 +38,8 @@ class Viewing(QObject):
         self.spotlight = Spotlight()
         self.projection: engine.Projection | None = None
         self.scene: engine.Scene | None = None
+        self.staged: engine.Staged | None = None
+        """The lesson's page that is on show."""
         self._subject: engine.Mappable | None = None
         self._projections: dict[View, engine.Projection] = {}
         self._last_places: dict[View, Floats] = {}
@@ -64,6 +67,12 @@ class Viewing(QObject):
         self.changed.emit()
         self.refresh()
 
+    def show_staged(self, staged: "engine.Staged | None") -> None:
+        if staged is not self.staged:
+            self.staged = staged
+            self.staged_changed.emit()
+            self.refresh()
+
     def set_canvas(self, canvas: "engine.Canvas") -> None:
         self._canvas = canvas
         self.refresh()
@@ -78,7 +87,7 @@ class Viewing(QObject):
             self.drawing.start(self._request(self._canvas, hurry), self._show, self.refused.emit)
 
     def clear(self) -> None:
-        self.scene = self._subject = None
+        self.scene = self._subject = self.staged = None
         self._drop_scenes()
         self.projecting.cancel()
         self.playback.reset()

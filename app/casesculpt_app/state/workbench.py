@@ -17,6 +17,7 @@ from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices
 from casesculpt_app.state.reviewing import Reviewing
 from casesculpt_app.state.streaming import Streaming
+from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.state.writer import Writer
 
 MODES: dict[str, type[Mode]] = {
@@ -31,6 +32,8 @@ class Workbench(QObject):
     """`may_discard` asks the user about unsaved edits; with `again`, only about any made since."""
 
     mode_changed = Signal()
+    lesson_opened = Signal()
+    """A workspace has brought one."""
 
     def __init__(self, parent: QObject, may_discard: Callable[..., bool]) -> None:
         super().__init__(parent)
@@ -69,6 +72,10 @@ class Workbench(QObject):
     @property
     def review(self) -> Reviewing:
         return self.mode_named("review")
+
+    @property
+    def viewings(self) -> list[Viewing]:
+        return [mode.viewing for mode in self._modes.values() if mode.viewing]
 
     @property
     def workspace_path(self) -> str:
@@ -123,6 +130,8 @@ class Workbench(QObject):
         workspace = engine.Workspace(
             self.library.reviewed or sources, mode=self.mode_name, pages=pages, controls=self.library.controls
         )
+        if (lesson := self.library.draft.lesson).moments:
+            workspace = replace(workspace, lesson=lesson)
         if with_run and (run := compression.run) and self.compress.is_up_to_date and run.trace.steps >= 0:
             projection = scene.projection if scene else None
             return replace(workspace, run=run, projection=projection, before_edit=compression.before_edit)
@@ -135,6 +144,9 @@ class Workbench(QObject):
         with self.switching_to(workspace.mode if workspace.mode in MODES else "compress"):
             self.compress.show_workspace(workspace)
             self.library.adopt(workspace.sources, workspace.controls)
+        self.library.draft.begin(workspace.lesson)
+        if workspace.lesson and workspace.lesson.moments:
+            self.lesson_opened.emit()
         try:
             for name, saved in workspace.pages.items():
                 if saved and name in MODES and (name != "compress" or workspace.run or workspace.settings):

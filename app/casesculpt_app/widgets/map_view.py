@@ -22,7 +22,6 @@ from casesculpt_app.widgets.plot import Plot
 from casesculpt_app.widgets.theme import Theme, appearance, faded, font, px, theme
 
 _LARGEST_PICTURE = 1_100_000
-_LINE_WEIGHTS, _WIDENING = 4, 1.5
 _CROWD, _MARGIN, _DIMMED = 5000, 20, 0.09
 
 
@@ -91,10 +90,8 @@ class MapView(Plot):
         """An empty map of another view. It says nothing of the viewports that it passes through."""
         with QSignalBlocker(self):
             self.show_layers([])
-            # t-SNE's axes mean nothing, so their room goes to the map, and the map takes the window's shape.
-            is_free = projection.view.kind == "tsne"
-            units = projection.units * (1, _WIDENING if is_free else 1)
-            self.set_plane(projection.bounds, units, [axis.name for axis in projection.axes], not is_free)
+            names = [axis.name for axis in projection.axes]
+            self.set_plane(projection.bounds, projection.shown_units, names, projection.has_scales)
             self.name_ticks(*(axis.categories for axis in projection.axes))
 
     def fit(self) -> None:
@@ -315,7 +312,7 @@ class MapView(Plot):
     def _paint_lines(self, painter: QPainter, lines: Lines) -> None:
         progress = self._marks_motion.value
         start, ends = QPointF(*self.to_pixels(lines.start)), self.to_pixels(lines.ends)
-        weights = np.minimum((lines.strength * _LINE_WEIGHTS).astype(int), _LINE_WEIGHTS - 1)
+        weights = lines.weights
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for weight in np.unique(weights).tolist():
             colour = faded(getattr(theme(), lines.colour), (0.22 + 0.18 * weight) * progress)
@@ -364,8 +361,8 @@ def canvas_for(view: MapView) -> "engine.Canvas":
     return engine.Canvas(view.visible_rect(), view.picture_size(), region_paint(), appearance().scale)
 
 
-def region_paint() -> "engine.Paint":
-    t = theme()
+def region_paint(t: Theme | None = None) -> "engine.Paint":
+    t = t or theme()
     rgb = np.array([QColor(colour).getRgb() for colour in (t.surface, t.ink, *t.classes)])[:, :3] * 1.0
     strengths = (0.16, 0.37) if t.dark else (0.14, 0.34)
     return engine.Paint(np.resize(rgb[2:], (256, 3)), rgb[0], rgb[1], *strengths, _scale_of(t))

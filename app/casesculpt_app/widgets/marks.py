@@ -31,7 +31,7 @@ CLASS_STYLES = ("kept", "ghost", "reference", "test")
 """Drawn in the class's colour and shape. Others: next, selected, lit, wrong, over, under, pinned, flip."""
 METHOD_STYLES = ("ours", "rival", "trial")
 """A method's letter, whose code point is the code. Colours and shapes are kept for classes."""
-_MOST_SHAPES, _LAYER_SCALE, _GOLD = 1500, 1.5, "#ffc533"
+_MOST_SHAPES, _LAYER_SCALE, GOLD = 1500, 1.5, "#ffc533"
 
 
 def _polygon(radii: list[float], turn: float = 0, drop: float = 0) -> QPainterPath:
@@ -47,7 +47,7 @@ def _polygon(radii: list[float], turn: float = 0, drop: float = 0) -> QPainterPa
 
 
 @lru_cache(maxsize=512)
-def _shape(index: int, size: float) -> QPainterPath:
+def shape_of(index: int, size: float) -> QPainterPath:
     path = QPainterPath()
     if index == 0:
         path.addEllipse(QPointF(), 0.5, 0.5)
@@ -89,7 +89,7 @@ def letters_for(labels: Mapping[str, str]) -> dict[str, int]:
 
 def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float) -> None:
     t, weight = theme(), max(0.6, size / 10)
-    colour, path = t.class_colour(code), _shape(max(code, 0) % SHAPES if style in CLASS_STYLES else 0, size)
+    colour, path = t.class_colour(code), shape_of(max(code, 0) % SHAPES if style in CLASS_STYLES else 0, size)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.translate(at)
@@ -131,9 +131,9 @@ def draw_mark(painter: QPainter, at: QPointF, style: str, code: int, size: float
         chevron.addPolygon(QPolygonF([QPointF(-arm, arm / 2), QPointF(0, -arm / 2), QPointF(arm, arm / 2)]))
         stroke(t.ink, max(1.1, size / 6), chevron, halo=True)
     elif style == "pinned":
-        stroke(t.ink, 1.3, _shape(1, size))
+        stroke(t.ink, 1.3, shape_of(1, size))
     elif style == "lit":
-        stroke(faded(_GOLD, 0.9), max(2.0, size / 5))
+        stroke(faded(GOLD, 0.9), max(2.0, size / 5))
         stroke(faded(t.ink, 0.6), 0.8)
     elif style == "flip":
         painter.strokePath(path, QPen(QColor(t.ink), 1.3, Qt.PenStyle.DotLine, Qt.PenCapStyle.RoundCap))
@@ -236,6 +236,6 @@ def mark_icon(code: int, style: str = "kept") -> QIcon:
 
 def star(painter: QPainter, at: QPointF, size: float) -> None:
     """The chosen step's sign."""
-    path = _shape(6, size).translated(at)
-    painter.fillPath(path, QColor(_GOLD))
+    path = shape_of(6, size).translated(at)
+    painter.fillPath(path, QColor(GOLD))
     painter.strokePath(path, QPen(QColor(theme().surface if theme().dark else theme().ink), 0.9))

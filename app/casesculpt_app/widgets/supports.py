@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.shapes import PLAIN_BAR
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
@@ -32,10 +33,13 @@ class SupportBars(Painted):
             box = QRectF(0, place * px(_LINE), self.width() - 4, px(_LINE) - 2)
             painter.fillRect(box, faded(theme().muted, 0.08))
             filled = box.adjusted(0, 0, -box.width() * (1 - min(max(length, 0), 1)), 0)
-            painter.fillRect(filled, faded(theme().class_colour(code), 0.42))
-            stamp(painter, QPointF(px(10), box.center().y()), "kept", code, px(8))
+            if code == PLAIN_BAR:
+                painter.fillRect(filled, faded(theme().accent, 0.3))
+            else:
+                painter.fillRect(filled, faded(theme().class_colour(code), 0.42))
+                stamp(painter, QPointF(px(10), box.center().y()), "kept", code, px(8))
             room = painter.fontMetrics().horizontalAdvance(text) + px(10)
-            write(painter, box.adjusted(px(20), 0, -room, 0), name)
+            write(painter, box.adjusted(px(6 if code == PLAIN_BAR else 20), 0, -room, 0), name)
             write(painter, box.adjusted(0, 0, -px(4), 0), text, align=RIGHT)
 
     def describe(self, position: QPointF) -> str:

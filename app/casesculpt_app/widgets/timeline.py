@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from casesculpt_app.state.playback import SPEEDS, TELLING, Playback
+from casesculpt.scenes.tracks import position_text
+from casesculpt_app.state.playback import SPEED_NAMES, TELLING, Playback
 from casesculpt_app.widgets.controls import Choice, Line, Tool
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, panel, row
 from casesculpt_app.widgets.scrubber import Scrubber
@@ -53,8 +54,7 @@ class Timeline(QFrame):
             for name, (picture, title, key, action) in moves.items()
         }
         self._keys = {key: action for _, _, key, action in moves.values()}
-        speeds = {speed: "Explain" if speed == TELLING else f"{speed:g}×" for speed in SPEEDS}
-        self.speed = Choice("Speed", speeds, playback.set_speed)
+        self.speed = Choice("Speed", SPEED_NAMES, playback.set_speed)
         self.speed.setToolTip("Speed. “Explain” tells each step slowly.")
         self.speed.setMinimumContentsLength(4)
         self.position, self.caption = Line("muted"), Line("caption")
@@ -104,8 +104,5 @@ class Timeline(QFrame):
             button.setEnabled(playback.last > 0 or playback.growing)
         self.speed.show_value(TELLING if playback.is_telling else playback.speed)
         self.scrubber.show_step(playback.step)
-        total = f"{playback.last:,}" + ("…" if playback.growing else "")
-        wording = "Step {:,} of {}"
-        self.position.setText(
-            wording.format(playback.step, total) if playback.last or playback.growing else ""
-        )
+        position = position_text(playback.step, playback.last) + ("…" if playback.growing else "")
+        self.position.setText(position if playback.last or playback.growing else "")

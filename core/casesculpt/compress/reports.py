@@ -55,6 +55,11 @@ def k_at(run: Run, step: int) -> int | None:
     return predictor.k_for(int(run.trace.sizes[step])) if isinstance(predictor, LocalPredictor) else None
 
 
+def setting_text(run: Run) -> str:
+    setting = run.settings.describe(run.space, k_at(run, 0))
+    return f"EnergyCompress for {setting}, {run.problem.recipe.family} recipe"
+
+
 def suited_for(run: Run, step: int | None = None) -> str:
     """Wherever rows leave."""
     setting = run.settings.describe(run.space, k_at(run, run.step if step is None else step))

@@ -251,6 +251,11 @@ class Run:
         grow(self.trace)
         return self
 
+    @property
+    def lacks_its_check(self) -> bool:
+        """Where the recipe checks out of fold, the timeline shows that under any stop rule."""
+        return not self.folds.is_done and (not self.is_decided or self.problem.recipe.stop in WITH_FOLDS)
+
     def __repr__(self) -> str:
         state = self.evaluation().headline if self.is_decided else f"at step {self.trace.steps:,}, unfinished"
         return f"<Run of {self.dataset.name!r}: {state}>"

@@ -72,6 +72,7 @@ BUILT_IN = {
         has_texts=True,
     ),
     "moons": _shape("Moons", 300, 0.3),
+    "haystack": _shape("Moons among noise", 400, 0.2),
     "rings": _shape("Rings", 300, 0.3),
     "spirals": _shape("Spirals", 400, 0.2),
     "blobs": _shape("Blobs", 300, 0.3),

@@ -118,7 +118,8 @@ def _generate(name: str, controls: dict[str, Any]) -> Table:
         return replace(table, roles=table.roles | {len(headers) - 1: "class"})
     points, classes = SHAPES[name](size, controls["overlap"], random)
     classes = mislabel(classes, controls["label_noise"], random)
-    return Table.from_arrays(points.round(4), np.array(list("ABC"))[classes], ["x", "y"], title)
+    headers = ["x", "y", *(f"noise {number}" for number in range(1, points.shape[1] - 1))]
+    return Table.from_arrays(points.round(4), np.array(list("ABC"))[classes], headers, title)
 
 
 def _from_scikit_learn(name: str) -> Table:

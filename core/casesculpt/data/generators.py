@@ -25,6 +25,12 @@ def moons(size: int, overlap: float, random: Generator) -> tuple[Floats, Ints]:
     return random.normal(points, 0.03 + 0.5 * overlap), classes
 
 
+def haystack(size: int, overlap: float, random: Generator) -> tuple[Floats, Ints]:
+    """The moons, among features that say nothing."""
+    points, classes = moons(size, overlap, random)
+    return np.column_stack([points, random.normal(size=(size, 10))]), classes
+
+
 def rings(size: int, overlap: float, random: Generator) -> tuple[Floats, Ints]:
     # The outer ring is twice as long, so it gets more of the points.
     classes = (_even_classes(size, 5, random) >= 2).astype(np.int64)
@@ -58,7 +64,7 @@ def drift(size: int, overlap: float, random: Generator) -> tuple[Floats, Ints]:
 
 
 SHAPES: dict[str, Shape] = {
-    shape.__name__: shape for shape in (moons, rings, spirals, blobs, checkerboard, drift)
+    shape.__name__: shape for shape in (moons, haystack, rings, spirals, blobs, checkerboard, drift)
 }
 
 

@@ -27,6 +27,10 @@ class Paint:
     scale: Floats
     """For numbers, from the lowest to the highest."""
 
+    @property
+    def palette(self) -> Floats:
+        return np.vstack([self.classes, self.scale])
+
     def in_grey(self) -> "Paint":
         """For when colours mean something else. Neighbouring classes still differ a little."""
         depth = 0.25 + 0.2 * (np.arange(len(self.classes)) % 3)[:, None]
@@ -74,13 +78,16 @@ def draw(field: Field, presence: Floats, size: tuple[int, int], paint: Paint, sh
     """Scores are interpolated before the winner is taken, so borders are curves rather than stairs."""
     width, height = size
     pixels, winner = np.empty((height, width), np.uint32), np.empty((height, width), np.uint8)
-    strength = paint.faintest + (paint.strongest - paint.faintest) * (field.confidence if shaded else 0.6)
     nearness = nearness_on(field.winner.shape, presence)
-    tint = (strength * nearness).astype(np.float32)
+    tint = (strength_of(field, paint, shaded) * nearness).astype(np.float32)
     colours = (paint.classes - paint.background).astype(np.float32)
     arguments = (field.behind, field.winner, tint, nearness, colours, paint.background.astype(np.float32))
     in_slices(lambda part: _draw(part.start, part.stop, *arguments, pixels, winner), height, 3 * width)
     return Picture(pixels.view(np.uint8).reshape(height, width, 4), winner)
+
+
+def strength_of(field: Field, paint: Paint, shaded: bool) -> Floats | float:
+    return paint.faintest + (paint.strongest - paint.faintest) * (field.confidence if shaded else 0.6)
 
 
 def nearness_on(shape: tuple[int, ...], presence: Floats) -> Floats:

@@ -17,7 +17,7 @@ from casesculpt.space.planes import BLENDED_ROWS, ROWS_FOR_AXES, Plane
 from casesculpt.space.search import NeighbourIndex
 from casesculpt.space.views import Rect, View
 
-_CURVE_WIDTH = 1.9  # over its height
+_CURVE_WIDTH, _WIDENING = 1.9, 1.5  # over the height
 
 
 class Projection(Plane):
@@ -45,6 +45,15 @@ class Projection(Plane):
         low, high = self.xy.min(axis=0), self.xy.max(axis=0)
         extent = np.maximum(high - low, (((high - low) / self.units).max() or 1) * self.units / 20)
         return (*((low + high) / 2 - 0.55 * extent).tolist(), *(1.1 * extent).tolist())  # type: ignore[return-value]
+
+    @property
+    def has_scales(self) -> bool:
+        """t-SNE's axes mean nothing, so their room goes to the map, and the map takes a screen's shape."""
+        return self.view.kind != "tsne"
+
+    @property
+    def shown_units(self) -> Floats:
+        return self.units * (1, 1 if self.has_scales else _WIDENING)
 
     def facing(self, earlier: Floats) -> Self:
         """Mirrored, or in t-SNE turned, to lie as the same rows lay before. An axis's sign is arbitrary."""

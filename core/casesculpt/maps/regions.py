@@ -14,6 +14,7 @@ from casesculpt.space.views import Rect
 _COARSE_SECONDS, _COARSE_POINTS = 0.007, 3500
 _SHARP_SECONDS, _SHARP_POINTS, _FEWEST_SHARP_POINTS = 0.5, 64_000, 2000
 _INSTANT_SECONDS = 0.025
+_NO_PAINT = Paint(np.zeros((0, 3)), np.zeros(3), np.zeros(3), 0, 0, np.zeros((0, 3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,15 @@ class Canvas:
     """How much larger than usual text and marks are."""
     shaded: bool = True
     with_first_borders: bool = False
+
+    @classmethod
+    def bare(cls, projection: Projection, rect: Rect | None = None) -> "Canvas":
+        """For scenes whose regions are not painted."""
+        return cls(rect or projection.bounds, (0, 0), _NO_PAINT)
+
+    @property
+    def is_bare(self) -> bool:
+        return self.size == (0, 0)
 
     def px(self, length: float) -> int:
         return round(length * self.scale)

@@ -33,11 +33,15 @@ class Surface(NamedTuple):
         width, height = size
         pixels, bands = np.empty((height, width), np.uint32), np.empty((height, width), np.uint8)
         heights, nearness = np.empty((height, width), np.float32), nearness_on(self.heights.shape, presence)
-        colours = (paint.scale - paint.background) * _TINT * paint.strongest
+        colours = (paint.scale - paint.background) * surface_strength(paint)
         inks = [each.astype(np.float32) for each in (colours, paint.ink - paint.background, paint.background)]
         out = pixels, bands, heights
         in_slices(lambda part: _draw(part.start, part.stop, self, nearness, *inks, *out), height, 3 * width)
         return Picture(pixels.view(np.uint8).reshape(height, width, 4), bands, heights)
+
+
+def surface_strength(paint: Paint) -> float:
+    return _TINT * paint.strongest
 
 
 @kernel

@@ -10,6 +10,7 @@ from casesculpt.arrays import Array, Floats, Ints
 from casesculpt.data.quantities import Quantities
 from casesculpt.data.target import Classes, Target
 from casesculpt.maps.decision import Grid, agreement
+from casesculpt.maps.outlines import Outline, outline
 from casesculpt.maps.picture import Field, Paint, draw
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
@@ -109,24 +110,32 @@ class Territory:
         grid = Grid.over(self.projection, rect, points, size[0] / size[1])
         return grid, self._spots(grid.points)
 
-    def _draw(self, rows: bytes, canvas: Canvas) -> Array:
-        members, (grid, spots) = np.frombuffer(rows, np.int64), self._grid(canvas.rect, canvas.size)
+    def _field(self, members: Ints, canvas: Canvas) -> tuple[Field, Floats, Ints, Paint]:
+        """With the presence of data, each region's place in the palette, and a paint as strong as suits."""
+        grid, spots = self._grid(canvas.rect, canvas.size)
         scores = self._scores(members, spots).reshape(*grid.shape, -1)
         field = Field(scores, _winners(scores).astype(np.uint8), np.zeros(grid.shape, np.float32))
         # `draw` keeps a faint tint far from the data, where a vote of the rows means nothing.
         presence = grid.presence if spots.voters is None else (grid.presence**2 - 0.3) / 0.7
-        paint = self._paint(members, self._regions(members)[0], canvas.paint)
-        return draw(field, presence, canvas.size, paint, shaded=False).pixels
-
-    def _paint(self, members: Ints, owners: Ints, paint: Paint) -> Paint:
+        owners, paint = self._regions(members)[0], canvas.paint
         if self.by_class:
-            return replace(paint, classes=paint.classes[np.where(owners, owners - 1, _NO_CLASS_COLOUR)])
+            return field, presence, np.where(owners, owners - 1, _NO_CLASS_COLOUR), paint
         if self.by_value:
-            colours = paint.scale[(owners - 1) * (len(paint.scale) - 1) // _SHADES]
-            return replace(paint, classes=np.where(owners[:, None], colours, paint.classes[_NO_CLASS_COLOUR]))
+            shades = len(paint.classes) + (owners - 1) * (len(paint.scale) - 1) // _SHADES
+            return field, presence, np.where(owners, shades, _NO_CLASS_COLOUR), paint
         # A colour belongs to the row, so it stays put. With too many to tell apart, only borders show.
         tones = members % len(_CALM_COLOURS) if len(members) == len(owners) else np.zeros_like(owners)
-        return replace(paint, classes=paint.classes[_CALM_COLOURS[tones]], strongest=0.8 * paint.strongest)
+        return field, presence, _CALM_COLOURS[tones], replace(paint, strongest=0.8 * paint.strongest)
+
+    def _draw(self, rows: bytes, canvas: Canvas) -> Array:
+        field, presence, colours, paint = self._field(np.frombuffer(rows, np.int64), canvas)
+        paint = replace(paint, classes=paint.palette[colours])
+        return draw(field, presence, canvas.size, paint, shaded=False).pixels
+
+    def outline(self, members: Ints, canvas: Canvas) -> tuple[Outline, Floats]:
+        """The same as shapes, and the presence of data."""
+        field, presence, colours, paint = self._field(members, canvas)
+        return outline(field, paint, False, colours), presence
 
 
 def _winners(scores: Floats) -> Ints:

@@ -21,6 +21,8 @@ def caption(run: Run, naming: Naming, frame: Frame, weakest: Focus | None, beat:
             "as few as it can vouch for" if isinstance(run.rule, str) else "as near to your size as it can"
         )
         return f"★ The run stops here, with {count(len(frame.ranked), 'case')}: {reason}."
+    if weakest is None and frame.next_row is not None:  # It is not to be shown.
+        return running_total(frame)
     if not (weakest and (role := weakest.role)):
         return "No case is left to delete." if run.trace.finished else "Working out which case goes next…"
     worth, name = role.worth, naming.both(role.worth.row, role.own)

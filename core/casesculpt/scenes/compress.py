@@ -66,7 +66,7 @@ class CompressScene(Scene):
 
     @property
     def ringed(self) -> int | None:
-        return None if self.is_result else self.ranking.next_row
+        return None if self.is_result or not self.wish.shows_next else self.ranking.next_row
 
     @property
     def is_about_the_kept(self) -> bool:
@@ -84,11 +84,17 @@ class CompressScene(Scene):
         return self.guidance.among(np.concatenate(list(groups.values())))
 
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
+        return self._map_marks().draw(self.left_since(previous))
+
+    def focus_marks(self) -> tuple[list[Layer], list[LegendEntry]]:
+        """Only those that are about the case in focus."""
+        return self._map_marks().draw_focus()
+
+    def _map_marks(self) -> MapMarks:
         y, ringed = self.frame.looks, self.ringed
         codes = tinted(y, self.colouring.tints) if self.colouring else y
         about = self.run, self.naming, self.frame, self.focus, self.wish
-        marks = MapMarks(*about, self.projection.xy, self.canvas, codes, ringed, self.guidance, self.curve)
-        return marks.draw(self.left_since(previous))
+        return MapMarks(*about, self.projection.xy, self.canvas, codes, ringed, self.guidance, self.curve)
 
     def bars(self) -> Bars:
         """Every kept case's competence, in predictions, from the next to go."""
@@ -111,7 +117,8 @@ class CompressScene(Scene):
         explainer = (NumberExplainer if self.naming.is_numeric else Explainer)(
             self.run, self.naming, self.frame, self.focus
         )
-        if self.wish.beat == RUSH and self.wish.selection == Selection():
+        is_general = self.wish.beat == RUSH or not (self.wish.shows_next or self.is_result)
+        if is_general and self.wish.selection == Selection():
             return explainer.tally()
         if not self.is_about_the_kept:
             return explainer.explain()
@@ -226,15 +233,16 @@ class CompressScene(Scene):
 class CompressScenes:
     """Makes the scenes of one run in one view. For one thread at a time."""
 
-    def __init__(self, run: Run, projection: Projection) -> None:
+    def __init__(self, run: Run, projection: Projection, is_discreet: bool = False) -> None:
         self.run, self.projection, self.regions = run, projection, Regions(projection)
+        self._is_discreet = is_discreet
         self._last_weakest: tuple[object, Focus] = None, Focus(frozenset(), None)
         self._curve = PredictedCurve() if isinstance(projection, CurveProjection) else None
         self._colouring = lru_cache(2)(partial(Colouring.by, run.sources))
 
     @cached_property
     def frames(self) -> Frames:
-        return Frames(self.run, self.projection)
+        return Frames(self.run, self.projection, self._is_discreet)
 
     @cached_property
     def _guide(self) -> MapGuide:
@@ -246,6 +254,12 @@ class CompressScenes:
             self._last_weakest = key, replace(focus, rows=frozenset())
         return self._last_weakest[1]
 
+    def sharp_at(self, step: int, canvas: Canvas, wish: Wish) -> CompressScene:
+        base = self.run.trace.at(step)
+        if not self.regions.has_sharp(base.predictor, canvas):
+            self.regions.sharp = build_map(base.predictor, self.projection, canvas, base.alive, sharp=True)
+        return self.at(step, canvas, wish, hurry=False)
+
     def at(self, step: int, canvas: Canvas, wish: Wish, hurry: bool) -> CompressScene:
         run, frames, layers, pixels, sharp = self.run, self.frames, wish.layers, None, True
         has_gone = wish.beat == "gone" and step > 0
@@ -255,7 +269,7 @@ class CompressScenes:
             wish.selection != Selection(),
         )
         weakest, is_result = None, not wish.beat and run.is_decided and step == run.step > 0
-        if wish.beat != RUSH and ranking.next_row is not None and not is_result:
+        if wish.shows_next and wish.beat != RUSH and ranking.next_row is not None and not is_result:
             weakest = self._weakest(frame, ranking.next_row, "worth" if is_chosen else wish.question)
         focus = weakest or Focus(frozenset(), None)
         if is_chosen:
@@ -263,11 +277,11 @@ class CompressScenes:
         canvas = replace(canvas, shaded="confidence" in layers, with_first_borders="start" in layers)
         colouring = self._colouring(wish.colour_by) if wish.colour_by else None
         guidance = self._guide.under(wish.spotlight)
-        if "regions" in layers:
+        if "regions" in layers and not canvas.is_bare:
             base, held = run.trace.at(step), focus.row if focus.rows and frame.alive[focus.row or 0] else None
             if has_gone and not is_chosen:  # The ground as it was, with what it has lost hatched.
                 base, held = run.trace.at(step - 1), focus.row
-            case = None if held is None or self._curve else int(run.case_of[held])
+            case = None if held is None or self._curve or not wish.shows_territory else int(run.case_of[held])
             painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else guidance.painted(canvas)
             pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
         curve = self._curve.at(run.trace.at(step), canvas.rect) if self._curve else None
@@ -278,8 +292,18 @@ class CompressScenes:
         )  # fmt: skip
 
 
-def first_scene(scene: CompressScene) -> CompressScene:
-    """The start of the same run, sharp, to stand beside this scene. It shares nothing with other threads."""
-    scenes, start, canvas = CompressScenes(scene.run, scene.projection), scene.run.trace.at(0), scene.canvas
-    scenes.regions.sharp = build_map(start.predictor, scene.projection, canvas, start.alive, sharp=True)
-    return scenes.at(0, canvas, replace(scene.wish, selection=Selection(), beat=RUSH), hurry=False)
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Another scene to stand on the left of one, with a heading for each."""
+
+    other: CompressScene
+    other_heading: str
+    heading: str
+
+
+def redrawn(scene: CompressScene, canvas: Canvas, step: int | None = None) -> CompressScene:
+    """Sharp, to stand beside another. At another step it has no focus. Any thread may make it."""
+    wish = scene.wish if step is None else replace(scene.wish, selection=Selection(), shows_next=False)
+    return CompressScenes(scene.run, scene.projection).sharp_at(
+        scene.step if step is None else step, canvas, wish
+    )

@@ -11,7 +11,7 @@ from casesculpt.scenes.errors import error_marks, large_error
 from casesculpt.scenes.frames import Focus, Frame
 from casesculpt.scenes.guiding import Guidance
 from casesculpt.scenes.naming import Naming
-from casesculpt.scenes.selection import RUSH, Wish
+from casesculpt.scenes.selection import LETTERS, RUSH, Wish
 from casesculpt.scenes.shapes import MOST_ANIMATED, Layer, LegendEntry, Lines, Marks, Path, Tag, mark_size
 from casesculpt.scenes.working import Working
 
@@ -55,16 +55,17 @@ class MapMarks:
     guidance: Guidance
     curve: Path | None
 
+    def __post_init__(self) -> None:
+        scale, self._key = self.canvas.scale, list[LegendEntry]()
+        self._small = mark_size(len(self.run.train), scale)
+        self._size = min(mark_size(len(self.frame.ranked), scale), max(1.6 * self._small, self.canvas.px(7)))
+
+    def draw_focus(self) -> tuple[list[Layer], list[LegendEntry]]:
+        return [*self._lines(), *self._chosen(), *self._about_the_focus()], self._key
+
     def draw(self, left: Ints) -> tuple[list[Layer], list[LegendEntry]]:
         """The rows that have just `left` vanish."""
-        px, self._groups = (
-            self.canvas.px,
-            plotted_rows(self.run, self.frame, self.wish.layers, self.guidance.lit),
-        )
-        self._small = mark_size(len(self.run.train), self.canvas.scale)
-        self._size = min(
-            mark_size(len(self._groups["kept"]), self.canvas.scale), max(1.6 * self._small, px(7))
-        )
+        self._groups = plotted_rows(self.run, self.frame, self.wish.layers, self.guidance.lit)
         self._key = [LegendEntry("kept", -1, "kept", hint="In the case base at this step.")]
         if self.ringed is not None:
             name = "just deleted" if self.wish.beat == "gone" else "next to go"
@@ -158,8 +159,10 @@ class MapMarks:
                 )
             )
         is_told = self.wish.beat == "gone" and not focus.rows
-        is_weighed = focus.worth is not None and (
-            is_told or bool(focus.rows and focus.worth.step == self.frame.step)
+        is_weighed = (
+            self.wish.shows_territory
+            and focus.worth is not None
+            and (is_told or bool(focus.rows and focus.worth.step == self.frame.step))
         )
         if is_weighed and self.naming.is_numeric:
             name = "ground that moved" if is_told else "ground that it moves"
@@ -172,6 +175,9 @@ class MapMarks:
             else:
                 self._key.append(LegendEntry("flip", -1, "would flip", hint=_FLIP_HINT))
                 self._key.append(LegendEntry("stripes", -1, "its territory", hint=_TERRITORY_HINT))
+        if lettered := self.wish.lettered:
+            drawn.append(Marks(self.xy[list(lettered)], "next", px(24)))
+            return drawn + [Tag(self.xy[row], letter) for row, letter in zip(lettered, LETTERS, strict=True)]
         tagged = [] if focus.row is None else [focus.row]
         if working := focus.working:
             tagged = list(dict.fromkeys([*tagged, working.row, *(working.triple or ())[:3]]))

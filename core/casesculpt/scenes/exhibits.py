@@ -21,9 +21,9 @@ _FEWEST_PIXELS, _DECODED, _LONGEST_SHOWN = 36, 3000, 20_000
 class Exhibits:
     """`kind` is "text", "picture", or "" for rows that are best shown as their features."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources, shown = sources, sources.main.shown
-        self.are_pixels = shown is None and _is_square_of_pixels(sources.main)
+    def __init__(self, sources: Sources, are_hidden: bool = False) -> None:
+        self._sources, shown = sources, None if are_hidden else sources.main.shown
+        self.are_pixels = shown is None and not are_hidden and _is_square_of_pixels(sources.main)
         self.kind = "picture" if self.are_pixels else shown.kind if shown else ""
         self.column = shown.name if shown else None
         shades = _shades(sources.main.values) if self.are_pixels else None

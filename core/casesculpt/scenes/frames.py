@@ -63,10 +63,10 @@ class Frame:
 class Frames:
     """Works out the frames of one run in one view, and remembers them. For one thread at a time."""
 
-    def __init__(self, run: Run, projection: Projection) -> None:
+    def __init__(self, run: Run, projection: Projection, is_discreet: bool = False) -> None:
         self.run, self.projection = run, projection
         self._examiner, self.neighbours = Examiner(run.trace), Neighbours(run)
-        self.naming = Naming(run.sources, run.target, run.space, run.train)
+        self.naming = Naming(run.sources, run.target, run.space, run.train, is_discreet)
         _ = self.naming.ranking, self.naming.spread  # Here, rather than when a view first paints.
         self._looks = self.naming.looks(run.target.y)
         self._judged = agreement_rows(run.test, run.train)

@@ -14,7 +14,7 @@ from casesculpt.data.quantities import Quantities
 from casesculpt.data.sources import Sources
 from casesculpt.data.target import Target
 from casesculpt.scenes.exhibits import Exhibits
-from casesculpt.scenes.shapes import NUMBER_UNIT, UNIT, Illustrated, LegendEntry, looks, scale_key
+from casesculpt.scenes.shapes import COMPETENCE, NUMBER_UNIT, UNIT, Illustrated, LegendEntry, looks, scale_key
 from casesculpt.space.base import Space
 from casesculpt.words import brief, figure
 
@@ -36,12 +36,16 @@ class Naming:
     target: Target
     space: Space
     training: Ints
+    is_discreet: bool = False
+    """Then a row is only its number: no name, text, picture or cell of it is given."""
 
     @cached_property
     def exhibits(self) -> Exhibits:
-        return Exhibits(self.sources)
+        return Exhibits(self.sources, self.is_discreet)
 
     def case(self, row: int) -> str:
+        if self.is_discreet:
+            return f"#{row + 1}"
         if line := self.exhibits.line(row):
             return f"“{line}”" if self.exhibits.kind == "text" else line
         return self.sources.main.call(row) if row < len(self.sources.main) else self.sources.label(row)
@@ -76,6 +80,11 @@ class Naming:
     def unit(self) -> tuple[str, str]:
         """What a competence counts, and what that means."""
         return ("typical error", NUMBER_UNIT) if self.is_numeric else ("prediction", UNIT)
+
+    @property
+    def about_bars(self) -> tuple[str, str]:
+        """The line over the competence bars, and its longer form."""
+        return f"worth: 1 = one {self.unit[0]} saved", f"{COMPETENCE} {self.unit[1]}"
 
     def looks(self, y: Any) -> Ints:
         return looks(self.target, np.asarray(y))
@@ -140,7 +149,9 @@ class Naming:
     def ranking(self) -> Ints:
         """The features that are worth reading one by one, the most telling first."""
         ranking = np.argsort(-self.relevance, kind="stable")
-        return ranking[:0] if self.exhibits.are_pixels else ranking[~self.sources.main.is_medium[ranking]]
+        if self.is_discreet or self.exhibits.are_pixels:
+            return ranking[:0]
+        return ranking[~self.sources.main.is_medium[ranking]]
 
     @cached_property
     def relevance(self) -> Floats:

@@ -24,6 +24,7 @@ class Spotlight:
     classes: frozenset[int] = frozenset()
 
 
+LETTERS = "ABC"
 QUESTIONS = ("worth", "prediction", "working")
 """What the inspector asks of the case in focus."""
 BEATS = ("pick", "weigh", "gone")
@@ -42,6 +43,12 @@ class Wish:
     beat: str = STILL
     colour_by: str | None = None
     spotlight: Spotlight = Spotlight()
+    shows_next: bool = True
+    """Whether the case that goes next is ringed, and in focus."""
+    shows_territory: bool = True
+    """Whether what would change without the selected case is marked."""
+    lettered: tuple[int, ...] = ()
+    """Rows to mark with the `LETTERS`."""
 
 
 LAYERS = {

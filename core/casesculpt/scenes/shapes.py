@@ -26,8 +26,11 @@ NUMBER_UNIT = (
     "A typical error is the mean squared error of one reference case at this step. "
     "Below zero, the case base is better off without the case."
 )
+COMPETENCE = "How much a case does for the predictions: its weighted influences, added up."
 SHAPES, SHADES, TINTS = 7, 5, 12
 """The first `SHADES` tints run from low to high, and the rest are for categories."""
+PLAIN_BAR = -2
+"""The code of a bar that stands for no class."""
 NO_TINT, FIRST_TINTED = TINTS, 42 * SHAPES
 FIRST_SHADED, LEVELS = FIRST_TINTED + (TINTS + 1) * SHAPES, 24
 
@@ -68,6 +71,11 @@ class Lines:
     strength: Floats
     colour: str
     dashed: bool = False
+
+    @property
+    def weights(self) -> Ints:
+        """From 0 to 3."""
+        return np.minimum((self.strength * 4).astype(int), 3)
 
 
 @dataclass(frozen=True, eq=False)

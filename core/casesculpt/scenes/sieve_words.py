@@ -6,8 +6,9 @@ import numpy as np
 
 from casesculpt.stream.frames import Lane, StreamFrame
 from casesculpt.stream.settings import StreamSettings
-from casesculpt.words import amount
+from casesculpt.words import amount, count
 
+ONE_LANE = "Case base, oldest first"
 _FEW_LANES = 5
 _TEMPERS = ("Very easy", "Easy", "Middling", "Choosy", "Very choosy")
 
@@ -63,6 +64,17 @@ class SieveWords:
         if lane.accepted:
             return f"{adds}, needs {_as_percent(max(lane.threshold, 0))} ✓"
         return f"{adds}, needs {_as_percent(lane.threshold)}" if lane.threshold > 0 else "adds nothing"
+
+    def title(self, shown: int | None = None) -> str:
+        live = count(sum(not lane.retired for lane in self.frame.lanes), "sieve")
+        return live if shown is None else f"{shown} of {live}"
+
+    def fate(self) -> str:
+        """The arriving case's."""
+        live = [lane for lane in self.frame.lanes if not lane.retired]
+        if takers := sum(lane.accepted for lane in live):
+            return f"Taken by {takers:,} of all {len(live):,} sieves"
+        return "No sieve takes it, so it is let go"
 
     def standing(self, lane: Lane) -> str:
         fill = f"{len(lane.members):,} of {self.settings.capacity:,} slots, utility {lane.utility:.3f}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from casesculpt.scenes.shapes import (
     mark_size,
 )  # fmt: skip
 from casesculpt.scenes.sieve_words import SieveWords
-from casesculpt.stream.frames import StreamFrame
+from casesculpt.stream.frames import StreamFrame, StreamFrames
 from casesculpt.stream.replays import Replay
 from casesculpt.words import brief, figure, out_of, percent
 
@@ -73,6 +74,31 @@ class StreamScene(Scene):
         if came and came <= self.step and (place := self.replay.trace.retrieval[0][came - 1]) >= 0:
             rows, titles = [row, int(self.replay.ids[place])], [*titles, "nearest kept"]
         return SideBySide(self.naming, rows, self._y_of(np.array(rows)).tolist(), titles)
+
+    def story(self, case: int) -> str:
+        frame, came = self.frame, self.replay.arrival(case)
+        if came is None:
+            return "It is not in this stream."
+        if came > frame.step:
+            return f"It comes at step {came:,}."
+        text = f"It came at step {came:,}."
+        if came == frame.step and frame.retrieved is not None:
+            name = self.naming.tag(frame.retrieved)
+            text += f" {name} was retrieved for it, at a distance of {frame.retrieval_distance:.3g}."
+        if frame.leader.guess is None:
+            return f"{text} It is {'in' if case in frame.members else 'not in'} the case base."
+        live = [lane for lane in frame.lanes if not lane.retired]
+        runs = [list(run) for holds, run in groupby(live, lambda lane: case in lane.members) if holds]
+        if not runs:
+            return f"{text} No sieve holds it."
+        ends = [run[:1] + run[1:][-1:] for run in runs]
+        spans = ", ".join(" to ".join(f"{lane.guess:.3g}" for lane in pair) for pair in ends)
+        leader = "the leader among them" if case in frame.leader.members else "but not the leader"
+        marked = "" if self.case is None else " Its slots are marked in the lanes."
+        guesses = f"{self.sieves.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}"
+        return (
+            f"{text} It is in {sum(map(len, runs)):,} of {len(live):,} sieves, {leader}: {guesses}.{marked}"
+        )
 
     def verdict_so_far(self) -> str:
         """What the method is after, and how near it has come."""
@@ -137,9 +163,12 @@ class StreamScene(Scene):
             if frame.arriving not in self.kept:
                 layers.append(Marks(xy[arriving], "test", px(7), self.codes_of(arriving)))
             layers.append(Marks(xy[arriving], "next", px(22), motion="appear"))
-        if (case := self.case) is not None:
-            layers += [Marks(xy[[case]], "selected", px(24)), Tag(xy[case], self.naming.case(case))]
-        return layers, self._key()
+        return layers + ([] if self.case is None else self.marks_of(self.case)), self._key()
+
+    def marks_of(self, case: int) -> list[Layer]:
+        """What shows that it is selected."""
+        xy = self.projection.xy
+        return [Marks(xy[[case]], "selected", self.canvas.px(24)), Tag(xy[case], self.naming.case(case))]
 
     def words(self) -> Words:
         frame, headline = self.frame, f"{len(self.kept):,} kept of {self.step:,} seen"
@@ -220,6 +249,11 @@ class StreamScenes:
 
     replay: Replay
     projection: Projection
+    is_discreet: bool = False
+
+    @cached_property
+    def frames(self) -> StreamFrames:
+        return StreamFrames(self.replay.trace, self.naming.case) if self.is_discreet else self.replay.frames
 
     @cached_property
     def territory(self) -> Territory:
@@ -228,7 +262,7 @@ class StreamScenes:
     @cached_property
     def naming(self) -> Naming:
         replay = self.replay
-        naming = Naming(Sources(replay.dataset), replay.target, replay.space, replay.ids)
+        naming = Naming(Sources(replay.dataset), replay.target, replay.space, replay.ids, self.is_discreet)
         _ = naming.ranking, naming.spread  # Here, rather than when a view first paints.
         return naming
 
@@ -245,9 +279,10 @@ class StreamScenes:
         beat: str = STILL,
         spotlight: Spotlight | None = None,
     ) -> StreamScene:
-        frame, territory = self.replay.frame(step, lane), self.territory
+        frame, territory = self.frames(step, lane), self.territory
         guidance = self._guide.under(spotlight or Spotlight())
-        pixels = territory.picture(frame.members, guidance.painted(canvas) if territory.by_class else canvas)
+        painted = guidance.painted(canvas) if territory.by_class else canvas
+        pixels = None if canvas.is_bare else territory.picture(frame.members, painted)
         shown = step, frame.members, self.projection, canvas, pixels, self.naming, guidance
         agreement, served = territory.agreement(frame.members), self._served(frame.members)
         return StreamScene(

@@ -99,7 +99,7 @@ class Working:
         worth, place, before, after = self.worth, self.place, self.with_it, self.without_it
         name, part = naming.both(self.row, before.toward), float(worth.parts[place])
         both = "{} with it, {} without.".format
-        saved = "{} − {} = {}".format(*_alike(after.loss, before.loss, after.loss - before.loss))
+        saved = _subtraction(after.loss, before.loss)
         return [
             Stage(
                 support_title(run),
@@ -108,12 +108,12 @@ class Working:
             ),
             Stage(
                 "Gap: the rival class's lead",
-                both(*_alike(before.gap, after.gap)) + " Below zero, the answer is right.",
+                both(*alike(before.gap, after.gap)) + " Below zero, the answer is right.",
                 "The true class's energy less the lowest other one, on the recipe's scale.",
             ),
             Stage(
                 "Loss: the penalty for that gap",
-                both(*_alike(before.loss, after.loss)),
+                both(*alike(before.loss, after.loss)),
                 "max(0, margin + gap), with the corner rounded if the recipe says so.",
             ),
             Stage(
@@ -126,7 +126,10 @@ class Working:
 
     def _competence(self) -> Stage:
         worth, part = self.worth, float(self.worth.parts[self.place])
-        others = f"{signed(worth.total - part)} on the {count(len(worth.parts) - 1, 'other case')}"
+        rest = worth.total - part
+        if min(abs(rest), abs(part)) >= 0.02:  # So that the figures add up as they are written.
+            rest = _read(signed(worth.total)) - _read(signed(part))
+        others = f"{signed(rest)} on the {count(len(worth.parts) - 1, 'other case')}"
         return Stage(
             "Competence: all its influences",
             f"{signed(part)} here, and {others}, make {signed(worth.total)}.",
@@ -169,7 +172,7 @@ class NumberWorking(Working):
     def stages(self, run: Run, naming: Naming) -> list[Stage]:
         worth, (gaps, squares) = self.worth, self.loss_curve(run)[1]
         both, part = "{} with it, {} without.".format, float(worth.parts[self.place])
-        saved = "{} − {} = {}".format(*_alike(squares[1], squares[0], squares[1] - squares[0]))
+        saved = _subtraction(squares[1], squares[0])
         mean = "weighted mean" if run.problem.predictor.graded else "mean"
         return [
             Stage(
@@ -177,9 +180,9 @@ class NumberWorking(Working):
                 f"Take the prediction for {naming.both(self.row, self.with_it.toward)}.",
                 "A value's energy is its mean squared difference from theirs. Their mean has the lowest.",
             ),
-            Stage("Error: prediction less truth", both(*_alike(*gaps)), "Above zero, it is too high."),
+            Stage("Error: prediction less truth", both(*alike(*gaps)), "Above zero, it is too high."),
             Stage(
-                "Loss: the error squared", both(*_alike(*squares)), "The truth's energy less the lowest one."
+                "Loss: the error squared", both(*alike(*squares)), "The truth's energy less the lowest one."
             ),
             Stage(
                 "Influence: the loss that it saves",
@@ -190,11 +193,22 @@ class NumberWorking(Working):
         ]
 
 
-def _alike(*values: float) -> list[str]:
+def alike(*values: float) -> list[str]:
     """With the same decimals, and enough of them to tell the first two apart."""
     apart = abs(values[0] - values[1])
     decimals = int(np.clip(1 - np.floor(np.log10(apart if apart > 1e-9 else abs(values[0]) or 1)), 0, 7))
     return [f"{value:z,.{decimals}f}".replace("-", "−") for value in values]
+
+
+def _subtraction(first: float, second: float) -> str:
+    """It holds for the figures as they are written."""
+    texts = alike(first, second)
+    decimals = len(texts[0].partition(".")[2])
+    return f"{texts[0]} − {texts[1]} = {_read(texts[0]) - _read(texts[1]):z,.{decimals}f}".replace("-", "−")
+
+
+def _read(text: str) -> float:
+    return float(text.replace("−", "-").replace(",", "").replace("≈", ""))
 
 
 def _triple(run: Run, worth: Worth, reference: int, supposed: int, xy: Floats) -> Triple | None:

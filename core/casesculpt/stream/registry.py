@@ -58,3 +58,13 @@ MEASURES = {
     "retrieval_distance": "Accumulated retrieval distance",
 }
 """The paper's four measures. Its competence is not EnergyCompress's, so it is shown as coverage."""
+COVERAGE = (
+    "How well the kept cases stand in for rows that never arrive: 0 is no better than one central case, "
+    "and 1 is a kept case on every row. The paper calls it competence."
+)
+_DASHES = ((), (9, 2), (6, 2, 1, 2), (4, 2), (1, 2), (1, 1, 1, 4), (3, 4), (8, 4))
+
+
+def dashes_of(method: str) -> tuple[float, ...]:
+    """A method has the same line in every chart."""
+    return _DASHES[list(METHODS).index(method) % len(_DASHES)]

@@ -102,7 +102,7 @@ class Replay:
 
     def frame(self, step: int, lane: int | None = None) -> StreamFrame:
         """The method at this step, showing the lane with this id, or else the leader."""
-        return self._frames(step, lane)
+        return self.frames(step, lane)
 
     def acceptances(self, lane: int | None = None) -> Ints:
         """The steps at which this lane, or else any, accepted a case."""
@@ -125,7 +125,7 @@ class Replay:
         return [lane.id for lane in self.frame(step).lanes if not lane.retired and row in lane.members]
 
     @cached_property
-    def _frames(self) -> StreamFrames:
+    def frames(self) -> StreamFrames:
         return StreamFrames(self.trace, self.dataset.call)
 
     @property

@@ -108,6 +108,10 @@ class StreamSettings:
         window = by_default if self.window is None else self.window
         return {"capacity": self.capacity, "epsilon": self.epsilon, "window": window, "radius": self.radius}
 
+    @property
+    def text(self) -> str:
+        return f"{METHODS[self.method].label}, with room for {self.capacity:,} cases"
+
     def suited_for(self, space: "Space") -> str:
         measure = SpaceSettings.among(self).text(space)
         return f"The kept rows are chosen for retrieving the nearest one ({measure})."

@@ -3,13 +3,12 @@
 from PySide6.QtWidgets import QFrame
 
 from casesculpt.scenes.selection import RUSH, Selection
+from casesculpt.scenes.shapes import COMPETENCE
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.widgets.bars import BarList, Profile
 from casesculpt_app.widgets.controls import Line, label
 from casesculpt_app.widgets.layouts import column, dress, row
-
-_MEANING = "How much a case does for the predictions: its weighted influences, added up."
 
 
 class CompetencePanel(QFrame):
@@ -22,7 +21,7 @@ class CompetencePanel(QFrame):
         self.profile.steer(self.list)
         self.list.chosen.connect(lambda chosen: viewing.select(Selection.of([chosen])))
         self._unit = unit = Line("muted")
-        self.heading = row(label("Competence", "title", hint=_MEANING), unit, gap=6, grow=unit)
+        self.heading = row(label("Competence", "title", hint=COMPETENCE), unit, gap=6, grow=unit)
         dress(self, column(self.heading, self.profile, self.list, gap=2, grow=self.list), (10, 3, 6, 6))
 
     def show_scene(self, scene: "engine.CompressScene | None") -> None:
@@ -38,8 +37,8 @@ class CompetencePanel(QFrame):
                 bars, "No case is left.", self._viewing.playback.blend_seconds if slides else 0
             )
             self.profile.show_bars(bars)
-            self._shown, (unit, meaning) = frame, scene.naming.unit
-            self._unit.setText(f"worth: 1 = one {unit} saved", f"{_MEANING} {meaning}")
+            self._shown = frame
+            self._unit.setText(*scene.naming.about_bars)
         doomed = frozenset(() if scene.ringed is None else [scene.ringed])
         self.list.gone = None if frame is scene.frame else frame.next_row
         if scene.focus.rows:

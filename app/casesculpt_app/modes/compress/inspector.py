@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QTabBar
 
 from casesculpt.arrays import Floats, Ints
 from casesculpt.scenes.selection import QUESTIONS, Selection
+from casesculpt.scenes.tracks import Curve, Track
 from casesculpt_app import engine
 from casesculpt_app.modes.compress.what_if import WhatIf
 from casesculpt_app.modes.compress.working import WorkingView
@@ -17,7 +18,7 @@ from casesculpt_app.widgets.bars import BarList, Pager
 from casesculpt_app.widgets.contrasts import ProfileView
 from casesculpt_app.widgets.controls import Line, Tool, label
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, having, hint_only, panel, row, scrolling
-from casesculpt_app.widgets.scrubber import Curve, Scrubber, Track
+from casesculpt_app.widgets.scrubber import Scrubber
 from casesculpt_app.widgets.side_by_side import SideBySideTable
 from casesculpt_app.widgets.supports import SupportBars
 from casesculpt_app.widgets.theme import px

@@ -74,7 +74,7 @@ class CompressMap(MapCard):
                 self.result.setText(f"Draw at least three cases, of two {what}, to see the regions.")
 
     def show_scene(self, scene: Any) -> None:
-        self._show_before(scene if self._viewing.shows_outcome else None)
+        self._show_before(scene if self._viewing.shows_outcome or self._viewing.pairing else None)
         super().show_scene(scene)
         self.change.setText(*scene.change())
         self.as_read.setText(scene.frame.evaluation.as_read_text)
@@ -86,15 +86,16 @@ class CompressMap(MapCard):
             self.before.show_projection(first.projection)
             self.before.box.setRange(QRectF(*first.canvas.rect), padding=0)
             self.before.show_regions(first.pixels, first.canvas.rect)
-            self.before.show_layers(
-                [each for each in first.marks(None)[0] if getattr(each, "style", "") != "next"]
-            )
+            self.before.show_layers(first.marks(None)[0])
             self.before.show_message()
 
         self.before.setVisible(scene is not None)
-        self.map.heading = f"After: {count(len(scene.kept), 'case')}" if scene else ""
+        pairing, self.map.heading = self._viewing.pairing, ""
+        if scene:
+            self.map.heading = pairing.heading if pairing else f"After: {count(len(scene.kept), 'case')}"
         key = (
             (
+                pairing,
                 scene.projection,
                 scene.canvas.rect,
                 scene.canvas.paint.ink.sum(),
@@ -107,9 +108,12 @@ class CompressMap(MapCard):
         if key != self._before_of:
             self._before_of = key
             self.before_worker.cancel()
-            if scene:
+            if scene and pairing:
+                self.before.heading = pairing.other_heading
+                self.before_worker.start(lambda: engine.redrawn(pairing.other, scene.canvas), show)
+            elif scene:
                 self.before.heading = f"Before: {count(len(scene.run.cases), 'case')}"
-                self.before_worker.start(lambda: engine.first_scene(scene), show)
+                self.before_worker.start(lambda: engine.redrawn(scene, scene.canvas, 0), show)
             else:
                 self.before.show_message(veiled=True)
 
@@ -129,7 +133,13 @@ class CompressMap(MapCard):
 
     def _show_standing(self) -> None:
         run, scene = self._compression.run, self.scene
-        if run is None or scene is None or scene.step == 0 or self._viewing.playback.playing:
+        if (
+            run is None
+            or scene is None
+            or scene.step == 0
+            or self._viewing.playback.playing
+            or self._viewing.pairing
+        ):
             self.standing.setText("")
         elif run.is_decided and scene.step == run.step:
             self.standing.setText("★ the step that the stop rule chose")

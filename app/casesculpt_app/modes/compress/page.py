@@ -1,5 +1,7 @@
 """Compress mode: watch EnergyCompress delete cases, ask why, and try what-ifs."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
@@ -48,7 +50,7 @@ class CompressPage(Page):
         self._middle = split(DOWN, {self.stage: 500, self.drawer: 1})
         self._middle.setStretchFactor(1, 0)
         centre = panel(column(self.guide, self._middle, gap=6, grow=self._middle))
-        top = self.with_settings(column(self.picker, self.settings, STRETCH), centre)
+        self._top = top = self.with_settings(column(self.picker, self.settings, STRETCH), centre)
         self.rows = split(DOWN, {top: 505, self.timeline: 160})
         self._side = split(DOWN, {self.competence: 200, self.inspector: 465})
         self.columns = split(ACROSS, {self.rows: 910, self._side: 346})
@@ -98,10 +100,7 @@ class CompressPage(Page):
         return views | opened
 
     def setting_text(self) -> str:
-        if (run := self.compression.run) is None:
-            return ""
-        setting = run.settings.describe(run.space, engine.reports.k_at(run, 0))
-        return f"EnergyCompress for {setting}, {run.problem.recipe.family} recipe"
+        return engine.reports.setting_text(run) if (run := self.compression.run) else ""
 
     def save_kept_rows(self) -> None:
         CompressExports(self).kept_rows()
@@ -162,6 +161,22 @@ class CompressPage(Page):
         self._middle.setStretchFactor(1, drawer_is_open)
         self._middle.setSizes([height - drawer, drawer])
 
+    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
+        for widget, panes in (
+            (self._top, ["stage"]),
+            (self.timeline, ["timeline"]),
+            (self.rows, ["stage", "timeline"]),
+            (self.competence, ["competence"]),
+            (self.inspector, ["inspector"]),
+            (self._side, ["competence", "inspector"]),
+            (self.timeline.options, []),
+            (self.timeline.test_curve, []),
+        ):
+            widget.setVisible(is_wanted(*panes))
+        self._fit_presenting()
+
     def _fit_presenting(self) -> None:
-        self.drawer.setVisible(not appearance().presenting or bool(self.drawer.current))
+        self.drawer.setVisible(
+            (self.only is None and not appearance().presenting) or bool(self.drawer.current)
+        )
         self._side.setMinimumWidth(px(335))

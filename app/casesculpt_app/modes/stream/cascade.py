@@ -65,14 +65,7 @@ class Cascade(Painted):
         line = QRectF(px(_CHUTE), 0, self.width() - px(_CHUTE), px(_ENDS))
         write(painter, line, f"Arriving: {scene.title(arriving)}")
         if self._motion.value == 1:
-            live = [lane for lane in scene.frame.lanes if not lane.retired]
-            takers = sum(lane.accepted for lane in live)
-            fate = (
-                f"Taken by {takers:,} of all {len(live):,} sieves"
-                if takers
-                else "No sieve takes it, so it is let go"
-            )
-            write(painter, line.translated(0, end + 2), fate, t.muted)
+            write(painter, line.translated(0, end + 2), scene.sieves.fate(), t.muted)
 
     def _slots(self, band: QRectF) -> QRectF:
         room = band.adjusted(px(5), px(17), -px(5), -px(2))

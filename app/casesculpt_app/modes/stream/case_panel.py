@@ -1,7 +1,5 @@
 """One case: its row, when it came, and which sieves hold it. With none selected, the arriving one."""
 
-from itertools import groupby
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -46,29 +44,5 @@ class CasePanel(QFrame):
             self.cells.show_table(None)
             return
         self.title.setText(scene.title(case))
-        self.story.setText(_story(scene, case, self._came))
+        self.story.setText(scene.story(case))
         self.cells.show_table(scene.beside(case))
-
-
-def _story(scene: "engine.StreamScene", case: int, came: int | None) -> str:
-    frame = scene.frame
-    if came is None:
-        return "It is not in this stream."
-    if came > frame.step:
-        return f"It comes at step {came:,}."
-    text = f"It came at step {came:,}."
-    if came == frame.step and frame.retrieved is not None:
-        name = scene.naming.tag(frame.retrieved)
-        text += f" {name} was retrieved for it, at a distance of {frame.retrieval_distance:.3g}."
-    if frame.leader.guess is None:
-        return f"{text} It is {'in' if case in frame.members else 'not in'} the case base."
-    live = [lane for lane in frame.lanes if not lane.retired]
-    runs = [list(run) for holds, run in groupby(live, lambda lane: case in lane.members) if holds]
-    if not runs:
-        return f"{text} No sieve holds it."
-    ends = [run[:1] + run[1:][-1:] for run in runs]
-    spans = ", ".join(" to ".join(f"{lane.guess:.3g}" for lane in pair) for pair in ends)
-    leader = "the leader among them" if case in frame.leader.members else "but not the leader"
-    marked = "" if scene.case is None else " Its slots are marked in the lanes."
-    guesses = f"{scene.sieves.guess_symbol()}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{spans}"
-    return f"{text} It is in {sum(map(len, runs)):,} of {len(live):,} sieves, {leader}: {guesses}.{marked}"

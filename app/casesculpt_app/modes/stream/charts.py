@@ -11,20 +11,15 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPixmap, QResizeEvent
 
 from casesculpt.arrays import Floats
-from casesculpt.stream.registry import MEASURES, METHODS
+from casesculpt.stream.registry import COVERAGE, MEASURES, METHODS, dashes_of
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import is_on_screen, letters_for, stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.theme import appearance, faded, font, px, theme
 
-_DASHES: list[list[float]] = [[], [9, 2], [6, 2, 1, 2], [4, 2], [1, 2], [1, 1, 1, 4], [3, 4], [8, 4]]
 _LETTERS = letters_for({name: method.label for name, method in METHODS.items()})
 _BADGE = 12
 _TITLES = MEASURES | {"retrieval_distance": "Total retrieval distance"}
-COVERAGE = (
-    "How well the kept cases stand in for rows that never arrive: 0 is no better than one central case, "
-    "and 1 is a kept case on every row. The paper calls it competence."
-)
 _MEANINGS = {
     "competence": COVERAGE,
     "size": "The number of cases in the case base.",
@@ -40,7 +35,7 @@ class Entrant(NamedTuple):
 
     trace: "engine.StreamTrace"
     code: int | None
-    dashes: list[float]
+    dashes: tuple[float, ...]
     style: str = ""
 
     def pen(self) -> QPen:
@@ -246,9 +241,9 @@ def entrants_of(replay: "engine.Replay") -> list[Entrant]:
     """A method has the same line and letter in every chart, whether it is on show or a rival."""
     entrants = []
     for name, trace in replay.traces.items():
-        dashes = _DASHES[list(METHODS).index(name) % len(_DASHES)]
+        dashes = dashes_of(name)
         entrants.append(Entrant(trace, _LETTERS[name], dashes, "rival" if dashes else "ours"))
-    return [*entrants, Entrant(replay.reference, None, [])]
+    return [*entrants, Entrant(replay.reference, None, ())]
 
 
 def _value(series: "engine.Series", step: int) -> float | None:

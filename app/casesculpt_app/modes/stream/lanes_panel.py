@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QFrame
 
 from casesculpt.scenes.selection import RUSH
 from casesculpt.stream.registry import METHODS
-from casesculpt.words import count
 from casesculpt_app import engine
 from casesculpt_app.modes.stream.cascade import Cascade
 from casesculpt_app.modes.stream.sieves import Headings, Sieves
@@ -78,18 +77,17 @@ class LanesPanel(QFrame):
         self.verdict.setText(scene.sieves.verdict(scene.frame.shown) if scene else "")
         self.beside.show_table(scene.beside(scene.frame.arriving) if scene and not shows_all else None)
         if scene is None or not has_sieves:
-            self.title.setText("Case base, oldest first" if scene else "")
+            self.title.setText(engine.ONE_LANE if scene else "")
             self.about.setText(METHODS[scene.replay.settings.method].summary if scene else "")
             self.slots.show_scene(scene)
             return
-        live = count(sum(not lane.retired for lane in scene.frame.lanes), "sieve")
         if not shows_all:
             falling = _TOLD_FALL_SECONDS if playback.is_telling else _FALL_SECONDS
             self.cascade.show_scene(scene, 0 if scene.beat == RUSH else falling)
-            self.title.setText(f"{len(self.cascade.rows)} of {live}")
+            self.title.setText(scene.sieves.title(len(self.cascade.rows)))
             self.about.setText(scene.sieves.about_sieves())
             return
-        self.title.setText(live)
+        self.title.setText(scene.sieves.title())
         self.about.setText(scene.sieves.about_guesses())
         self.sieves.show_scene(scene, 0 if scene.beat == RUSH else playback.blend_seconds)
         if self._in_sight != (scene.replay, scene.frame.shown.id):

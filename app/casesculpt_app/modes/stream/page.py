@@ -1,14 +1,16 @@
 """Stream mode: watch the sieves fill as the cases arrive, next to their rivals."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from casesculpt.stream.registry import MEASURES, METHODS
+from casesculpt.stream.registry import COVERAGE
 from casesculpt_app import engine
 from casesculpt_app.modes.page import Page
 from casesculpt_app.modes.stream.case_panel import CasePanel
-from casesculpt_app.modes.stream.charts import COVERAGE, Charts, entrants_of
+from casesculpt_app.modes.stream.charts import Charts
 from casesculpt_app.modes.stream.lanes_panel import LanesPanel
 from casesculpt_app.modes.stream.settings_panel import RivalsButton, StreamControls
 from casesculpt_app.modes.stream.slots import Slots
@@ -17,7 +19,6 @@ from casesculpt_app.widgets.controls import label
 from casesculpt_app.widgets.data_picker import DataPicker
 from casesculpt_app.widgets.layouts import ACROSS, DOWN, STRETCH, column, having, panel, row, scrolling, split
 from casesculpt_app.widgets.map_card import MapCard
-from casesculpt_app.widgets.scrubber import Curve, Track
 from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.timeline import Timeline
 
@@ -27,6 +28,7 @@ class StreamPage(Page):
         super().__init__(bench, streaming := bench.stream, parent)
         self.streaming, self.viewing = streaming, (viewing := streaming.viewing)
         self._case_in_sight: int | None = None
+        self._tracked: tuple[object, object] = None, None
         self.picker, self.settings = DataPicker(bench.library, classless=True), StreamControls(streaming)
         self.stage, self.lanes = MapCard(viewing, label(role="warning", wrap=True)), LanesPanel(viewing)
         self.charts, self.case, self.rivals = Charts(), CasePanel(viewing), RivalsButton(streaming)
@@ -40,8 +42,9 @@ class StreamPage(Page):
         self.lanes.heading.addWidget(staging.button_for(self.lanes))
         self.timeline.extras.addWidget(staging.button_for(self.timeline))
         self.pair = split(ACROSS, {self.stage: 450, self.lanes: 350})
-        columns = split(ACROSS, {self.pair: 808, self._side_card(staging): 250})
-        top = self.with_settings(column(self.picker, self.settings, STRETCH), columns)
+        self._side = self._side_card(staging)
+        columns = split(ACROSS, {self.pair: 808, self._side: 250})
+        self._top = top = self.with_settings(column(self.picker, self.settings, STRETCH), columns)
         self.setLayout(column(split(DOWN, {top: 545, self.timeline: 120})))
         self.timeline.bind_keys(self)
 
@@ -52,8 +55,7 @@ class StreamPage(Page):
         return {"Map and lanes": self.pair, "Map": self.stage, "Lanes": self.lanes, "Charts": self.charts}
 
     def setting_text(self) -> str:
-        settings = self.streaming.settings
-        return f"{METHODS[settings.method].label}, with room for {settings.capacity:,} cases"
+        return self.streaming.settings.text
 
     def save_kept_rows(self) -> None:
         self.mode.pause()
@@ -69,6 +71,16 @@ class StreamPage(Page):
         self.mode.pause()
         assert self.viewing.scene is not None
         return np.sort(self.viewing.scene.kept)
+
+    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
+        for widget, panes in (
+            (self.stage, ["stage"]),
+            (self.lanes, ["lanes"]),
+            (self._top, ["stage", "lanes"]),
+            (self.timeline, ["timeline"]),
+            (self._side, []),
+        ):
+            widget.setVisible(is_wanted(*panes))
 
     def _side_card(self, staging: Staging) -> QWidget:
         self.tabs = having(
@@ -94,8 +106,9 @@ class StreamPage(Page):
         """The other views go blank when the map does."""
         scene = self.viewing.scene if self.stage.scene else None
         replay = scene.replay if scene else None
-        if replay is not self.charts.replay:
-            self.timeline.scrubber.show_track(_track(replay) if replay else None)
+        if self._tracked != (replay, staged := self.viewing.staged):
+            self._tracked, track = (replay, staged), staged and staged.track
+            self.timeline.scrubber.show_track(replay and (track or engine.stream_track(replay)))
         if scene and scene.case != self._case_in_sight:
             self._case_in_sight = scene.case
             self.tabs.setCurrentIndex(scene.case is not None)
@@ -108,16 +121,3 @@ class StreamPage(Page):
         self.lanes.show_scene(scene)
         self.case.show_scene(scene)
         self.charts.show_step(replay, scene.step if scene else 0)
-
-
-def _track(replay: "engine.Replay") -> Track:
-    measure = "competence" if len(replay.arrivals.held_out) else "size"
-    own, *_, best = entrants_of(replay)
-    names = {f"{MEASURES[measure]} of {own.trace.label}": own, "with hindsight (offline greedy)": best}
-    curves = [
-        Curve(name, (series := each.trace.charts[measure]).steps, series.values, pen=each.pen)
-        for name, each in names.items()
-    ]
-    if measure == "size":
-        return Track(replay.length, curves, "{:,.0f}")
-    return Track(replay.length, curves, "{:.2f}", meaning=COVERAGE)

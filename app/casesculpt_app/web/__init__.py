@@ -1,0 +1,1 @@
+"""Web pages: scenes worked out here, and played by the scripts among the assets."""

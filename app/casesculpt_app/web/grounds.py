@@ -1,0 +1,92 @@
+"""The regions of each step, as shapes. Steps that look alike share them."""
+
+import json
+
+import numpy as np
+
+from casesculpt.arrays import Array, Floats
+from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
+from casesculpt.maps.outlines import Outline, outline
+from casesculpt.maps.picture import nearness_on
+from casesculpt.maps.regions import Canvas
+from casesculpt.predictors.dense import DensePredictor
+from casesculpt.scenes.compress import CompressScene
+from casesculpt.scenes.scene import Scene
+from casesculpt.scenes.stream import StreamScene
+from casesculpt_app.web.cast import SPAN, Cast, Json
+from casesculpt_app.widgets.map_view import region_paint
+from casesculpt_app.widgets.theme import LIGHT
+
+_FEWEST_POINTS, _MOST_POINTS, _MOST_CELLS = 4000, 50_000, 6000
+_SECONDS, _SECONDS_EACH_STEP = 0.4, 0.02
+_COARSENESS = 4  # Borders are placed to a 2,000th of the ground.
+
+
+class Grounds:
+    def __init__(self, cast: Cast) -> None:
+        width, height = cast.rect[2:] / cast.projection.shown_units
+        self._cast, self._aspect = cast, width / height
+        self._canvas = Canvas(cast.rect, (round(1000 * self._aspect), 1000), region_paint(LIGHT))
+        self._decisions: DecisionMap | None = None
+        self._numbers: dict[str, int] = {}
+        self._known: dict[bytes, int] = {}
+        self._presence: Floats = np.ones((2, 2), np.float32)
+
+    def of(self, scene: Scene) -> int | None:
+        """A number in `to_json`'s list."""
+        if not len(scene.kept) or (isinstance(scene, CompressScene) and "regions" not in scene.wish.layers):
+            return None
+        if (key := scene.kept.tobytes()) not in self._known:
+            written = json.dumps(_written(self._outline(scene)), separators=(",", ":"))
+            self._known[key] = self._numbers.setdefault(written, len(self._numbers))
+        return self._known[key]
+
+    def to_json(self) -> Json:
+        near = nearness_on(self._presence.shape, self._presence).clip(0, 1)
+        return {"near": _grid(255 * near), "grounds": [json.loads(each) for each in self._numbers]}
+
+    def _outline(self, scene: Scene) -> Outline:
+        if isinstance(scene, StreamScene):
+            found, self._presence = scene.territory.outline(scene.kept, self._canvas)
+            return found
+        assert isinstance(scene, CompressScene)
+        base = scene.run.trace.at(scene.step)
+        if self._decisions is None:
+            # The others start afresh at every step.
+            follows = base.predictor.local or isinstance(base.predictor, DensePredictor)
+            points = affordable_points(
+                base.predictor, _SECONDS if follows else _SECONDS_EACH_STEP, _MOST_POINTS
+            )
+            grid = Grid.over(scene.projection, self._cast.rect, max(points, _FEWEST_POINTS), self._aspect)
+            self._decisions, self._presence = DecisionMap(base.predictor, grid, base.alive), grid.presence
+        return outline(
+            self._decisions.field(base.alive), self._canvas.paint, "confidence" in scene.wish.layers
+        )
+
+
+def _written(found: Outline) -> Json:
+    return {
+        "strength": _grid(4 * np.rint(255 * found.strength / 4)),
+        "areas": [[colour, [*map(_line, rings)]] for colour, rings in found.areas],
+        "shades": None if found.shades is None else _grid(found.shades),
+        "contours": [*map(_line, found.contours)],
+    }
+
+
+def _line(points: Floats) -> list[int]:
+    """Each point is written as the move from the last, which packs far better."""
+    return (
+        np.diff(_COARSENESS * np.rint(points * SPAN / _COARSENESS).astype(int), axis=0, prepend=0)
+        .ravel()
+        .tolist()
+    )
+
+
+def _grid(values: Array) -> Json:
+    """From edge to edge, the bottom row first. Each value is the change from the last."""
+    shrink = min(1, (_MOST_CELLS / values.size) ** 0.5)
+    rows, columns = (
+        np.linspace(0, side - 1, max(round(side * shrink), 2)).round().astype(int) for side in values.shape
+    )
+    sampled = np.rint(values[np.ix_(rows, columns)]).astype(int)
+    return {"width": len(columns), "changes": np.diff(sampled.ravel(), prepend=0).tolist()}
