@@ -25,17 +25,22 @@ function barRow(reel, bars, place, onChoose, isRinged = false) {
     background: `var(--${signColour(bars, place)})`,
   });
   const name = bars.names?.[place] ?? reel.names[number];
-  const cells = name.length <= 8 && !reel.sheet ? reel.cells[number].slice(0, 2) : [];
+  const cells = bars.names ? [] : reel.cells[number].slice(0, reel.columnsInBars);
   const row = make(
     "button.row",
     markIcon("kept", reel.codes[number], isRinged),
     reel.sheet && thumbnail(reel, number, 17),
     make("span.name", name),
-    cells.map((cell, at) => Object.assign(make("span.cell", cell), { title: reel.columns[at] })),
+    cells.map((cell) => make("span.cell", cell)),
     make("span.length", length !== 0 && bar),
     make("span.value", bars.texts[place]),
   );
   return pressing(row, () => onChoose(number));
+}
+
+function barHeadings(reel) {
+  const titles = reel.columns.slice(0, reel.columnsInBars).map((title) => Object.assign(make("span.cell", title), { title }));
+  return titles.length > 0 && make("div.row.headings", make("i.mark"), make("span.name"), titles, make("span.length"), make("span.value"));
 }
 
 // Only the rows in sight exist, so that a thousand bars cost no more than a dozen.
@@ -54,6 +59,7 @@ class Ranking {
 
   show(reel, frame, selected) {
     const isNew = `${selected}` !== `${this.selected}` || frame.bars === null || reel !== this.reel;
+    if (reel !== this.reel) fill(byId("columns"), barHeadings(reel));
     Object.assign(this, { reel, frame, selected });
     this.content.style.height = `${ROW_HEIGHT * (frame.bars?.cases.length ?? 0)}px`;
     const place = selected.length === 1 ? (frame.bars?.cases.indexOf(selected[0]) ?? 0) : 0;
@@ -110,7 +116,7 @@ function sideBySide(reel, pairs, onChoose, isAboutTheFirst) {
     ));
   }
   const shown = pairs.slice(0, reel.sheet ? 4 : 3);
-  const corner = () => reel.columns.length > 0 && make("th");
+  const corner = () => reel.columns.length > 0 && make("th.corner");
   return make(
     isAboutTheFirst && reel.columns.length ? "table.about" : "table",
     make("tr", corner(), shown.map(([, title]) => make("th", title))),
@@ -148,7 +154,7 @@ function showSaid(element, reel, said, onChoose, extras = {}) {
     optional("p.field", said.standing),
     said.supports && make("div", optional("p.field", said.supportsTitle), supportBars(said.supports)),
     optional("p", said.profile),
-    said.bars && make("div", optional("p.field", said.barsTitle), said.bars.cases.map((_, at) => barRow(reel, said.bars, at, onChoose))),
+    said.bars && make("div", optional("p.field", said.barsTitle), !said.bars.names && barHeadings(reel), said.bars.cases.map((_, at) => barRow(reel, said.bars, at, onChoose))),
     optional("p.muted", said.rest),
   );
 }

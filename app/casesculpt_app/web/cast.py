@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.data.columns import Column
 from casesculpt.maps.projection import Projection
 from casesculpt.scenes.naming import Naming
 from casesculpt.space.views import Rect
@@ -18,7 +19,7 @@ Json = dict[str, Any]
 MOST_CASES, SPAN = 1500, 8000
 """Places are whole numbers from 0 to `SPAN` over the ground."""
 _MOST_COLUMNS, _LONGEST_CELL, _LONGEST_TEXT, _THUMBNAIL = 8, 60, 600, 64
-_NARROWEST, _WIDEST = 1.0, 2.7
+_NARROWEST, _WIDEST, _KEY = 1.0, 3.2, np.array([SPAN + 1, 1])
 
 
 def evenly(items: Ints, most: int) -> Ints:
@@ -41,32 +42,35 @@ class Cast:
         self.rect, self.numbers = ground_for(projection), np.full(len(projection.xy), -1)
         self.numbers[rows] = np.arange(len(rows))
         self._points: dict[int, int] = {}
+        self._corner, self._scale = np.array(self.rect[:2]), SPAN / np.array(self.rect[2:])
         self._own_points = self.points(projection.xy[rows])
-        self._own_keys = np.array(list(self._points), int)
+        self._own_keys = np.sort([*self._points, (SPAN + 1) ** 2])
 
     def placed(self, xy: Floats) -> Ints:
-        return np.rint((np.asarray(xy) - self.rect[:2]) / self.rect[2:] * SPAN).astype(int)
+        return ((xy - self._corner) * self._scale + 0.5).astype(int)
 
     def points(self, xy: Floats) -> list[int]:
         """Numbers for these places, so that each is written once."""
         return [self._points.setdefault(key, len(self._points)) for key in self._keys(xy).tolist()]
 
     def has_case_at(self, xy: Floats) -> np.ndarray:
-        return np.isin(self._keys(xy), self._own_keys)
+        keys = self._keys(xy)
+        return self._own_keys[self._own_keys.searchsorted(keys)] == keys
 
     def _keys(self, xy: Floats) -> Ints:
-        return self.placed(np.reshape(xy, (-1, 2))).clip(0, SPAN) @ (SPAN + 1, 1)
+        return self.placed(xy.reshape(-1, 2)) @ _KEY
 
     def to_json(self) -> Json:
         """Once every scene has been written."""
         naming, projection, rows = self.naming, self.projection, self.rows.tolist()
         columns = [naming.features[at] for at in naming.ranking[:_MOST_COLUMNS]]
+        outcome = [str(naming.sources.main.target_column)] if naming.is_numeric else []
         left, bottom, width, height = projection.bounds
         across, up = self.rect[2:] / projection.shown_units
         axes = [{"name": axis.name, "categories": axis.categories} for axis in projection.axes]
         if naming.is_discreet:
             axes = [axis | {"categories": axis["categories"] and []} for axis in axes]
-        has_texts = naming.exhibits.kind == "text"
+        has_texts, names = naming.exhibits.kind == "text", [naming.case(row) for row in rows]
         return {
             "points": np.column_stack(np.divmod(list(self._points), SPAN + 1)).ravel().tolist(),
             "rect": self.rect,
@@ -77,13 +81,20 @@ class Cast:
             "axes": axes if projection.has_scales else None,
             "at": self._own_points,
             "codes": self._codes[self.rows].tolist(),
-            "names": [naming.case(row) for row in rows],
+            "names": names,
             "tags": [naming.tag(row) for row in rows],
-            "columns": [column.name for column in columns],
-            "cells": [[brief(naming.cell(row, each), _LONGEST_CELL) for each in columns] for row in rows],
+            "columns": outcome + [column.name for column in columns],
+            "columnsInBars": 0 if naming.exhibits.kind or max(map(len, names), default=0) > 7 else 2,
+            "cells": [self._cells(row, columns) for row in rows],
             "texts": [brief(naming.exhibits.text(row), _LONGEST_TEXT) for row in rows] if has_texts else None,
             "sheet": {"side": self._side, "across": self._across} if self._pictures else None,
         }
+
+    def _cells(self, row: int, columns: list[Column]) -> list[str]:
+        """A mark's shade does not say a number exactly, so a number comes first."""
+        naming = self.naming
+        own = [naming.target.rough(naming.target.y[row])] if naming.is_numeric else []
+        return own + [brief(naming.cell(row, each), _LONGEST_CELL) for each in columns]
 
     @cached_property
     def _pictures(self) -> list[Any]:

@@ -120,6 +120,8 @@ class FrameWriter:
     def _layer(self, layer: Layer) -> Json | None:
         cast = self.cast
         if isinstance(layer, Marks):
+            if not len(layer.xy):
+                return None
             shown = cast.has_case_at(layer.xy) | (layer.style in _FOR_ANY_ROW and len(layer.xy) == 1)
             if not shown.any():
                 return None
@@ -133,6 +135,8 @@ class FrameWriter:
                 "codes": None if layer.codes is None else layer.codes[shown].tolist(),
             }
         if isinstance(layer, Lines):
+            if not len(layer.ends):
+                return None
             start, *ends = cast.points(np.vstack([layer.start, layer.ends]))
             lines = {
                 "kind": "lines",
@@ -141,7 +145,7 @@ class FrameWriter:
                 "colour": layer.colour,
                 "dashed": layer.dashed,
             }
-            return lines | {"weights": layer.weights.tolist()} if ends else None
+            return lines | {"weights": layer.weights.tolist()}
         if isinstance(layer, Path):
             return {"kind": "path", "places": cast.placed(layer.xy).ravel().tolist()}
         if isinstance(layer, Tag):

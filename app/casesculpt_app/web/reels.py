@@ -75,16 +75,18 @@ class Reel(ABC, Generic[Shown]):
         parts = defaultdict[str, Json](dict)
         for number, own in sorted(stories.items()):
             parts[f"-{number // _CASES_A_PART}"][str(number)] = own
-        whole = {"frames": frames, "told": sorted(told), "casesAPart": _CASES_A_PART, **self._extras()}
+        whole = {"frames": frames, "casesAPart": _CASES_A_PART, **self._extras()}
         pace = usual_pace(len(self.steps))
         return {"": whole | self.cast.to_json() | self.writer.grounds.to_json() | {"pace": pace}, **parts}
 
     def _steps_to_tell(self, most_stories: int) -> set[int]:
-        """Where every case has its story: the poses' steps and the ends, then others, as evenly as can be."""
+        """Where every case has its story: all steps, or else the poses', the ends and an even few."""
         if not self._plays:
             return set()
         told = {*(pose.step for pose in self._poses), *self._needed_steps()}
-        left = most_stories - sum(map(self._story_count, told))
+        if sum(map(self._story_count, self.steps)) <= most_stories:
+            return set(self.steps)
+        left = most_stories // 3 - sum(map(self._story_count, told))
         for place in sorted(range(len(self.steps)), key=lambda place: f"{place:010b}"[::-1]):
             step = self.steps[place]
             if step not in told and self._story_count(step) <= left:

@@ -32,13 +32,11 @@ from casesculpt_app.web.reels import Reel
 from casesculpt_app.web.run_reel import RunReel
 from casesculpt_app.web.stream_reel import StreamReel
 
-_STORIES, _STORIES_IN_A_LESSON = 6500, 600
+_STORIES, _STORIES_IN_A_LESSON = 6500, 900
 _INSIDE = (
     "This file holds the data that it shows: the cases' places, outcomes, names and some of their values."
 )
-_LEFT_OUT = (
-    "This file holds each case's place and outcome. Names, texts, pictures and original rows are left out."
-)
+_LEFT_OUT = "This file holds each case's place and outcome. Names and original rows are left out."
 
 
 def write_run(
@@ -100,8 +98,8 @@ def write_site(index: Path) -> None:
         for entry in entries
     )
     lead = "Watch a case base being sculpted, and ask why each case stays or goes."
-    body = f'<header><h1>CaseSculpt lessons</h1><p class="lead">{lead}</p></header><ul class="index">{cards}</ul>'
-    _save(index, document("CaseSculpt lessons", body))
+    header = f'<header><h1>CaseSculpt lessons</h1><p class="lead">{lead}</p></header>'
+    _save(index, document("CaseSculpt lessons", f'{header}<ul class="index">{cards}</ul>'))
 
 
 def _subject(scene: Scene) -> object:

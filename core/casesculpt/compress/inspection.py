@@ -59,7 +59,7 @@ class Worth:
             run.references,
         )
 
-    @property
+    @cached_property
     def competence(self) -> float:
         return float((self.influence * self.weights).sum())
 
@@ -81,7 +81,7 @@ class Worth:
         is_flipped = self._is_flipped & (sizes > _NEGLIGIBLE)
         return np.where((is_noticed & has_any) | is_flipped, self.parts, 0)
 
-    @property
+    @cached_property
     def swayed(self) -> Ints:
         """Their places, from the one that does most to decide its competence."""
         places = np.flatnonzero(self.sway)
@@ -97,15 +97,15 @@ class Worth:
         """For numbers: how much higher each prediction that it sways is with it than without."""
         return np.where(self.sway != 0, self.with_it - self.without_it, 0)
 
-    @property
+    @cached_property
     def helped(self) -> int:
         return int((self.sway > 0).sum())
 
-    @property
+    @cached_property
     def harmed(self) -> int:
         return int((self.sway < 0).sum())
 
-    @property
+    @cached_property
     def flips(self) -> Ints:
         """The reference cases that would be predicted differently without it."""
         return np.flatnonzero(self._is_flipped)
@@ -118,7 +118,7 @@ class Worth:
     def mended(self) -> int:
         return int(((self.with_it != self.truth) & (self.without_it == self.truth)).sum())
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """ "redundant", "neutral", or by the sign of its bar, "harmful" or "useful"."""
         if not self.sway.any():

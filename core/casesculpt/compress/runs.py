@@ -129,6 +129,13 @@ class Run:
 
     @property
     def choice(self) -> StopChoice:
+        return self._final_choice if self.is_decided else self._choose()
+
+    @cached_property
+    def _final_choice(self) -> StopChoice:
+        return self._choose()
+
+    def _choose(self) -> StopChoice:
         return choose(self.trace, self.settings.stop, self.folds, self.settings.tolerance)
 
     @property

@@ -29,11 +29,14 @@ def account_of_run(scene: CompressScene) -> Account:
         stop = f"Step {scene.step:,} was picked by hand, which may flatter it. {stop}"
     edits = f" It has {count(len(run.edits), 'edit')} made by hand." if run.edits else ""
     method = f"{reports.setting_text(run)}. It deletes the least useful case, again and again.{edits} {stop}"
-    result = f"{_sentence(evaluation.test_text)} {scene.change()[1]}".replace("\n", " ")
+    result = _sentence(evaluation.test_text)
+    if evaluation.change:
+        figures = scene.change()[1].partition("\n")[0] or f"{evaluation.guessing_text(scene.naming.kind)}."
+        result = f"{figures} {_sentence(evaluation.balanced_text)} “Likely” is a 95% interval."
     parts = {
         "Data": f"{_data(run.dataset)} {held}",
         "Settings": method,
-        "Result": f"{result} {_sentence(evaluation.as_read_text)}".strip(),
+        "Result": " ".join(f"{result} {_sentence(evaluation.as_read_text)}".split()),
         "What was kept": " ".join(filter(None, scene.kept_profile().sentences)),
     }
     notes = [*run.dataset.cautions, *reports.notes_on(run)] if is_discreet else reports.all_notes(run)

@@ -136,7 +136,9 @@ class MapMarks:
 
     def _chosen(self) -> list[Layer]:
         px, rows = self.canvas.px, np.array(sorted(self.focus.rows), int)
-        drawn: list[Layer] = [self._marks(rows[np.isin(rows, self.run.test)], "test", 0.7 * self._small)]
+        tested = rows[self.run.case_of[rows] < 0]
+        tested = tested[np.isin(tested, self.run.test)] if len(tested) else tested
+        drawn: list[Layer] = [self._marks(tested, "test", 0.7 * self._small)]
         if len(rows) > _MOST_RINGED:
             others = rows[~self.frame.alive[rows] & ~np.isin(rows, self.run.test)]
             drawn.append(self._marks(others, "reference", max(3.0, 0.7 * self._small)))
