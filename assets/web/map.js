@@ -35,6 +35,7 @@ class MapView {
     const isSameGround = reel === this.reel && frame.ground === this.frame.ground;
     Object.assign(this, { reel, frame, layers });
     this.heading.textContent = heading;
+    for (const { style } of this.grounds) style.filter = frame.grey ? "grayscale(1)" : ""; // Colours mean something else.
     this.heading.hidden = !heading;
     this.vanishing.ariaLabel = `Map of the cases. ${heading || frame.headline}`;
     this.draw(stillness.matches ? 0 : seconds, isSameGround);

@@ -30,7 +30,7 @@ class Show {
   showAccount({ title, lead, parts, notes }) {
     say("title", title);
     say("lead", lead);
-    fill(byId("parts"), parts.map(([name, text]) => make("div", make("dt", name), make("dd", text))));
+    fill(byId("parts"), parts.map(([name, text]) => styled(make("div", make("dt", name), make("dd", text)), { flexGrow: text.length + 40 })));
     fill(byId("note-list"), [...notes, this.index.inside].map((note) => make("li", note)));
     byId("account").hidden = false;
   }
@@ -60,10 +60,10 @@ class Show {
 
   arrange() {
     const { page, reel, game } = this;
-    const every = ["stage", "timeline", reel.aboutBars ? "competence" : "lanes", "inspector"];
+    const every = ["stage", "timeline", ...(reel.aboutBars ? ["competence", "inspector"] : ["lanes"])];
     const isWhole = !page.panes || byId("panels").ariaPressed === "true";
-    // A story needs somewhere to be told, so a lesson's map brings the inspector once a case is clicked.
-    const shown = game ? ["stage", "inspector"] : isWhole ? every : [...page.panes, page.board && "board", this.player.stories && "inspector"];
+    // A story needs somewhere to be told, so a click on a case brings the inspector.
+    const shown = game ? ["stage", "inspector"] : [...(isWhole ? every : [...page.panes, page.board && "board"]), this.player.stories && "inspector"];
     for (const pane of PANES) {
       byId(pane).hidden = !shown.includes(pane);
       byId(pane).classList.toggle("pointed", !game && pane === page.point);

@@ -43,6 +43,7 @@ class Player {
   load(page, reel, otherReel) {
     Object.assign(this, { page, reel, otherReel, place: page.frame, playing: null, selected: null, stories: null });
     this.chart.load(page.chart);
+    this.ranking.selected = null; // So that it scrolls to the selection, though it may have been hidden till now.
     byId("chosen").hidden = page.chart.star === null;
     byId("unit").textContent = reel.aboutBars?.[0] ?? "";
     byId("unit").title = reel.aboutBars?.[1] ?? "";

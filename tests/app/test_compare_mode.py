@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QFileDialog
 
 from casesculpt import load
 from casesculpt.experiments import grid
+from casesculpt.experiments.design import Design
 from casesculpt.files.writing import write_rows
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.state import comparison
+from casesculpt_app.state.comparison import QUICK_PREDICTORS
 from casesculpt_app.state.workers import join_workers
 from tests.app.driving import cell_text, map_figures, matrix_figures, pause, pixels
 
@@ -123,8 +125,8 @@ def test_a_row_opens_its_run_and_tables_are_saved(user, page, tmp_path):
     assert f"{len(made.kept()) / len(made.cases):.1%}" == kept
 
 
-def test_the_matrix_for_lessons_and_the_saved_form(user, page, tmp_path):
-    page.mode.show_matrix()
+def test_the_matrix_and_the_saved_form(user, page, tmp_path):
+    page.mode.set(view="tables", table="matrix", data="current", grid=Design("paper", QUICK_PREDICTORS))
     user.settle()
     matrix, figures = page.tables.matrix, matrix_figures(page)
     assert matrix.isVisible() and len(figures) == 9 and figures["coat", "coat"] > figures["coat", "knn"]

@@ -1,150 +1,298 @@
-"""Every lesson plays to its end, and what each caption claims is checked against a run made here."""
+"""Every page of every lesson is played, and its caption is read against what the window shows."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QLabel, QWidget
+from scipy.ndimage import label as patches
 
-from casesculpt import KNN, Settings, StreamSettings, load, replay, review, run
-from casesculpt.compress.examining import Examiner
-from casesculpt_app.lessons.moments import lessons, moment_at
+from casesculpt import load
+from casesculpt.scenes.shapes import Lines, Marks, Showcase, Tag
+from casesculpt.teaching.lessons import lesson_titles, lessons
+from casesculpt_app.modes.stream.cascade import Cascade
 from casesculpt_app.state.playback import Playback
-from tests.app.driving import map_figures, matrix_figures
+from casesculpt_app.widgets.bars import BarList
+from casesculpt_app.widgets.legend import Legend
+from casesculpt_app.widgets.map_view import MapView
+from casesculpt_app.widgets.scrubber import Scrubber
+from casesculpt_app.widgets.supports import SupportBars
+from casesculpt_app.widgets.theme import appearance
+from tests.app.driving import answer, marks
+
+FIGURE = r"[#+−]?\d+(?:[.,]\d+)*%?"
 
 
-def run_of(scene):
-    return run(load(scene.data, **scene.controls), Settings(**scene.settings))
-
-
-def right_at(result, step):
-    return result.evaluation(step).after.sum()
-
-
-def frontier(moment, scene, user, figures):
-    if scene.mode == "compare":
-        assert len(map_figures(user.page)) == 8 and figures["svm"]["kept"] < 150
-        assert round(figures["svm"]["before"], 2) == 0.97
-        return
-    result, counts = run_of(scene), figures["counts"]
-    before, after = (np.mean(result.model(s).predict(result.X) == result.dataset.y) for s in (0, result.step))
-    assert counts["accuracy_before"] == pytest.approx(before) and counts["cases"] == 150
-    if moment == 0:
-        assert user.scene.frame.wrong.sum() == round(150 * (1 - before))
-    else:
-        assert (counts["kept"], counts["accuracy_after"]) == (len(result.kept()), pytest.approx(after))
-        assert before < after == pytest.approx(result.trace.accuracy.max())
-
-
-def worth(moment, scene, user, figures):
-    result, row = run_of(scene), user.scene.focus.row
-    competence, influence = (
-        Examiner(result.trace).competence(0) * 12 / 1.3,
-        Examiner(result.trace).consequences(0, row).influence * result.trace.weights() * 12 / 1.3,
-    )
-    assert len(result.cases) == len(result.references) == 12 and result.settings.k == 3
-    if moment in (1, 2):
-        others, votes, y = np.arange(12) != row, figures["votes"], result.target.y
-        shares = (
-            KNN(3, result.space.distance).fit(result.X[others], y[others]).predict_proba(result.X[[row]])[0]
-        )
-        assert (votes["own"], votes["rival"]) == pytest.approx((shares[y[row]], shares[1 - y[row]]))
-        assert votes["gap"] == pytest.approx(votes["rival"] - votes["own"]) and votes["gap"] < 0
-    if moment in (3, 4):
-        case = figures["case"]
-        assert case["competence"] == pytest.approx(competence.max()) and case["strongest"] == pytest.approx(
-            influence.max()
-        )
-        assert (case["helped"], case["harmed"]) == ((influence > 0).sum(), (influence < 0).sum())
-    if moment == 5:
-        assert figures["case"]["competence"] == pytest.approx(competence.min())
-        assert competence.min() < 0 and result.trace.order[0] == row
-
-
-def bad_labels(moment, scene, user, figures):
-    result, clean = run_of(scene), load(scene.data, **{**scene.controls, "label_noise": 0})
-    assert np.array_equal(clean.X, result.dataset.X)
-    flipped = (clean.y != result.dataset.y)[result.train]
-    if moment in (0, 2):
-        assert (
-            user.scene.focus.rows == set(result.train[flipped])
-            and figures["noise"]["flipped"] == flipped.sum()
-        )
-    if moment == 1:
-        ranked = np.argsort(-review(result.dataset).suspicion[result.train].to_numpy(), kind="stable")
-        assert figures["noise"]["found"] == flipped[ranked[: flipped.sum()]].sum() >= 0.8 * flipped.sum()
-    if moment == 2:
-        assert figures["noise"]["surviving"] == (flipped & result.trace.alive(result.step)).sum()
-        assert np.median(result.trace.deletion_steps()[flipped]) < len(flipped) / 4
-    if moment == 3:
-        counts = figures["counts"]
-        assert (counts["right_before"], counts["right_after"]) == (
-            right_at(result, 0),
-            right_at(result, None),
-        )
-        assert (clean.y != result.dataset.y)[result.test].any()
-
-
-def own_cases(moment, scene, user, figures):
-    if scene.mode == "compare":
-        assert (
-            len(matrix_figures(user.page)) == 9 and figures["pairings"]["own"] > figures["pairings"]["other"]
-        )
-        return
-    result, knn = run_of(scene), run_of(replace(scene, settings={"predictor": "knn"}))
-    assert (figures["counts"]["kept"], figures["counts"]["right_after"]) == (
-        len(result.kept()),
-        right_at(result, None),
-    )
-    if moment:
-        borrowed = KNN(7, result.space.distance).fit(result.X[result.kept()], result.target.y[result.kept()])
-        commonest_first = np.argsort(-np.bincount(result.target.y[result.train]))
-        predicted = commonest_first[
-            borrowed.energies(result.X[result.test])[:, commonest_first].argmin(axis=1)
+def lines_in(widget):
+    if isinstance(widget, QLabel):
+        return [widget.text()]
+    if isinstance(widget, Legend):
+        return [f"{each.name} {each.detail}" for each in widget.entries]
+    if isinstance(widget, SupportBars):
+        return [f"{each.name}: {each.text}" for each in widget.supports]
+    if isinstance(widget, BarList) and (bars := widget.bars):
+        return [
+            f"{bars.name(row)}: {bars.text(bars.values[bars.place_of(row)])}" for row in widget.shown_rows()
         ]
-        right = (predicted == result.target.y[result.test]).sum()
-        assert figures["knn"]["shared"] == len(set(result.kept()) & set(knn.kept()))
-        assert figures["knn"]["right_with_ours"] == right < figures["knn"]["right"] == right_at(knn, None)
+    if isinstance(widget, Scrubber) and widget.track:
+        return [widget.track.reading(widget.step), *(text for _, text in widget.track.legend)]
+    if isinstance(widget, MapView):
+        return [widget.heading, *(each.text for each in widget.layers if isinstance(each, Tag))]
+    if isinstance(widget, Cascade):
+        return [widget.scene.sieves.fate(), *map(widget.scene.sieves.ruling, widget.rows)]
+    return []
 
 
-def peeking(moment, scene, user, figures):
-    result = run_of(scene)
-    curve = [right_at(result, step) for step in range(50)]
-    assert user.page.timeline.test_curve.isChecked() == (moment in (1, 2))
-    if moment == 0:
-        assert (figures["counts"]["right_before"], figures["counts"]["right_after"]) == (
-            curve[0],
-            curve[result.step],
+@dataclass
+class Screen:
+    """What a student can read without scrolling. `said` has the caption's figures, in order."""
+
+    user: object
+
+    def __post_init__(self):
+        window = self.user.window
+        self.page, self.caption, self.scene = (
+            window.page,
+            window.lessons.caption.text(),
+            window.page.viewing.scene,
         )
-    if moment == 1:
-        assert figures["counts"]["right_after"] == max(curve) > curve[result.step]
-        assert user.page.stage.standing.text() == "step picked by hand"
-    if moment >= 2:
-        assert figures["chance"]["best"] > 1 > figures["chance"]["fixed"]
+        widgets = [*self.page.findChildren(QWidget), *window.lessons.board.findChildren(QWidget)]
+        self.lines = [
+            line
+            for each in widgets
+            if not (each.viewport() if isinstance(each, MapView) else each).visibleRegion().isEmpty()
+            for line in lines_in(each)
+        ]
+        self.said = re.findall(FIGURE, self.caption)
+        self.values = [float(each.strip("#%").replace("−", "-").replace(",", "")) for each in self.said]
 
+    def shows(self, *phrases):
+        """In a phrase, {0} is the caption's first figure."""
+        for phrase in phrases:
+            wanted = re.escape(phrase.format(*self.said))
+            assert any(re.search(rf"(?<![\d.]){wanted}(?!\d)", line) for line in self.lines), (
+                wanted,
+                self.lines,
+            )
 
-def sieves(moment, scene, user, figures):
-    result = replay(load(scene.data, **scene.controls), StreamSettings(**scene.settings))
-    final = {name: trace.charts["competence"].values[-1] for name, trace in result.traces.items()}
-    if moment < 2:
-        lanes = [lane for lane in user.page.viewing.scene.frame.lanes if not lane.retired]
-        taking, waiting = (
-            [lane.guess for lane in lanes if lane.accepted == side and not lane.full]
-            for side in (True, False)
+    def ends(self, colour):
+        drawn = (
+            each.ends
+            for each in self.page.stage.map.layers
+            if isinstance(each, Lines) and each.colour == colour
         )
-        assert (figures["counts"]["sieves"], figures["counts"]["accepting"]) == (len(lanes), len(taking))
-        assert np.mean(taking) < np.mean(waiting)
+        return np.vstack([np.empty((0, 2)), *drawn])
+
+    def reach(self):
+        """How far the lines from the case in focus go, as a share of the map."""
+        ends = (
+            np.vstack([self.ends("help"), self.ends("harm")]) - self.scene.projection.xy[self.scene.focus.row]
+        )
+        return np.hypot(*(ends / self.scene.projection.bounds[2:]).T).mean()
+
+    def bright(self):
+        drawn = [
+            each for each in self.page.stage.map.layers if isinstance(each, Marks) and each.style == "kept"
+        ]
+        return sum(len(each.xy) for each in drawn if each.opacity == 1 and not each.motion)
+
+    def listed(self):
+        return self.page.competence.list.shown_rows()
+
+    def other_kept(self):
+        drawn = (each for each in self.page.stage.before.layers if getattr(each, "style", "") == "kept")
+        return {tuple(place) for each in drawn for place in each.xy.round(6)}
+
+    def flipped(self):
+        clean = load("moons", size=400, overlap=0.2)
+        return {row for row in self.scene.run.cases if clean.y[row] != self.scene.run.dataset.y[row]}
+
+    def blue_patches_among_orange(self):
+        """Those inside the span of the data, besides the large one."""
+        pixels = self.scene.pixels.astype(int)
+        found, _ = patches(pixels[..., 0] > pixels[..., 2] + 4)
+        left, bottom, width, height = self.scene.canvas.rect
+        rows, columns = found.shape
+        xy = self.scene.projection.xy[self.scene.cases]
+        at = found[
+            ((1 - (xy[:, 1] - bottom) / height) * rows).astype(int),
+            ((xy[:, 0] - left) / width * columns).astype(int),
+        ]
+        return len(set(at) - {0}) - 1
+
+
+def why_delete(page, s):
+    if page == 1:
+        s.shows("{0} of {0} cases kept", "class A: {1} of {2}", "would be called class A")
+        assert len(s.ends("help")) == s.values[1] and marks(s.page, "selected") == 1
+    if page == 2:
+        s.shows("{0} rows selected")
+        assert s.bright() == s.values[0] and any("lean to the borders" in line for line in s.lines)
+        faded = np.setdiff1d(s.scene.kept, list(s.scene.focus.rows))
+        assert abs(s.scene.frame.competence[faded] * s.scene.frame.unit).max() < 0.005
+    if page == 3:
+        s.shows("stop at {0} cases", "test rows right: {3} → {1} of {2}")
+        assert s.values[1] >= s.values[3] - 2
+    if page == 4:
+        s.shows("At random: {0} cases, {1} right", "Chosen: {0} cases, {3} right", "{1} of {2}")
+        assert s.values[1] < s.values[3] - 5 and marks(s.page, "wrong") > 15
+
+
+def worth(page, s):
+    if page == 1:
+        s.shows("{0} of {0} cases kept", "{1} · class B", "class B: {2} of {3}", "Rightly called class B")
+    if page == 2:
+        s.shows("{0}", "class B: 67%", "class A: 33%", "{1} with it, {2} without")
+        assert s.values[1] == round(1 / 3 - 2 / 3, 2) and s.values[2] > 0
+    if page == 3:
+        saved = f"{s.values[2] - s.values[0]:.2f}"
+        s.shows(
+            "{0} with it, {2} without",
+            "{1}",
+            "prediction for {3}",
+            "{2} − {0} = " + saved + ", which counts as {4}",
+        )
+    if page in (4, 5):
+        s.shows("{0}: {1}")
+        bars, colour = s.page.competence.list.bars, "help" if page == 4 else "harm"
+        assert s.listed()[-1 if page == 4 else 0] == s.scene.focus.row and len(s.listed()) == 12
+        assert (abs(bars.values - s.values[1]) < 0.005).sum() == 1
+        assert len(s.ends(colour)) == (2 if page == 4 else 1) and (page == 4 or s.values[1] < 0)
+    if page == 6:
+        s.shows("{0} of 12 cases kept", "next to go")
+        assert s.listed()[0] == s.scene.ringed and s.page.competence.list.bars.values.argmin() == 0
+        s.user.key("Right")
+        assert s.page.stage.headline.text().startswith("10 of 12")
+
+
+def coat(page, s):
+    if page == 1:
+        s.shows("{0}", "{1}", "{2}")
+        a, b, c = (int(value) - 1 for value in s.values)
+        xy, y, on_screen = s.scene.projection.xy, s.scene.frame.y, s.page.stage.map.to_pixels
+        assert y[a] == y[c] != y[b] and (s.ends("harm") == xy[b]).all() and (s.ends("ink") == xy[c]).all()
+        near, far = (np.hypot(*(on_screen(xy[a]) - on_screen(xy[each]))) for each in (b, c))
+        assert near < 0.8 * far
+    if page == 2:
+        s.shows("class A: {0}", "class B: {1}", "Clashes with each class", "would be called class A")
+        assert s.values[0] < s.values[1]
+    if page == 3:
+        s.shows("{0}: {1}")
+        assert s.listed()[0] == s.scene.ringed == s.scene.focus.row and len(s.ends("harm")) > 1
+    if page == 4:
+        s.shows("{0} cases: {2} of", "150 cases: {1} of")
+        assert s.values[2] > s.values[1]
+
+
+def frontier(page, s):
+    if page == 1:
+        s.shows("{0} of {0} cases kept", "Accuracy on training rows: {1}")
+        assert marks(s.page, "wrong") == pytest.approx(150 - 1.5 * s.values[1], abs=0.75)
+    elif page == 2:
+        s.shows("stop at {0} cases", "Accuracy on training rows: {1}")
+        accuracy = s.scene.run.trace.accuracy
+        assert s.scene.step == np.flatnonzero(accuracy == accuracy.max())[-1]
     else:
-        assert all(figures["competence"][name] == value for name, value in final.items())
-    if moment == 2:
+        s.shows("Before: 150 cases, {1} right", "After: {0} cases, {2} right", "no test rows")
+        assert s.scene.run.settings.predictor == {3: "ctcoat", 4: "knn"}[page] and len(s.other_kept()) > 140
+
+
+def bad_labels(page, s):
+    if page < 4:
+        s.shows("{0} rows selected")
+        assert len(s.scene.focus.rows ^ s.flipped()) <= (3 if page == 2 else 0)
+    if page < 3:
+        assert s.bright() == s.values[0] and s.blue_patches_among_orange() == 1
+    if page == 3:
+        s.shows("{1} deleted")
+        assert s.values[1] >= 0.9 * s.values[0] and s.blue_patches_among_orange() == 0
+    if page == 4:
+        s.shows("After: {0} cases", "Before: {3} cases", "test rows right: {4} → {1} of {2}")
+
+
+def own_cases(page, s):
+    if page == 1:
+        s.shows("CoAT's {1} cases", "k-NN's {2} cases", "of {0} cases")
         assert (
-            figures["counts"]["kept"] == len(result.kept)
-            and final["sieve"] > 0.8 * figures["competence"]["greedy"]
+            len(s.other_kept() & {tuple(place) for place in s.scene.projection.xy[s.scene.kept].round(6)}) < 5
         )
-    if moment > 2:
-        assert final["swap"] > 2 * final["sieve"]
+    if page == 2:
+        s.shows("k-NN with its own: {0} right", "k-NN with CoAT's: {2} right", "{2} of {1}")
+        assert s.scene.run.settings.predictor == "knn" and len(s.scene.kept) > s.scene.run.settings.k
+        assert s.values[0] > s.values[2]
+    if page == 3:
+        s.shows("CoAT with its own: {0} right", "CoAT with k-NN's: {1} right")
+        assert s.scene.run.settings.predictor == "coat" and s.values[0] > s.values[1]
+    if page == 4:
+        s.shows("k-NN with its own cases: {0}", "k-NN with CoAT's cases: {1}")
+        s.shows("CoAT with its own cases: {2}", "CoAT with k-NN's cases: {3}")
+        assert s.values[0] > s.values[1] + 3 and s.values[2] > s.values[3] + 3
 
 
-CLAIMS = dict(zip(lessons(), (frontier, worth, bad_labels, own_cases, peeking, sieves), strict=True))
+def similar(page, s):
+    if page in (1, 3):
+        s.shows("{0} · class B", "class B: {1} of {2}", "Wrongly called" if page == 1 else "Rightly called")
+        assert s.reach() > 0.15 if page == 1 else s.reach() < 0.1
+    if page == 2:
+        assert {each.name for each in s.user.window.lessons.board.bars.supports[:2]} == {"x", "y"}
+    if page == 4:
+        s.shows("As given: {0} cases, {1} right", "Learnt: {3} cases, {4} right", "{4} of {2}")
+        assert s.values[4] > s.values[1] + 10
+
+
+def digits_and_texts(page, s):
+    if page == 1:
+        s.shows("{0} of {0} cases kept", "test rows right: {1} of {2}")
+    if page == 2:
+        s.shows("{0} · digit", "Competence {1} predictions · above 399 of 400", "whose predictions it sways")
+    if page == 3:
+        s.shows("{0} of {3} cases kept", "test rows right: {4} → {1} of {2}")
+        assert s.scene.frame.evaluation.kept.all()
+    if page == 4:
+        s.shows("{0} of {1} cases kept", "test rows right: {4} → {2} of {3}")
+    s.page.stage.map.grab()
+    assert any(isinstance(each, Showcase) for each in s.page.stage.map.layers)
+    assert len(s.page.stage.map.overlays.shown) >= (5 if page == 4 else 50)
+
+
+def peeking(page, s):
+    track = s.page.timeline.scrubber.track
+    if page == 1:
+        s.shows("on the test rows: {0}", "all cases {1}", "the stop rule's step")
+        assert s.scene.step == track.chosen == s.scene.run.step
+    if page == 2:
+        s.shows("Step {0} of", "on the test rows: {1}")
+        assert track.value(s.scene.step) == track.curves[0].values.max() > track.value(track.chosen)
+    if page == 3:
+        s.shows("each one's peak, on average {0}", "all cases {1}")
+        orders = track.curves[1:]
+        assert len(orders) == 20 and track.peaks.values.tolist() == [each.values.max() for each in orders]
+        assert track.peaks.values.min() > track.levels[0].value
+    if page == 4:
+        s.shows("at random, on average {0} at the ★")
+        assert s.values[0] - 100 * track.levels[0].value < (79 - 74) / 2
+
+
+def sieves(page, s):
+    kept, seen = (s.scene.projection.xy[rows, 0].mean() for rows in (s.scene.kept, s.scene.cases[-100:]))
+    if page == 1:
+        s.shows("only {0} can stay", "5 of {1} sieves")
+    if page == 2:
+        s.shows("Taken by {0} of all {1} sieves")
+        assert [lane.accepted for lane in s.page.lanes.cascade.rows][::4] == [False, True]
+    if page == 3:
+        s.shows("{0} kept of", "Coverage of Sieve-Streaming: {1}", "(offline greedy) {2}")
+    if page == 4:
+        s.shows("Coverage of Sieve-Streaming: {0}")
+        assert kept < seen - 3 and s.values[0] < 0.4
+    if page == 5:
+        s.shows(": {0}", "Sieve-Streaming ends at {1}")
+        assert abs(kept - seen) < 1.5 and s.values[0] > 2 * s.values[1]
+
+
+CHECKS = why_delete, worth, coat, frontier, bad_labels, own_cases, similar, digits_and_texts, peeking, sieves
+CLAIMS = dict(zip(lessons(), CHECKS, strict=True))
 
 
 @pytest.fixture
@@ -155,7 +303,7 @@ def played(monkeypatch):
     def hurry(playback, *arguments):
         play_range(playback, *arguments)
         steps.append(playback.step)
-        playback.set_speed(100)
+        playback.set_speed(1000)
 
     def follow(playback, step):
         seek(playback, step)
@@ -168,33 +316,70 @@ def played(monkeypatch):
 
 
 @pytest.mark.parametrize("name", CLAIMS)
-def test_a_lesson_plays_to_its_end_and_tells_the_truth(user, played, name):
+def test_what_each_caption_names_is_in_sight_and_says_the_same(user, played, name):
     player, lesson = user.window.lessons, lessons()[name]
-    user.menu(next(title for title in user.window.menus.actions if lesson["title"] in title))
-    for moment in range(player.length):
-        scene, playback = moment_at(lesson, moment), user.page.playback
-        assert player.title.text().endswith(f"{moment + 1} of {player.length}")
-        if scene.play:
-            user.wait(lambda playback=playback: not playback.playing)
-            user.settle()
-            assert played[0] == 0 and played[-1] == playback.step == user.page.mode.final_step()
-        else:
-            assert not played
+    user.menu(lesson_titles()[name])
+    for page, moment in enumerate(lesson.moments, 1):
+        if page > 1:
+            user.key("PgDown") if page % 2 else user.click(player.next)
+        assert player.title.text() == f"{lesson.title} · {page} of {len(lesson.moments)}"
+        user.wait(lambda: not user.page.playback.playing)
+        user.settle()
+        assert (played[:1], played[-1:]) == (([0], [user.page.playback.step]) if moment.play else ([], []))
         played.clear()
-        assert player.caption.text().replace("−", "-") == " ".join(
-            scene.caption.format(**player.figures).split()
-        )
-        user.wait(lambda scene=scene: player.spotlight.isVisible() == bool(scene.point))
-        CLAIMS[name](moment, scene, user, player.figures)
-        user.key("PgDown") if moment % 2 else user.click(player.next)
-    assert not player.isVisible()
+        panes = ("stage", "timeline", "competence", "inspector", "lanes", "drawer", "charts", "sidebar")
+        assert {
+            pane for pane in panes if getattr(user.page, pane, None) and getattr(user.page, pane).isVisible()
+        } == {*moment.panes}
+        assert player.spotlight.isVisible() == bool(moment.point)
+        screen = Screen(user)
+        assert set(screen.said) <= set(re.findall(FIGURE, "\n".join(screen.lines))), screen.caption
+        assert all(kind in "\n".join(screen.lines) for kind in re.findall(r"class [AB]\b", screen.caption))
+        CLAIMS[name](page, screen)
 
 
-def test_one_can_break_off_and_the_lessons_settings_do_not_linger(user):
-    user.menu("1. Sculpting the frontier")
-    user.choose(user.page.settings.predictor, "ctcoat")
-    user.click(user.window.lessons.next)
-    assert user.scene.run.settings.predictor == "coat"
-    user.click(user.window.lessons.leave)
-    user.choose(user.page.picker.data, "wine")
-    assert user.scene.run.settings == Settings(predictor="coat")
+def test_the_ten_minute_demo_works_as_written(user, played):
+    player, window = user.window.lessons, user.window
+    user.menu("2. What is a case worth?")
+    user.key("F5")
+    for _ in lessons()["worth"].moments:
+        user.key("PgDown")
+    assert appearance().presenting and player.title.text().startswith("CoAT: predicting")
+    assert player.contents.isVisible() and len(player.contents.menu().actions()) == len(lessons())
+
+    user.key("F5")
+    user.key("Ctrl+N")
+    page, view = user.page, user.page.stage.map
+    assert not player.isVisible() and page.competence.isVisible()
+    user.choose(page.settings.predictor, "vote")
+    for kind, middle in zip(page.drawing.brush.values, (2.5, 7.5), strict=False):
+        user.choose(page.drawing.brush, kind)
+        for shift in ((0, 0), (0.7, 0.5), (-0.6, 0.6), (0.1, -0.8), (-0.8, -0.4)):
+            user.click_map(view, np.add((middle, 3), shift))
+    user.drag_map(view, [(2.5, 3), (5, 3), (7.6, 3.5)])
+    bars = page.competence.list.bars
+    assert (
+        page.competence.list.shown_rows()[0] == 0
+        and bars.values[0] < -0.1
+        and bars.values[1] > bars.values[0]
+    )
+
+    asked = answer("Don't save")
+    window.menus.actions[lesson_titles()["test-set"]].trigger()
+    user.settle()
+    assert asked and "usually hidden" in player.caption.text()
+
+
+def test_one_can_explore_break_off_and_leave_and_nothing_lingers(user):
+    page, player = user.page, user.window.lessons
+    widths = page.columns.sizes()
+    user.menu("2. What is a case worth?")
+    user.click(player.explore)
+    user.choose(page.settings.predictor, "ctcoat")
+    assert "Turn the page" in player.caption.text() and page.timeline.isVisible()
+    user.click(player.next)
+    assert user.scene.run.settings.predictor == "knn" and not page.timeline.isVisible()
+    user.click(player.leave)
+    assert page.columns.sizes() == widths and page.sidebar.isVisible() and user.scene.ringed is not None
+    user.choose(page.picker.data, "wine")
+    assert (user.scene.run.settings.predictor, user.scene.run.settings.k) == ("coat", 7)

@@ -22,6 +22,7 @@ from casesculpt.warming import warm_up
 from casesculpt_app.modes.stream.page import StreamPage
 from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.window import MODES
+from casesculpt_app.web import exporting
 from casesculpt_app.widgets.controls import Amount, Choice, Slider
 from casesculpt_app.widgets.features import FeatureBars
 from casesculpt_app.widgets.map_view import MapView
@@ -119,6 +120,8 @@ class RandomUser:
             if "workspace" in title
             else ".gif"
             if "Film" in title
+            else ".html"
+            if "Web" in title
             else self.random.choice([".csv", ".svg"])
         )
         self.user.answer_with_path(
@@ -180,6 +183,7 @@ def footprint(user):
     """Widgets and resident megabytes, back at the first screen."""
     window = user.window
     window.lessons.end()
+    window.classroom.leave_the_game()
     window.bench.set_mode("compress")
     window.files.open("iris")
     user.wait(lambda: not window.bench.library.worker.busy)
@@ -214,10 +218,12 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(dialogs, "ask_about_edits", lambda _: QMessageBox.StandardButton.Discard)
     monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
+    monkeypatch.setattr(exporting, "_ask_about_the_data", lambda _: False)
     user.answer_with_path()
     for mode in MODES:  # What is built or compiled on first use is no leak.
         user.window.bench.set_mode(mode)
         user.settle()
+    user.window.classroom.make()
     for tab in [*user.window.compress.drawer.tabs, ""]:
         user.window.compress.mode.set_panels(tab)
     warm_up()

@@ -70,7 +70,7 @@ def test_only_a_newcomer_is_welcomed_and_the_welcome_offers_a_lesson(user):
     window.deleteLater()
     user.page.guide.welcome()
     user.click(user.page.guide.first["lesson"])
-    assert user.window.lessons.title.text().startswith("Sculpting") and not user.page.guide.isVisible()
+    assert user.window.lessons.title.text().startswith("Why delete") and not user.page.guide.isVisible()
 
 
 def test_at_the_slow_speed_the_bars_re_rank_only_after_the_case_has_gone(user):
@@ -316,7 +316,10 @@ def test_a_case_falls_through_a_few_sieves_beside_the_one_retrieved(user):
     before = pens()
     page.streaming.set(method="cnn-fp", rivals=("sieve", "rc-fp"))
     user.settle()
-    assert pens() == before and page.timeline.scrubber.track.curves[0].pen() == before["CNN-FP"]
+    assert (
+        pens() == before
+        and [*page.timeline.scrubber.track.curves[0].dashes] == before["CNN-FP"].dashPattern()
+    )
 
 
 def test_a_figure_has_no_controls_and_no_cut_column(user, tmp_path):

@@ -4,7 +4,18 @@ import subprocess
 import sys
 from importlib import import_module
 
-PARTS = ("engine", "rivals", "streams", "opening", "commands", "window", "media", "review", "regression")
+PARTS = (
+    "engine",
+    "rivals",
+    "streams",
+    "opening",
+    "commands",
+    "window",
+    "media",
+    "review",
+    "regression",
+    "pages",
+)
 REPORTS = {
     **{name: name for name in ("accuracy", "learning", "encoders")},
     "suspects": "review",

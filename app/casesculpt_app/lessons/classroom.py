@@ -35,7 +35,6 @@ class Classroom(QObject):
         self.player.ended.connect(self._resume_making)
         self._bench.mode_changed.connect(self.leave_the_game)
         self._bench.compress.compression.outdated.connect(self.leave_the_game)
-        self._bench.lesson_opened.connect(self._offer_the_lesson)
 
     @property
     def busy(self) -> bool:
@@ -126,7 +125,7 @@ class Classroom(QObject):
         if self._returns_to_maker:
             self.make()
 
-    def _offer_the_lesson(self) -> None:
+    def offer_the_lesson(self) -> None:
         fixes: Fixes = {"Play it": partial(self.teach, ""), "Edit it": self.make}
         self._bench.notices.say(
             f"This workspace has a lesson, “{self._bench.library.draft.lesson.title}”.", fixes

@@ -32,6 +32,7 @@ class LessonMaker(QFrame):
         self.title.textEdited.connect(self._draft.rename)
         self.tabs = having(QTabBar(), accessibleName="Pages", expanding=False, movable=True, drawBase=False)
         having(self.tabs, focusPolicy=Qt.FocusPolicy.TabFocus, toolTip="Drag a page to move it")
+        self.tabs.setProperty("role", "pages")
         self.tabs.currentChanged.connect(self._show_page)
         self.tabs.tabBarClicked.connect(self._go_to)
         self.tabs.tabMoved.connect(self._draft.move)
@@ -128,11 +129,10 @@ class LessonMaker(QFrame):
                 if page == self.tabs.count():
                     self.tabs.addTab("")
                 self.tabs.setTabText(page, f"Page {page + 1}")
-        for part in (self.recapture, self.remove, *self.uses.values()):
-            part.setEnabled(bool(lesson.moments))
+        for part in (self.tabs, self.recapture, self.remove, self._editor, *self.uses.values()):
+            part.setVisible(bool(lesson.moments))
         for part in (self.capture, self.recapture):
-            part.setEnabled(self._bench.mode_name in PANES and (part is self.capture or bool(lesson.moments)))
-        self._editor.setVisible(bool(lesson.moments))
+            part.setEnabled(self._bench.mode_name in PANES)
         self._how.setVisible(not lesson.moments)
         self._show_page()
 

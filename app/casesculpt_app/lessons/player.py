@@ -102,9 +102,10 @@ class LessonPlayer(QFrame):
         )
         dress(self, row(words, self.back, self.next, tools, grow=words), (14, 6, 8, 6), "lesson")
         self._director.staged.connect(self._speak)
-        self._bench.mode_changed.connect(self._follow_the_user)
-        self._bench.library.changed.connect(self._follow_the_user)
-        self._bench.compress.compression.outdated.connect(self._follow_the_user)
+        for changed in (self._bench.mode_changed, self._bench.compress.compression.outdated):
+            changed.connect(self._follow_the_settings)
+        for changed in (self._bench.library.changed, self._bench.compress.sketch.toggled):
+            changed.connect(self._follow_the_data)
         self.hide()
 
     @property
@@ -163,6 +164,8 @@ class LessonPlayer(QFrame):
             breakable(staged.caption) if staged else "Turn the page to pick the lesson up again."
         )
         self._arrange()
+        if staged and not self.isAncestorOf(self.window().focusWidget() or self.window()):
+            self._pages.current.setFocus()  # Hiding a pane hands the focus to the modes, and the arrows too.
 
     def _arrange(self) -> None:
         moment = self.staged and self.staged.moment
@@ -175,12 +178,12 @@ class LessonPlayer(QFrame):
             getattr(self._pages.current, moment.point) if moment and moment.point else None
         )
 
-    def _follow_the_user(self) -> None:
-        """Under other data, settings or mode, the caption would speak of what is not there."""
-        if self.isHidden() or self.busy:
-            return
-        if self.name or self._bench.library.draft.lesson.moments:
+    def _follow_the_settings(self) -> None:
+        """Under other settings, or in another mode, the caption would speak of what is not there."""
+        if self.isVisible() and not self.busy:
             self._director.strike()
             self._speak(None)
-        else:
+
+    def _follow_the_data(self) -> None:
+        if self.isVisible() and not self._director.is_acting:
             self.end()

@@ -83,6 +83,8 @@ class Window(QMainWindow):
         bench.mode_changed.connect(self._follow_mode)
         bench.library.changed.connect(self._follow_data)
         bench.compress.unsaved_changed.connect(self._follow_edits)
+        if remember:  # Otherwise nobody is there to ask.
+            bench.lesson_opened.connect(self.classroom.offer_the_lesson)
         guide = self.compress.guide
         guide.lesson_requested.connect(lambda: self.classroom.teach(next(iter(lesson_titles()))))
         guide.welcomed.connect(lambda: preferences.store().setValue("welcomed", True))

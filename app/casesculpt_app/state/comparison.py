@@ -213,16 +213,6 @@ class Comparison(Mode):
     def recall(self, saved: dict[str, Any]) -> None:
         self.adopt(Choices.from_saved(saved))
 
-    def show_figure_one(self) -> None:
-        """The paper's Figure 1, on its own copy of Iris."""
-        self.set(view="maps", across="figure1")
-
-    def show_matrix(self) -> None:
-        """Figure 2's matrix on the current data, for the three quick predictors."""
-        self.set(view="tables", table="matrix", data="current", grid=Design("paper", QUICK_PREDICTORS))
-        if not (self.task.finished or self.task.worker.busy):
-            self.task.start()
-
     def adopt(self, choices: Choices) -> None:
         self._chosen = choices
         self._catch_up()

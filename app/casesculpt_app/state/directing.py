@@ -27,6 +27,8 @@ class Director(QObject):
         self._stagehand: engine.Stagehand | None = None
         self._acts: _Acts | None = None
         self._condition: Callable[[], object] | None = None
+        self.is_acting = False
+        """Whether a change to the workbench is the director's, and not the user's."""
         self._timer = QTimer(self, interval=15)
         self._timer.timeout.connect(self._advance)
         bench.notices.watch(self._worker, "Setting the scene", self._give_up)
@@ -37,10 +39,14 @@ class Director(QObject):
 
     def may_show(self, moment: Moment) -> bool:
         """Asks first, if work would be lost. Edits that a page of the user's lesson has are not."""
-        bench, edits = self._bench, self._bench.compress.compression.edits
-        held = (tuple(Edit(**edit) for edit in each.edits) for each in bench.library.draft.lesson.moments)
-        is_safe = edits == bench.compress.compression.saved_edits or edits in held
-        return (is_safe and not moment.data) or bench.may_discard()
+        compression = self._bench.compress.compression
+        is_safe = compression.edits == compression.saved_edits or self._are_edits_captured()
+        return (is_safe and not moment.data) or self._bench.may_discard()
+
+    def _are_edits_captured(self) -> bool:
+        pages = self._bench.library.draft.lesson.moments
+        held = (tuple(Edit(**edit) for edit in page.edits) for page in pages)
+        return self._bench.compress.compression.edits in ((), *held)
 
     def show(self, moment: Moment) -> None:
         self.stop()
@@ -87,8 +93,10 @@ class Director(QObject):
 
     def _act(self, staged: "engine.Staged") -> _Acts:
         bench, moment, step = self._bench, staged.moment, staged.scene.step
+        self.is_acting = True
         with bench.switching_to(moment.mode):
             select = (self._open_run if moment.mode == "compress" else self._open_stream)(staged)
+        self.is_acting = False
         viewing, is_played = bench.mode.viewing, moment.play
         assert viewing is not None
         viewing.show_staged(staged)
@@ -109,6 +117,9 @@ class Director(QObject):
         """Returns what selects the page's cases, once there is a map."""
         mode, moment, scene = self._bench.compress, staged.moment, staged.scene
         assert isinstance(scene, engine.CompressScene)
+        if (old := mode.compression.run) and not moment.data and not self._are_edits_captured():
+            back = {"Bring them back": partial(mode.show_run, old)}  # The next save would leave them out.
+            QTimer.singleShot(0, self, lambda: mode.notices.say("This page is without your edits.", back))
         mode.show_run(scene.run, scene.projection, controls=moment.controls if moment.data else None)
         mode.compression.resume_at = 0 if moment.play else scene.step
         mode.viewing.set_layers(scene.wish.layers)

@@ -55,6 +55,7 @@ class FrameWriter:
         return frame | {
             "position": position_text(scene.step, scene.run.trace.steps),
             "change": " ".join(filter(None, [scene.change()[0], scene.frame.evaluation.as_read_text])),
+            "grey": scene.colouring is not None,
             "bars": self.bars(scene.bars()),
             "ringed": self._numbers([] if scene.ringed is None else [scene.ringed]),
             "selected": self._numbers(sorted(scene.focus.rows)),

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from casesculpt.arrays import Array, Floats
 from casesculpt.maps.decision import DecisionMap, Grid, affordable_points
@@ -66,7 +67,7 @@ class Grounds:
 
 def _written(found: Outline) -> Json:
     return {
-        "strength": _grid(4 * np.rint(255 * found.strength / 4)),
+        "strength": _grid(255 * found.strength, is_blurred=True),
         "areas": [[colour, [*map(_line, rings)]] for colour, rings in found.areas],
         "shades": None if found.shades is None else _grid(found.shades),
         "contours": [*map(_line, found.contours)],
@@ -82,11 +83,14 @@ def _line(points: Floats) -> list[int]:
     )
 
 
-def _grid(values: Array) -> Json:
+def _grid(values: Array, is_blurred: bool = False) -> Json:
     """From edge to edge, the bottom row first. Each value is the change from the last."""
     shrink = min(1, (_MOST_CELLS / values.size) ** 0.5)
     rows, columns = (
         np.linspace(0, side - 1, max(round(side * shrink), 2)).round().astype(int) for side in values.shape
     )
-    sampled = np.rint(values[np.ix_(rows, columns)]).astype(int)
+    if is_blurred:  # Whole votes move in steps, which so few points would show as stairs.
+        values = uniform_filter(values.astype(np.float32), 1 + 2 * round(0.8 / shrink))
+    grain = 1 + is_blurred
+    sampled = grain * np.rint(values[np.ix_(rows, columns)] / grain).astype(int)
     return {"width": len(columns), "changes": np.diff(sampled.ravel(), prepend=0).tolist()}

@@ -13,24 +13,26 @@ from casesculpt.scenes.selection import RUSH, Selection, Wish
 from casesculpt.scenes.timelines import curve_of_test_rows, run_track
 from casesculpt.scenes.tracks import Track
 from casesculpt.teaching.guessing import rounds_of, score_text
-from casesculpt_app.web.cast import MOST_CASES, Json
+from casesculpt_app.web.cast import MOST_CASES, Json, evenly
 from casesculpt_app.web.frames import legend
 from casesculpt_app.web.reels import Reel
+
+_FIRST_STEPS = 10
 
 
 class RunReel(Reel[CompressScene]):
     def _begin(self, first: CompressScene) -> None:
         self._run, self._scenes = first.run, CompressScenes(first.run, first.projection, self._is_discreet)
         self._last, self._cases = first.run.trace.steps, first.run.cases
-        self._wish = Wish(first.wish.layers, shows_territory=False)
+        colour_by = None if self._is_discreet else first.wish.colour_by
+        self._wish = Wish(first.wish.layers, colour_by=colour_by, shows_territory=False)
         try:
             self._rounds = rounds_of(self._scenes) if self._plays else []
         except InputError:
             self._rounds = []
 
     def like(self, pose: CompressScene) -> CompressScene:
-        colour_by = None if self._is_discreet else pose.wish.colour_by
-        wish = replace(pose.wish, shows_territory=False, colour_by=colour_by)
+        wish = replace(pose.wish, shows_territory=False, colour_by=self._wish.colour_by)
         return self._scenes.at(pose.step, self._canvas, wish, hurry=False)
 
     def account(self) -> Account:
@@ -46,10 +48,10 @@ class RunReel(Reel[CompressScene]):
         return [0, self._run.step, self._last]
 
     def _good_steps(self, most: int) -> Ints:
-        """More of them toward the end, as on the timeline."""
-        if self._last < most + len(self._needed_steps()):
-            return np.arange(self._last + 1)
-        return np.array([*map(self.track().step_at, np.linspace(0, 1, most).tolist())])
+        """The first few and the last third are whole, since there each step tells."""
+        every = np.setdiff1d(np.arange(self._last + 1), self._needed_steps())
+        whole = np.union1d(every[:_FIRST_STEPS], every[-most // 3 :])
+        return np.union1d(whole, evenly(np.setdiff1d(every, whole), most - len(whole)))
 
     def _rows_by_need(self) -> tuple[Ints, Ints, Ints]:
         focused = [row for pose in self._poses for row in list(pose.focus.rows)[:100]]

@@ -33,6 +33,7 @@ from casesculpt_app.web.run_reel import RunReel
 from casesculpt_app.web.stream_reel import StreamReel
 
 _STORIES, _STORIES_IN_A_LESSON = 6500, 900
+_WHOLE_RUN = Moment(data="iris", settings={"predictor": "coat"})
 _INSIDE = (
     "This file holds the data that it shows: the cases' places, outcomes, names and some of their values."
 )
@@ -89,8 +90,7 @@ def write_site(index: Path) -> None:
         links = {"index": index.name, "next": following and f"{following}.html"}
         write_lesson(lesson, index.with_name(f"{name}.html"), links=links)
         entries.append((f"{name}.html", title, lesson.summary))
-    iris = Stagehand().stage(Moment(data="iris", settings={"predictor": "coat"}))
-    write_run(iris.scene, index.with_name("iris.html"))
+    write_run(Stagehand().stage(_WHOLE_RUN).scene, index.with_name("iris.html"))
     entries.append(("iris.html", "A whole run, on Iris", "Click any flower to ask why it stays or goes."))
     entries.append(("iris.html#game", f"Game: {GUESS.lower()}", "A few rounds, on the same run."))
     cards = "".join(
@@ -104,7 +104,7 @@ def write_site(index: Path) -> None:
 
 def _subject(scene: Scene) -> object:
     if isinstance(scene, CompressScene):
-        return scene.run.trace, scene.projection, scene.wish.layers
+        return scene.run.trace, scene.projection, scene.wish.layers, scene.wish.colour_by
     return scene.projection
 
 

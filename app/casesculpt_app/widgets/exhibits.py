@@ -73,7 +73,7 @@ class SideBySideExhibits(Painted):
             return
         t, exhibits, pad, caption = theme(), table.naming.exhibits, px(_PADDING), px(_CAPTION)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(t.selection))
+        painter.setBrush(QColor(t.surface if table.are_equals else t.selection))
         painter.drawRoundedRect(self.boxes[0], 4, 4)
         for at, (box, row, code) in enumerate(zip(self.boxes, table.rows, table.codes, strict=False)):
             inside, kind = box.adjusted(pad, caption, -pad, -pad), table.naming.kind(table.y[at])

@@ -59,7 +59,7 @@ class SideBySideTable(Painted):
             return
         t, seen, any_differs = theme(), self.in_sight(painter), False
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(t.selection))
+        painter.setBrush(QColor(t.surface if table.are_equals else t.selection))
         painter.drawRoundedRect(self.box(0, -1).adjusted(0, 0, -2, px(_LINE) * self.lines), 4, 4)
         first, fonts = max((seen.top() - px(_HEAD)) // px(_LINE), 0), (font(11.5), font(11.5, bold=True))
         names, *boxes = (self.box(case, 0) for case in range(-1, self.cases))

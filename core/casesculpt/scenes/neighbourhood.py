@@ -66,6 +66,8 @@ class SideBySide:
     rows: Sequence[int]
     y: Sequence[Any]
     titles: Sequence[str]
+    are_equals: bool = False
+    """Then the first is one among the others."""
 
     @cached_property
     def codes(self) -> list[int]:
@@ -118,6 +120,6 @@ class SideBySide:
 
     def differs(self, line: int) -> Mask:
         """Which rows differ clearly from the first, in a feature."""
-        if not 0 <= (line := line - len(self._outcome)) < len(self._order):
+        if self.are_equals or not 0 <= (line := line - len(self._outcome)) < len(self._order):
             return np.zeros(len(self.rows), bool)
         return self._apart[:, self._order[line]] >= _DIFFERENT

@@ -111,7 +111,7 @@ def _round(scenes: CompressScenes, frame: Frame, rows: tuple[int, ...], heading:
         "Which is it?"
     )
     cases, story = (
-        SideBySide(naming, rows, frame.y[list(rows)].tolist(), LETTERS),
+        SideBySide(naming, rows, frame.y[list(rows)].tolist(), LETTERS, are_equals=True),
         told[answer].sentence(naming),
     )
     story = f"{LETTERS[answer]}: {story} {told[answer].consequence(naming)}".strip()
