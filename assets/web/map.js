@@ -25,24 +25,27 @@ class MapView {
     this.redraw();
   }
 
-  // The marks that vanish do so, and the new ground blends in, over `seconds`.
+  // The marks that vanish do so, and the new ground blends in, over `seconds`. Returns the painting to be done.
   show(reel, frame, layers, heading = "", seconds = 0) {
     if (reel !== this.reel) {
       const [left, bottom, right, top] = reel.bounds;
       this.camera = { zoom: 1, x: 0, y: 0 };
       this.element.style.setProperty("--shape", clamp((reel.aspect * (right - left)) / (top - bottom), 1.05, 1.4));
     }
-    const isSameGround = reel === this.reel && frame.ground === this.frame.ground;
     Object.assign(this, { reel, frame, layers });
     this.heading.textContent = heading;
     for (const { style } of this.grounds) style.filter = frame.grey ? "grayscale(1)" : ""; // Colours mean something else.
     this.heading.hidden = !heading;
     this.vanishing.ariaLabel = `Map of the cases. ${heading || frame.headline}`;
-    this.draw(stillness.matches ? 0 : seconds, isSameGround);
+    this.seconds = stillness.matches ? 0 : seconds;
+    return [() => this.paintMarks(), () => this.paintedGround === `${reel.name} ${frame.ground}` || this.paintGround()];
   }
 
   redraw() {
-    if (this.reel) this.draw(0, false);
+    if (!this.reel) return;
+    this.seconds = 0;
+    this.paintGround();
+    this.paintMarks();
   }
 
   zoom(factor) {
@@ -65,41 +68,49 @@ class MapView {
     return { area, across, up, x, y, at, scale: clamp((area[3] / NATURAL_HEIGHT) ** 0.6, 0.55, 1.25) };
   }
 
-  draw(seconds, isSameGround) {
+  onto(canvas, plane, paint) {
+    const context = pen(canvas, this.width, this.height);
+    context.save();
+    context.beginPath();
+    context.rect(...plane.area);
+    context.clip();
+    paint(context);
+    context.restore();
+    return context;
+  }
+
+  blend(canvas, from, to) {
+    canvas.style.opacity = to;
+    canvas.blending?.cancel();
+    if (this.seconds > 0.04) canvas.blending = canvas.animate({ opacity: [from, to] }, 1000 * this.seconds);
+  }
+
+  paintGround() {
     if (!this.width || !this.height) return;
     const { reel, frame, plane } = this;
-    const onto = (canvas, paint) => {
-      const context = pen(canvas, this.width, this.height);
-      context.save();
+    const [fresh, stale] = this.grounds.reverse();
+    this.onto(fresh, plane, (context) => {
+      // The outlines run round the ground's edge too, where they are no borders.
       context.beginPath();
-      context.rect(...plane.area);
+      context.rect(...[plane.x(0) + 2, plane.y(look.span) + 2, look.span * plane.across - 4, look.span * plane.up - 4].map(Math.round));
       context.clip();
-      paint(context);
-      context.restore();
-      return context;
-    };
-    const blend = (canvas, from, to) => {
-      canvas.style.opacity = to;
-      for (const animation of canvas.getAnimations()) animation.cancel();
-      if (seconds > 0.04) canvas.animate({ opacity: [from, to] }, 1000 * seconds);
-    };
-    if (!isSameGround) {
-      const [fresh, stale] = this.grounds.reverse();
-      onto(fresh, (context) => {
-        // The outlines run round the ground's edge too, where they are no borders.
-        context.beginPath();
-        context.rect(plane.x(0) + 2, plane.y(look.span) + 2, look.span * plane.across - 4, look.span * plane.up - 4);
-        context.clip();
-        if (frame.ground !== null) paintGround(context, reel, reel.grounds[frame.ground], plane);
-      });
-      blend(fresh, 0, 1);
-      blend(stale, 1, 0);
-    }
+      if (frame.ground !== null) paintGround(context, itemOf(reel.grounds, frame.ground), plane);
+    });
+    this.paintedGround = `${reel.name} ${frame.ground}`;
+    this.blend(fresh, 0, 1);
+    this.blend(stale, 1, 0);
+  }
+
+  paintMarks() {
+    if (!this.width || !this.height) return;
+    const { plane } = this;
     const painters = { marks: this.drawMarks, lines: this.drawLines, path: this.drawPath, cases: this.drawCases, names: this.drawNames };
+    const ofKind = (wanted) => this.layers.filter(({ kind }) => kind === wanted);
     this.taken = [];
     this.boxes = new Map();
-    const marks = onto(this.marks, (context) => {
-      const tags = this.layers.filter(({ kind }) => kind === "tag").map((tag) => this.placeTag(context, tag, plane));
+    this.pictured = new Set(this.reel.sheet ? ofKind("cases")[0]?.cases.map((number) => this.reel.at[number]) : []);
+    const marks = this.onto(this.marks, plane, (context) => {
+      const tags = ofKind("tag").map((tag) => this.placeTag(context, tag, plane));
       for (const layer of this.layers) {
         context.save();
         painters[layer.kind]?.call(this, context, layer, plane);
@@ -107,24 +118,26 @@ class MapView {
       }
       for (const [box, text] of tags) this.label(context, box, text, theme().surface, theme().ink, 0.85, true);
     });
-    if (reel.axes) this.drawAxes(marks, plane);
-    if (seconds > 0.04) {
-      const gone = this.layers.filter(({ kind }) => kind === "vanishing");
-      onto(this.vanishing, (context) => gone.forEach((layer) => this.drawMarks(context, layer, plane)));
+    if (this.reel.axes) this.drawAxes(marks, plane);
+    if (this.seconds > 0.04 && ofKind("vanishing").length && !this.boxes.size) {
+      this.onto(this.vanishing, plane, (context) => ofKind("vanishing").forEach((layer) => this.drawMarks(context, layer, plane)));
+      this.blend(this.vanishing, 1, 0);
     }
-    blend(this.vanishing, 1, 0);
     this.heading.style.left = `${plane.area[0]}px`;
     this.element.classList.toggle("zoomed", this.camera.zoom > 1);
   }
 
   drawMarks(context, { style, size, opacity, at, codes }, plane) {
-    const images = new Map();
+    const [images, { points }] = [new Map(), this.reel];
     context.globalAlpha = opacity;
+    const mayBeCovered = style === "kept" || style === "wrong";
     at.forEach((point, place) => {
-      const [code, side] = [codes ? codes[place] : 0, Math.round(2 * (size[place] ?? size) * plane.scale)];
+      if (mayBeCovered && this.pictured.has(point)) return;
+      const code = codes ? codes[place] : 0;
+      const side = Math.round(2 * (size.length ? size[place] : size) * plane.scale);
       const key = 256 * code + side;
       if (!images.has(key)) images.set(key, sprite(style, code, side / 2));
-      stamp(context, ...plane.at(point), images.get(key));
+      stamp(context, plane.x(points[2 * point]), plane.y(points[2 * point + 1]), images.get(key));
     });
   }
 
@@ -170,11 +183,8 @@ class MapView {
     }
     const wrong = new Set(layer.wrong);
     for (const [number, x, y] of [...cells.values()].reverse()) {
-      const [left, top, rim] = [Math.round(x - side / 2), Math.round(y - side / 2), side > 26 ? 2 : 1];
-      context.fillStyle = colourOf(this.reel.codes[number]);
-      context.fillRect(left, top, side, side);
-      drawPicture(context, this.reel, number, left + rim, top + rim, side - 2 * rim);
-      if (wrong.has(number)) stamp(context, left + side - 4, top + 4, sprite("wrong", 0, 6));
+      const [left, top] = [x - side / 2, y - side / 2];
+      stamp(context, x, y, framed(this.reel, number, Math.round(side * devicePixelRatio), wrong.has(number)));
       this.boxes.set(number, [left, top, side, side]);
     }
   }

@@ -60,12 +60,11 @@ function paintMark(context, style, code, size) {
 function sprite(style, code, size) {
   const key = `${style} ${code} ${size} ${darkness.matches} ${devicePixelRatio}`;
   if (!sprites.has(key)) {
-    const canvas = make("canvas");
-    const side = Math.ceil((size * 1.45 + 6) * devicePixelRatio) / devicePixelRatio;
-    const context = pen(canvas, side, side);
-    context.translate(side / 2, side / 2);
-    paintMark(context, style, code, size);
-    sprites.set(key, canvas);
+    const side = Math.ceil((size * 1.45 + (size > 5 ? 6 : 2)) * devicePixelRatio);
+    sprites.set(key, bitmap(side, side, (context) => {
+      context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
+      paintMark(context, style, code, size);
+    }));
   }
   return sprites.get(key);
 }
@@ -73,17 +72,22 @@ function sprite(style, code, size) {
 // On whole pixels, which is both sharp and fast.
 function stamp(context, x, y, image) {
   const ratio = devicePixelRatio;
-  const [left, top] = [x, y].map((at) => Math.round(at * ratio - image.width / 2) / ratio);
-  context.drawImage(image, left, top, image.width / ratio, image.width / ratio);
+  const side = image.width;
+  context.drawImage(image, Math.round(x * ratio - side / 2) / ratio, Math.round(y * ratio - side / 2) / ratio, side / ratio, side / ratio);
 }
 
+// Each kind of icon becomes a rule of the style sheet, which is far cheaper than a canvas for each.
 function markIcon(style, code, isRinged = false) {
-  const canvas = make("canvas.mark");
-  const context = pen(canvas, 16, 16);
-  const isRing = ["next", "lit", "flip", "pinned"].includes(style);
-  stamp(context, 8, 8, sprite(style, code, isRing ? 12 : isRinged ? 7 : 9));
-  if (isRinged) stamp(context, 8, 8, sprite("next", 0, 13.5));
-  return canvas;
+  const name = `mark-${style}-${code}-${isRinged}-${darkness.matches}`;
+  if (!sprites.has(name)) {
+    const canvas = make("canvas");
+    const context = pen(canvas, 16, 16);
+    const isRing = ["next", "lit", "flip", "pinned"].includes(style);
+    stamp(context, 8, 8, sprite(style, code, isRing ? 12 : isRinged ? 7 : 9));
+    if (isRinged) stamp(context, 8, 8, sprite("next", 0, 13.5));
+    sprites.set(name, document.styleSheets[0].insertRule(`.${name} { background: url(${canvas.toDataURL()}) 0 / 16px }`));
+  }
+  return make(`i.mark.${name}`);
 }
 
 function drawPicture(context, reel, number, left, top, side) {
@@ -91,6 +95,19 @@ function drawPicture(context, reel, number, left, top, side) {
   context.imageSmoothingEnabled = own > 12 || side < 4 * own;
   context.drawImage(image, (number % across) * own, Math.floor(number / across) * own, own, own, left, top, side, side);
   context.imageSmoothingEnabled = true;
+}
+
+// A case's picture in its class's frame, at this many of the screen's pixels.
+function framed(reel, number, side, isWrong) {
+  const kind = `${side} ${darkness.matches}`;
+  if (reel.framed?.kind !== kind) reel.framed = Object.assign([], { kind });
+  const rim = Math.round(Math.max(devicePixelRatio, side / 16));
+  return (reel.framed[2 * number + isWrong] ??= bitmap(side, side, (context) => {
+    Object.assign(context, { fillStyle: colourOf(reel.codes[number]) }).fillRect(0, 0, side, side);
+    drawPicture(context, reel, number, rim, rim, side - 2 * rim);
+    const cross = sprite("wrong", 0, 6);
+    if (isWrong) context.drawImage(cross, side - 0.8 * cross.width, -0.2 * cross.width);
+  }));
 }
 
 function thumbnail(reel, number, side) {

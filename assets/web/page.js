@@ -123,7 +123,8 @@ class Show {
     this.speak(round.heading, speech.trim(), "Leave", isLast ? "Finish" : "Next round");
     [byId("back").disabled, byId("next").disabled] = [false, !isAnswered];
     const frame = round.frames[Number(isAnswered)];
-    this.player.showStage(frame, frame.layers, frame.key, "", 0);
+    this.player.showWords(frame, frame.key);
+    for (const paint of this.player.map.show(reel, frame, frame.layers)) paint();
     const first = round.choices.map((title, place) => pressing(Object.assign(make("button.choice", title), { disabled: isAnswered }), () => this.guess(place)));
     showSaid(byId("inspector"), reel, { ...round.said, ...(isAnswered && round.solved) }, () => {}, { first });
   }

@@ -3,33 +3,38 @@
 const byId = (id) => document.getElementById(id);
 const opened = new Map();
 
+function bytesOf(name) {
+  const packed = atob(byId(`part-${name}`).textContent);
+  const bytes = new Uint8Array(packed.length);
+  for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
+  return bytes;
+}
+
 // A part is gzipped JSON in base 64, and is unpacked when it is first wanted.
 function part(name) {
   if (!opened.has(name)) {
-    const packed = atob(byId(`part-${name}`).textContent);
-    const bytes = new Uint8Array(packed.length);
-    for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
-    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
+    const stream = new Response(bytesOf(name)).body.pipeThrough(new DecompressionStream("gzip"));
     opened.set(name, new Response(stream).json());
   }
   return opened.get(name);
 }
 
 async function openReel(name) {
-  const reel = await part(name);
-  reel.name = name;
-  if (reel.sheet && !reel.sheet.image) {
-    const image = new Image();
-    image.src = `data:image/webp;base64,${byId(`part-${name}-sheet`).textContent}`;
-    await image.decode();
-    reel.sheet.image = await createImageBitmap(image);
-  }
+  const pictures = byId(`part-${name}-sheet`) && createImageBitmap(new Blob([bytesOf(`${name}-sheet`)]));
+  const reel = Object.assign(await part(name), { name });
+  if (pictures) reel.sheet.image = await pictures;
   return reel;
 }
 
 async function storiesOf(reel, number) {
   const name = `${reel.name}-${Math.floor(number / reel.casesAPart)}`;
   return byId(`part-${name}`) ? (await part(name))[number] : undefined;
+}
+
+// Steps and grounds come as texts, and are read when they are first shown.
+function itemOf(list, place) {
+  if (typeof list[place] === "string") list[place] = JSON.parse(list[place]);
+  return list[place];
 }
 
 // `what` is a tag and its classes, as in "p.muted". Empty children are left out.
@@ -74,6 +79,12 @@ function pen(canvas, width, height) {
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.clearRect(0, 0, width + 1, height + 1);
   return context;
+}
+
+function bitmap(width, height, paint) {
+  const canvas = new OffscreenCanvas(width, height);
+  paint(canvas.getContext("2d"));
+  return canvas.transferToImageBitmap();
 }
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -33,7 +33,7 @@ class Player {
 
   // A lesson's page has its own scene for one step.
   get frame() {
-    return (this.place === this.page.frame && !this.playing && this.page.pose) || this.reel.frames[this.place];
+    return (this.place === this.page.frame && !this.playing && this.page.pose) || itemOf(this.reel.frames, this.place);
   }
 
   get isRushing() {
@@ -79,12 +79,14 @@ class Player {
       const pace = playing.pace || (this.speed === look.telling ? 1 / TELLING_SECONDS : this.speed * this.reel.pace);
       playing.owed += (Math.min(now - (playing.clock ?? now), 100) * pace) / 1000;
       playing.clock = now;
-      if (playing.owed >= 1) {
+      if (playing.owed >= 1 && !this.chores.length) {
         const place = Math.min(this.place + Math.floor(playing.owed), until);
         playing.owed %= 1;
         if (place === until) this.playing = null;
         this.seek(place, Math.min(0.6, 1 / pace));
       }
+      // A step is shown piece by piece, so that no frame has too much to do.
+      for (let count = Math.ceil((5 * pace) / 60); count--; ) this.chores.shift()?.();
       requestAnimationFrame(tick);
     };
     this.playing = playing;
@@ -117,39 +119,44 @@ class Player {
   show(seconds = 0, isNext = false) {
     const { reel, frame, page, isRushing } = this;
     const story = this.stories && (this.stories.findLast(({ step }) => step <= frame.step) ?? this.stories[0]);
-    const base = story ? reel.frames[this.place] : frame;
+    const base = story ? itemOf(reel.frames, this.place) : frame;
     const isAboutOne = ({ kind }) => kind === "lines" || kind === "tag";
     let layers = base.layers.filter((layer) => (isNext || layer.kind !== "vanishing") && !((story || (isRushing && base.bars !== undefined)) && isAboutOne(layer)));
     if (story) layers = [...story.layers.filter(({ kind }) => kind === "lines"), ...layers, ...story.layers.filter(({ kind }) => kind !== "lines")];
     const key = story?.key ? [...base.key.filter(([style]) => style !== "help" && style !== "harm"), ...story.key] : base.key;
     const beside = frame === page.pose && page.beside;
     byId("other-map").hidden = !beside;
-    if (beside) this.otherMap.show(this.otherReel, beside.pose, beside.pose.layers, beside.headings[0]);
-    this.showStage(base, layers, key, beside ? beside.headings[1] : "", seconds);
-    byId("caption").ariaLive = isRushing ? "off" : "polite";
-    say("caption", isRushing ? frame.rush : frame.caption);
-    say("position", frame.position);
-    byId("play").ariaLabel = this.playing ? "Pause" : "Play";
-    this.chart.show(this.place, frame.position);
-    if (frame.lanes) showLanes(byId("lanes"), frame.lanes);
-    else this.ranking.show(reel, frame, story ? [this.selected] : frame.selected);
     const said = story?.said ?? (isRushing ? frame.tally : null) ?? frame.said ?? {};
-    showSaid(byId("inspector"), reel, said, this.choose, story ? this.aboutStory(story) : {});
+    byId("play").ariaLabel = this.playing ? "Pause" : "Play";
+    const words = () => {
+      this.showWords(base, key);
+      byId("caption").ariaLive = isRushing ? "off" : "polite";
+      say("caption", isRushing ? frame.rush : frame.caption);
+      say("position", frame.position);
+      this.chart.show(this.place, frame.position);
+    };
+    this.chores = [
+      words,
+      ...this.map.show(reel, base, layers, beside ? beside.headings[1] : "", seconds),
+      () => (frame.lanes ? showLanes(byId("lanes"), frame.lanes) : this.ranking.show(reel, frame, story ? [this.selected] : frame.selected)),
+      () => showSaid(byId("inspector"), reel, said, this.choose, story ? this.aboutStory(story) : {}),
+      ...(beside ? this.otherMap.show(this.otherReel, beside.pose, beside.pose.layers, beside.headings[0]) : []),
+    ];
+    if (!this.playing) while (this.chores.length) this.chores.shift()();
   }
 
-  showStage(frame, layers, key, heading, seconds) {
+  showWords(frame, key) {
     for (const id of ["headline", "result", "change", "warning", "agreement"]) say(id, frame[id]);
     byId("warning").hidden = !frame.warning;
     showLegend(byId("classes"), frame.classes);
     showLegend(byId("key"), key);
-    this.map.show(this.reel, frame, layers, heading, seconds);
   }
 
   // A large run has its cases' stories at some steps only, and says so.
   aboutStory(story) {
     const button = pressing(Object.assign(make("button", "×"), { ariaLabel: "Clear the selection" }), () => this.select(null));
     if (story.step === this.frame.step || (story.final && story.step < this.frame.step)) return { button };
-    const place = this.reel.frames.findIndex(({ step }) => step === story.step);
+    const place = this.reel.steps.indexOf(story.step);
     const go = pressing(make("button", "Go there"), () => this.goTo(place));
     return { button, first: make("p.aside", `This is its story at step ${story.step.toLocaleString("en")}. `, go) };
   }

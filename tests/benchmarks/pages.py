@@ -13,7 +13,8 @@ from tests.conftest import SHARED
 
 _PLAY = """() => new Promise((done) => {
     const times = [];
-    const tick = (now) => times.push(now) && (now - times[0] < 4000 ? requestAnimationFrame(tick) : done(times));
+    const tick = (now) =>
+        times.push(now) && (now - times[0] < 4000 ? requestAnimationFrame(tick) : done(times));
     document.getElementById("start").click();
     document.getElementById("play").click();
     requestAnimationFrame(tick);
@@ -21,7 +22,7 @@ _PLAY = """() => new Promise((done) => {
 
 
 def photographs(folder, count):
-    """The shared ones, and as many of their mirror images as it takes. Each is enlarged to fill a thumbnail."""
+    """The shared ones, and as many of their mirror images as it takes. Each fills a thumbnail."""
     paths = sorted((SHARED / "pictures").glob("*/*"))
     for number in range(count):
         path = paths[number * 7 % len(paths)]

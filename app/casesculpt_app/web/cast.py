@@ -1,6 +1,7 @@
 """The cases that a page shows: their places, names, cells and pictures."""
 
 import io
+import json
 import math
 from functools import cached_property
 from typing import Any
@@ -18,8 +19,13 @@ from casesculpt.words import brief
 Json = dict[str, Any]
 MOST_CASES, SPAN = 1500, 8000
 """Places are whole numbers from 0 to `SPAN` over the ground."""
-_MOST_COLUMNS, _LONGEST_CELL, _LONGEST_TEXT, _THUMBNAIL = 8, 60, 600, 64
+_MOST_COLUMNS, _LONGEST_CELL, _LONGEST_TEXT, _THUMBNAIL = 8, 60, 600, 48
 _NARROWEST, _WIDEST, _KEY = 1.0, 3.2, np.array([SPAN + 1, 1])
+
+
+def compact(data: Json) -> str:
+    """Steps and grounds are written as texts, so that the page need only read those that it shows."""
+    return json.dumps(data, separators=(",", ":"), allow_nan=False)
 
 
 def evenly(items: Ints, most: int) -> Ints:

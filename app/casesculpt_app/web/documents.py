@@ -4,7 +4,6 @@ import base64
 import gzip
 import hashlib
 import html
-import json
 from collections.abc import Mapping
 from functools import cache
 from string import Template
@@ -13,7 +12,7 @@ from casesculpt import __version__
 from casesculpt.assets import asset
 from casesculpt.scenes.shapes import FIRST_SHADED, LEVELS, SHAPES
 from casesculpt_app.state.playback import SPEED_NAMES, TELLING
-from casesculpt_app.web.cast import SPAN, Json
+from casesculpt_app.web.cast import SPAN, Json, compact
 from casesculpt_app.widgets.map_view import region_paint
 from casesculpt_app.widgets.marks import GOLD, shape_of
 from casesculpt_app.widgets.theme import DARK, LIGHT, Theme
@@ -45,7 +44,7 @@ def _text(name: str) -> str:
 
 def _packed(part: Json | bytes) -> str:
     if not isinstance(part, bytes):
-        part = gzip.compress(json.dumps(part, separators=(",", ":"), allow_nan=False).encode(), 6, mtime=0)
+        part = gzip.compress(compact(part).encode(), 6, mtime=0)
     return base64.b64encode(part).decode()
 
 

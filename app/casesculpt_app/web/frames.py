@@ -36,7 +36,7 @@ class FrameWriter:
             "headline": words.headline,
             "result": words.result,
             "warning": words.warning,
-            "agreement": words.agreement[0],
+            "agreement": words.agreement[0].partition(": try")[0],  # The page has no other view.
             "classes": legend(words.classes),
             "key": legend(key),
             "ground": self.grounds.of(scene),

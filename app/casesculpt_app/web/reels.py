@@ -15,7 +15,7 @@ from casesculpt.scenes.tracks import Track
 from casesculpt.words import count
 from casesculpt.work import checkpoint
 from casesculpt_app.state.playback import usual_pace
-from casesculpt_app.web.cast import MOST_CASES, Cast, Json, evenly, ground_for
+from casesculpt_app.web.cast import MOST_CASES, Cast, Json, compact, evenly, ground_for
 from casesculpt_app.web.frames import FrameWriter
 from casesculpt_app.web.grounds import Grounds
 
@@ -65,7 +65,7 @@ class Reel(ABC, Generic[Shown]):
         for done, step in enumerate(self.steps):
             checkpoint("Recording the steps", done / len(self.steps))
             scene = self._scene(step)
-            frames.append(self.writer.frame(scene, previous) | self._in_a_rush(scene))
+            frames.append(compact(self.writer.frame(scene, previous) | self._in_a_rush(scene)))
             rows = self._changed(scene, previous) if self._plays else []
             for row in dict.fromkeys([*rows, *(self._present(scene).tolist() if step in told else ())]):
                 if (number := int(self.cast.numbers[row])) >= 0:
@@ -75,9 +75,12 @@ class Reel(ABC, Generic[Shown]):
         parts = defaultdict[str, Json](dict)
         for number, own in sorted(stories.items()):
             parts[f"-{number // _CASES_A_PART}"][str(number)] = own
-        whole = {"frames": frames, "casesAPart": _CASES_A_PART, **self._extras()}
+        whole = {"steps": self.steps, "frames": frames, "casesAPart": _CASES_A_PART, **self._extras()}
         pace = usual_pace(len(self.steps))
-        return {"": whole | self.cast.to_json() | self.writer.grounds.to_json() | {"pace": pace}, **parts}
+        return {
+            "": whole | self.cast.to_json() | {"grounds": self.writer.grounds.written, "pace": pace},
+            **parts,
+        }
 
     def _steps_to_tell(self, most_stories: int) -> set[int]:
         """Where every case has its story: all steps, or else the poses', the ends and an even few."""

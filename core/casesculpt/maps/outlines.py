@@ -10,7 +10,7 @@ from casesculpt.arrays import Floats, Ints
 from casesculpt.maps.picture import Field, Paint, strength_of
 from casesculpt.maps.surface import Surface, surface_strength
 
-_STRAIGHT, _PASSES = 0.06, 6  # of a cell
+_STRAIGHT, _PASSES, _SHORT = 0.06, 6, 12  # of a cell
 
 
 class Outline(NamedTuple):
@@ -61,10 +61,14 @@ def _lines(heights: Floats, level: float) -> list[Floats]:
 def _simplified(points: Floats) -> Floats:
     """Every other point may go in each pass, if it lies on the line between its neighbours."""
     for _ in range(_PASSES):
+        if len(points) <= _SHORT:
+            break
         before, middle, after = points[:-2:2], points[1:-1:2], points[2::2]
         chord, arm = after - before, middle - before
         is_needed = np.ones(len(points), bool)
         away = np.abs(chord[:, 0] * arm[:, 1] - chord[:, 1] * arm[:, 0])
         is_needed[1:-1:2] = away >= _STRAIGHT * np.hypot(*chord.T)
+        if is_needed.all():
+            break
         points = points[is_needed]
     return points
