@@ -20,7 +20,10 @@ class Chart {
       element.setPointerCapture(event.pointerId);
       scrub(event);
     });
-    element.addEventListener("pointermove", (event) => element.hasPointerCapture(event.pointerId) && scrub(event));
+    element.addEventListener(
+      "pointermove",
+      (event) => element.hasPointerCapture(event.pointerId) && scrub(event),
+    );
     new ResizeObserver(() => this.thinLabels()).observe(element);
   }
 
@@ -31,20 +34,36 @@ class Chart {
     this.reading = entries[0].lastChild;
     [this.cursor, this.dot] = [make("i.cursor"), make("i.dot")];
     this.labels = chart.labels.map(([along, text]) =>
-      styled(make("span", text), { left: thousandths(along), transform: `translateX(${along < 1 ? 0 : along > 990 ? -100 : -50}%)` }),
+      styled(make("span", text), {
+        left: thousandths(along),
+        transform: `translateX(${along < 1 ? 0 : along > 990 ? -100 : -50}%)`,
+      }),
     );
-    const curves = plotOf(...chart.bands.map((band) => svg("polygon", { points: band.join(" ") })), ...chart.lines.map((line) => polyline(line.places, line)));
+    const curves = plotOf(
+      ...chart.bands.map((band) => svg("polygon", { points: band.join(" ") })),
+      ...chart.lines.map((line) => polyline(line.places, line)),
+    );
     this.plot = make(
       "div",
       styled(curves, { overflow: "visible", clipPath: "inset(-5px 0)" }),
       chart.edits.map((along) => styled(make("i.edit"), { left: thousandths(along) })),
       chart.peaks.map((peak) => placed(make("i.peak"), peak)),
       this.cursor,
-      chart.star !== null && placed(make("i.star", "★"), [chart.along[chart.star], Math.max(chart.heights[chart.star], 0)]),
+      chart.star !== null &&
+        placed(make("i.star", "★"), [chart.along[chart.star], Math.max(chart.heights[chart.star], 0)]),
       this.dot,
     );
-    const range = make("div.range", chart.range.map((text) => make("span", text)));
-    fill(this.element, make("ul.legend", entries), range, make("div.plot", this.plot), make("div.sizes", this.labels));
+    const range = make(
+      "div.range",
+      chart.range.map((text) => make("span", text)),
+    );
+    fill(
+      this.element,
+      make("ul.legend", entries),
+      range,
+      make("div.plot", this.plot),
+      make("div.sizes", this.labels),
+    );
     this.element.title = chart.meaning;
     this.element.ariaValueMax = chart.along.length - 1;
     this.thinLabels();

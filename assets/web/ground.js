@@ -29,7 +29,12 @@ function pathOf(lines, plane) {
 
 function paintGround(context, ground, plane) {
   const { palette, ink } = theme();
-  const box = [plane.x(0), plane.y(look.span), plane.x(look.span) - plane.x(0), plane.y(0) - plane.y(look.span)];
+  const box = [
+    plane.x(0),
+    plane.y(look.span),
+    plane.x(look.span) - plane.x(0),
+    plane.y(0) - plane.y(look.span),
+  ];
   const stretch = (image) => context.drawImage(image, 0.5, 0.5, image.width - 1, image.height - 1, ...box);
   const areas = ground.areas.map(([colour, rings]) => [`rgb(${palette[colour]})`, pathOf(rings, plane)]);
   context.globalAlpha = ground.strongest;

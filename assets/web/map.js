@@ -30,7 +30,10 @@ class MapView {
     if (reel !== this.reel) {
       const [left, bottom, right, top] = reel.bounds;
       this.camera = { zoom: 1, x: 0, y: 0 };
-      this.element.style.setProperty("--shape", clamp((reel.aspect * (right - left)) / (top - bottom), 1.05, 1.4));
+      this.element.style.setProperty(
+        "--shape",
+        clamp((reel.aspect * (right - left)) / (top - bottom), 1.05, 1.4),
+      );
     }
     Object.assign(this, { reel, frame, layers });
     this.heading.textContent = heading;
@@ -38,7 +41,10 @@ class MapView {
     this.heading.hidden = !heading;
     this.vanishing.ariaLabel = `Map of the cases. ${heading || frame.headline}`;
     this.seconds = stillness.matches ? 0 : seconds;
-    return [() => this.paintMarks(), () => this.paintedGround === `${reel.name} ${frame.ground}` || this.paintGround()];
+    return [
+      () => this.paintMarks(),
+      () => this.paintedGround === `${reel.name} ${frame.ground}` || this.paintGround(),
+    ];
   }
 
   redraw() {
@@ -92,7 +98,14 @@ class MapView {
     this.onto(fresh, plane, (context) => {
       // The outlines run round the ground's edge too, where they are no borders.
       context.beginPath();
-      context.rect(...[plane.x(0) + 2, plane.y(look.span) + 2, look.span * plane.across - 4, look.span * plane.up - 4].map(Math.round));
+      context.rect(
+        ...[
+          plane.x(0) + 2,
+          plane.y(look.span) + 2,
+          look.span * plane.across - 4,
+          look.span * plane.up - 4,
+        ].map(Math.round),
+      );
       context.clip();
       if (frame.ground !== null) paintGround(context, itemOf(reel.grounds, frame.ground), plane);
     });
@@ -104,11 +117,19 @@ class MapView {
   paintMarks() {
     if (!this.width || !this.height) return;
     const { plane } = this;
-    const painters = { marks: this.drawMarks, lines: this.drawLines, path: this.drawPath, cases: this.drawCases, names: this.drawNames };
+    const painters = {
+      marks: this.drawMarks,
+      lines: this.drawLines,
+      path: this.drawPath,
+      cases: this.drawCases,
+      names: this.drawNames,
+    };
     const ofKind = (wanted) => this.layers.filter(({ kind }) => kind === wanted);
     this.taken = [];
     this.boxes = new Map();
-    this.pictured = new Set(this.reel.sheet ? ofKind("cases")[0]?.cases.map((number) => this.reel.at[number]) : []);
+    this.pictured = new Set(
+      this.reel.sheet ? ofKind("cases")[0]?.cases.map((number) => this.reel.at[number]) : [],
+    );
     const marks = this.onto(this.marks, plane, (context) => {
       const tags = ofKind("tag").map((tag) => this.placeTag(context, tag, plane));
       for (const layer of this.layers) {
@@ -116,11 +137,14 @@ class MapView {
         painters[layer.kind]?.call(this, context, layer, plane);
         context.restore();
       }
-      for (const [box, text] of tags) this.label(context, box, text, theme().surface, theme().ink, 0.85, true);
+      for (const [box, text] of tags)
+        this.label(context, box, text, theme().surface, theme().ink, 0.85, true);
     });
     if (this.reel.axes) this.drawAxes(marks, plane);
     if (this.seconds > 0.04 && ofKind("vanishing").length && !this.boxes.size) {
-      this.onto(this.vanishing, plane, (context) => ofKind("vanishing").forEach((layer) => this.drawMarks(context, layer, plane)));
+      this.onto(this.vanishing, plane, (context) =>
+        ofKind("vanishing").forEach((layer) => this.drawMarks(context, layer, plane)),
+      );
       this.blend(this.vanishing, 1, 0);
     }
     this.heading.style.left = `${plane.area[0]}px`;
@@ -153,7 +177,8 @@ class MapView {
 
   drawPath(context, { places }, plane) {
     context.beginPath();
-    for (let at = 0; at < places.length; at += 2) context.lineTo(plane.x(places[at]), plane.y(places[at + 1]));
+    for (let at = 0; at < places.length; at += 2)
+      context.lineTo(plane.x(places[at]), plane.y(places[at + 1]));
     Object.assign(context, { strokeStyle: theme().ink, globalAlpha: 0.8, lineWidth: 1.6 }).stroke();
   }
 
@@ -167,10 +192,25 @@ class MapView {
     for (const [number, x, y] of inSight.length <= 160 ? inSight : []) {
       const text = shortened(this.reel.texts[number], inSight.length <= 20 && width > 500 ? 48 : 26);
       const wide = context.measureText(text).width + 8;
-      const box = this.claim([[x + 7, y - 8, wide, 16], [x - 7 - wide, y - 8, wide, 16]], plane);
+      const box = this.claim(
+        [
+          [x + 7, y - 8, wide, 16],
+          [x - 7 - wide, y - 8, wide, 16],
+        ],
+        plane,
+      );
       if (!box) continue;
       this.boxes.set(number, box);
-      this.label(context, box, text, theme().ink, theme().surface, 0.92, false, colourOf(this.reel.codes[number]));
+      this.label(
+        context,
+        box,
+        text,
+        theme().ink,
+        theme().surface,
+        0.92,
+        false,
+        colourOf(this.reel.codes[number]),
+      );
     }
   }
 
@@ -195,8 +235,12 @@ class MapView {
     at.forEach((point, place) => {
       const [[x, y], text] = [plane.at(point), shortened(texts[place], 36)];
       const wide = context.measureText(text).width + 6;
-      const box = this.claim([-20, 6].map((lift) => [x - wide / 2, y + lift, wide, 14]), plane);
-      if (box) this.label(context, box, text, theme().ink, theme().surface, 0.82, true, colourOf(codes[place]));
+      const box = this.claim(
+        [-20, 6].map((lift) => [x - wide / 2, y + lift, wide, 14]),
+        plane,
+      );
+      if (box)
+        this.label(context, box, text, theme().ink, theme().surface, 0.82, true, colourOf(codes[place]));
     });
   }
 
@@ -205,7 +249,12 @@ class MapView {
     const [[x, y], shown] = [plane.at(at[0]), shortened(text, 34)];
     const wide = context.measureText(shown).width + 10;
     const left = x + 13 + wide > this.width - 40 ? x - 13 - wide : x + 13;
-    const box = [Math.max(left, Math.min(x, plane.area[0])), y < 29 || (below && y + 29 < plane.area[3]) ? y + 11 : y - 29, wide, 18];
+    const box = [
+      Math.max(left, Math.min(x, plane.area[0])),
+      y < 29 || (below && y + 29 < plane.area[3]) ? y + 11 : y - 29,
+      wide,
+      18,
+    ];
     this.taken.push(box, [x - 12, y - 12, 24, 24]);
     return [box, shown];
   }
@@ -214,8 +263,14 @@ class MapView {
   claim(boxes, { area }) {
     const box = boxes.find(
       ([x, y, wide, high]) =>
-        x >= area[0] && y >= 0 && x + wide <= this.width && y + high <= area[3] &&
-        !this.taken.some(([left, top, width, height]) => x < left + width && x + wide > left && y < top + height && y + high > top),
+        x >= area[0] &&
+        y >= 0 &&
+        x + wide <= this.width &&
+        y + high <= area[3] &&
+        !this.taken.some(
+          ([left, top, width, height]) =>
+            x < left + width && x + wide > left && y < top + height && y + high > top,
+        ),
     );
     if (box) this.taken.push(box);
     return box;
@@ -227,43 +282,67 @@ class MapView {
     Object.assign(context, { fillStyle: paper, globalAlpha: opacity }).fill(path);
     if (rim) Object.assign(context, { strokeStyle: rim, lineWidth: 1 }).stroke(path);
     const font = `${isBold ? 600 : 400} 11px ${FONT}`;
-    Object.assign(context, { fillStyle: ink, globalAlpha: 1, font, textAlign: "center", textBaseline: "middle" });
+    Object.assign(context, {
+      fillStyle: ink,
+      globalAlpha: 1,
+      font,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     context.fillText(text, box[0] + box[2] / 2, box[1] + box[3] / 2 + 0.5);
   }
 
   drawAxes(context, plane) {
     const [left, , width, height] = plane.area;
-    Object.assign(context, { fillStyle: theme().muted, font: `11px ${FONT}`, textBaseline: "middle", textAlign: "center" });
+    Object.assign(context, {
+      fillStyle: theme().muted,
+      font: `11px ${FONT}`,
+      textBaseline: "middle",
+      textAlign: "center",
+    });
     context.fillText(this.reel.axes[0].name, left + width / 2, height + 23, width);
     context.save();
     context.rotate(-Math.PI / 2);
     context.fillText(this.reel.axes[1].name, -height / 2, 7, height);
     context.restore();
-    for (const [x, text] of this.ticks(0, plane.x, left + 10, left + width - 10, 80)) context.fillText(text, x, height + 9, 76);
+    for (const [x, text] of this.ticks(0, plane.x, left + 10, left + width - 10, 80))
+      context.fillText(text, x, height + 9, 76);
     context.textAlign = "right";
-    for (const [y, text] of this.ticks(1, plane.y, 8, height - 6, 50)) context.fillText(text, left - 4, y, 28);
+    for (const [y, text] of this.ticks(1, plane.y, 8, height - 6, 50))
+      context.fillText(text, left - 4, y, 28);
   }
 
   // Round values between two pixels, at least `room` pixels apart.
   ticks(axis, toPixels, from, to, room) {
     const { rect, axes } = this.reel;
-    const [origin, unit] = [toPixels((-rect[axis] / rect[axis + 2]) * look.span), (toPixels(look.span) - toPixels(0)) / rect[axis + 2]];
+    const [origin, unit] = [
+      toPixels((-rect[axis] / rect[axis + 2]) * look.span),
+      (toPixels(look.span) - toPixels(0)) / rect[axis + 2],
+    ];
     const power = 10 ** Math.floor(Math.log10(room / Math.abs(unit)));
     const round = power * [1, 2, 5, 10].find((digit) => digit * power * Math.abs(unit) >= room);
     const { categories } = axes[axis];
     const pace = categories ? Math.max(1, Math.round(round)) : round;
     const [low, high] = [from, to].map((pixel) => (pixel - origin) / unit).sort((a, b) => a - b);
-    return Array.from({ length: clamp(Math.floor(high / pace) - Math.ceil(low / pace) + 1, 0, 50) }, (_, at) => {
-      const value = Number(((Math.ceil(low / pace) + at) * pace).toPrecision(12));
-      return [origin + value * unit, categories ? shortened(categories[value] ?? "", 12) : `${value}`.replace("-", "−")];
-    });
+    return Array.from(
+      { length: clamp(Math.floor(high / pace) - Math.ceil(low / pace) + 1, 0, 50) },
+      (_, at) => {
+        const value = Number(((Math.ceil(low / pace) + at) * pace).toPrecision(12));
+        return [
+          origin + value * unit,
+          categories ? shortened(categories[value] ?? "", 12) : `${value}`.replace("-", "−"),
+        ];
+      },
+    );
   }
 
   // The case that a press at these pixels means.
   caseAt(x, y, reach) {
     const { plane, reel } = this;
     const among = this.frame.plotted;
-    const pictured = [...this.boxes].findLast(([, [left, top, wide, high]]) => x >= left && x <= left + wide && y >= top && y <= top + high);
+    const pictured = [...this.boxes].findLast(
+      ([, [left, top, wide, high]]) => x >= left && x <= left + wide && y >= top && y <= top + high,
+    );
     let nearest = null;
     for (const number of among) {
       const [across, down] = plane.at(reel.at[number]);
@@ -292,11 +371,16 @@ class MapView {
       if (!press.hasMoved || this.camera.zoom === 1) return;
       const { plane } = this;
       const within = (shift) => clamp(shift, -look.span / 2, look.span / 2);
-      this.camera = { ...press.camera, x: within(press.camera.x - across / plane.across), y: within(press.camera.y + down / plane.up) };
+      this.camera = {
+        ...press.camera,
+        x: within(press.camera.x - across / plane.across),
+        y: within(press.camera.y + down / plane.up),
+      };
       this.redraw();
     });
     surface.addEventListener("pointerup", (event) => {
-      if (press && !press.hasMoved) onPick(event.offsetX, event.offsetY, event.pointerType === "touch" ? 24 : 11);
+      if (press && !press.hasMoved)
+        onPick(event.offsetX, event.offsetY, event.pointerType === "touch" ? 24 : 11);
       press = null;
     });
     surface.addEventListener("pointercancel", () => (press = null));

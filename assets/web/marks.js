@@ -18,7 +18,13 @@ function paintMark(context, style, code, size) {
   const isCase = ["kept", "ghost", "reference", "test"].includes(style);
   const shape = shapePath(isCase ? Math.max(code, 0) % look.shapes.length : 0, size);
   const stroke = (strokeStyle, lineWidth, globalAlpha = 1, path = shape) =>
-    Object.assign(context, { strokeStyle, lineWidth, globalAlpha, lineCap: "round", lineJoin: "round" }).stroke(path);
+    Object.assign(context, {
+      strokeStyle,
+      lineWidth,
+      globalAlpha,
+      lineCap: "round",
+      lineJoin: "round",
+    }).stroke(path);
   const flood = (globalAlpha) => Object.assign(context, { fillStyle: colour, globalAlpha }).fill(shape);
   const haloed = (width, path) => {
     stroke(surface, width + 2, size > 5 ? 0.85 : 0, path);
@@ -38,10 +44,16 @@ function paintMark(context, style, code, size) {
       flood(0.55);
       return stroke(ink, 1.2 * weight);
     case "wrong":
-      return haloed(Math.max(0.8, size / 6), new Path2D(`M${-arm} ${-arm}L${arm} ${arm}M${-arm} ${arm}L${arm} ${-arm}`));
+      return haloed(
+        Math.max(0.8, size / 6),
+        new Path2D(`M${-arm} ${-arm}L${arm} ${arm}M${-arm} ${arm}L${arm} ${-arm}`),
+      );
     case "over":
     case "under":
-      return haloed(Math.max(1.1, size / 6), new Path2D(`M${-arm} ${arm / 2}L0 ${-arm / 2}L${arm} ${arm / 2}`));
+      return haloed(
+        Math.max(1.1, size / 6),
+        new Path2D(`M${-arm} ${arm / 2}L0 ${-arm / 2}L${arm} ${arm / 2}`),
+      );
     case "pinned":
       return stroke(ink, 1.3, 1, shapePath(1, size));
     case "lit":
@@ -61,10 +73,13 @@ function sprite(style, code, size) {
   const key = `${style} ${code} ${size} ${darkness.matches} ${devicePixelRatio}`;
   if (!sprites.has(key)) {
     const side = Math.ceil((size * 1.45 + (size > 5 ? 6 : 2)) * devicePixelRatio);
-    sprites.set(key, bitmap(side, side, (context) => {
-      context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
-      paintMark(context, style, code, size);
-    }));
+    sprites.set(
+      key,
+      bitmap(side, side, (context) => {
+        context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
+        paintMark(context, style, code, size);
+      }),
+    );
   }
   return sprites.get(key);
 }
@@ -73,7 +88,13 @@ function sprite(style, code, size) {
 function stamp(context, x, y, image) {
   const ratio = devicePixelRatio;
   const side = image.width;
-  context.drawImage(image, Math.round(x * ratio - side / 2) / ratio, Math.round(y * ratio - side / 2) / ratio, side / ratio, side / ratio);
+  context.drawImage(
+    image,
+    Math.round(x * ratio - side / 2) / ratio,
+    Math.round(y * ratio - side / 2) / ratio,
+    side / ratio,
+    side / ratio,
+  );
 }
 
 // Each kind of icon becomes a rule of the style sheet, which is far cheaper than a canvas for each.
@@ -85,7 +106,10 @@ function markIcon(style, code, isRinged = false) {
     const isRing = ["next", "lit", "flip", "pinned"].includes(style);
     stamp(context, 8, 8, sprite(style, code, isRing ? 12 : isRinged ? 7 : 9));
     if (isRinged) stamp(context, 8, 8, sprite("next", 0, 13.5));
-    sprites.set(name, document.styleSheets[0].insertRule(`.${name} { background: url(${canvas.toDataURL()}) 0 / 16px }`));
+    sprites.set(
+      name,
+      document.styleSheets[0].insertRule(`.${name} { background: url(${canvas.toDataURL()}) 0 / 16px }`),
+    );
   }
   return make(`i.mark.${name}`);
 }
@@ -93,7 +117,17 @@ function markIcon(style, code, isRinged = false) {
 function drawPicture(context, reel, number, left, top, side) {
   const { image, across, side: own } = reel.sheet;
   context.imageSmoothingEnabled = own > 12 || side < 4 * own;
-  context.drawImage(image, (number % across) * own, Math.floor(number / across) * own, own, own, left, top, side, side);
+  context.drawImage(
+    image,
+    (number % across) * own,
+    Math.floor(number / across) * own,
+    own,
+    own,
+    left,
+    top,
+    side,
+    side,
+  );
   context.imageSmoothingEnabled = true;
 }
 
@@ -117,7 +151,17 @@ function thumbnail(reel, number, side) {
 }
 
 function lineIcon({ colour, dashes, width = 1, opacity = 1 }) {
-  return svg("svg", { class: "stroke", viewBox: "0 0 16 10" }, polyline([[0, 5], [16, 5]], { colour, dashes, width, opacity }));
+  return svg(
+    "svg",
+    { class: "stroke", viewBox: "0 0 16 10" },
+    polyline(
+      [
+        [0, 5],
+        [16, 5],
+      ],
+      { colour, dashes, width, opacity },
+    ),
+  );
 }
 
 function polyline(places, { colour, dashes, width, opacity }) {

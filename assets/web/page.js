@@ -30,8 +30,16 @@ class Show {
   showAccount({ title, lead, parts, notes }) {
     say("title", title);
     say("lead", lead);
-    fill(byId("parts"), parts.map(([name, text]) => styled(make("div", make("dt", name), make("dd", text)), { flexGrow: text.length + 40 })));
-    fill(byId("note-list"), [...notes, this.index.inside].map((note) => make("li", note)));
+    fill(
+      byId("parts"),
+      parts.map(([name, text]) =>
+        styled(make("div", make("dt", name), make("dd", text)), { flexGrow: text.length + 40 }),
+      ),
+    );
+    fill(
+      byId("note-list"),
+      [...notes, this.index.inside].map((note) => make("li", note)),
+    );
     byId("account").hidden = false;
   }
 
@@ -43,7 +51,8 @@ class Show {
     Object.assign(this, { game: null, page, reel: reels[0] });
     Object.assign(this.player, { onPick: null, stories: null });
     const isLast = number === pages.length - 1;
-    if (lesson) this.speak(page.heading, page.caption, "Back", isLast && lesson.next ? "Next lesson" : "Next");
+    if (lesson)
+      this.speak(page.heading, page.caption, "Back", isLast && lesson.next ? "Next lesson" : "Next");
     byId("back").disabled = number === 0;
     byId("next").disabled = isLast && !lesson?.next;
     byId("panels").ariaPressed = false;
@@ -63,12 +72,15 @@ class Show {
     const every = ["stage", "timeline", ...(reel.aboutBars ? ["competence", "inspector"] : ["lanes"])];
     const isWhole = !page.panes || byId("panels").ariaPressed === "true";
     // A story needs somewhere to be told, so a click on a case brings the inspector.
-    const shown = game ? ["stage", "inspector"] : [...(isWhole ? every : [...page.panes, page.board && "board"]), this.player.stories && "inspector"];
+    const shown = game
+      ? ["stage", "inspector"]
+      : [...(isWhole ? every : [...page.panes, page.board && "board"]), this.player.stories && "inspector"];
     for (const pane of PANES) {
       byId(pane).hidden = !shown.includes(pane);
       byId(pane).classList.toggle("pointed", !game && pane === page.point);
     }
-    for (const id of ["middle", "side"]) byId(id).hidden = [...byId(id).children].every(({ hidden }) => hidden);
+    for (const id of ["middle", "side"])
+      byId(id).hidden = [...byId(id).children].every(({ hidden }) => hidden);
     byId("bar").hidden = !game && !this.index.lesson;
     byId("panels").hidden = Boolean(game);
     byId("contents").hidden = Boolean(game) || !this.index.lesson?.index;
@@ -88,7 +100,9 @@ class Show {
     this.game = { number: 0, guesses: [] };
     this.player.onPick = (_, x, y) => {
       const { plane } = this.player.map;
-      const away = this.round.cases.map((number) => plane.at(this.reel.at[number])).map(([across, down]) => Math.hypot(across - x, down - y));
+      const away = this.round.cases
+        .map((number) => plane.at(this.reel.at[number]))
+        .map(([across, down]) => Math.hypot(across - x, down - y));
       if (Math.min(...away) < 30) this.guess(away.indexOf(Math.min(...away)));
     };
     byId("other-map").hidden = true;
@@ -119,14 +133,22 @@ class Show {
     const guess = game.guesses[game.number];
     const [isAnswered, isLast] = [guess !== undefined, round === reel.rounds.at(-1)];
     const right = game.guesses.filter((each, number) => each === reel.rounds[number].answer).length;
-    const speech = isAnswered ? `${round.verdicts[guess]} ${isLast ? reel.scores[right] : ""}` : round.question;
+    const speech = isAnswered
+      ? `${round.verdicts[guess]} ${isLast ? reel.scores[right] : ""}`
+      : round.question;
     this.speak(round.heading, speech.trim(), "Leave", isLast ? "Finish" : "Next round");
     [byId("back").disabled, byId("next").disabled] = [false, !isAnswered];
     const frame = round.frames[Number(isAnswered)];
     this.player.showWords(frame, frame.key);
     for (const paint of this.player.map.show(reel, frame, frame.layers)) paint();
-    const first = round.choices.map((title, place) => pressing(Object.assign(make("button.choice", title), { disabled: isAnswered }), () => this.guess(place)));
-    showSaid(byId("inspector"), reel, { ...round.said, ...(isAnswered && round.solved) }, () => {}, { first });
+    const first = round.choices.map((title, place) =>
+      pressing(Object.assign(make("button.choice", title), { disabled: isAnswered }), () =>
+        this.guess(place),
+      ),
+    );
+    showSaid(byId("inspector"), reel, { ...round.said, ...(isAnswered && round.solved) }, () => {}, {
+      first,
+    });
   }
 
   press(event) {
@@ -134,14 +156,35 @@ class Show {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const isOwned = event.target.matches?.(key === " " ? "button, summary, select" : "select");
     if (!this.page || isOwned || event.ctrlKey || event.metaKey || event.altKey) return;
-    const paging = this.game || this.index.lesson ? { PageDown: () => this.turn(1), PageUp: () => this.turn(-1) } : {};
-    const zooming = { "+": () => player.map.zoom(1.5), "=": () => player.map.zoom(1.5), "-": () => player.map.zoom(1 / 1.5) };
+    const paging =
+      this.game || this.index.lesson ? { PageDown: () => this.turn(1), PageUp: () => this.turn(-1) } : {};
+    const zooming = {
+      "+": () => player.map.zoom(1.5),
+      "=": () => player.map.zoom(1.5),
+      "-": () => player.map.zoom(1 / 1.5),
+    };
     const { start, earlier, play, later, chosen, end } = player.moves;
     // Elsewhere these two scroll the page.
-    const selecting = byId("player").contains(event.target) ? { ArrowDown: () => player.selectNext(1), ArrowUp: () => player.selectNext(-1) } : {};
+    const selecting = byId("player").contains(event.target)
+      ? { ArrowDown: () => player.selectNext(1), ArrowUp: () => player.selectNext(-1) }
+      : {};
     const own = this.game
-      ? { a: () => this.guess(0), b: () => this.guess(1), c: () => this.guess(2), Escape: () => this.open(this.number) }
-      : { " ": play, ArrowLeft: earlier, ArrowRight: later, Home: start, End: end, c: chosen, Escape: () => player.select(null), ...selecting };
+      ? {
+          a: () => this.guess(0),
+          b: () => this.guess(1),
+          c: () => this.guess(2),
+          Escape: () => this.open(this.number),
+        }
+      : {
+          " ": play,
+          ArrowLeft: earlier,
+          ArrowRight: later,
+          Home: start,
+          End: end,
+          c: chosen,
+          Escape: () => player.select(null),
+          ...selecting,
+        };
     const action = { ...paging, ...zooming, ...own }[key];
     if (!action) return;
     event.preventDefault();

@@ -160,8 +160,6 @@ def test_a_lesson_is_captured_saved_played_and_exported(user, fruit, tmp_path, m
     unseen.deleteLater()
     pages = unpacked(tmp_path / "a.html")["index"]["pages"]
     assert [(each["caption"], each["pose"]["headline"]) for each in pages] == [(c, s[0]) for c, s in seen]
-    if not (fixture := FIXTURES / "format-4" / "lesson.casesculpt").exists():
-        fixture.write_bytes(path.read_bytes())
 
 
 def test_a_released_lesson_still_plays(user):
