@@ -64,7 +64,7 @@ class Cast:
         return self._own_keys[self._own_keys.searchsorted(keys)] == keys
 
     def _keys(self, xy: Floats) -> Ints:
-        return self.placed(xy.reshape(-1, 2)) @ _KEY
+        return np.minimum(np.maximum(self.placed(xy.reshape(-1, 2)), 0), SPAN) @ _KEY
 
     def to_json(self) -> Json:
         """Once every scene has been written."""
