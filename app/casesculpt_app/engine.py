@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from casesculpt.scenes.neighbourhood import SideBySide
     from casesculpt.scenes.profiles import Contrast, GroupProfile
     from casesculpt.scenes.review import ReviewScene, ReviewScenes, Sitting
-    from casesculpt.scenes.scene import Scene
+    from casesculpt.scenes.scene import Scene, Words
     from casesculpt.scenes.sieve_words import ONE_LANE
     from casesculpt.scenes.stream import StreamScene, StreamScenes
     from casesculpt.scenes.timelines import curve_of_test_rows, run_track, stream_track

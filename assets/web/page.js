@@ -81,6 +81,7 @@ class Show {
     }
     for (const id of ["middle", "side"])
       byId(id).hidden = [...byId(id).children].every(({ hidden }) => hidden);
+    byId("inspector").classList.toggle("asked", Boolean(this.player.stories));
     byId("bar").hidden = !game && !this.index.lesson;
     byId("panels").hidden = Boolean(game);
     byId("contents").hidden = Boolean(game) || !this.index.lesson?.index;
@@ -170,9 +171,9 @@ class Show {
       : {};
     const own = this.game
       ? {
-          a: () => this.guess(0),
-          b: () => this.guess(1),
-          c: () => this.guess(2),
+          x: () => this.guess(0),
+          y: () => this.guess(1),
+          z: () => this.guess(2),
           Escape: () => this.open(this.number),
         }
       : {

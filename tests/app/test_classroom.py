@@ -27,7 +27,7 @@ def test_guessing_hides_the_answer_and_then_explains_it(user):
     game = user.window.classroom.game
     for number in range(5):
         tags = {each.text: each.at for each in game.map.layers if isinstance(each, Tag)}
-        assert [*tags] == [*"ABC"] and not game.next.isEnabled()
+        assert [*tags] == [*"XYZ"] and not game.next.isEnabled()
         assert not any(each.isVisible() for each in user.window.findChildren(BarList))
         step = len(run.cases) - int(game.text.text().split()[0])
         goes = xy[run.train[run.trace.order[step]]]
@@ -37,7 +37,7 @@ def test_guessing_hides_the_answer_and_then_explains_it(user):
         else:
             user.click_map(game.map, goes)
         assert game.text.text().startswith("No, " if number % 2 else f"Right, {right} goes")
-        assert game.bars.isVisible() and game.bars.bars.values.argmin() == "ABC".index(right)
+        assert game.bars.isVisible() and game.bars.bars.values.argmin() == "XYZ".index(right)
         assert ("You got 3 of 5" in game.text.text()) == (number == 4)
         user.key("PgDown")
     assert "round 1 of 5" in game.title.text()

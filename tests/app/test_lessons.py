@@ -127,16 +127,16 @@ def why_delete(page, s):
         s.shows("{0} of {0} cases kept", "class A: {1} of {2}", "would be called class A")
         assert len(s.ends("help")) == s.values[1] and marks(s.page, "selected") == 1
     if page == 2:
-        s.shows("{0} rows selected")
-        assert s.bright() == s.values[0] and any("lean to the borders" in line for line in s.lines)
+        s.shows("{0} cases sway an answer")
+        assert s.bright() == s.values[0] and "lean to the borders" in s.scene.selection_profile().sentences[1]
         faded = np.setdiff1d(s.scene.kept, list(s.scene.focus.rows))
         assert abs(s.scene.frame.competence[faded] * s.scene.frame.unit).max() < 0.005
     if page == 3:
-        s.shows("stop at {0} cases", "test rows right: {3} → {1} of {2}")
-        assert s.values[1] >= s.values[3] - 2
+        s.shows("stop at {1} cases", "test rows right: {3} → {2} of {0}", "Estimated accuracy")
+        assert s.values[2] >= s.values[3] - 2
     if page == 4:
-        s.shows("At random: {0} cases, {1} right", "Chosen: {0} cases, {3} right", "{1} of {2}")
-        assert s.values[1] < s.values[3] - 5 and marks(s.page, "wrong") > 15
+        s.shows("At random: {0} cases, {1} of {2} right", "Chosen: {0} cases, {3} of {2} right")
+        assert s.values[1] < s.values[3] - 5 and s.scene.frame.wrong.sum() > 15
 
 
 def worth(page, s):
@@ -160,7 +160,7 @@ def worth(page, s):
         assert (abs(bars.values - s.values[1]) < 0.005).sum() == 1
         assert len(s.ends(colour)) == (2 if page == 4 else 1) and (page == 4 or s.values[1] < 0)
     if page == 6:
-        s.shows("{0} of 12 cases kept", "next to go")
+        s.shows("11 of 12 cases kept", "next to go")
         assert s.listed()[0] == s.scene.ringed and s.page.competence.list.bars.values.argmin() == 0
         s.user.key("Right")
         assert s.page.stage.headline.text().startswith("10 of 12")
@@ -175,14 +175,14 @@ def coat(page, s):
         near, far = (np.hypot(*(on_screen(xy[a]) - on_screen(xy[each]))) for each in (b, c))
         assert near < 0.8 * far
     if page == 2:
-        s.shows("class A: {0}", "class B: {1}", "Clashes with each class", "would be called class A")
+        s.shows("class A: {0}", "class B: {1}", "Clashes as each class", "would be called class A")
         assert s.values[0] < s.values[1]
     if page == 3:
         s.shows("{0}: {1}")
         assert s.listed()[0] == s.scene.ringed == s.scene.focus.row and len(s.ends("harm")) > 1
     if page == 4:
-        s.shows("{0} cases: {2} of", "150 cases: {1} of")
-        assert s.values[2] > s.values[1]
+        s.shows("{0} cases: {2} of", "240 cases: {1} of")
+        assert s.scene.frame.evaluation.verdict == "a real gain"
 
 
 def frontier(page, s):
@@ -194,31 +194,31 @@ def frontier(page, s):
         accuracy = s.scene.run.trace.accuracy
         assert s.scene.step == np.flatnonzero(accuracy == accuracy.max())[-1]
     else:
-        s.shows("Before: 150 cases, {1} right", "After: {0} cases, {2} right", "no test rows")
+        s.shows("Before: 150 cases, {1} right", "After: {0} cases, {2} right")
         assert s.scene.run.settings.predictor == {3: "ctcoat", 4: "knn"}[page] and len(s.other_kept()) > 140
 
 
 def bad_labels(page, s):
-    if page < 4:
-        s.shows("{0} rows selected")
-        assert len(s.scene.focus.rows ^ s.flipped()) <= (3 if page == 2 else 0)
     if page < 3:
+        s.shows("{0} flipped labels" if page == 1 else "{0} doubted labels")
+        assert len(s.scene.focus.rows ^ s.flipped()) <= (3 if page == 2 else 0)
         assert s.bright() == s.values[0] and s.blue_patches_among_orange() == 1
     if page == 3:
-        s.shows("{1} deleted")
+        s.shows("Before: {0} flipped", "After: {1} of them deleted")
+        assert len(s.flipped() - {*s.scene.kept}) == s.values[1]
         assert s.values[1] >= 0.9 * s.values[0] and s.blue_patches_among_orange() == 0
     if page == 4:
-        s.shows("After: {0} cases", "Before: {3} cases", "test rows right: {4} → {1} of {2}")
+        s.shows("After: {0} cases, {1} of {2} right", "Before: {3} cases, {4} of {2} right")
 
 
 def own_cases(page, s):
     if page == 1:
-        s.shows("CoAT's {1} cases", "k-NN's {2} cases", "of {0} cases")
+        s.shows("CoAT's {1} of {0}", "k-NN's {2} of {0}")
         assert (
             len(s.other_kept() & {tuple(place) for place in s.scene.projection.xy[s.scene.kept].round(6)}) < 5
         )
     if page == 2:
-        s.shows("k-NN with its own: {0} right", "k-NN with CoAT's: {2} right", "{2} of {1}")
+        s.shows("k-NN with its own: {0} of {1} right", "k-NN with CoAT's: {2} of {1} right")
         assert s.scene.run.settings.predictor == "knn" and len(s.scene.kept) > s.scene.run.settings.k
         assert s.values[0] > s.values[2]
     if page == 3:
@@ -237,7 +237,7 @@ def similar(page, s):
     if page == 2:
         assert {each.name for each in s.user.window.lessons.board.bars.supports[:2]} == {"x", "y"}
     if page == 4:
-        s.shows("As given: {0} cases, {1} right", "Learnt: {3} cases, {4} right", "{4} of {2}")
+        s.shows("As given: {0} cases, {1} of {2} right", "Learnt: {3} cases, {4} of {2} right")
         assert s.values[4] > s.values[1] + 10
 
 
@@ -250,7 +250,7 @@ def digits_and_texts(page, s):
         s.shows("{0} of {3} cases kept", "test rows right: {4} → {1} of {2}")
         assert s.scene.frame.evaluation.kept.all()
     if page == 4:
-        s.shows("{0} of {1} cases kept", "test rows right: {4} → {2} of {3}")
+        s.shows("{0} of {3} cases kept", "test rows right: {4} → {1} of {2}")
     s.page.stage.map.grab()
     assert any(isinstance(each, Showcase) for each in s.page.stage.map.layers)
     assert len(s.page.stage.map.overlays.shown) >= (5 if page == 4 else 50)
@@ -268,10 +268,10 @@ def peeking(page, s):
         s.shows("each one's peak, on average {0}", "all cases {1}")
         orders = track.curves[1:]
         assert len(orders) == 20 and track.peaks.values.tolist() == [each.values.max() for each in orders]
-        assert track.peaks.values.min() > track.levels[0].value
+        assert track.peaks.values.min() > track.levels[0].value > track.curves[0].values.max() - 0.01
     if page == 4:
         s.shows("at random, on average {0} at the ★")
-        assert s.values[0] - 100 * track.levels[0].value < (79 - 74) / 2
+        assert s.values[0] < 100 * track.levels[0].value
 
 
 def sieves(page, s):
@@ -288,6 +288,7 @@ def sieves(page, s):
         assert kept < seen - 3 and s.values[0] < 0.4
     if page == 5:
         s.shows(": {0}", "Sieve-Streaming ends at {1}")
+        assert not any("best choice" in line or "hindsight" in line for line in s.lines)
         assert abs(kept - seen) < 1.5 and s.values[0] > 2 * s.values[1]
 
 
@@ -372,7 +373,8 @@ def test_the_ten_minute_demo_works_as_written(user, played):
 
 def test_one_can_explore_break_off_and_leave_and_nothing_lingers(user):
     page, player = user.page, user.window.lessons
-    widths = page.columns.sizes()
+    widths = page.columns.sizes(), page.rows.sizes()
+    user.menu(lesson_titles()["test-set"])
     user.menu("2. What is a case worth?")
     user.click(player.explore)
     user.choose(page.settings.predictor, "ctcoat")
@@ -380,6 +382,10 @@ def test_one_can_explore_break_off_and_leave_and_nothing_lingers(user):
     user.click(player.next)
     assert user.scene.run.settings.predictor == "knn" and not page.timeline.isVisible()
     user.click(player.leave)
-    assert page.columns.sizes() == widths and page.sidebar.isVisible() and user.scene.ringed is not None
+    assert (
+        (page.columns.sizes(), page.rows.sizes()) == widths
+        and page.sidebar.isVisible()
+        and user.scene.ringed is not None
+    )
     user.choose(page.picker.data, "wine")
     assert (user.scene.run.settings.predictor, user.scene.run.settings.k) == ("coat", 7)

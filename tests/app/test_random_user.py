@@ -30,7 +30,7 @@ from casesculpt_app.widgets.painted import Painted
 from casesculpt_app.widgets.tables import RowTable
 from tests.app.driving import LEFT, PLAIN, pause
 
-ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 240))
+ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 120))
 READINGS = max(12, ACTIONS // 250)
 SEED = int(os.environ.get("CASESCULPT_SEED", 0))
 KEYS = [

@@ -12,7 +12,7 @@ from casesculpt_app import engine
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.layouts import panel, row, scrolling
+from casesculpt_app.widgets.layouts import panel, restore_sizes, row, scrolling
 from casesculpt_app.widgets.staging import Staging
 from casesculpt_app.widgets.theme import appearance, px
 
@@ -101,8 +101,7 @@ class Page(QWidget):
         self.only = panes
         self._fit_sidebar()
         self._show_panes(lambda *names: panes is None or any(name in panes for name in names))
-        for splitter, sizes in self._sizes.items():
-            splitter.setSizes(sizes)
+        restore_sizes(self._sizes)
 
     def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
         """`is_wanted` says whether any of the panes that it is given should show."""

@@ -77,10 +77,14 @@ class CompressViewing(Viewing):
         return self.scene is not None and self.scene.step == self._outcome_at == self.playback.chosen
 
     @property
-    def pairing(self) -> "engine.Pairing | None":
-        """A lesson's second map, while the first is at the step that it was meant for."""
+    def posed(self) -> "engine.Staged | None":
+        """The lesson's page, while the map is at the step that its headings are about."""
         staged, scene = self.staged, self.scene
-        return staged.pairing if staged and scene and scene.step == staged.scene.step else None
+        return staged if staged and scene and scene.step == staged.scene.step else None
+
+    @property
+    def pairing(self) -> "engine.Pairing | None":
+        return self.posed.pairing if self.posed else None
 
     def show_outcome(self, shown: bool) -> None:
         was, self._outcome_at = self._outcome_at, self.playback.step if shown else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casesculpt.arrays import Ints
-from casesculpt.scenes.compress import CompressScene
+from casesculpt.scenes.compress import CompressScene, Pairing
 from casesculpt.scenes.crowding import SIDES, thumbnails_at
 from casesculpt.scenes.explanations import Explanation
 from casesculpt.scenes.neighbourhood import SideBySide
@@ -28,8 +28,9 @@ class FrameWriter:
     cast: Cast
     grounds: Grounds
 
-    def frame(self, scene: Scene, previous: Scene | None = None) -> Json:
+    def frame(self, scene: Scene, previous: Scene | None = None, is_paired: bool = False) -> Json:
         words, (layers, key) = scene.words(), scene.marks(previous)
+        words = Pairing.shared(words) if is_paired else words
         frame = {
             "step": scene.step,
             "caption": words.caption,
@@ -54,7 +55,9 @@ class FrameWriter:
         assert isinstance(scene, CompressScene)
         return frame | {
             "position": position_text(scene.step, scene.run.trace.steps),
-            "change": " ".join(filter(None, [scene.change()[0], scene.frame.evaluation.as_read_text])),
+            "change": ""
+            if is_paired
+            else f"{scene.change()[0]} {scene.frame.evaluation.as_read_text}".strip(),
             "grey": scene.colouring is not None,
             "bars": self.bars(scene.bars()),
             "ringed": self._numbers([] if scene.ringed is None else [scene.ringed]),

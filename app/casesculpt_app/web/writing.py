@@ -120,7 +120,8 @@ def _page(staged: Staged, reel: Reel, every: list[Reel], is_discreet: bool) -> J
     page = {
         "reel": str(every.index(reel)),
         "frame": reel.steps.index(staged.scene.step),
-        "pose": reel.writer.frame(reel.like(staged.scene)),
+        "pose": reel.writer.frame(reel.like(staged.scene), is_paired=bool(staged.pairing)),
+        "mapHeading": staged.heading,
         "chart": chart_of(staged.track or reel.track(moment.test_curve), reel.steps),
         "caption": staged.caption,
         "panes": moment.panes,
@@ -130,11 +131,8 @@ def _page(staged: Staged, reel: Reel, every: list[Reel], is_discreet: bool) -> J
     }
     if pairing := staged.pairing:
         every.append(other := _reel([pairing.other], is_discreet, plays=False))
-        pose, headings = (
-            other.writer.frame(other.like(pairing.other)),
-            [pairing.other_heading, pairing.heading],
-        )
-        page["beside"] = {"reel": str(len(every) - 1), "pose": pose, "headings": headings}
+        pose = other.writer.frame(other.like(pairing.other))
+        page["beside"] = {"reel": str(len(every) - 1), "pose": pose, "heading": pairing.heading}
     return page
 
 

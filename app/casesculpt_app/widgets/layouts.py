@@ -3,8 +3,17 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QSizePolicy, QSplitter, QWidget
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QWidget,
+)
 
 STRETCH = None
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -83,3 +92,10 @@ def hint_only(widget: Widget) -> Widget:
     """Left out of figures."""
     widget.setProperty("hint", True)
     return widget
+
+
+def restore_sizes(sizes: dict[QSplitter, list[int]]) -> None:
+    for _ in range(2):  # A pane that is laid out by its size may only then let go of the room.
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        for splitter, own in sizes.items():
+            splitter.setSizes(own)

@@ -84,7 +84,7 @@ class MapCard(QFrame):
 
     def show_scene(self, scene: "engine.Scene") -> None:
         self._blank_soon.stop()
-        previous, self.scene, words = self.scene, scene, scene.words()
+        previous, self.scene, words = self.scene, scene, self._words(scene)
         seconds = self._viewing.playback.blend_seconds if previous else 0
         if moved := previous is None or previous.moment != scene.moment:
             self._before = previous
@@ -96,6 +96,8 @@ class MapCard(QFrame):
             self.map.show_layers(layers, seconds if moved else None)
             self.key.show_entries(key)
         self.headline.setText(words.headline)
+        for line in (self.headline, self.result):
+            line.setVisible(bool(words.headline))
         self.result.setText(words.result)
         self.finder.show_scene(scene, self._is_searching)
         self.classes.set_most_lines(3 if self.finder.isHidden() or self.width() < px(560) else 2)
@@ -104,6 +106,9 @@ class MapCard(QFrame):
         self._warn(words.warning)
         self.agreement.setText(*words.agreement)
         self.spoke.emit(words.caption)
+
+    def _words(self, scene: "engine.Scene") -> "engine.Words":
+        return scene.words()
 
     def begin_search(self) -> None:
         if self.scene:

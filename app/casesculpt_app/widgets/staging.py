@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
-from PySide6.QtWidgets import QApplication, QSplitter, QWidget
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from casesculpt_app.widgets.controls import Tool
-from casesculpt_app.widgets.layouts import hint_only
+from casesculpt_app.widgets.layouts import hint_only, restore_sizes
 
 
 class Staging(QObject):
@@ -44,10 +44,7 @@ class Staging(QObject):
         self.pane, (home, place) = None, self._home
         home.insertWidget(place, pane)
         self._stage.show()
-        for _ in range(2):  # A pane that is laid out by its size may only then let go of the room.
-            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-            for splitter, sizes in self._sizes.items():
-                splitter.setSizes(sizes)
+        restore_sizes(self._sizes)
         self.buttons[pane].set_icon("arrow-expand")
         return True
 

@@ -294,11 +294,16 @@ class CompressScenes:
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """Another scene to stand on the left of one, with a heading for each."""
+    """Another scene to stand on the left of one."""
 
     other: CompressScene
-    other_heading: str
     heading: str
+
+    @staticmethod
+    def shared(words: Words) -> Words:
+        """What holds for both maps. Each has its own figures in its heading."""
+        classes = [each._replace(detail="", widest_detail="", hint="") for each in words.classes]
+        return words._replace(headline="", result="", classes=classes, warning="")
 
 
 def redrawn(scene: CompressScene, canvas: Canvas, step: int | None = None) -> CompressScene:

@@ -184,6 +184,9 @@ class MapMarks:
         if working := focus.working:
             tagged = list(dict.fromkeys([*tagged, working.row, *(working.triple or ())[:3]]))
         highest = self.xy[tagged, 1].max(initial=-np.inf)
+        if focus.worth and not focus.working and len(swayed := focus.worth.swayed):  # Clear of its lines.
+            ends = self.xy[self.run.references[swayed]]
+            highest = ends[ends[:, 0] > self.xy[focus.row, 0], 1].max(initial=highest)
         return drawn + [Tag(self.xy[row], self.naming.case(row), self.xy[row, 1] < highest) for row in tagged]
 
     def _lines(self) -> list[Layer]:

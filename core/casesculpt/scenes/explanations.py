@@ -211,7 +211,12 @@ class Explainer:
 
     def _left_out(self, row: int | None) -> str:
         run = self.run
-        if row is None or not self.frame.alive[row] or run.problem.own_rows(run.case_of[[row]])[0] < 0:
+        votes_too = (
+            row is not None and self.frame.alive[row] and run.problem.own_rows(run.case_of[[row]])[0] < 0
+        )
+        if votes_too and run.problem.recipe.leaves_own_row_out and run.problem.predictor.local:
+            return "It votes too: its class has too few other cases to judge it"
+        if row is None or not self.frame.alive[row] or votes_too:
             return f"From the {count(len(self.frame.ranked), 'case')} kept at step {self.frame.step:,}"
         kin = run.problem.cases.kin
         has_kin = run.problem.predictor.local and kin is not None and (kin == kin[run.case_of[row]]).sum() > 1

@@ -24,7 +24,8 @@ class Spotlight:
     classes: frozenset[int] = frozenset()
 
 
-LETTERS = "ABC"
+LETTERS = "XYZ"
+"""Not the first three, which many classes have."""
 QUESTIONS = ("worth", "prediction", "working")
 """What the inspector asks of the case in focus."""
 BEATS = ("pick", "weigh", "gone")

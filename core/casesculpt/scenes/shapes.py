@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 LOW_AGREEMENT = 0.8
 MOST_CLASSES_IN_FULL = 8
 MOST_ANIMATED = 30
+_LEAST_SPAN = 0.03
 UNIT = (
     "One prediction is what it costs when one reference case goes from clearly right to clearly wrong. "
     "Below zero, the case base is better off without the case."
@@ -182,6 +183,10 @@ class Bars:
     def zero_and_scale(self, length: float) -> tuple[float, float]:
         """Where zero falls along a length, and the length of one unit."""
         low, high = min(self.values.min(), 0), max(self.values.max(), 0)
+        if (
+            self.merits is None and 1e-12 < (span := high - low) < _LEAST_SPAN
+        ):  # Next to nothing must look it.
+            return length * low / -span, length / _LEAST_SPAN
         return (
             (length / 2, 0)
             if high - low <= (1e-12 if self.merits is None else 0)

@@ -110,9 +110,11 @@ class StreamScene(Scene):
             text = "Done. No other case added enough to fill the last slots." if has_room else "Done."
         if spreads:
             text += " Those kept are a spread: each stands for rows like it." if is_over else ""
-        if (coverage := self._coverage()) is None or coverage[1] <= 0:
+        if (coverage := self._coverage()) is None or (coverage[1] <= 0 and not self.replay.arrivals.drifting):
             return text
-        share = max(coverage[0], 0) / coverage[1]
+        if self.replay.arrivals.drifting:  # Offline greedy goes by the first rows, so it is no yardstick.
+            return f"{text} Their coverage of the latest unseen rows is {max(coverage[0], 0):.2f}, out of 1."
+        share = min(max(coverage[0], 0) / coverage[1], 1)
         grade = "a good result" if share >= 0.95 else "a fair result" if share >= 0.8 else "a poor result"
         ending = f": {grade}" if is_over else ""
         text += f" They stand in for unseen rows {percent(share)} as well as the best choice would{ending}."

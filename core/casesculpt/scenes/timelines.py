@@ -42,7 +42,8 @@ def stream_track(replay: Replay, with_rivals: bool = False) -> Track:
         curves.append(Curve(title, series.steps, series.values, "ink" if dashes else "help", dashes))
     best = replay.reference.charts[measure]
     title = "with hindsight (offline greedy)" + (f" {best.values[-1]:.2f}" if with_rivals else "")
-    curves.append(Curve(title, best.steps, best.values, "muted", width=2, opacity=0.35))
+    if not replay.arrivals.drifting:  # It goes by the first rows, so there it is no ceiling.
+        curves.append(Curve(title, best.steps, best.values, "muted", width=2, opacity=0.35))
     if measure == "size":
         return Track(replay.length, curves, "{:,.0f}")
     return Track(replay.length, curves, "{:.2f}", meaning=COVERAGE)

@@ -12,7 +12,7 @@ from casesculpt.compress.runs import Run
 from casesculpt.predictors.dense import DensePredictor
 from casesculpt.predictors.local import LocalPredictor
 from casesculpt.scenes.naming import Naming
-from casesculpt.words import brief, count, figure, percent, signed
+from casesculpt.words import brief, figure, percent, signed
 
 
 class Support(NamedTuple):
@@ -27,7 +27,7 @@ class Support(NamedTuple):
 def support_title(run: Run) -> str:
     predictor = run.problem.predictor
     if isinstance(predictor, DensePredictor):
-        return "Clashes with each class (fewest wins)"
+        return "Clashes as each class (fewest wins)"
     return "Votes" if isinstance(predictor, LocalPredictor) else "Probabilities"
 
 
@@ -99,7 +99,7 @@ class Working:
         worth, place, before, after = self.worth, self.place, self.with_it, self.without_it
         name, part = naming.both(self.row, before.toward), float(worth.parts[place])
         both = "{} with it, {} without.".format
-        saved = _subtraction(after.loss, before.loss)
+        saved, whole = _subtraction(after.loss, before.loss), 1 / (worth.weights[place] * worth.unit or 1)
         return [
             Stage(
                 support_title(run),
@@ -118,7 +118,7 @@ class Working:
             ),
             Stage(
                 "Influence: the loss that it saves",
-                f"{saved}, which counts as {signed(part)} predictions.",
+                f"{saved}, which counts as {signed(part)} predictions, at {figure(whole)} for one.",
                 f"× its weight {worth.weights[place]:.3g} × {worth.unit:.3g} predictions for a unit of loss.",
             ),
             self._competence(),
@@ -129,7 +129,7 @@ class Working:
         rest = worth.total - part
         if min(abs(rest), abs(part)) >= 0.02:  # So that the figures add up as they are written.
             rest = _read(signed(worth.total)) - _read(signed(part))
-        others = f"{signed(rest)} on the {count(len(worth.parts) - 1, 'other case')}"
+        others = f"{signed(rest)} on all the others"
         return Stage(
             "Competence: all its influences",
             f"{signed(part)} here, and {others}, make {signed(worth.total)}.",

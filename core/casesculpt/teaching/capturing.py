@@ -47,6 +47,7 @@ def captured(scene: Scene, test_curve: bool = False) -> Moment:
         asks_why=wish.question == "prediction",
         working=wish.question == "working",
         shows_next=wish.shows_next,
+        shows_wrong="wrong" in wish.layers,
         shows_territory=wish.shows_territory,
         layers=tuple(sorted(wish.layers)),
         colour_by=wish.colour_by,

@@ -61,6 +61,7 @@ class Contest:
         layers: list[Layer] = [Marks(xy[others], "reference", 0.8 * small, looks[others])]
         if not len(rows):
             return Hand(canvas, None, layers, "")
+        layers.append(Marks(xy[rows], "kept", canvas.px(15), looks[rows]))
         predictor, truth = run.problem.predictor, run.problem.scoring.target
         if not (predictor.local and self._regions.has_sharp(predictor, canvas)):
             self._regions.sharp = build_map(predictor, self.projection, canvas, alive, sharp=True)
@@ -69,9 +70,8 @@ class Contest:
             score = f"error {figure(truth.measure(merits))} on the training rows"
         else:
             score = f"{out_of(int(merits.sum()), len(merits))} training rows right; × marks the wrong ones"
-            wrong = np.intersect1d(run.references[~merits], others)
+            wrong = np.intersect1d(run.references[~merits], self.offered)
             layers.append(Marks(xy[wrong], "wrong", max(3.0, 0.7 * small)))
-        layers.append(Marks(xy[rows], "kept", canvas.px(15), looks[rows]))
         if self.naming.exhibits.kind:
             layers.append(Showcase(xy[rows], rows, looks[rows], self.naming.exhibits))
         return Hand(canvas, self._regions.picture(predictor, alive, canvas, hurry=False)[0], layers, score)

@@ -17,7 +17,7 @@ from casesculpt.teaching.lessons import GUESS
 from casesculpt.words import signed
 
 _ROUNDS, _TRIES, _MOST_CASES, _FEWEST_CASES = 5, 4, 80, 5
-_CLEARLY_MORE, _APART = 0.05, 0.08  # predictions; and a share of the map
+_CLEARLY_MORE, _APART = 0.05, 0.13  # predictions; and a share of the map
 _LAYERS = DEFAULT_LAYERS - {"wrong", "names"}
 
 
@@ -89,7 +89,13 @@ def _round(scenes: CompressScenes, frame: Frame, rows: tuple[int, ...], heading:
 
     told = [role for row in rows if (role := about(row).focus.role)]
     totals = [role.worth.total for role in told]
-    reason = f"Its competence is the lowest, {signed(totals[answer])}. {roles.balance(told[answer].worth)}"
+    is_useful = told[answer].worth.kind == "useful"
+    why = (
+        "Every case that is left helps, but this one least."
+        if is_useful
+        else roles.balance(told[answer].worth)
+    )
+    reason = f"Its competence is the lowest, {signed(totals[answer])}. {why}"
     verdicts = [
         f"Right, {letter} goes. {reason}"
         if place == answer
@@ -115,4 +121,5 @@ def _round(scenes: CompressScenes, frame: Frame, rows: tuple[int, ...], heading:
         told[answer].sentence(naming),
     )
     story = f"{LETTERS[answer]}: {story} {told[answer].consequence(naming)}".strip()
+    story = "" if is_useful else story
     return Round(heading, question, frame.step, rows, answer, choices, verdicts, cases, bars, story)

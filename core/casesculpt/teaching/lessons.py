@@ -46,6 +46,8 @@ class Moment:
     working: bool = False
     shows_next: bool = False
     shows_territory: bool = False
+    shows_wrong: bool = False
+    """Whether the layer of crosses is on. Where a caption does not explain them, they only puzzle."""
     layers: tuple[str, ...] = tuple(sorted(DEFAULT_LAYERS))
     colour_by: str | None = None
     test_curve: bool = False

@@ -45,6 +45,8 @@ class Staged:
     """In place of the usual one."""
     board: Board | None = None
     pairing: Pairing | None = None
+    heading: str = ""
+    """Over the map."""
 
 
 class Stagehand:
@@ -78,9 +80,10 @@ class Stagehand:
         figures, pairing = RunFigures(scene, moment.controls, other, orders, board), None
         if other:
             theirs = _said(beside.heading, RunFigures(other, moment.controls))
-            pairing = Pairing(other, theirs, _said(moment.heading, figures))
+            pairing = Pairing(other, theirs)
+        caption, heading = _said(moment.caption, figures), _said(moment.heading, figures)
         track = orders.track(moment.chart) if orders else None
-        return Staged(moment, sources, scene, _said(moment.caption, figures), track, board, pairing)
+        return Staged(moment, sources, scene, caption, track, board, pairing, heading)
 
     def _scene(self, moment: Moment) -> CompressScene | StreamScene:
         if moment.mode == "compress":
@@ -102,7 +105,8 @@ class Stagehand:
         step = 1 if moment.keep else step_called(moment.step, result)
         rows = rows_called(moment.select, result, step, moment.controls)
         selection = Selection(frozenset(rows), moment.spot)
-        wish = Wish(frozenset(moment.layers), selection, moment.question, colour_by=moment.colour_by)
+        layers = frozenset(moment.layers) - (set() if moment.shows_wrong else {"wrong"})
+        wish = Wish(layers, selection, moment.question, colour_by=moment.colour_by)
         wish = replace(wish, shows_next=moment.shows_next, shows_territory=moment.shows_territory)
         return CompressScenes(result, projection).at(step, Canvas.bare(projection), wish, hurry=False)
 

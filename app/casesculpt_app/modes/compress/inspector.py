@@ -24,7 +24,7 @@ from casesculpt_app.widgets.supports import SupportBars
 from casesculpt_app.widgets.theme import px
 from casesculpt_app.widgets.title import Title
 
-_LISTED_ROWS = 5
+_LISTED_ROWS, _ROWS_OF_A_TABLE = 5, 2
 _TABS = {
     "Worth": "What it is to the case base",
     "Prediction": "What the other cases predict for it",
@@ -160,8 +160,9 @@ class Inspector(QFrame):
 
     def _fit_bars(self) -> None:
         count = len(self.bars.bars or ())
-        self.bars.setFixedHeight(px(15) + self.bars.row_height * min(count, self._listed_rows))
-        self.pager.setVisible(count > self._listed_rows)
+        rows = self._listed_rows + (0 if self.beside.table else _ROWS_OF_A_TABLE * self._lists_cases)
+        self.bars.setFixedHeight(px(15) + self.bars.row_height * min(count, rows))
+        self.pager.setVisible(count > rows)
 
     def _ask_profile(self, scene: "engine.CompressScene | None") -> None:
         key: tuple[object, ...] = ()

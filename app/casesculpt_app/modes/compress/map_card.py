@@ -77,9 +77,13 @@ class CompressMap(MapCard):
         self._show_before(scene if self._viewing.shows_outcome or self._viewing.pairing else None)
         super().show_scene(scene)
         self.change.setText(*scene.change())
+        self.change.setVisible(not self._viewing.pairing)
         self.as_read.setText(scene.frame.evaluation.as_read_text)
         self.as_read.setVisible(bool(self.as_read.text()))
         self._show_standing()
+
+    def _words(self, scene: "engine.Scene") -> "engine.Words":
+        return engine.Pairing.shared(scene.words()) if self._viewing.pairing else scene.words()
 
     def _show_before(self, scene: "engine.CompressScene | None") -> None:
         def show(first: "engine.CompressScene") -> None:
@@ -90,9 +94,10 @@ class CompressMap(MapCard):
             self.before.show_message()
 
         self.before.setVisible(scene is not None)
-        pairing, self.map.heading = self._viewing.pairing, ""
-        if scene:
-            self.map.heading = pairing.heading if pairing else f"After: {count(len(scene.kept), 'case')}"
+        posed, pairing = self._viewing.posed, self._viewing.pairing
+        self.map.heading = posed.heading if posed else ""
+        if scene and not pairing:
+            self.map.heading = f"After: {count(len(scene.kept), 'case')}"
         key = (
             (
                 pairing,
@@ -109,7 +114,7 @@ class CompressMap(MapCard):
             self._before_of = key
             self.before_worker.cancel()
             if scene and pairing:
-                self.before.heading = pairing.other_heading
+                self.before.heading = pairing.heading
                 self.before_worker.start(lambda: engine.redrawn(pairing.other, scene.canvas), show)
             elif scene:
                 self.before.heading = f"Before: {count(len(scene.run.cases), 'case')}"
