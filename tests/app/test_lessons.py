@@ -124,7 +124,7 @@ class Screen:
 
 def why_delete(page, s):
     if page == 1:
-        s.shows("{0} of {0} cases kept", "class A: {1} of {2}", "would be called class A")
+        s.shows("{0} of {0} cases kept", "class B: {1} of {2}", "would be called class B")
         assert len(s.ends("help")) == s.values[1] and marks(s.page, "selected") == 1
     if page == 2:
         s.shows("{0} cases sway an answer")

@@ -143,7 +143,7 @@ class CompressMap(MapCard):
             or scene is None
             or scene.step == 0
             or self._viewing.playback.playing
-            or self._viewing.pairing
+            or self._viewing.posed
         ):
             self.standing.setText("")
         elif run.is_decided and scene.step == run.step:
