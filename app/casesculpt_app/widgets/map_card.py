@@ -75,6 +75,8 @@ class MapCard(QFrame):
         self.scene = None
         self.headline.setText(" ")
         self.result.setText("")
+        self.headline.show()
+        self.result.show()
         self.agreement.setText("")
         self._warn("")
         self.classes.show_entries([])
