@@ -240,7 +240,7 @@ def test_the_working_leads_from_the_votes_to_the_competence(predictor, recipe):
         assert numbers[3][:3] == pytest.approx([after, before, after - before], **near)
         total = sum(parts.values())
         assert [numbers[3][3], *numbers[4]] == pytest.approx(
-            [parts[row], parts[row], total - parts[row], len(parts) - 1, total], abs=0.051
+            [parts[row], parts[row], total - parts[row], total], abs=0.051
         )
         for cases, (own, rival) in zip((kept, rest), working.bars(result, scene.naming), strict=True):
             values = twin.scaled(cases, row)
