@@ -180,15 +180,19 @@ class Player {
     };
     this.chores = [
       words,
-      ...this.map.show(reel, base, layers, frame === page.pose ? page.mapHeading : "", seconds),
+      ...this.map.show(
+        reel,
+        base,
+        layers,
+        frame === page.pose && (beside || !story) ? page.mapHeading : "",
+        seconds,
+      ),
       () =>
         frame.lanes
           ? showLanes(byId("lanes"), frame.lanes)
           : this.ranking.show(reel, frame, story ? [this.selected] : frame.selected),
       () => showSaid(byId("inspector"), reel, said, this.choose, story ? this.aboutStory(story) : {}),
-      ...(beside
-        ? this.otherMap.show(this.otherReel, beside.pose, beside.pose.layers, beside.heading)
-        : []),
+      ...(beside ? this.otherMap.show(this.otherReel, beside.pose, beside.pose.layers, beside.heading) : []),
     ];
     if (!this.playing) while (this.chores.length) this.chores.shift()();
   }
