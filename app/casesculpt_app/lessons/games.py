@@ -42,9 +42,7 @@ class Game(QFrame):
         self.next.setEnabled(False)
         self.map, self.classes = self._new_map(), Legend("Classes", 2)
         self.map.clicked.connect(self._click)
-        self.classes.show_entries(
-            [each._replace(detail="", widest_detail="", hint="") for each in scene.words().classes]
-        )
+        self.classes.show_entries(engine.Pairing.shared(scene.words()).classes)
         appearance().changed.connect(self.refresh)
 
     @property

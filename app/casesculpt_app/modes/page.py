@@ -100,11 +100,13 @@ class Page(QWidget):
             self._sizes = {splitter: splitter.sizes() for splitter in self.findChildren(QSplitter)}
         self.only = panes
         self._fit_sidebar()
-        self._show_panes(lambda *names: panes is None or any(name in panes for name in names))
+        for widget, held in self._panes_within().items():
+            widget.setVisible(panes is None or any(pane in panes for pane in held))
         restore_sizes(self._sizes)
 
-    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
-        """`is_wanted` says whether any of the panes that it is given should show."""
+    def _panes_within(self) -> dict[QWidget, list[str]]:
+        """What a lesson hides, unless it shows one of these panes."""
+        return {}
 
     def put_the_map_back(self) -> bool:
         """Whether a chart had its place."""

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
-    QCheckBox,
     QDialog,
     QMessageBox,
     QPlainTextEdit,
@@ -22,7 +21,7 @@ from casesculpt.assets import asset
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt_app.widgets.controls import button, label
 from casesculpt_app.widgets.layouts import STRETCH, column, having, row
-from casesculpt_app.widgets.paths import may_replace, question
+from casesculpt_app.widgets.paths import ask_to_leave_out, may_replace, question
 from casesculpt_app.widgets.theme import px
 
 _Button = QMessageBox.StandardButton
@@ -52,13 +51,8 @@ def ask_about_edits(parent: QWidget) -> int:
 def ask_about_saving(parent: QWidget, private_columns: list[str]) -> bool | None:
     """Whether to leave out the name and ignored columns; None to cancel."""
     detail = "Whoever you give it to can read every row in it. Features and classes always stay in."
-    box = question(parent, "A workspace holds your data.", detail, _Button.Save | _Button.Cancel)
-    leave_out = QCheckBox("Leave out names and ignored columns, and number any groups")
-    if private_columns:
-        box.setCheckBox(leave_out)
-    answer = leave_out.isChecked() if box.exec() == _Button.Save else None
-    box.deleteLater()
-    return answer
+    offer = "Leave out names and ignored columns, and number any groups" if private_columns else ""
+    return ask_to_leave_out(parent, "A workspace holds your data.", detail, offer)
 
 
 def ask_about_other_changes(parent: QWidget, name: str) -> bool:

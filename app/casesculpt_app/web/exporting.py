@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.teaching.lessons import lessons
@@ -44,9 +44,5 @@ def _ask_about_the_data(parent: QWidget) -> bool | None:
         "Whoever you give it to can read the names, values, texts and pictures of the cases on it. "
         "Each case's place on the map and its outcome always stay in, as do columns' names and captions."
     )
-    buttons = QMessageBox.StandardButton
-    box = paths.question(parent, "A web page holds your data.", detail, buttons.Save | buttons.Cancel)
-    box.setCheckBox(leave_out := QCheckBox("Leave out names and original rows"))
-    answer = leave_out.isChecked() if box.exec() == buttons.Save else None
-    box.deleteLater()
-    return answer
+    offer = "Leave out names and original rows"
+    return paths.ask_to_leave_out(parent, "A web page holds your data.", detail, offer)

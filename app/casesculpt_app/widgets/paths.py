@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QMessageBox, QWidget
 
 from casesculpt.files.options import TABLE_SUFFIXES
 from casesculpt_app import engine
@@ -33,6 +33,16 @@ def may_replace(parent: QWidget, text: str, detail: str) -> bool:
     answer = box.exec()
     box.deleteLater()
     return answer == _Button.Save
+
+
+def ask_to_leave_out(parent: QWidget, text: str, detail: str, offer: str) -> bool | None:
+    """Before saving data: whether the `offer`, if there is one, was ticked; None to cancel."""
+    box, leave_out = question(parent, text, detail, _Button.Save | _Button.Cancel), QCheckBox(offer)
+    if offer:
+        box.setCheckBox(leave_out)
+    answer = leave_out.isChecked() if box.exec() == _Button.Save else None
+    box.deleteLater()
+    return answer
 
 
 def _folder() -> Path:

@@ -30,7 +30,7 @@ class Contest:
     """Both sides see the training rows only, and the test rows decide. For one thread at a time."""
 
     def __init__(self, scenes: CompressScenes) -> None:
-        self.run, self.projection, self._scenes = scenes.run, scenes.projection, scenes
+        self.run, self.projection = scenes.run, scenes.projection
         run, wanted = scenes.run, max(_PICKS, len(scenes.run.problem.target.labels))
         if len(run.cases) < 2 * wanted or not len(run.test):
             raise InputError(f"This game needs at least {2 * wanted} cases, and some test rows to judge it.")

@@ -104,15 +104,13 @@ def _weights(of: Run) -> Board:
 
 
 def _pairings(of: Run) -> Board:
-    accuracy = {(user, chooser): 0.0 for user in _PAIR for chooser in _PAIR}
+    accuracy = {(user, chooser): 0.0 for user, other in (_PAIR, _PAIR[::-1]) for chooser in (user, other)}
     for seed in range(_SPLITS):
         runs = {name: run(of.sources, replace(of.settings, predictor=name, seed=seed)) for name in _PAIR}
         for user, chooser in accuracy:
             accuracy[user, chooser] += _accuracy(runs[user], runs[chooser].kept()) / _SPLITS
     bars = []
-    for (user, chooser), share in sorted(
-        accuracy.items(), key=lambda each: (_PAIR.index(each[0][0]), len({*each[0]}))
-    ):
+    for (user, chooser), share in accuracy.items():
         whose = "its own" if user == chooser else f"{PREDICTORS[chooser].label}'s"
         bars.append(Support(PLAIN_BAR, f"{PREDICTORS[user].label} with {whose} cases", share, percent(share)))
     return Board("Test rows right", bars, f"The mean of {_SPLITS} splits into cases and test rows.")

@@ -11,7 +11,7 @@ from casesculpt.scenes.stream import StreamScene
 from casesculpt.scenes.working import alike
 from casesculpt.teaching.evidence import Board, RandomOrders
 from casesculpt.teaching.picks import flipped_rows
-from casesculpt.words import percent, signed
+from casesculpt.words import signed
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,6 @@ class RunFigures:
         assert working is not None
         before, after = working.with_it, working.without_it
         figures = {"on": scene.naming.case(working.row), "part": signed(working.worth.parts[working.place])}
-        for side, (own, rival) in zip(("", "_without"), working.bars(scene.run, scene.naming), strict=True):
-            figures |= {f"own{side}": own.text, f"rival{side}": rival.text}
         figures |= zip(("gap", "gap_without"), alike(before.gap, after.gap), strict=True)
         figures |= zip(("loss", "loss_without"), alike(before.loss, after.loss), strict=True)
         return figures | dict(zip("abc", map(scene.naming.case, (working.triple or ())[:3]), strict=False))
@@ -114,7 +112,6 @@ class StreamFigures:
             "sieves": sum(not lane.retired for lane in frame.lanes),
             "accepting": sum(bool(lane.accepted) for lane in frame.lanes),
             "kept": len(frame.members),
-            "score": percent(frame.leader.utility),
         }
 
     @property

@@ -48,14 +48,14 @@ def rounds_of(scenes: CompressScenes, seed: int = 0) -> list[Round]:
     run, random = scenes.run, np.random.default_rng(seed)
     sizes = run.trace.sizes[:-1]
     most = max(_MOST_CASES, 2 * len(run.kept()))
-    steps, offers = (
-        np.flatnonzero((sizes >= _FEWEST_CASES) & (sizes <= most)),
-        list[tuple[Frame, tuple[int, ...]]](),
-    )
+    steps = np.flatnonzero((sizes >= _FEWEST_CASES) & (sizes <= most))
+    offers = []
     for stretch in np.array_split(steps, _ROUNDS):
-        frames = map(scenes.frames.frame, random.permutation(stretch)[:_TRIES].tolist())
-        tried = ((frame, _offer(scenes, frame, random)) for frame in frames)
-        offers += filter(None, [next((each for each in tried if each[1]), None)])
+        for step in random.permutation(stretch)[:_TRIES].tolist():
+            frame = scenes.frames.frame(step)
+            if rows := _offer(scenes, frame, random):
+                offers.append((frame, rows))
+                break
     if not offers:
         raise InputError("This run has too few cases, or too alike, for the game. Try it on Iris or Moons.")
     return [

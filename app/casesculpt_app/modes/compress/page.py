@@ -1,7 +1,5 @@
 """Compress mode: watch EnergyCompress delete cases, ask why, and try what-ifs."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
@@ -161,22 +159,23 @@ class CompressPage(Page):
         self._middle.setStretchFactor(1, drawer_is_open)
         self._middle.setSizes([height - drawer, drawer])
 
-    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
-        for widget, panes in (
-            (self._top, ["stage"]),
-            (self.timeline, ["timeline"]),
-            (self.rows, ["stage", "timeline"]),
-            (self.competence, ["competence"]),
-            (self.inspector, ["inspector"]),
-            (self._side, ["competence", "inspector"]),
-            (self.timeline.options, []),
-            (self.timeline.test_curve, []),
-        ):
-            widget.setVisible(is_wanted(*panes))
-        self._fit_presenting()
-
-    def _fit_presenting(self) -> None:
+    def _fit_sidebar(self) -> None:
+        super()._fit_sidebar()
         self.drawer.setVisible(
             (self.only is None and not appearance().presenting) or bool(self.drawer.current)
         )
+
+    def _panes_within(self) -> dict[QWidget, list[str]]:
+        return {
+            self._top: ["stage"],
+            self.timeline: ["timeline"],
+            self.rows: ["stage", "timeline"],
+            self.competence: ["competence"],
+            self.inspector: ["inspector"],
+            self._side: ["competence", "inspector"],
+            self.timeline.options: [],
+            self.timeline.test_curve: [],
+        }
+
+    def _fit_presenting(self) -> None:
         self._side.setMinimumWidth(px(335))

@@ -1,7 +1,5 @@
 """Stream mode: watch the sieves fill as the cases arrive, next to their rivals."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -72,15 +70,14 @@ class StreamPage(Page):
         assert self.viewing.scene is not None
         return np.sort(self.viewing.scene.kept)
 
-    def _show_panes(self, is_wanted: Callable[..., bool]) -> None:
-        for widget, panes in (
-            (self.stage, ["stage"]),
-            (self.lanes, ["lanes"]),
-            (self._top, ["stage", "lanes"]),
-            (self.timeline, ["timeline"]),
-            (self._side, []),
-        ):
-            widget.setVisible(is_wanted(*panes))
+    def _panes_within(self) -> dict[QWidget, list[str]]:
+        return {
+            self.stage: ["stage"],
+            self.lanes: ["lanes"],
+            self._top: ["stage", "lanes"],
+            self.timeline: ["timeline"],
+            self._side: [],
+        }
 
     def _side_card(self, staging: Staging) -> QWidget:
         self.tabs = having(
