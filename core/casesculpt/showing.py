@@ -16,6 +16,9 @@ from casesculpt.files.options import WORKSPACE_SUFFIX
 from casesculpt.loading import load
 from casesculpt.workspace import Workspace, save_workspace
 
+# On Windows it gets a hidden console, which its workers share and the caller's Ctrl+C does not reach.
+_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
 
 class ShownWindow(subprocess.Popen[bytes]):
     """`wait()` returns when the user closes the window, and `terminate()` closes it."""
@@ -55,6 +58,7 @@ def show(subject: Run | Dataset | Source, target: str | int | None = None, **cho
         window = ShownWindow(
             [sys.executable, "-P", "-m", "casesculpt_app", "window", "--handed-over", str(path)],
             stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=complaints, start_new_session=True,
+            creationflags=_NO_CONSOLE,
         )  # fmt: skip
         while path.exists() and window.poll() is None:
             time.sleep(0.02)

@@ -42,6 +42,56 @@ def test_there_need_be_no_console(tmp_path):
     assert len(load(tmp_path / "kept.csv")) > 7
 
 
+def launch_as_on_windows(setup, *arguments):
+    """With no streams, and with each message box printed instead."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    module, function = project["gui-scripts"]["casesculpt-window"].split(":")
+    script = f"""
+import sys
+from unittest.mock import Mock
+import {module} as launcher
+out = sys.stdout
+launcher._HAS_CONSOLE, launcher.ctypes = False, Mock()
+launcher.ctypes.windll.user32.MessageBoxW = lambda _, text, *rest: print("Box:", ascii(text), file=out)
+sys.stdin = sys.stdout = sys.stderr = None
+{setup}
+launcher.{function}()
+"""
+    return python("-c", script, *arguments, QT_QPA_PLATFORM="offscreen")
+
+
+def test_the_launcher_opens_a_file_with_no_console(fruit):
+    setup = """
+from PySide6.QtCore import QTimer
+from casesculpt_app.shell import launch
+app, window = launch.application(), launch.Window(remember=False)
+launch.Window = lambda: window
+def look():
+    if "fruit" in window.windowTitle():
+        print("opened", file=out, flush=True)
+        timer.stop()
+        window.close()
+timer = QTimer(interval=20)
+timer.timeout.connect(look)
+timer.start()
+"""
+    ended = launch_as_on_windows(setup, fruit)
+    assert (ended.returncode, ended.stdout.strip()) == (0, "opened"), ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("setup", "option", "status", "words"),
+    [
+        ("sys.modules['PySide6'] = None", "iris", 1, "PySide6"),
+        ("", "--colour", 2, "No such option"),
+        ("", "--help", 0, "Open the window"),
+    ],
+)
+def test_the_launcher_says_in_a_box_why_no_window_opens(setup, option, status, words):
+    ended = launch_as_on_windows(setup, option)
+    assert ended.returncode == status and ended.stdout.startswith("Box:") and words in ended.stdout
+
+
 @on_linux
 @pytest.mark.parametrize("command", ["describe iris", "compare iris --splits 1 --predictor knn --out t.csv"])
 def test_a_full_disk_for_the_output_gets_one_message(tmp_path, command):
