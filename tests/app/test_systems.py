@@ -92,6 +92,20 @@ def test_the_launcher_says_in_a_box_why_no_window_opens(setup, option, status, w
     assert ended.returncode == status and ended.stdout.startswith("Box:") and words in ended.stdout
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="needs pythonw")
+def test_workers_run_with_no_console():
+    script = """
+import os, sys
+from contextlib import closing
+from casesculpt.experiments.workers import OwnProcesses, as_they_come
+with closing(OwnProcesses(1)) as backend:
+    [worker] = as_they_come([os.getpid], backend, 2)
+sys.exit(sys.stderr is not None or worker == os.getpid())
+"""
+    line = [Path(sys.executable).with_name("pythonw.exe"), "-c", script]
+    assert subprocess.run(line, creationflags=subprocess.DETACHED_PROCESS, timeout=300).returncode == 0
+
+
 @on_linux
 @pytest.mark.parametrize("command", ["describe iris", "compare iris --splits 1 --predictor knn --out t.csv"])
 def test_a_full_disk_for_the_output_gets_one_message(tmp_path, command):

@@ -34,7 +34,8 @@ class OwnProcesses(ParallelBackendBase):
             timeout=_IDLE_SECONDS,  # So that workers end even if this process is killed.
             initializer=signal.signal,  # Ctrl+C is for this process, which then ends the workers.
             initargs=(signal.SIGINT, signal.SIG_IGN),
-            env=dict.fromkeys(self.MAX_NUM_THREADS_VARS, "1"),
+            # Under pythonw there is no standard error, and loky's fault handler would kill each worker.
+            env=dict.fromkeys(self.MAX_NUM_THREADS_VARS, "1") | {"PYTHONFAULTHANDLER": ""},
         )
 
     def effective_n_jobs(self, n_jobs: int) -> int:
