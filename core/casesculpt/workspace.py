@@ -1,6 +1,6 @@
 """A workspace: data, settings, split, events and view, to and from its file.
 
-docs/workspaces.md describes the format. Every released version must stay readable.
+docs/formats.md describes the format. Every released version must stay readable.
 """
 
 from dataclasses import dataclass, field, replace

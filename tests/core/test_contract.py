@@ -126,8 +126,6 @@ def test_grid_search_chooses_among_the_samplers_of_a_pipeline():
 
 
 def test_those_that_the_manual_names_are_public():
-    manual = "".join(
-        (Path(__file__).parents[2] / "docs" / page).read_text("utf-8") for page in ("api.md", "compare.md")
-    )
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
     named = {type(each) for each in ESTIMATORS.values() if type(each).__name__ in manual}
     assert len(named) > 10 and all(getattr(casesculpt, kind.__name__) is kind for kind in named)

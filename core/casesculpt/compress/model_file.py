@@ -1,4 +1,4 @@
-"""A model to and from its file. docs/models.md has the format; every released version stays readable."""
+"""A model to and from its file. docs/formats.md has the format; every released version stays readable."""
 
 from dataclasses import replace
 from pathlib import Path
