@@ -146,6 +146,15 @@ def test_no_spelling_of_its_name_lets_an_input_be_overwritten(cli, fruit, monkey
     assert cli(command, fruit, f"--out=~/{fruit.name}")[0] == 1 and fruit.read_text() == before
 
 
+@pytest.mark.parametrize("command", ["compress", "review", "stream", "compare"])
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(cli, tmp_path, monkeypatch, command):
+    status, out, err = cli(command, "iris", "--out", tmp_path / "absent" / "a.csv")
+    assert status == 1 and not out and "no folder" in err and err.count("…") <= 2
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Nothing is read-only for root.
+    status, out, err = cli(command, "iris", "--out", tmp_path / "a.csv")
+    assert status == 1 and not out and "is read-only" in err and err.count("…") <= 2
+
+
 def test_standard_input_is_an_input_too(fruit):
     with fruit.open() as source:
         line = [sys.executable, "-m", "casesculpt_app", "stream", "-", "--out", fruit]

@@ -90,8 +90,6 @@ def compare(
     written = shown if out and engine.holds_many(out) else table or shown[:1]
     if out and not engine.holds_many(out) and len(written) > 1:
         raise InputError(f"{out} can hold one table. Give one --table, or write .md or .tex.")
-    if out and not out.expanduser().absolute().parent.is_dir():
-        raise InputError(f"{out} cannot be written: there is no folder {out.parent}.")
     with progress_bar():
         data, data_notes = engine.gather(files, design, options, consent(download))
         if out:

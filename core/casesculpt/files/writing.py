@@ -36,8 +36,7 @@ def replacing(path: Destination) -> Iterator[Path]:
             raise InputError(f"{path} cannot be written: it is a folder or a device, not a file.")
         if final.exists() and not os.access(final, os.W_OK):
             raise InputError(f"{path} cannot be written: it is read-only.")
-        if not final.parent.is_dir():
-            raise InputError(f"{path} cannot be written: there is no folder {final.parent}.")
+        _require_folder(path)
         temporary.touch(exist_ok=False)
         yield temporary
         with temporary.open("rb+") as written:
@@ -59,6 +58,15 @@ def require_separate(outputs: Iterable[Destination | None], inputs: Iterable[Des
         if clash := taken.get(identity := _identity(path)):
             raise InputError(f"{path} {clash}, and would be overwritten. Choose another name.")
         taken[identity] = "is another output too"
+        _require_folder(path)  # Now, and not after long work.
+
+
+def _require_folder(path: Destination) -> None:
+    folder = os.path.dirname(final := os.path.realpath(os.path.expanduser(path)))
+    if not os.path.isdir(folder):
+        raise InputError(f"{path} cannot be written: there is no folder {folder}.")
+    if not (os.access(folder, os.W_OK) or os.path.isdir(final)):
+        raise InputError(f"{path} cannot be written: the folder {folder} is read-only.")
 
 
 def _identity(file: Destination | int) -> object:

@@ -111,7 +111,7 @@ def test_an_unwritable_folder(tmp_path):
     tmp_path.chmod(0o500)
     if os.access(tmp_path, os.W_OK):
         pytest.skip("this user may write anywhere")
-    with pytest.raises(InputError, match="Permission denied"):
+    with pytest.raises(InputError, match="is read-only"):
         write_table(tmp_path / "a.csv", ["a"], [[1]])
 
 
