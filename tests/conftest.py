@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,9 @@ FAULTS = Path(__file__).parent / "fixtures" / "faults"
 def pytest_runtest_makereport(item):
     """Where the reference data is at hand, a test of it that is skipped has failed."""
     report = yield
-    if report.skipped and "shared" in item.fixturenames and (BESIDE.is_dir() or SHARED.is_dir()):
+    lacks_the_extra = "dinov2" in item.fixturenames and not find_spec("torch")
+    has_its_data = "shared" in item.fixturenames and (BESIDE.is_dir() or SHARED.is_dir())
+    if report.skipped and has_its_data and not lacks_the_extra:
         report.outcome, report.longrepr = "failed", f"The reference data is there, yet: {report.longrepr}"
     return report
 

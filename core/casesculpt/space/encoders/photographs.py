@@ -30,7 +30,8 @@ class PictureModel(Pretrained):
         if not (find_spec("torch") and find_spec("transformers")):
             raise InputError(
                 "A pretrained model for pictures needs PyTorch and transformers, which are not installed. "
-                'In the CaseSculpt folder, run `./run setup pictures`, or `pip install ".[pictures]"`.'
+                "Run `pip install torch transformers` in CaseSculpt's environment (from a checkout, "
+                "`./run setup pictures`)."
             )
 
     def encode(self, medium: Medium, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
