@@ -195,6 +195,26 @@ def test_users_text_stays_text_and_names_can_be_left_out(user, browser, hostile,
     visitor.leave()
 
 
+@pytest.mark.parametrize("role", ["reference", "test"])
+def test_a_built_in_set_with_a_file_of_the_users_own_is_asked_about(user, tmp_path, monkeypatch, role):
+    iris, written = user.window.bench.library.dataset, []
+    own = pd.DataFrame(iris.values[::25] + 0.05, columns=iris.feature_names)
+    own.assign(**{iris.target_column: iris.classes[iris.target.y[::25]]}).to_csv(
+        path := tmp_path / "own.csv", index=False
+    )
+    user.answer_with_path(open=path)
+    user.menu(f"Use a separate {role} file")
+    monkeypatch.setattr(writing, "write_run", lambda scene, path, is_discreet, _: written.append(is_discreet))
+    asked = answer("Cancel")
+    export(user, tmp_path / "page.html")
+    assert asked == ["A web page holds your data."] and not written
+
+    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().checkBox().click())
+    answer("Save")
+    export(user, tmp_path / "page.html")
+    assert written == [True]
+
+
 def test_a_stream_plays_as_in_the_window(user, browser, tmp_path):
     user.window.bench.set_mode("stream")
     user.window.bench.stream.set(length=40, rivals=())

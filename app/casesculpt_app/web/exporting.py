@@ -23,7 +23,8 @@ def export_page(page: Page, lesson: str | None) -> None:
         return
     if data is None:
         return
-    is_discreet = False if data.main.source in BUILT_IN else _ask_about_the_data(page.window())
+    is_public = data.main.source in BUILT_IN and len(data.parts) == 1  # An attached file is the user's own.
+    is_discreet = False if is_public else _ask_about_the_data(page.window())
     if is_discreet is None or not (
         path := page.ask_path(_TITLE, "run.html" if lesson is None else "lesson.html", _KIND)
     ):
