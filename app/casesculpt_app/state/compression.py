@@ -1,7 +1,7 @@
 """The settings and edits of Compress mode, and the run that follows from them."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,8 +11,10 @@ from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.registry import FOR_NUMBERS
 from casesculpt_app import engine
-from casesculpt_app.state.ledger import Decisions
 from casesculpt_app.state.workers import Worker
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Decisions
 
 _RUNS_REMEMBERED = 3
 

@@ -1,20 +1,22 @@
 """A review's decisions, with their history. They belong to the data, so no setting touches them."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Decisions
+
 OPEN: Any = object()
 """In the place of a decision: there is none."""
-Decisions = dict[int, str | None]
 
 
 class Entry(NamedTuple):
     """What some rows' decisions were, and what they became."""
 
-    before: Decisions
-    after: Decisions
+    before: "Decisions"
+    after: "Decisions"
 
 
 class Ledger(QObject):
@@ -29,7 +31,7 @@ class Ledger(QObject):
         self.past: list[Entry] = []
         self.future: list[Entry] = []
 
-    def begin(self, decisions: Decisions) -> None:
+    def begin(self, decisions: "Decisions") -> None:
         """For other data, whose arrival is the signal."""
         self.decisions = self.saved = decisions
         self.past, self.future = [], []

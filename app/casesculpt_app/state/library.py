@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,8 +12,11 @@ from casesculpt.errors import InputError
 from casesculpt.files.options import NO_CLASS, ImportOptions
 from casesculpt_app import engine
 from casesculpt_app.state.drafting import Draft
-from casesculpt_app.state.ledger import Decisions, Ledger
+from casesculpt_app.state.ledger import Ledger
 from casesculpt_app.state.workers import Worker
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Decisions
 
 
 class Offer(NamedTuple):
@@ -69,7 +72,7 @@ class Library(QObject):
             self._reviewed = self.ledger.decisions, sources and sources.reviewed(self.ledger.decisions)
         return self._reviewed[1]
 
-    def decide(self, decisions: Decisions) -> None:
+    def decide(self, decisions: "Decisions") -> None:
         """A correction that a decision overrules becomes a decision first, so that Undo brings it back."""
         earlier = {row: label for row, label in self.corrections.items() if row in decisions}
         self.overruled.emit(frozenset(decisions))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -13,12 +13,15 @@ from casesculpt.review.kinds import KINDS
 from casesculpt.scenes.selection import Spotlight
 from casesculpt.space.views import View
 from casesculpt_app import engine
-from casesculpt_app.state.ledger import OPEN, Decisions
+from casesculpt_app.state.ledger import OPEN
 from casesculpt_app.state.library import Library
 from casesculpt_app.state.mode import Mode
 from casesculpt_app.state.notices import Notices
 from casesculpt_app.state.viewing import Viewing
 from casesculpt_app.state.workers import Worker
+
+if TYPE_CHECKING:
+    from casesculpt.data.dataset import Decisions
 
 LISTS = {"any": "All findings", **KINDS, "every": "Every row", "decided": "Decisions"}
 _RESCORE_AFTER_MS = 900
@@ -139,7 +142,7 @@ class Reviewing(Mode):
     # Deciding.
 
     @property
-    def fixes(self) -> Decisions:
+    def fixes(self) -> "Decisions":
         """What Fix would do: for one row, what its dossier says; in a group, only where there is ground."""
         if (now := self.now) is None:
             return {}
@@ -181,7 +184,7 @@ class Reviewing(Mode):
     def redo(self) -> None:
         self._follow_decisions(self.library.ledger.redo())
 
-    def _decide(self, decisions: Decisions, moves_on: bool = True) -> None:
+    def _decide(self, decisions: "Decisions", moves_on: bool = True) -> None:
         if decisions:
             rows = self.in_hand
             self.library.decide(decisions)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.arrays import Array, Floats, Mask
 from casesculpt.compress.case_base import CaseBase, merits_along
 from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
@@ -17,9 +17,10 @@ from casesculpt.errors import InputError, TooLarge
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, SAME_SIZE, Cell, Design, selector_label
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
+from casesculpt.scenes.subsets import merits
 from casesculpt.selectors.registry import make_selector
 from casesculpt.space.registry import AUTO
-from casesculpt.work import Cancelled, checkpoint
+from casesculpt.work import Cancelled
 
 _MOST_STEPS_TESTED = 600
 _FEWEST_COMPLETE_ROWS = 5
@@ -171,12 +172,6 @@ def _off_and_on(run: Run) -> tuple[Score, ...]:
         for each in both
         for step in (0, each.step)
     )
-
-
-def merits(run: Run, predictor: Predictor, kept: Mask, rows: Ints) -> Mask:
-    """How well the predictor does for these rows with these cases."""
-    checkpoint()
-    return run.target.take(rows).merits(predictor.keeping(kept).answers(run.X[rows]))
 
 
 def _score(run: Run, predictor: Predictor, kept: Mask) -> Score:

@@ -14,6 +14,7 @@ from casesculpt.compress.reports import accuracy_on_test_rows, ranked_features
 from casesculpt.compress.runs import Run, run
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.shapes import PLAIN_BAR
+from casesculpt.scenes.subsets import cases_among, merits
 from casesculpt.scenes.timelines import round_sizes
 from casesculpt.scenes.tracks import DASHED, Curve, Level, Peaks, Track
 from casesculpt.scenes.working import Support
@@ -41,8 +42,7 @@ def random_cases(of: Run) -> Ints:
 
 
 def _accuracy(of: Run, rows: Ints) -> float:
-    answers = of.problem.predictor.keeping(np.isin(of.train, rows)).answers(of.X[of.test])
-    return float(of.target.take(of.test).merits(answers).mean())
+    return float(merits(of, of.problem.predictor, cases_among(of, rows), of.test).mean())
 
 
 @dataclass(frozen=True, eq=False)
