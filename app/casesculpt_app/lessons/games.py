@@ -40,7 +40,7 @@ class Game(QFrame):
         self.text.setMinimumHeight(px(40))
         self.next = button("Next", self.go_on, role="primary")
         self.next.setEnabled(False)
-        self.map, self.classes = self._new_map(), Legend("Classes", 2)
+        self.map, self.classes = self._new_map("Map of the cases"), Legend("Classes", 2)
         self.map.clicked.connect(self._click)
         self.classes.show_entries(engine.Pairing.shared(scene.words()).classes)
         appearance().changed.connect(self.refresh)
@@ -62,8 +62,8 @@ class Game(QFrame):
     def _draw(self) -> None:
         raise NotImplementedError
 
-    def _new_map(self) -> MapView:
-        view = MapView()
+    def _new_map(self, title: str) -> MapView:
+        view = MapView(title)
         view.natural_height = 380
         view.show_projection(self._scenes.projection)
         view.viewport_changed.connect(self.refresh)
@@ -146,6 +146,7 @@ class Guessing(Game):
         layers, key = scene.marks(None)
         self.map.show_regions(scene.pixels, scene.canvas.rect)
         self.map.show_layers(layers)
+        self.map.tell = scene.in_words
         self.key.show_entries(key)
         self.title.setText(asked.heading)
         text, is_last = asked.verdicts[guess[0]] if guess else asked.question, asked is self.rounds[-1]
@@ -171,7 +172,7 @@ class Picking(Game):
         super().__init__(scene, PICK)
         self.contest: engine.Contest | None = None
         self.picked: list[int] = []
-        self.is_judged, self.rival = False, self._new_map()
+        self.is_judged, self.rival = False, self._new_map("Map of EnergyCompress's cases")
         self.scores = Line("subline"), Line("subline")
         self._theirs = panel(
             column(label("EnergyCompress's", "title"), self.scores[1], self.rival, gap=0, grow=self.rival)
@@ -232,6 +233,7 @@ class Picking(Game):
             for hand, view, score in zip(found[0], views, self.scores, strict=False):
                 view.show_regions(hand.pixels, hand.canvas.rect, 0.2)
                 view.show_layers(hand.layers)
+                view.tell = hand.in_words
                 score.setText(hand.score)
             self.text.setText(found[1])
             self.count.setText(f"Yours: {len(rows)} of {contest.size}")

@@ -19,7 +19,7 @@ from casesculpt_app.shell.files import Files
 from casesculpt_app.state.workbench import MODES
 from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.actions import Action, Entry, Key, MenuBuilder
-from casesculpt_app.widgets.controls import literal
+from casesculpt_app.widgets.controls import literal, name_the_inner_button
 from casesculpt_app.widgets.map_card import MapCard
 from casesculpt_app.widgets.map_view import MapView
 from casesculpt_app.widgets.theme import appearance
@@ -41,6 +41,7 @@ class Menus(MenuBuilder):
         self._pages, self._files, self._bench, self.bar = pages, files, pages.bench, QMenuBar()
         self._lessons = classroom.player
         self.bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        name_the_inner_button(self.bar, "More menus")
         help_entries = [
             Action("&Shortcuts", lambda: dialogs.show_shortcuts(window, self.actions.values()), "F1"),
             Action("&Glossary", partial(dialogs.show_glossary, window)),

@@ -23,6 +23,7 @@ from casesculpt_app.modes.pages import Pages, import_pages
 from casesculpt_app.shell.exports import FigureExports
 from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
+from casesculpt_app.shell.narrator import Narrator
 from casesculpt_app.shell.recovery import Recovery
 from casesculpt_app.state.workbench import MODES, Workbench
 from casesculpt_app.state.workers import Worker, stop_work
@@ -90,7 +91,7 @@ class Window(QMainWindow):
         guide.welcomed.connect(lambda: preferences.store().setValue("welcomed", True))
         if remember and not preferences.store().contains("welcomed"):
             guide.welcome()
-        self._warming = Worker(self)
+        self._warming, self.narrator = Worker(self), Narrator(self, bench)
         self._fit_soon = QTimer(self, singleShot=True, interval=0)
         self._fit_soon.timeout.connect(lambda: appearance().set(room=self._room))
         self.resize(1280, 720)

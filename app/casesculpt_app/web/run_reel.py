@@ -40,7 +40,7 @@ class RunReel(Reel[CompressScene]):
 
     def track(self, with_test_curve: bool = False) -> Track:
         track, run = run_track(self._run), self._run
-        if with_test_curve and len(run.test) and run.rule != "loss":
+        if with_test_curve and track.admits_test_curve:
             return replace(track, curves=[*track.curves, curve_of_test_rows(run)])
         return track
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QFrame, QScrollBar, QSizePolicy
 
 from casesculpt.scenes.shapes import Bars
+from casesculpt.scenes.spoken import read_out, sentences
 from casesculpt_app.widgets import layouts
 from casesculpt_app.widgets.controls import Tool
 from casesculpt_app.widgets.marks import stamp
@@ -96,6 +97,13 @@ class BarList(Painted):
 
     def shown_rows(self) -> list[int]:
         return list(self._layout())
+
+    def in_words(self) -> str:
+        if (bars := self.bars) is None:
+            return self.empty
+        places = np.flatnonzero(np.isin(bars.rows, [*self.selected]))
+        marked = read_out([bars.reading(place) for place in places.tolist()])
+        return sentences(bars.in_words(), marked and f"Highlighted: {marked}")
 
     def draw(self, painter: QPainter) -> None:
         if self.hasFocus() and not self.selected:
@@ -272,6 +280,9 @@ class Profile(Painted):
         listed.scroller.valueChanged.connect(follow)
         listed.scroller.rangeChanged.connect(follow)
         self.picked.connect(lambda place: listed.scroller.setValue(place - listed.scroller.pageStep() // 2))
+
+    def in_words(self) -> str:
+        return self.bars.in_words() if self.bars else ""
 
     def draw(self, painter: QPainter) -> None:
         if self.bars is None:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from casesculpt.scenes.spoken import read_out, sentences
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import label
 from casesculpt_app.widgets.layouts import column
@@ -31,6 +32,12 @@ class Contrasts(Painted):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.updateGeometry()
+
+    def in_words(self) -> str:
+        if not (self.profile and self.profile.contrasts):
+            return ""
+        pairs = [f"{each.name}: {' against '.join(each.texts)}" for each in self.profile.contrasts]
+        return sentences(" against ".join(self.profile.names).capitalize(), read_out(pairs))
 
     def draw(self, painter: QPainter) -> None:
         if not (self.profile and self.profile.contrasts):

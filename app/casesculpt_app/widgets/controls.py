@@ -152,6 +152,12 @@ class Tool(QToolButton):
         super().paintEvent(event)
 
 
+def name_the_inner_button(widget: QWidget, name: str) -> None:
+    """Qt gives no name to the icon that it puts in a search box or a menu bar."""
+    for inner in widget.findChildren(QToolButton):
+        inner.setAccessibleName(name)
+
+
 def button(text: str, action: Callable[[], Any] | None = None, hint: str = "", role: str = "") -> QPushButton:
     made = having(
         QPushButton(literal(text)), toolTip=tip(hint), autoDefault=False, focusPolicy=Qt.FocusPolicy.TabFocus

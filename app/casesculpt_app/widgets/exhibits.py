@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.spoken import read_out
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import CENTRE, WRAPPED, Painted, write, write_lines
@@ -67,6 +68,9 @@ class SideBySideExhibits(Painted):
             boxes.append(QRectF(0, top, width - 2, px(_CAPTION) + lines + px(_PADDING)))
             top = round(boxes[-1].bottom()) + 1
         return boxes
+
+    def in_words(self) -> str:
+        return read_out(self.table.called()[: len(self.boxes)]) if self.table else ""
 
     def draw(self, painter: QPainter) -> None:
         if (table := self.table) is None:

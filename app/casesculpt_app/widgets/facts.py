@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.spoken import read_out
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import CUT_MIDDLE, RIGHT, Painted, write
 from casesculpt_app.widgets.theme import px, theme
@@ -26,6 +27,9 @@ class Facts(Painted):
             self.restyle()
         else:
             self.update()
+
+    def in_words(self) -> str:
+        return read_out([": ".join(fact) for fact in self.facts])
 
     def draw(self, painter: QPainter) -> None:
         height, width, left = px(18), self.width() - 4, px(20) if self._codes else 0

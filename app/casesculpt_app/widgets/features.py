@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from casesculpt.arrays import Floats, Mask
 from casesculpt.errors import InputError
+from casesculpt.scenes.spoken import read_out
 from casesculpt.space.registry import AUTO, SPACES, Weights
 from casesculpt_app import engine
 from casesculpt_app.state.workers import Worker
 from casesculpt_app.widgets import paths
-from casesculpt_app.widgets.controls import Tool, field, label
+from casesculpt_app.widgets.controls import Tool, field, label, tip
 from casesculpt_app.widgets.layouts import STRETCH, column, row
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
 from casesculpt_app.widgets.pickers import registry_choice
@@ -23,7 +24,11 @@ from casesculpt_app.widgets.theme import faded, px, theme
 _FIRST_FEW, _ROW, _HEAVIEST, _NUDGE = 4, 19, 3.0, 0.1
 _Key = Qt.Key
 _RESETS, _NUDGES = (_Key.Key_Delete, _Key.Key_Backspace), {_Key.Key_Left: -_NUDGE, _Key.Key_Right: _NUDGE}
-_HINT = "What makes two rows alike. It can be learnt from the classes of the training rows."
+_HINT = (
+    "What makes two rows alike. It can be learnt from the training rows. “Learnt weights” makes telling "
+    "features count more. “Learnt mixtures” also blends features, such as length less width, "
+    "where a blend tells more than any one of them."
+)
 
 
 class FeatureBars(Painted):
@@ -46,8 +51,10 @@ class FeatureBars(Painted):
     def show_features(self, names: list[str], order: list[int], values: Floats, is_own: Mask) -> None:
         self.names, self.order, self.values, self.is_own = names, order, values, is_own
         self._place = min(self._place, max(len(order) - 1, 0))
-        self.setAccessibleDescription(", ".join(f"{names[at]} {self.text_of(at)}" for at in order[:20]))
         self.restyle()
+
+    def in_words(self) -> str:
+        return read_out([f"{self.names[at]}: {self.text_of(at) or 'not yet learnt'}" for at in self.order])
 
     def sizeHint(self) -> QSize:
         return QSize(px(100), px(_ROW) * len(self.order))
@@ -193,9 +200,12 @@ class SimilarityPanel(QFrame):
                 self._ranking = np.argsort(-space.importance, kind="stable").tolist()
         self.kind.show_value(similarity)
         if space is not None:
-            self.found.setText(f"It chose: {SPACES[space.similarity].label.lower()}.")
+            chosen = SPACES[space.similarity]
+            self.found.setText(f"It chose: {chosen.label.lower()}.")
+            self.found.setToolTip(tip(chosen.summary))
         elif not self._ranking:
             self.found.setText("Choosing…")
+            self.found.setToolTip("")
         self.found.setVisible(similarity == AUTO)
         self._show()
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from casesculpt.scenes.selection import Spotlight
 from casesculpt_app import engine
 from casesculpt_app.state.viewing import Viewing
-from casesculpt_app.widgets.controls import Line, Tool
+from casesculpt_app.widgets.controls import Line, Tool, name_the_inner_button
 from casesculpt_app.widgets.layouts import column, having, hint_only, panel, row
 from casesculpt_app.widgets.marks import mark_icon
 from casesculpt_app.widgets.theme import px
@@ -29,6 +29,7 @@ class Finder(QFrame):
         self._viewing, self._named = viewing, list[str]()
         self._ticked: object = None
         self.search = having(QLineEdit(), accessibleName="Search the map", clearButtonEnabled=True)
+        name_the_inner_button(self.search, "Clear the search")
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or the keys that play would type into it.
         self.search.setMaximumWidth(px(210))
         self.search.textEdited.connect(lambda words: self._change(words=words))

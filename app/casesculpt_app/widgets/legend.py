@@ -4,7 +4,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetrics, QLinearGradient, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from casesculpt.scenes.shapes import LegendEntry
+from casesculpt.scenes.shapes import LegendEntry, legend_in_words
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import Painted, write
 from casesculpt_app.widgets.theme import font, px, theme
@@ -75,6 +75,9 @@ class Legend(Painted):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.restyle()
+
+    def in_words(self) -> str:
+        return legend_in_words(self.entries)
 
     def draw(self, painter: QPainter) -> None:
         for entry, box, width in zip(self.entries, self._boxes, self._name_widths, strict=False):

@@ -33,6 +33,7 @@ class MapCard(QFrame):
         self.classes, self.key, self.agreement = Legend("Classes", 3), Legend("Key", 2), Line("muted")
         self.map = MapView()
         self.map.describe = self._describe
+        self.map.tell = lambda: self.scene.in_words() if self.scene else ""
         fit = Tool("fit-to-screen-outline", "Fit the map", self.map.fit, "Fit the map (or double-click it)")
         self.map.float_over(panel(column(fit, *tools, gap=0), "tools", (2, 2)))
         top = row(self.headline, self.result, gap=12, grow=self.result)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.scenes.shapes import Layer, Lines, Marks, Names, Path, Showcase, Tag
+from casesculpt.scenes.spoken import sentences
 from casesculpt.space.views import Rect
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import tip
@@ -49,14 +50,16 @@ class MapView(Plot):
     """The corners of the loop that was drawn."""
     viewport_changed = Signal()
 
-    def __init__(self) -> None:
-        super().__init__("Map of the cases")
+    def __init__(self, title: str = "Map of the cases") -> None:
+        super().__init__(title)
         self.box = self.getViewBox()
         self.gesture: Gesture | None = None
         self.lassoing = False
         self.natural_height: int | None = None
         """If set, marks grow and shrink somewhat with the map, and have their given size at this height."""
         self.describe: Callable[[Floats], str] = lambda point: ""
+        self.tell: Callable[[], str] = lambda: ""
+        """Says what the marks show. It is called only at rest."""
         self.layers: list[Layer] = []
         self.overlays = Overlays(QRectF(), {})
         self.message, self.veiled, self.heading = "", False, ""
@@ -139,6 +142,10 @@ class MapView(Plot):
                 self.getAxis(side).setOpacity(not veiled)
         self.message, self.veiled = message, veiled
         self._canvas.update()
+
+    def in_words(self) -> str:
+        """What is drawn now, for a screen reader."""
+        return self.message if self.veiled else sentences(self.heading, self.tell(), self.message)
 
     def to_pixels(self, xy: Floats) -> Floats:
         """From the plane to pixels inside the axes."""

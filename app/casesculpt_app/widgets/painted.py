@@ -30,6 +30,10 @@ class Painted(QWidget):
     def describe(self, position: QPointF) -> str:
         return ""
 
+    def in_words(self) -> str:
+        """What is drawn now, for a screen reader."""
+        return ""
+
     def in_sight(self, painter: QPainter) -> QRect:
         """The part worth painting. A figure may show more than the window does."""
         return self.visibleRegion().boundingRect() if is_on_screen(painter) else self.rect()

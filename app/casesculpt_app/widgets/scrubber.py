@@ -43,6 +43,9 @@ class Scrubber(Painted):
         area = self._area()
         return area.left() + area.width() * (self.track.along(step) if self.track else np.asarray(step))
 
+    def in_words(self) -> str:
+        return self.track.in_words(self.step) if self.track else ""
+
     def draw(self, painter: QPainter) -> None:
         area, track, t = self._area(), self.track, theme()
         painter.fillRect(area, faded(t.muted, 0.07))

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.spoken import read_out, sentences
 from casesculpt_app import engine
 from casesculpt_app.widgets.exhibits import SideBySideExhibits
 from casesculpt_app.widgets.marks import is_on_screen, stamp
@@ -53,6 +54,16 @@ class SideBySideTable(Painted):
         left = min(self.width() - width * self.cases, px(190))
         top, height = (0, px(_HEAD)) if line < 0 else (px(_HEAD) + line * px(_LINE), px(_LINE))
         return QRectF(0, top, left, height) if case < 0 else QRectF(left + case * width, top, width, height)
+
+    def in_words(self) -> str:
+        if (table := self.table) is None:
+            return ""
+        naming, rows = table.naming, table.rows[: self.cases]
+        cells = [
+            f"{column.name}: {', '.join(naming.cell(row, column) or 'unknown' for row in rows)}"
+            for column in table.columns[: self.lines]
+        ]
+        return sentences(read_out(table.called()[: self.cases]), read_out(cells))
 
     def draw(self, painter: QPainter) -> None:
         if (table := self.table) is None:

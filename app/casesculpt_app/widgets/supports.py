@@ -5,6 +5,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from casesculpt.scenes.shapes import PLAIN_BAR
+from casesculpt.scenes.spoken import read_out
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import stamp
 from casesculpt_app.widgets.painted import RIGHT, Painted, write
@@ -27,6 +28,9 @@ class SupportBars(Painted):
         if is_resized:
             self.updateGeometry()
         self.update()
+
+    def in_words(self) -> str:
+        return read_out([f"{each.name}: {each.text}" for each in self.supports])
 
     def draw(self, painter: QPainter) -> None:
         for place, (code, name, length, text) in enumerate(self.supports):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from casesculpt.compress import reports
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.data.dataset import Dataset
-from casesculpt.scenes.compress import CompressScene
+from casesculpt.scenes.compress import LIKELY, CompressScene
 from casesculpt.scenes.stream import StreamScene
 from casesculpt.stream.registry import METHODS
 from casesculpt.words import count
@@ -32,7 +32,7 @@ def account_of_run(scene: CompressScene) -> Account:
     result = _sentence(evaluation.test_text)
     if evaluation.change:
         figures = scene.change()[1].partition("\n")[0] or f"{evaluation.guessing_text(scene.naming.kind)}."
-        result = f"{figures} {_sentence(evaluation.balanced_text)} “Likely” is a 95% interval."
+        result = f"{figures} {_sentence(evaluation.balanced_text)} {LIKELY}"
     parts = {
         "Data": f"{_data(run.dataset)} {held}",
         "Settings": method,

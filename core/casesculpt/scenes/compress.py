@@ -19,7 +19,7 @@ from casesculpt.scenes.guiding import MapGuide
 from casesculpt.scenes.neighbourhood import Neighbours
 from casesculpt.scenes.profiles import GroupProfile
 from casesculpt.scenes.scene import Scene, Words
-from casesculpt.scenes.selection import RUSH, Selection, Wish
+from casesculpt.scenes.selection import LETTERS, RUSH, Selection, Wish
 from casesculpt.scenes.shapes import (
     LOW_AGREEMENT,
     MOST_CLASSES_IN_FULL,
@@ -38,6 +38,10 @@ _VERDICTS = {
 _MEASURES = (
     "Balanced accuracy is the mean of the classes' own.",
     "An error is the root of the mean squared error (RMSE), in the outcome's own unit.",
+)
+LIKELY = (
+    "The test rows are only a sample, so “likely” gives the range in which the true change probably lies: "
+    "a 95% interval."
 )
 _WORTH_A_MENTION = 0.03
 _ASK = "Click any case, kept or deleted, to ask why."
@@ -165,6 +169,30 @@ class CompressScene(Scene):
             self._agreement(),
         )
 
+    def _marked(self) -> list[str]:
+        def call(row: int) -> str:
+            return self.naming.both(row, self.frame.y[row])
+
+        rows, said = sorted(self.wish.selection.rows), "Nothing is selected"
+        if len(rows) == 1:
+            fate = (
+                "kept" if self.frame.alive[rows[0]] else "deleted" if rows[0] in self.cases else "not a case"
+            )
+            said = f"{call(rows[0])} is selected, and is {fate}"
+        elif rows:
+            said = f"{len(rows):,} rows are selected, {self.frame.alive[rows].sum():,} of them kept"
+        elif self.wish.selection.spot:
+            said = "An empty spot is selected"
+        marked = [
+            said,
+            *(f"{letter} is {call(row)}" for letter, row in zip(LETTERS, self.wish.lettered, strict=False)),
+        ]
+        if self.ringed is not None:
+            marked.append(
+                f"{call(self.ringed)} {'goes next' if self.frame.alive[self.ringed] else 'has just gone'}"
+            )
+        return marked
+
     def change(self) -> tuple[str, str]:
         """The line under the headline, and its longer form."""
         evaluation = self.frame.evaluation
@@ -182,7 +210,7 @@ class CompressScene(Scene):
         elif (evaluation.before == evaluation.after).all() and not is_numeric:
             verdict = "The same test rows are right as before"
         baseline = evaluation.aside_text or evaluation.baseline_text
-        hint = f"“Likely” is a 95% interval. {_MEASURES[is_numeric]}"
+        hint = f"{LIKELY} {_MEASURES[is_numeric]}"
         return (
             f"{verdict} ({evaluation.interval_text}) · {baseline}",
             f"{verdict} ({evaluation.change_text}). {guessing}.\n{hint}",

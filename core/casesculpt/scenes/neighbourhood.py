@@ -74,6 +74,11 @@ class SideBySide:
         """For the rows' marks."""
         return self.naming.looks(self.y).tolist()
 
+    def called(self) -> list[str]:
+        """Each row's title, name and outcome."""
+        named = zip(self.titles, self.rows, self.y, strict=False)
+        return [": ".join(filter(None, (title, self.naming.both(row, y)))) for title, row, y in named]
+
     @cached_property
     def _apart(self) -> Floats:
         """(rows, features): in standard deviations from the first row; 1 for another category or a gap."""

@@ -105,6 +105,15 @@ class ReviewScene(Scene):
             caution, headline, "", self.naming.scale or self.guidance.legend(classes), "", (agrees, hint)
         )
 
+    def _marked(self) -> list[str]:
+        if case := self.now.dossier:
+            return [f"{self.naming.both(case.row, self.now.data.outcomes[case.row])} is selected"]
+        return [
+            f"{len(self.now.selected):,} rows are selected"
+            if len(self.now.selected)
+            else "Nothing is selected"
+        ]
+
     def marks(self, previous: Scene | None) -> tuple[list[Layer], list[LegendEntry]]:
         now, xy, y, px = self.now, self.projection.xy, self.now.data.outcomes, self.canvas.px
         known = now.data.target.known

@@ -11,7 +11,8 @@ from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
 from casesculpt.scenes.guiding import Guidance
 from casesculpt.scenes.naming import Naming
-from casesculpt.scenes.shapes import Layer, LegendEntry
+from casesculpt.scenes.shapes import Layer, LegendEntry, legend_in_words
+from casesculpt.scenes.spoken import sentences
 
 
 class Words(NamedTuple):
@@ -62,6 +63,20 @@ class Scene(ABC):
     @abstractmethod
     def cases(self) -> Ints:
         """The rows that were ever candidates."""
+
+    def in_words(self) -> str:
+        """The map, for someone who cannot see it."""
+        words, found = self.words(), self.guidance.found(self.kept, self.cases)
+        return sentences(
+            words.headline,
+            legend_in_words(words.classes),
+            found and f"In the spotlight: {found}",
+            *self._marked(),
+        )
+
+    @abstractmethod
+    def _marked(self) -> list[str]:
+        """A sentence for the selection, and for each case that is singled out."""
 
     def left_since(self, previous: "Scene | None") -> Ints:
         if previous is None or previous.projection.xy is not self.projection.xy:

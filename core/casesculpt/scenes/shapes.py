@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
+from casesculpt.scenes.spoken import read_out, sentences
 from casesculpt.words import signed
 
 if TYPE_CHECKING:
@@ -145,6 +146,17 @@ class LegendEntry(NamedTuple):
     """On the colour scale: places from 0 to 1, and their values."""
 
 
+def legend_in_words(entries: list[LegendEntry]) -> str:
+    return read_out(
+        [
+            f"Colour shows {each.hint}"
+            if each.ticks
+            else ": ".join(filter(None, (each.name.removesuffix(":"), each.detail)))
+            for each in entries
+        ]
+    )
+
+
 def scale_key(outcomes: "Target") -> list[LegendEntry]:
     """The key to the colours of a number; nothing for classes."""
     if outcomes.y.dtype.kind != "f":
@@ -179,6 +191,21 @@ class Bars:
     def place_of(self, row: int) -> int | None:
         places = np.flatnonzero(self.rows == row)
         return int(places[0]) if len(places) else None
+
+    def reading(self, place: int) -> str:
+        return f"{self.name(int(self.rows[place]))}, at {self.text(self.values[place])}"
+
+    def in_words(self) -> str:
+        highest, lowest = int(self.values.argmax()), int(self.values.argmin())
+        if len(self) == 1:
+            return f"One bar: {self.reading(0)}."
+        if highest == lowest:
+            return f"{len(self):,} bars, all at {self.text(self.values[0])}."
+        return sentences(
+            f"{len(self):,} bars",
+            f"The highest is {self.reading(highest)}",
+            f"The lowest is {self.reading(lowest)}",
+        )
 
     def zero_and_scale(self, length: float) -> tuple[float, float]:
         """Where zero falls along a length, and the length of one unit."""

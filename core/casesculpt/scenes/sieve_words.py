@@ -10,7 +10,7 @@ from casesculpt.words import amount, count
 
 ONE_LANE = "Case base, oldest first"
 _FEW_LANES = 5
-_TEMPERS = ("Very easy", "Easy", "Middling", "Choosy", "Very choosy")
+_TEMPERS = ("Least choosy", "Less choosy", "Fairly choosy", "More choosy", "Most choosy")
 
 
 @dataclass(frozen=True, eq=False)

@@ -186,6 +186,13 @@ class StreamScene(Scene):
             on_map,
         )
 
+    def _marked(self) -> list[str]:
+        arriving = self.frame.arriving
+        return [
+            "Nothing is selected" if self.case is None else f"{self.title(self.case)} is selected",
+            "" if arriving is None else f"{self.title(arriving)} has just arrived",
+        ]
+
     def _caption(self) -> str:
         if self.beat != RUSH:
             return self.frame.sentence

@@ -10,7 +10,7 @@ from casesculpt.compress.checking import Check
 from casesculpt.compress.reports import accuracy_on_test_rows
 from casesculpt.compress.runs import Run
 from casesculpt.compress.trace import Measures
-from casesculpt.scenes.tracks import DASHED, DOTTED, Curve, Level, Track
+from casesculpt.scenes.tracks import DASHED, DOTTED, HINDSIGHT, Curve, Level, Track
 from casesculpt.stream.registry import COVERAGE, MEASURES, dashes_of
 from casesculpt.stream.replays import Replay
 from casesculpt.words import count
@@ -18,7 +18,7 @@ from casesculpt.words import count
 _TEST_POINTS = 400
 _OUT_OF_FOLD = (
     "It is out of fold: the whole job is repeated without some training rows, and scored on those. "
-    "The band is one standard error."
+    "The band is how far the luck of the rows typically moves it: one standard error."
 )
 
 
@@ -41,12 +41,17 @@ def stream_track(replay: Replay, with_rivals: bool = False) -> Track:
             title = f"{trace.label} ends at {series.values[-1]:.2f}"
         curves.append(Curve(title, series.steps, series.values, "ink" if dashes else "help", dashes))
     best = replay.reference.charts[measure]
-    title = "with hindsight (offline greedy)" + (f" {best.values[-1]:.2f}" if with_rivals else "")
+    title = "chosen with hindsight" + (f" {best.values[-1]:.2f}" if with_rivals else "")
     if not replay.arrivals.drifting:  # It goes by the first rows, so there it is no ceiling.
         curves.append(Curve(title, best.steps, best.values, "muted", width=2, opacity=0.35))
     if measure == "size":
         return Track(replay.length, curves, "{:,.0f}")
-    return Track(replay.length, curves, "{:.2f}", meaning=COVERAGE)
+    return Track(
+        replay.length,
+        curves,
+        "{:.2f}",
+        meaning=COVERAGE if replay.arrivals.drifting else f"{COVERAGE}\n{HINDSIGHT}",
+    )
 
 
 def _measure(run: Run) -> str:
@@ -94,6 +99,7 @@ def _reference_track(run: Run, earlier: Measures | None) -> Track:
         chosen, [each.start for each in trace.segments[1:]], sizes=round_sizes(run),
         chosen_name="" if chosen is None else f"stop at {count(int(trace.sizes[chosen]), 'case')}",
         meaning=meaning, is_an_error=run.problem.is_numeric,
+        admits_test_curve=len(run.test) > 0 and not by_loss,
     )  # fmt: skip
 
 

@@ -7,8 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Array, Floats
+from casesculpt.scenes.spoken import read_out, sentences
 
 DASHED, DOTTED = (4.0, 2.0), (1.0, 2.0)
+HINDSIGHT = (
+    "The grey line is chosen with hindsight, as a yardstick: “offline greedy” sees the whole stream first, "
+    "and then takes the case that adds most, again and again."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,9 @@ class Curve:
     """One standard error, drawn as a band round it."""
     width: float = 1.0
     opacity: float = 1.0
+
+    def value(self, step: int) -> float:
+        return float(np.interp(step, self.steps, self.values, right=np.nan)) if len(self.steps) else np.nan
 
 
 class Level(NamedTuple):
@@ -75,6 +83,8 @@ class Track:
     peaks: Peaks | None = None
     limits: tuple[float, float] | None = None
     """In place of the range that suits the curves."""
+    admits_test_curve: bool = False
+    """Whether there are test rows, and their result is in this axis's unit."""
 
     @cached_property
     def range(self) -> tuple[float, float]:
@@ -113,8 +123,7 @@ class Track:
 
     def value(self, step: int) -> float:
         """The main curve's."""
-        curve = self.curves[0]
-        return float(np.interp(step, curve.steps, curve.values, right=np.nan)) if len(curve.steps) else np.nan
+        return self.curves[0].value(step)
 
     def text(self, value: float) -> str:
         return self.template.format(value).replace("-", "−")
@@ -122,6 +131,15 @@ class Track:
     def reading(self, step: int) -> str:
         name, value = self.curves[0].name, self.value(step)
         return f"{name}: {self.text(value)}" if np.isfinite(value) else name
+
+    def in_words(self, step: int) -> str:
+        lines = [(each.name, each.value(step)) for each in self.curves if each.name]
+        lines += [(each.name, each.value) for each in self.levels]
+        return sentences(
+            position_text(step, self.last),
+            "" if self.chosen is None else f"The star is at step {self.chosen:,}: {self.chosen_name}",
+            read_out([f"{name}: {self.text(value)}" for name, value in lines if np.isfinite(value)]),
+        )
 
     @property
     def legend(self) -> list[tuple[Symbol, str]]:
@@ -132,7 +150,7 @@ class Track:
         entries += [("peak", self.peaks.name)] if self.peaks else []
         entries += [("star", self.chosen_name)] if self.chosen is not None else []
         entries += [("band", self.band_name)] if self.band and self.band_name else []
-        entries += [("band", "± one standard error")] if self.curves[0].spread is not None else []
+        entries += [("band", "how far off it may be")] if self.curves[0].spread is not None else []
         return entries
 
 

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casesculpt.arrays import Array, Ints, Mask
+from casesculpt.arrays import Array, Ints
 from casesculpt.errors import InputError
 from casesculpt.maps.regions import Canvas, Regions, build_map
 from casesculpt.scenes.compress import CompressScenes
 from casesculpt.scenes.compress_marks import plotted_rows
 from casesculpt.scenes.selection import DEFAULT_LAYERS
 from casesculpt.scenes.shapes import Layer, Marks, Showcase, mark_size
+from casesculpt.scenes.spoken import read_out
+from casesculpt.scenes.subsets import answers, cases_among
 from casesculpt.words import count, figure, out_of
 
 _PICKS = 10
@@ -24,6 +26,12 @@ class Hand:
     pixels: Array | None
     layers: list[Layer]
     score: str
+    names: list[str]
+
+    def in_words(self) -> str:
+        if not self.names:
+            return "No case is picked."
+        return f"{count(len(self.names), 'case')} picked: {read_out(self.names)}"
 
 
 class Contest:
@@ -56,16 +64,16 @@ class Contest:
         )
 
     def hand(self, rows: Ints, canvas: Canvas) -> Hand:
-        run, xy, looks, alive = self.run, self.projection.xy, self._frame.looks, self._alive(rows)
+        run, xy, looks, alive = self.run, self.projection.xy, self._frame.looks, cases_among(self.run, rows)
         others, small = np.setdiff1d(self.offered, rows), mark_size(len(self.offered), canvas.scale)
         layers: list[Layer] = [Marks(xy[others], "reference", 0.8 * small, looks[others])]
         if not len(rows):
-            return Hand(canvas, None, layers, "")
+            return Hand(canvas, None, layers, "", [])
         layers.append(Marks(xy[rows], "kept", canvas.px(15), looks[rows]))
         predictor, truth = run.problem.predictor, run.problem.scoring.target
         if not (predictor.local and self._regions.has_sharp(predictor, canvas)):
             self._regions.sharp = build_map(predictor, self.projection, canvas, alive, sharp=True)
-        merits = truth.merits(predictor.keeping(alive).answers(run.X[run.references]))
+        merits = truth.merits(answers(run, predictor, alive, run.references))
         if run.problem.is_numeric:
             score = f"error {figure(truth.measure(merits))} on the training rows"
         else:
@@ -74,12 +82,14 @@ class Contest:
             layers.append(Marks(xy[wrong], "wrong", max(3.0, 0.7 * small)))
         if self.naming.exhibits.kind:
             layers.append(Showcase(xy[rows], rows, looks[rows], self.naming.exhibits))
-        return Hand(canvas, self._regions.picture(predictor, alive, canvas, hurry=False)[0], layers, score)
+        pixels = self._regions.picture(predictor, alive, canvas, hurry=False)[0]
+        names = [self.naming.both(row, self._frame.y[row]) for row in rows.tolist()]
+        return Hand(canvas, pixels, layers, score, names)
 
     def verdict(self, rows: Ints) -> str:
         run = self.run
         mine, theirs = (
-            run.problem.predictor.keeping(self._alive(each)).answers(run.X[run.split.test])
+            answers(run, run.problem.predictor, cases_among(run, each), run.split.test)
             for each in (rows, self.theirs)
         )
         result = run.evaluation(self._step, (theirs, mine))
@@ -87,6 +97,3 @@ class Contest:
         outcome = "A draw." if not lead else "You win!" if lead > 0 else "EnergyCompress wins."
         luck = " So small a difference may be luck." if lead and result.within_noise else ""
         return f"{outcome} Your cases {result.now_text}, and its cases {result.before_text}.{luck}"
-
-    def _alive(self, rows: Ints) -> Mask:
-        return np.isin(self.run.train, rows)

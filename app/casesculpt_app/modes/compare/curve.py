@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from casesculpt.arrays import Floats
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, selector_label
 from casesculpt.scenes.shapes import Layer, Marks
+from casesculpt.scenes.spoken import read_out
 from casesculpt.selectors.registry import SELECTORS
 from casesculpt.words import figure
 from casesculpt_app import engine
@@ -30,14 +31,13 @@ class CurvePlot(MapView):
     """The `Cell` of the split that was clicked."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Accuracy against the share of cases kept")
+        super().__init__("Accuracy against the share of cases kept")
         self.results: engine.Results | None = None
         self.points: dict[str, Floats] = {}
         self._factor = 100
         self.getAxis("bottom").setTicks([[((share / 100) ** 0.5, f"{share}%") for share in _SHARE_TICKS]])
         self.box.setMouseEnabled(False, False)
-        self.describe = self._describe
+        self.describe, self.tell = self._describe, self._means
         self.clicked.connect(self._click)
         appearance().changed.connect(self._redraw)
 
@@ -110,14 +110,22 @@ class CurvePlot(MapView):
         if self.results is None or (found := self._nearest_split(point)) is None:
             return ""
         name, trial = found
-        kept, accuracy = self.points[name].mean(axis=0) if trial < 0 else self.points[name][trial]
+        result = self._result(*(self.points[name].mean(axis=0) if trial < 0 else self.points[name][trial]))
         which = "mean" if trial < 0 else f"split {self.results.trials[trial].cell.split + 1}"
         opens = "a typical split" if trial < 0 else "this split"
-        result = f"an error of {figure(accuracy)}" if self.results.is_numeric else f"{accuracy:.1%} right"
-        return (
-            f"{selector_label(name)}, {which}: {result} with {kept:.1%} of the cases.\n"
-            f"Click to open {opens} in Compress."
-        )
+        return f"{selector_label(name)}, {which}: {result}.\nClick to open {opens} in Compress."
+
+    def _means(self) -> str:
+        means = [
+            f"{selector_label(name)}: {self._result(*each.mean(axis=0))}"
+            for name, each in self.points.items()
+        ]
+        return f"On average, {read_out(means)}" if means else "There are no results yet."
+
+    def _result(self, kept: float, measure: float) -> str:
+        is_an_error = self.results is not None and self.results.is_numeric
+        result = f"an error of {figure(measure)}" if is_an_error else f"{measure:.1%} right"
+        return f"{result} with {kept:.1%} of the cases"
 
     def _click(self, point: Floats) -> None:
         if self.results and (found := self._nearest_split(point)):

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QIcon, QKeyEvent, QMouseEvent, Q
 from PySide6.QtWidgets import QAbstractItemView, QStyle, QStyledItemDelegate
 
 from casesculpt.arrays import Floats
+from casesculpt.scenes.spoken import read_out
 from casesculpt_app import engine
 from casesculpt_app.widgets.painted import CENTRE, RIGHT, Painted, write
 from casesculpt_app.widgets.tables import RowTable, TableColumn
@@ -127,6 +128,9 @@ class Matrix(Painted):
         y = top + max(0, self.height() - top - px(28) - count * height) / 3
         return QRectF(x + column * width, y + row * height, width, height)
 
+    def in_words(self) -> str:
+        return read_out([self._reading(*place) for place in np.argwhere(~np.isnan(self.values)).tolist()])
+
     def draw(self, painter: QPainter) -> None:
         if not self.names:
             return
@@ -175,15 +179,16 @@ class Matrix(Painted):
             if math.isnan(self._p[place])
             else f" Against those selected for {user}: p = {self._p[place]:.2g}."
         )
-        return (
-            f"{user} gets {self.values[place]:.1%} with the cases selected for {chooser}.{test}\n"
-            f"Click to open a typical {chooser} run in Compress."
-        )
+        return f"{self._reading(*place)}.{test}\nClick to open a typical {chooser} run in Compress."
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         place = self._place_at(event.position()) if event.button() == Qt.MouseButton.LeftButton else None
         if place and self._sheet and (cell := self._sheet.rows[place[0]].cell):
             self.opened.emit(cell)
+
+    def _reading(self, chooser: int, user: int) -> str:
+        share = self.values[chooser, user]
+        return f"{self.names[user]} gets {share:.1%} with the cases selected for {self.names[chooser]}"
 
     def _place_at(self, position: QPointF) -> tuple[int, int] | None:
         places = ((row, column) for row, column in np.ndindex(self.values.shape))

@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 from casesculpt.errors import InputError
 from casesculpt.experiments.design import ENERGY_COMPRESS, predictor_label, selector_label
 from casesculpt.scenes.shapes import looks, mark_size
-from casesculpt.words import figure
+from casesculpt.scenes.spoken import read_out, sentences
+from casesculpt.words import count, figure
 from casesculpt_app import engine
 from casesculpt_app.widgets.map_view import region_paint
 from casesculpt_app.widgets.marks import draw_marks
@@ -96,6 +97,11 @@ class SmallMaps(Painted):
         right = f"{chosen.right:,} of {chosen.judged:,} right"
         return title, f"{chosen.measure:.1%}", kept, right
 
+    def in_words(self) -> str:
+        said = [", ".join(filter(None, self.texts(panel))) for panel in self.panels]
+        pointed = "" if self._pointed is None else "".join(said[self._pointed :][:1])
+        return sentences(pointed and f"Highlighted: {pointed}", count(len(said), "map"), read_out(said))
+
     def draw(self, painter: QPainter) -> None:
         t = theme()
         for place, (panel, box) in enumerate(zip(self.panels, self.boxes(), strict=True)):
@@ -146,7 +152,7 @@ class SmallMaps(Painted):
         # Marks are as dense here as so many more would be on a full-sized map.
         crowding = max(1.0, 500_000 * appearance().scale ** 2 / (area.width() * area.height()))
         small, large = (
-            mark_size(round(count * crowding), appearance().scale) for count in (len(run.cases), len(kept))
+            mark_size(round(marks * crowding), appearance().scale) for marks in (len(run.cases), len(kept))
         )
         painter.save()
         painter.setClipRect(area)

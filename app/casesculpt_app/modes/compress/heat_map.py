@@ -82,6 +82,9 @@ class HeatMap(Painted):
             self.update()
         self.worker.start(lambda: engine.influence_matrix(run, frame.step, rows)[:, places], done)
 
+    def in_words(self) -> str:
+        return self.note
+
     def draw(self, painter: QPainter) -> None:
         write(painter, QRectF(0, 0, self.width(), px(17)), self.note, theme().muted)
         if not (self._scene and all(self.shape)):

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from casesculpt.arrays import Ints
 from casesculpt.scenes.selection import Selection
+from casesculpt.scenes.spoken import read_out
 from casesculpt.words import out_of
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
@@ -90,6 +91,14 @@ class Cards(Painted):
                 corner = QPointF(place % across * width, top + px(_HEADING) + place // across * height)
                 found[int(rows[place])] = QRectF(corner.x(), corner.y(), width - px(_GAP), height - px(_GAP))
         return found
+
+    def in_words(self) -> str:
+        if (scene := self.scene) is None:
+            return ""
+        call = scene.naming
+        return read_out(
+            [f"{call.group(code)[1]}, led by {call.case(int(rows[0]))}" for code, rows in self.groups.items()]
+        )
 
     def draw(self, painter: QPainter) -> None:
         if (scene := self.scene) is None:

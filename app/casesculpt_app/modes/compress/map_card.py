@@ -37,7 +37,7 @@ class CompressMap(MapCard):
         for line in (self.change, self.as_read):
             self.above.addWidget(line)
         self.map.natural_height = 380
-        self.before, self.before_worker = MapView(), Worker(self)
+        self.before, self.before_worker = MapView("Map to compare with"), Worker(self)
         self._before_of: tuple[object, ...] = ()
         self.before.natural_height = self.map.natural_height
         self.before.box.setMouseEnabled(False, False)
@@ -92,6 +92,7 @@ class CompressMap(MapCard):
             self.before.show_regions(first.pixels, first.canvas.rect)
             self.before.show_layers(first.marks(None)[0])
             self.before.show_message()
+            self.before.tell = first.in_words
 
         self.before.setVisible(scene is not None)
         posed, pairing = self._viewing.posed, self._viewing.pairing
@@ -121,6 +122,7 @@ class CompressMap(MapCard):
                 self.before_worker.start(lambda: engine.redrawn(scene, scene.canvas, 0), show)
             else:
                 self.before.show_message(veiled=True)
+                self.before.tell = lambda: ""  # Lets go of the scene.
 
     def _layers_menu(self) -> QMenu:
         menu, viewing = QMenu("&Layers", self), self._viewing

@@ -18,8 +18,7 @@ class PredictedPlot(MapView):
     """`rows` are those that are drawn, and `xy` places every row by its id."""
 
     def __init__(self, viewing: CompressViewing) -> None:
-        super().__init__()
-        self.setAccessibleName("Predicted against actual")
+        super().__init__("Predicted against actual")
         self.setMinimumHeight(px(90))
         self._viewing = viewing
         self._scene: engine.CompressScene | None = None
@@ -55,7 +54,9 @@ class PredictedPlot(MapView):
             Marks(self.xy[chosen[:_MOST_RINGED].astype(int)], "selected", size + px(8)),
         ]
         self.show_layers(layers)
-        return f"Error {figure(error)} over {count(len(rows), 'row')}. Above the line is too high."
+        note = f"Error {figure(error)} over {count(len(rows), 'row')}. Above the line is too high."
+        self.tell = lambda: note
+        return note
 
     def _describe(self, point: Floats) -> str:
         if (scene := self._scene) is None or (row := self.nearest(point, self.xy, self.rows)) is None:

@@ -33,8 +33,8 @@ _HINTS = {
     "without its own row, rare classes count for more, no class is lost, and ties go by lot.",
     "stop": "Which step to keep; the test rows never have a say. “Checked out of fold” repeats the whole job "
     "without some training rows, and keeps the fewest cases that do about as well on those as the best size "
-    "does. “Near the best” takes the last step within one standard error of the best reference accuracy; "
-    "checked, it also stops before any real loss out of fold.",
+    "does. “Near the best” takes the last step whose reference accuracy is as close to the best as luck "
+    "could explain (one standard error); checked, it also stops before any real loss out of fold.",
     "margin": "How clearly a reference case must be right before it stops counting. The paper's λ, in "
     "loss = max(0, λ + gap).",
     "test": "The share of rows held out to check the result. They never steer scaling, deleting or stopping.",

@@ -13,7 +13,7 @@ from casesculpt.words import chance, figure, signed
 from casesculpt_app import engine
 from casesculpt_app.state.compress_viewing import CompressViewing
 from casesculpt_app.state.workers import Worker
-from casesculpt_app.widgets.controls import Line, button
+from casesculpt_app.widgets.controls import Line, button, name_the_inner_button
 from casesculpt_app.widgets.layouts import column, having
 from casesculpt_app.widgets.tables import RowTable, TableColumn, outcome_column
 
@@ -66,6 +66,7 @@ class CasesTable(_Rows):
         self.search = self.extra = having(
             QLineEdit(), placeholderText="Search", accessibleName="Search the rows", clearButtonEnabled=True
         )
+        name_the_inner_button(self.search, "Clear the search")
         self.search.textChanged.connect(self._search)
         self._found: tuple[object, Ints | None] = (None, None)
         self._original: list[TableColumn] = []

@@ -59,11 +59,10 @@ class CompressTimeline(Timeline):
             self._test_curve = (None, None)
             self.scrubber.show_track(None)
             return
-        staged = self._mode.viewing.staged
-        track = (
-            staged.track if staged and staged.track else engine.run_track(run, self._compression.before_edit)
-        )
-        self.test_curve.setEnabled(len(run.test) > 0 and run.rule != "loss")
+        staged, track = self._mode.viewing.staged, engine.run_track(run, self._compression.before_edit)
+        self.test_curve.setEnabled(track.admits_test_curve)
+        if staged and staged.track:
+            track = staged.track
         if self.test_curve.isChecked() and self.test_curve.isEnabled() and run.trace.finished:
             track = replace(track, curves=track.curves + self._test_curves(run))
         self.scrubber.show_track(track)

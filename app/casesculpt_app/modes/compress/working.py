@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from casesculpt.arrays import Floats
+from casesculpt.words import figure
 from casesculpt_app import engine
 from casesculpt_app.widgets.controls import label, tip
 from casesculpt_app.widgets.layouts import Part, column, row
@@ -29,6 +30,12 @@ class LossCurve(Painted):
 
     def sizeHint(self) -> QSize:
         return QSize(px(150), px(72))
+
+    def in_words(self) -> str:
+        if not self.curve.size:
+            return ""
+        with_it, without = map(figure, self.points[1])
+        return f"The loss is {with_it} with the case, and {without} without it."
 
     def draw(self, painter: QPainter) -> None:
         if not self.curve.size:

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
+from casesculpt.scenes.spoken import read_out, sentences
 from casesculpt_app import engine
 from casesculpt_app.modes.stream.slots import draw_members
 from casesculpt_app.widgets.marks import draw_marks, stamp, star
@@ -41,6 +42,13 @@ class Cascade(Painted):
         """How far down the arriving case is."""
         first, last = px(_ENDS) / 2, self.band(len(self.rows) - 1).bottom() + px(_ENDS) / 2 + 2
         return first + (last - first) * (1 - (1 - self._motion.value) ** 0.5)
+
+    def in_words(self) -> str:
+        if (scene := self.scene) is None:
+            return ""
+        words = scene.sieves
+        lanes = [", ".join(filter(None, (words.temper(lane), words.ruling(lane)))) for lane in self.rows]
+        return sentences(words.title(len(lanes)), read_out(lanes), words.standing(scene.frame.shown))
 
     def draw(self, painter: QPainter) -> None:
         if (scene := self.scene) is None or not self.rows:
@@ -115,7 +123,8 @@ class Cascade(Painted):
     def describe(self, position: QPointF) -> str:
         lane, scene = self._lane_at(position), self.scene
         return (
-            f"{scene.sieves.standing(lane)}\n{scene.sieves.verdict(lane)}\nClick to see it on the map."
+            f"{scene.sieves.standing(lane)}\n{scene.sieves.verdict(lane)}\n"
+            "The choosier a sieve, the more a case must add to get in. Click to see it on the map."
             if lane and scene
             else ""
         )

@@ -11,6 +11,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPixmap, QResizeEvent
 
 from casesculpt.arrays import Floats
+from casesculpt.scenes.spoken import read_out
+from casesculpt.scenes.tracks import HINDSIGHT
 from casesculpt.stream.registry import COVERAGE, MEASURES, METHODS, dashes_of
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import is_on_screen, letters_for, stamp
@@ -111,6 +113,14 @@ class Charts(Painted):
             self.charts[measure] = Chart(title, area, *self._range(measure))
         super().restyle()
 
+    def in_words(self) -> str:
+        charts = (
+            f"{_TITLES[measure]} at step {self.step:,}: {read_out(ends)}"
+            for measure in self.charts
+            if (ends := [f"{name} {_short(value)}" for name, value in self.values(measure).items()])
+        )
+        return " ".join(charts)
+
     def draw(self, painter: QPainter) -> None:
         if self.replay is None:
             return
@@ -148,6 +158,8 @@ class Charts(Painted):
                 stamp(painter, at, entrant.style, entrant.code, size)
 
     def describe(self, position: QPointF) -> str:
+        if self._keys and self._keys[-1].contains(position):
+            return HINDSIGHT
         for measure, chart in self.charts.items():
             if chart.title.united(chart.area).contains(position):
                 lines = [f"{name}: {_short(value)}" for name, value in self.values(measure).items()]

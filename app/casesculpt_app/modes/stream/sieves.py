@@ -12,6 +12,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
+from casesculpt.scenes.spoken import sentences
 from casesculpt.words import amount
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import star
@@ -112,6 +113,12 @@ class Sieves(Painted):
     def centre_of(self, lane: int) -> QPointF:
         place = [each.id for each in self.rows].index(lane)
         return QPointF(self.width() / 2, sum(self._edges()[place : place + 2]) / 2)
+
+    def in_words(self) -> str:
+        if (scene := self.scene) is None:
+            return ""
+        words, shown = scene.sieves, scene.frame.shown
+        return sentences(words.title(), words.standing(shown), words.verdict(shown))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if lane := self._lane_at(event.position()):

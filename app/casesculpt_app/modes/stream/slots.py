@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from casesculpt.arrays import Floats, Ints
+from casesculpt.scenes.spoken import read_out
 from casesculpt_app import engine
 from casesculpt_app.widgets.marks import draw_marks, stamp
 from casesculpt_app.widgets.painted import Painted, write
@@ -55,6 +56,9 @@ class Slots(Painted):
         pitch = min(self.width() / across, self.height() / math.ceil(count / across), px(64))
         across, pitch = (1, px(_LINE)) if self._is_list else (across, pitch)
         return (np.column_stack(np.divmod(np.arange(count), across)[::-1]) + 0.5) * pitch, pitch
+
+    def in_words(self) -> str:
+        return read_out([*map(self.scene.title, self.scene.frame.members.tolist())]) if self.scene else ""
 
     def draw(self, painter: QPainter) -> None:
         if (scene := self.scene) is None:
