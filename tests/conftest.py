@@ -1,4 +1,5 @@
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # Few users there may make links, and Wine only pretends to.
+    os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS", "1")
 
 settings.register_profile(
     "quick",
