@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from casesculpt.scenes.shapes import Lines, Marks
 from casesculpt.space.views import View
 from casesculpt.stream.registry import METHODS
 from casesculpt_app.figures.stills import Still
+from casesculpt_app.widgets.side_by_side import SideBySideTable
 from casesculpt_app.widgets.theme import theme
 from tests.app.driving import kept_rows, pause, pixels
 
@@ -200,6 +202,20 @@ def test_identical_rows_get_a_message_and_one_row_is_kept(user, page, tmp_path):
     user.window.files.open(str(tmp_path / "1.csv"))
     user.settle()
     assert page.stage.headline.text() == "1 kept of 1 seen"
+
+
+@pytest.mark.parametrize("classes", [0, 70])
+def test_the_arriving_case_is_given_its_own_class_or_none(user, page, tmp_path, classes):
+    kinds = [f",kind {row % classes:02}" if classes else "" for row in range(210)]
+    lines = [f"{row * 0.37 % 5:.2f},{row * 0.71 % 3:.2f}{kind}" for row, kind in enumerate(kinds)]
+    (path := tmp_path / "rows.csv").write_text("\n".join(["x,y,class" if classes else "x,y", *lines]))
+    user.drop(path)
+    row = next(row for row in page.streaming.replay.ids.tolist() if row % 70 > 63)
+    page.playback.go_to(page.streaming.replay.arrival(row))
+    user.settle()
+    table = next(each for each in page.findChildren(SideBySideTable) if each.isVisible())
+    named = user.hover(table, table.box(0, -1).center())
+    assert f"#{row + 1}" in named and re.findall(r"kind \d+", named) == re.findall(r"kind \d+", kinds[row])
 
 
 def test_a_workspace_reopens_to_the_same_frame(user, page, tmp_path):

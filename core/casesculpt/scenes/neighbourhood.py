@@ -68,11 +68,13 @@ class SideBySide:
     titles: Sequence[str]
     are_equals: bool = False
     """Then the first is one among the others."""
+    marks: list[int] | None = None
+    """The codes, where they are not the outcomes' own."""
 
     @cached_property
     def codes(self) -> list[int]:
         """For the rows' marks."""
-        return self.naming.looks(self.y).tolist()
+        return self.marks or self.naming.looks(self.y).tolist()
 
     def called(self) -> list[str]:
         """Each row's title, name and outcome."""

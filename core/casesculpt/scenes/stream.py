@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from casesculpt.arrays import Array, Ints
+from casesculpt.arrays import Ints
 from casesculpt.data.sources import Sources
 from casesculpt.maps.projection import Projection
 from casesculpt.maps.regions import Canvas
@@ -73,7 +73,8 @@ class StreamScene(Scene):
         )
         if came and came <= self.step and (place := self.replay.trace.retrieval[0][came - 1]) >= 0:
             rows, titles = [row, int(self.replay.ids[place])], [*titles, "nearest kept"]
-        return SideBySide(self.naming, rows, self._y_of(np.array(rows)).tolist(), titles)
+        marks = self.codes_of(np.array(rows)).tolist()
+        return SideBySide(self.naming, rows, self.replay.target.y[rows].tolist(), titles, marks=marks)
 
     def story(self, case: int) -> str:
         frame, came = self.frame, self.replay.arrival(case)
@@ -119,9 +120,6 @@ class StreamScene(Scene):
         ending = f": {grade}" if is_over else ""
         text += f" They stand in for unseen rows {percent(share)} as well as the best choice would{ending}."
         return f"{text} {self.served}".strip()
-
-    def _y_of(self, rows: Ints) -> Array:
-        return self.replay.target.y[rows] if self.naming.is_numeric else self.codes_of(rows)
 
     def codes_of(self, rows: Ints, plain: int = 0) -> Ints:
         """The rows' marks, which repeat after so many classes. With no classes, they are all `plain`."""
