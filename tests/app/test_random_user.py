@@ -1,186 +1,110 @@
-"""A seeded user who does anything, at any moment. CASESCULPT_ACTIONS=10000 gives the long version."""
+"""The random user breaks nothing. CASESCULPT_ACTIONS=10000 gives the long version; `-s` shows its report."""
 
 import gc
+import logging
 import os
-import random
+import re
+import sys
+import threading
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QApplication,
-    QDialog,
-    QMessageBox,
-    QTabBar,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
 
 from casesculpt.warming import warm_up
-from casesculpt_app.modes.stream.page import StreamPage
-from casesculpt_app.shell import dialogs
 from casesculpt_app.shell.window import MODES
-from casesculpt_app.web import exporting
-from casesculpt_app.widgets.controls import Amount, Choice, Slider
-from casesculpt_app.widgets.features import FeatureBars
-from casesculpt_app.widgets.map_view import MapView
-from casesculpt_app.widgets.painted import Painted
-from casesculpt_app.widgets.tables import RowTable
-from tests.app.driving import LEFT, PLAIN, pause
+from casesculpt_app.state.comparison import Report
+from casesculpt_app.state.workers import join_workers
+from tests.app.random_user import INPUTS, QUICK_EXPORTS, SLOW_EXPORTS, RandomUser
 
-ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 120))
-READINGS = max(12, ACTIONS // 250)
+ACTIONS = int(os.environ.get("CASESCULPT_ACTIONS", 96))
+READINGS = max(8, ACTIONS // 250)
 SEED = int(os.environ.get("CASESCULPT_SEED", 0))
-KEYS = [
-    "Space",
-    "Left",
-    "Right",
-    "Home",
-    "End",
-    "C",
-    "N",
-    "Del",
-    "P",
-    "R",
-    "Ctrl+Z",
-    "Ctrl+Shift+Z",
-    "Esc",
-    *"FKDSU",
-    "PgDown",
-]
-TABLES = {
-    "mixed.csv": "name,x,colour,kind\n"
-    + "".join(f"n{i},{i * 0.7 % 5:.1f},{'rgb'[i % 3]},{'ab'[i % 7 > 3]}\n" for i in range(40)),
-    "prices.csv": "size,colour,price\n"
-    + "".join(f"{i % 9},{'rgb'[i % 3]},{i * 1.7 % 20:.1f}\n" for i in range(40)),
-    "tiny.csv": "x,class\n1.5,a\n2.5,b\n3.5,a\n9.1,c\n",
-    "classless.csv": "x,y\n" + "".join(f"{i * 0.31 % 3:.2f},{i * 0.77 % 2:.2f}\n" for i in range(30)),
-    "broken.csv": 'a,b\n1,2,3,4\n"5',
+ENOUGH_TO_REACH_EVERYTHING = 5000
+EVERYTHING = {
+    *(f"{mode}: {kind}" for mode in MODES for kind in INPUTS),
+    *(f"export: {title}" for title in QUICK_EXPORTS + SLOW_EXPORTS),
+    *("predictor: vote", "similarity: weights", "similarity: discriminant", "reopened a workspace"),
+    *("lesson: built in", "lesson: own", "made a page", "played: Guessing", "played: Picking"),
 }
 
 
-class RandomUser:
-    def __init__(self, user, folder):
-        self.user, self.window, self.folder, self.random = user, user.window, folder, random.Random(SEED)
-
-    def any(self, kind):
-        """A widget in reach: in the dialog that is open, or else in the window."""
-        scope = next((d for d in self.window.findChildren(QDialog) if d.isVisible()), self.window)
-        found = [widget for widget in scope.findChildren(kind) if widget.isVisible() and widget.isEnabled()]
-        return self.random.choice(found) if found else None
-
-    def spot(self, widget):
-        return QPoint(
-            self.random.randrange(max(widget.width(), 1)), self.random.randrange(max(widget.height(), 1))
-        )
-
-    def press_button(self):
-        if (button := self.any(QAbstractButton)) and not (isinstance(button, QToolButton) and button.menu()):
-            QTest.mouseClick(button, LEFT, PLAIN, QPoint(8, button.height() // 2))
-
-    def choose(self):
-        if (box := self.any(Choice)) and box.count():
-            box.setCurrentIndex(index := self.random.randrange(box.count()))
-            box.activated.emit(index)
-
-    def set_number(self):
-        if box := self.any(self.random.choice([Amount, Slider])):
-            box.setValue(self.random.choice([0, 1, 2, 5, 30, 90]))
-
-    def click_view(self):
-        if view := self.any(self.random.choice([Painted, Painted, RowTable, QTabBar])):
-            view = view.viewport() if isinstance(view, RowTable) else view
-            QTest.mouseClick(view, LEFT, PLAIN, self.spot(view))
-
-    def weigh(self):
-        if bars := self.any(FeatureBars):
-            self.user.drag(bars, [self.spot(bars), self.spot(bars)], settle=False)
-
-    def use_map(self):
-        if view := self.any(MapView):
-            spots = [self.spot(view) for _ in range(self.random.choice([1, 1, 1, 4]))]
-            self.user.drag(
-                view.viewport(),
-                spots,
-                self.random.choice([PLAIN, Qt.KeyboardModifier.ShiftModifier]),
-                settle=False,
-            )
-            if self.random.random() < 0.2:
-                self.user.wheel(view.viewport(), self.random.randint(-9, 9), settle=False)
-
-    def press_key(self):
-        QTest.keySequence(self.window, self.random.choice(KEYS))
-
-    def use_menu(self):
-        title = self.random.choice([title for title in self.window.menus.actions if title != "Quit"])
-        ending = (
-            ".casesculpt"
-            if "workspace" in title
-            else ".gif"
-            if "Film" in title
-            else ".html"
-            if "Web" in title
-            else self.random.choice([".csv", ".svg"])
-        )
-        self.user.answer_with_path(
-            self.folder / f"saved{ending}", self.folder / self.random.choice([*TABLES, "saved.casesculpt"])
-        )
-        self.user.menu(title, settle=False)
-
-    def relabel(self):
-        if self.window.bench.mode_name == "compress" and (scene := self.user.scene):
-            target = scene.run.target
-            self.window.compress.mode.edit_focus(
-                "relabel", target.word(self.random.choice(target.group_outcomes))
-            )
-
-    def switch_mode(self):
-        self.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 3]))
-
-    def resize(self):
-        self.window.resize(self.random.randint(900, 1500), self.random.randint(600, 950))
-
-    def close_dialogs(self):
-        for dialog in self.window.findChildren(QDialog):
-            dialog.close()
-
-    def act(self):
-        weights = {
-            self.press_button: 5, self.choose: 4, self.set_number: 2, self.click_view: 4, self.use_map: 4,
-            self.press_key: 7, self.use_menu: 2, self.switch_mode: 1, self.resize: 0.4, self.close_dialogs: 4,
-            self.relabel: 1, self.weigh: 1,
-        }  # fmt: skip
-        self.random.choices(list(weights), list(weights.values()))[0]()
-        pause(self.random.choice([0, 0, 0.005, 0.02, 0.06]))
-
-
-def assert_nothing_is_stale(window):
-    page = window.compress
+def assert_compress_is_current(window):
+    page, library = window.compress, window.bench.library
     if scene := page.viewing.scene:
         assert scene.run.trace is page.compression.run.trace
         assert page.compression.run.settings == page.compression.settings
-        assert (
-            window.bench.mode_name != "compress" or scene.run.sources.as_read is window.bench.library.sources
+        if window.bench.mode_name == "compress":
+            assert scene.run.sources.as_read is library.sources
+            assert scene.run.dataset.decisions == library.ledger.decisions
+            assert page.stage.scene is None or page.stage.scene.frame is scene.frame
+    if contest := getattr(window.classroom.game, "contest", None):
+        assert contest.run.trace is page.compression.run.trace
+
+
+def assert_stream_is_current(window):
+    streaming, library = window.bench.stream, window.bench.library
+    if scene := streaming.viewing.scene:
+        assert scene.replay is streaming.replay and scene.replay.settings == streaming.settings
+        assert streaming.dataset.as_read is library.dataset
+        assert window.bench.mode_name != "stream" or scene.replay.dataset is library.corrected.main
+
+
+def assert_review_is_current(window):
+    review, library = window.bench.review, window.bench.library
+    if window.bench.mode_name == "review" and review.now:
+        assert review.now.data is library.corrected.main
+        assert review.now.findings.data.as_read is library.dataset
+        assert not review.viewing.scene or review.viewing.scene.now.data.as_read is library.dataset
+
+
+def assert_compare_is_current(window):
+    comparison, library = window.bench.compare, window.bench.library
+    choices, result = comparison.choices, comparison.task.result
+    if window.bench.mode_name != "compare" or result is None or library.sources is None:
+        return
+    design = replace(choices.design, **library.similarity)
+    if isinstance(result, Report):
+        ran = result.results
+        assert (ran.design.protocol, ran.design.splits, ran.design.k) == (
+            design.protocol,
+            design.splits,
+            design.k,
         )
-        assert (
-            window.bench.mode_name != "compress"
-            or scene.run.dataset.decisions == window.bench.library.ledger.decisions
+        assert (choices.view, choices.data) != ("tables", "current") or ran.data[0] is library.corrected
+        assert choices.view != "curve" or (ran.data[0], *ran.design.predictors) == (
+            library.corrected,
+            choices.predictor,
         )
-    if window.bench.mode_name == "review" and (now := window.bench.review.now):
-        assert now.data is window.bench.library.corrected.main
-    if (stream := window.findChild(StreamPage)) and stream.streaming.viewing.scene:
-        assert stream.streaming.viewing.scene.replay.settings == stream.streaming.settings
-        assert stream.streaming.dataset.as_read is window.bench.library.dataset
-        assert (
-            window.bench.mode_name != "stream"
-            or stream.streaming.dataset is window.bench.library.corrected.main
-        )
+        # A cell's crash goes no further than its own line in the notes.
+        assert not [each.cause for each in ran.failures if re.match(r"\w+(Error|Warning): ", each.cause)]
+    elif choices.across != "figure1":
+        assert window.page.maps.maps.gallery is result
+        assert result.run.sources.as_read is library.sources
+        assert (result.run.settings.seed, result.run.settings.k) == (design.seed, design.k)
+
+
+def assert_nothing_is_stale(window):
+    assert_compress_is_current(window)
+    assert_stream_is_current(window)
+    assert_review_is_current(window)
+    assert_compare_is_current(window)
+    if (staged := window.lessons.staged) and not window.lessons.busy:
+        assert staged.moment.mode == window.bench.mode_name
+        assert staged.sources.as_read is window.bench.library.sources
+
+
+class Footprint(NamedTuple):
+    widgets: int
+    megabytes: int
+    threads: int
 
 
 def footprint(user):
-    """Widgets and resident megabytes, back at the first screen."""
+    """Back at the first screen."""
     window = user.window
     window.lessons.end()
     window.classroom.leave_the_game()
@@ -189,36 +113,45 @@ def footprint(user):
     user.wait(lambda: not window.bench.library.worker.busy)
     window.compress.compression.set(predictor="knn", weights=None, similarity=None)
     window.compress.mode.pause()
+    window.bench.compare.tasks["tables"].stop()
     user.settle()
+    assert join_workers(120)
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
     status = Path("/proc/self/statm")
-    return len(window.findChildren(QWidget)), int(
-        status.read_text().split()[1]
-    ) / 256 if status.exists() else 0
+    megabytes = int(status.read_text().split()[1]) // 256 if status.exists() else 0
+    return Footprint(len(QApplication.allWidgets()), megabytes, threading.active_count())
 
 
 def assert_no_growth(footprints):
     """The first half is for caches to fill. A leak lifts even the lowest of the last readings."""
     count = len(footprints)
-    middle, end = footprints[count // 4 : count // 2], footprints[-count // 4 :]
-    assert min(widgets for widgets, _ in end) <= 1.05 * max(widgets for widgets, _ in middle)
-    assert min(size for _, size in end) <= 1.2 * max(size for _, size in middle)
+    middle = Footprint(*map(max, zip(*footprints[count // 4 : count // 2], strict=True)))
+    end = Footprint(*map(min, zip(*footprints[-count // 4 :], strict=True)))
+    assert end.widgets <= 1.05 * middle.widgets
+    assert end.megabytes <= 1.2 * middle.megabytes
+    assert end.threads <= middle.threads + (os.cpu_count() or 1)  # The engine's pool fills as it is needed.
 
 
-@pytest.mark.parametrize("leak", [(12, 0), (0, 50)])
+@pytest.mark.parametrize("leak", [(15, 0, 0), (0, 60, 0), (0, 0, os.cpu_count() or 1)])
 def test_the_check_for_growth_sees_a_leak(leak):
+    readings = [[700 + leak[0] * turn, 600 + leak[1] * turn, 1 + leak[2] * turn] for turn in range(8)]
     with pytest.raises(AssertionError):
-        assert_no_growth([(700 + leak[0] * turn, 600 + leak[1] * turn) for turn in range(READINGS)])
+        assert_no_growth(readings)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
-    for name, text in TABLES.items():
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(dialogs, "ask_about_edits", lambda _: QMessageBox.StandardButton.Discard)
-    monkeypatch.setattr(dialogs, "ask_about_saving", lambda *_: False)
-    monkeypatch.setattr(exporting, "_ask_about_the_data", lambda _: False)
+def report(someone):
+    for name, times in someone.taken.most_common():
+        print(f"{times:6,} {name} ({someone.seconds[name]:.0f} s)")
+    for name, times in sorted(someone.reached.items()):
+        print(f"{times:6,} {name}")
+    print("Not reached:", sorted(EVERYTHING - set(someone.reached)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # Compare then starts no processes.
+    monkeypatch.setattr(sys, "excepthook", lambda *error: logging.error("Unforeseen", exc_info=error))
     user.answer_with_path()
     for mode in MODES:  # What is built or compiled on first use is no leak.
         user.window.bench.set_mode(mode)
@@ -227,13 +160,22 @@ def test_a_random_user_breaks_nothing(user, tmp_path, monkeypatch):
     for tab in [*user.window.compress.drawer.tabs, ""]:
         user.window.compress.mode.set_panels(tab)
     warm_up()
-    someone, footprints = RandomUser(user, tmp_path), []
-    for _ in range(READINGS):
-        for _ in range(ACTIONS // READINGS):
+    someone, footprints = RandomUser(user, tmp_path, monkeypatch, SEED), []
+    try:
+        for done in range(1, ACTIONS + 1):
             someone.act()
             assert_nothing_is_stale(user.window)
+            if done % (ACTIONS // READINGS) == 0:
+                someone.close_dialogs()
+                footprints.append(footprint(user))
+                print(f"After {done:,} actions: {footprints[-1]}", flush=True)
+            assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+    except BaseException:  # Workers race, so the seed alone may not bring it back.
+        print("The last actions:", *someone.trail, sep="\n  ")
+        raise
+    finally:
+        report(someone)
         someone.close_dialogs()
-        footprints.append(footprint(user))
-    print("widgets and megabytes:", [(widgets, round(megabytes)) for widgets, megabytes in footprints])
     assert_no_growth(footprints)
+    assert ACTIONS < ENOUGH_TO_REACH_EVERYTHING or set(someone.reached) >= EVERYTHING
     user.window.compress.compression.set(predictor="logistic")  # The window closes in mid-run.
