@@ -10,7 +10,7 @@ from casesculpt.words import amount, count
 
 ONE_LANE = "Case base, oldest first"
 _FEW_LANES = 5
-_TEMPERS = ("Least choosy", "Less choosy", "Fairly choosy", "More choosy", "Most choosy")
+_TEMPERS = ("Least choosy", "Less choosy", "Choosy", "More choosy", "Most choosy")
 
 
 @dataclass(frozen=True, eq=False)
