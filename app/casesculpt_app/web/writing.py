@@ -8,6 +8,7 @@ from typing import Any
 from casesculpt.data.catalogue import BUILT_IN
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError
+from casesculpt.files.limits import MAX_LESSON_PAGES
 from casesculpt.files.writing import Destination, replacing
 from casesculpt.scenes.compress import CompressScene
 from casesculpt.scenes.scene import Scene
@@ -65,6 +66,11 @@ def write_lesson(
     is_discreet: bool = False,
     links: Json | None = None,
 ) -> None:
+    if len(lesson.moments) > MAX_LESSON_PAGES:
+        raise InputError(
+            f"The lesson has {len(lesson.moments):,} pages; the limit for a web page is {MAX_LESSON_PAGES}. "
+            "Split it into shorter lessons."
+        )
     stagehand, staged = Stagehand(own), []
     for done, moment in enumerate(lesson.moments):
         with part_of("Setting the scenes", done, len(lesson.moments)):

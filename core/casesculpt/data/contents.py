@@ -1,5 +1,6 @@
 """What each column holds, numbers or labels, before any role is given to it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,9 +67,17 @@ class Contents:
             blanks = numeric_blanks_among(texts)
         elif self.declared_by_format and self.declared == "category":
             blanks = {"", "?", "<null>"}
+        elif self._is_option_called_na:
+            blanks = set()
         else:
             blanks = blanks_among(self.spellings, self.na_is_missing_elsewhere)
         return (blanks - set(self.levels) | {"", *self.options.missing}) - set(self.options.not_missing)
+
+    @property
+    def _is_option_called_na(self) -> bool:
+        """A survey's export repeats an option's name where it was ticked, even "N/A"."""
+        option = re.search(r"(?i)\bn/?a$", self.name)
+        return option is not None and {text.strip() for text in self.spellings.texts} == {"", option[0]}
 
     @cached_property
     def is_tick_box(self) -> bool:

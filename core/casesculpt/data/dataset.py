@@ -235,7 +235,7 @@ class Dataset(Schema):
             and (text := text_at(self.table.cells[self.shown.index], row).strip())
         ):
             return f"“{brief(' '.join(text[:_LONGEST_LABEL].split()), 60)}”"
-        return f"ID {label}" if (label := self.label(row)).isdecimal() else label
+        return f"ID {label}" if (label := self.label(row)).isdecimal() else brief(label, _LONGEST_LABEL)
 
     def preview(self, row: int) -> list[tuple[str, str]]:
         """The row as it came: each column's name and text."""

@@ -133,7 +133,7 @@ def _keys_of(medium: Medium) -> tuple[Floats, str]:
     try:
         return medium.keys, ""
     except InputError as error:
-        return np.zeros(len(medium.table)), str(error)
+        return np.arange(len(medium.table), dtype=float), str(error)  # Equal keys would be copies.
 
 
 def _plain_kind(column: Contents) -> str:

@@ -12,7 +12,7 @@ from casesculpt.data.media import Medium, blank_note, blank_rows
 from casesculpt.data.schema import Schema
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import Numbers, is_blank, marks_fitting, read_numbers
-from casesculpt.files.cells import pack
+from casesculpt.files.cells import pack, spread, unpack
 from casesculpt.files.labels import Spellings
 from casesculpt.files.options import MEDIA, ImportOptions
 from casesculpt.files.table import Table, loosely, numbered
@@ -34,6 +34,7 @@ def matched(
         notes.append("Only one of the two files has a header, so their columns are matched by position.")
     codings, mediums = dict(model.codings), {}
     is_numeric = any(c.role == "class" and codings[c.name].labels is None for c in model.columns)
+    decimals = _decimals(model, table, places, own.decimal)
     outcomes, target = np.full(len(table), np.nan), None
     for column in model.columns:
         checkpoint()
@@ -50,7 +51,7 @@ def matched(
         elif column.role == "feature" or (column.role == "class" and with_class):
             coding = codings[name]
             if coding.labels is None or coding.edges is not None:
-                numbers = _numbers(model, name, table, index, missing, own.decimal)
+                numbers = _numbers(model, name, table, index, missing, decimals[name])
                 notes.append(oddity_in(name, table.cells[index], numbers, table.first_row))
                 values = numbers.values if coding.edges is None else as_values(coding.bin_of(numbers.values))
             else:
@@ -85,12 +86,31 @@ def _widened(table: Table, model: Schema) -> Table:
     return replace(table, headers=numbered(len(cells)), cells=cells, first_feature=min(ours, theirs))
 
 
+def _decimals(model: Schema, table: Table, places: dict[str, int], given: str | None) -> dict[str, str]:
+    """A column that could go either way (1,234) is read as in the model, unless this file shows otherwise."""
+    usual = {
+        column.name: coding.decimal
+        for column in model.columns
+        if column.name in places and column.kind not in MEDIA and (coding := model.codings.get(column.name))
+        if coding.labels is None or coding.edges is not None
+    }
+    fitting = {name: given or marks_fitting(table.cells[places[name]]) for name in usual}
+    certain = {name: marks for name, marks in fitting.items() if len(marks) == 1}
+    shown = set(certain.values())
+    if len(shown) == 1 and any(usual[name] != mark for name, mark in certain.items()):
+        return dict.fromkeys(usual, shown.pop())
+    if not shown and table.separator != model.table.separator and table.separator in (",", ";"):
+        for name in filter(fitting.get, usual):
+            has_commas = "," in "".join(unpack(spread(table.cells[places[name]], 5000)))
+            usual[name] = "." if table.separator == "," else "," if has_commas else usual[name]
+    return usual | certain
+
+
 def _numbers(
-    model: Schema, name: str, table: Table, index: int, missing: tuple[str, ...], decimal: str | None
+    model: Schema, name: str, table: Table, index: int, missing: tuple[str, ...], decimal: str
 ) -> Numbers:
     cells = table.cells[index]
-    marks = decimal or marks_fitting(cells)
-    numbers = read_numbers(cells, marks if len(marks) == 1 else model.codings[name].decimal, missing)
+    numbers = read_numbers(cells, decimal, missing)
     if message := infinity_in(name, cells, numbers, table.first_row):
         raise InputError(f"{table.name}: {message}")
     theirs, ours = model.codings[name].habits, Habits.of(cells, numbers)

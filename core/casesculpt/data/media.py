@@ -18,7 +18,7 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.files.amounts import is_blank
 from casesculpt.files.cells import holds_vectors, text_at
-from casesculpt.files.limits import LETTERS_COMPARED, require_texts
+from casesculpt.files.limits import LETTERS_COMPARED, require_pictures, require_texts
 from casesculpt.files.pictures import (
     DIGEST,
     digest_of,
@@ -68,7 +68,8 @@ class Medium:
     @property
     def pictures(self) -> dict[str, Array]:
         if "digests" not in self.attached:
-            self.attached.update(read_pictures(self.table.name, list(map(self.path, range(len(self.table))))))
+            require_pictures(self.table.name, len(self.table))
+            self.attached.update(read_pictures(list(map(self.path, range(len(self.table))))))
         return self.attached
 
     def path(self, row: int) -> str:

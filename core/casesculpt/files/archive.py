@@ -16,11 +16,12 @@ from pydantic import BaseModel, TypeAdapter, conlist
 
 from casesculpt.arrays import Array
 from casesculpt.errors import InputError
-from casesculpt.files.limits import MAX_BYTES, require_shape
+from casesculpt.files.limits import MAX_INDEX_BYTES, MAX_ROW_BYTES, MAX_SAVED_BYTES, require_shape
 from casesculpt.files.options import ROLES, TYPES
 from casesculpt.files.recognising import WORKSPACE, OwnFormat
 from casesculpt.files.table import Table
-from casesculpt.files.vectors import as_vectors
+from casesculpt.files.text import BLOCK
+from casesculpt.files.vectors import as_vectors, read_array
 from casesculpt.files.writing import Destination, replacing
 from casesculpt.work import checkpoint
 
@@ -110,6 +111,17 @@ def write_archive(contents: Archive, path: Destination, kind: OwnFormat = WORKSP
             )
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+        if excess := _excess(archive, kind):  # It could never be opened.
+            raise InputError(f"{Path(path).name} cannot be saved. {excess} Use fewer rows or columns.")
+
+
+def _excess(archive: ZipFile, kind: OwnFormat) -> str:
+    """The limit that it is past, if any."""
+    if sum(member.file_size for member in archive.infolist()) > MAX_SAVED_BYTES:
+        return f"Unpacked, it is larger than the limit of {MAX_SAVED_BYTES / 1e6:,.0f} MB."
+    if archive.getinfo(kind.member).file_size > MAX_INDEX_BYTES:
+        return f"Its {kind.member} is larger than the limit of {MAX_INDEX_BYTES / 1e6:,.0f} MB."
+    return ""
 
 
 def _flattened(name: str, array: Array) -> dict[str, Array]:
@@ -132,15 +144,15 @@ def reading_archive(path: Destination, kind: OwnFormat = WORKSPACE) -> Iterator[
     name = Path(path).name
     try:
         with ZipFile(os.path.expanduser(path)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > 2 * MAX_BYTES:
-                raise InputError(f"It holds more than {2 * MAX_BYTES:,} bytes, which is the limit.")
+            if excess := _excess(archive, kind):
+                raise InputError(excess)
             index = json.loads(archive.read(kind.member))
             if (version := index["format"]) > kind.version:
                 raise InputError(
                     f"It was saved by a newer CaseSculpt, in format {version}. Update to open it."
                 )
-            stored = [member for member in archive.namelist() if member.endswith(".npy")]
-            arrays = {member[:-4]: np.lib.format.read_array(archive.open(member)) for member in stored}
+            stored = [each for each in archive.infolist() if each.filename.endswith(".npy")]
+            arrays = {each.filename[:-4]: read_array(archive.open(each), each.file_size) for each in stored}
             heads = {role: _Head.model_validate(head) for role, head in index["tables"].items()}
             tables = {role: _read_table(archive, role, head, arrays) for role, head in heads.items()}
         yield Archive(index, tables, arrays)
@@ -152,7 +164,21 @@ def reading_archive(path: Destination, kind: OwnFormat = WORKSPACE) -> Iterator[
         raise InputError(f"{name} is damaged, or is not a CaseSculpt {kind.noun}.") from error
 
 
+def _require_rows(archive: ZipFile, role: str, head: _Head) -> None:
+    """Counting the lines is far quicker than reading them."""
+    rows = line = 0
+    with archive.open(f"{role}.jsonl") as member:
+        while block := member.read(BLOCK):
+            checkpoint()
+            ends = block.count(b"\n")
+            rows, line = rows + ends, 0 if ends else line + len(block)
+            require_shape("Its table", rows, len(head.headers), advice="")
+            if line > MAX_ROW_BYTES:
+                raise InputError(f"It has a row larger than the limit of {MAX_ROW_BYTES / 1e6:,.0f} MB.")
+
+
 def _read_table(archive: ZipFile, role: str, head: _Head, arrays: dict[str, Array]) -> Table:
+    _require_rows(archive, role, head)
     parts, texts = [], head.text_columns
     checked = TypeAdapter(conlist(str, min_length=len(texts), max_length=len(texts))).validate_python
     with TextIOWrapper(archive.open(f"{role}.jsonl"), "utf-8") as member:

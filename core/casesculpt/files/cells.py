@@ -103,10 +103,11 @@ def spell(value: object) -> str:
 def typed_cells(values: Sequence[object]) -> tuple[Array, Array]:
     """The cells and letters of Python's own values."""
     values = ["" if value is None else value for value in values]
-    letters = [
-        next((LETTERS[kind] for kind in type(each).__mro__ if kind in LETTERS), TEXT) for each in values
-    ]
-    return pack([spell(value) for value in values]), np.array(letters, "S1")
+    letters = {
+        kind: next((LETTERS[base] for base in kind.__mro__ if base in LETTERS), TEXT)
+        for kind in set(map(type, values))
+    }
+    return pack([spell(value) for value in values]), np.array([letters[type(each)] for each in values], "S1")
 
 
 def value_of(text: str, letter: bytes) -> object:

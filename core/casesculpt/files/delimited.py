@@ -14,7 +14,7 @@ from casesculpt.files.limits import require_shape
 from casesculpt.files.options import ImportOptions
 from casesculpt.files.splitting import split_regular
 from casesculpt.files.table import Table
-from casesculpt.files.text import LONGEST_LINE
+from casesculpt.files.text import BLOCK, LONGEST_LINE
 from casesculpt.files.trimming import without_repeated_headers
 from casesculpt.words import count
 from casesculpt.work import checkpoint
@@ -47,6 +47,9 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
     for block in chain([head.split(b"\n", skipped)[-1]], blocks, [None]):
         if block is None and not held:
             break
+        if block and BLOCK < len(held) < LONGEST_LINE - len(block) and b'"' not in block:
+            held += block  # A long cell cannot end here, so it need not be read again yet.
+            continue
         final, block, held = block is None, held + (block or b""), b""
         guarded = b"'" in block and GUARDED.search(block)
         cells = None if guarded or b"\n#" in b"\n" + block else split_regular(block, dialect, layout.width)
@@ -56,7 +59,10 @@ def read_delimited(name: str, blocks: Iterator[bytes], options: ImportOptions) -
             part, held = _read_closely(block, dialect, layout, empty, line, rows, final)
         line += block.count(b"\n") - held.count(b"\n")
         if len(held) > LONGEST_LINE:
-            break
+            raise InputError(
+                f"A quote on line {line + 1:,} of {name} is never closed, "
+                f"or its cell is longer than the limit of {LONGEST_LINE >> 20} MB."
+            )
         part = without_repeated_headers(replace(part, first_row=rows))
         rows += len(part)
         yield part

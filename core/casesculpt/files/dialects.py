@@ -66,15 +66,18 @@ class Dialect:
         ended = (line + "\n" for line in [*lines, ""])
         reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=self.spaced)
         before = 0
-        for row in reader:
-            if reader.line_num > len(lines):
-                if row:
+        try:
+            for row in reader:
+                if reader.line_num > len(lines):
+                    if row:
+                        raise OpenQuote(before)
+                    return
+                if reader.line_num > before + 1 and not self._is_well_quoted(lines[before : reader.line_num]):
                     raise OpenQuote(before)
-                return
-            if reader.line_num > before + 1 and not self._is_well_quoted(lines[before : reader.line_num]):
-                raise OpenQuote(before)
-            yield before, row
-            before = reader.line_num
+                yield before, row
+                before = reader.line_num
+        except csv.Error:  # The cell has run past the longest that is read.
+            raise OpenQuote(before) from None
 
     def _with_bare_quotes_escaped(self, lines: Sequence[str], final: bool) -> list[str]:
         """A quote that wraps no cell is text, if its line and those beside it have all their cells."""

@@ -46,7 +46,7 @@ def read_folder(folder: str) -> Table:
     require_pictures(name, len(paths))
     if not paths:
         raise InputError(f"The folder {name} holds no picture. Open a table, or a folder of pictures.")
-    attached = read_pictures(name, [os.path.join(folder, path) for path in paths])
+    attached = read_pictures([os.path.join(folder, path) for path in paths])
     note, is_read = passed_over(list(map(str, paths)), attached["faults"]), attached["digests"].any(axis=1)
     if not is_read.any():
         raise InputError(f"The folder {name} holds no picture that can be used. {note}")

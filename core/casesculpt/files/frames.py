@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casesculpt.arrays import Array, Floats
+from casesculpt.arrays import Array
 from casesculpt.errors import InputError
 from casesculpt.files.cells import NUMBER, TEXT, holds_vectors, typed_cells
 from casesculpt.files.limits import require_shape
 from casesculpt.files.table import Table
-from casesculpt.files.vectors import from_lists
+from casesculpt.files.vectors import from_values
 from casesculpt.work import checkpoint
 
 _NATIVES = {"integer": "int", "floating": "float", "mixed-integer-float": "float", "boolean": "bool"}
@@ -77,20 +77,8 @@ def _cells(column: pd.Series) -> tuple[Array, Array, str | None]:
         if native == "float" or not (np.abs(numbers) >= _EXACT_INTEGERS).any():
             return numbers, np.full(len(numbers), NUMBER), native
     values = column.to_numpy(object, na_value=None).tolist()
-    if (vectors := _vectors(values)) is not None:
+    if (vectors := from_values("The frame", values)) is not None:
         return vectors, np.full(len(values), TEXT), None
     return *typed_cells(
         [each.tolist() if isinstance(each, np.generic | np.ndarray) else each for each in values]
     ), native
-
-
-def _vectors(values: list[Any]) -> Floats | None:
-    """If the cells are lists or arrays of numbers that are all equally long, or missing."""
-    if not isinstance(next((each for each in values if each is not None), None), list | tuple | np.ndarray):
-        return None
-    import pyarrow as pa
-
-    try:
-        return from_lists("The frame", pa.array(values, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
-        return None

@@ -62,10 +62,10 @@ class Labels:
 
 def blanks_among(spellings: Spellings, na_is_missing_elsewhere: bool) -> set[str]:
     """The trimmed spellings that mean "missing" in a text column. `None` never does; `NA` may."""
-    trimmed = {text.strip() for text in spellings.texts}
-    blanks = {text for text in trimmed if len(text) < 8 and text.lower() in BLANKS} - {"Nan", "Null"}
-    if "NA" in trimmed:
-        others = trimmed - blanks - {"NA"}
+    short = {text for text in map(str.strip, spellings.texts) if len(text) < 8}
+    blanks = {text for text in short if text.lower() in BLANKS} - {"Nan", "Null"}
+    if "NA" in short:
+        others = {text.strip() for text in spellings.texts} - blanks - {"NA"}
         code = "[A-Z]{2}" if na_is_missing_elsewhere else "[A-Z]{2,5}"
         codes = [text for text in others - _ANSWERS if re.fullmatch(code, text)]
         among_its_kind = 2 * len(codes) >= len(others) > 0 or any(text.lower() in _REGIONS for text in others)

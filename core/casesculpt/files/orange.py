@@ -8,6 +8,7 @@ from casesculpt.errors import InputError
 from casesculpt.files.dialects import Dialect, OpenQuote
 from casesculpt.files.layout import Row, is_filler, reach
 from casesculpt.files.table import Table
+from casesculpt.words import count
 
 Numbered = tuple[int, Row]
 """A row, after the number of lines before it."""
@@ -103,11 +104,11 @@ def orange_table(name: str, found: list[Numbered], separator: str | None = None)
             roles[index] = "ignored"
     rows = []
     for number, row in found[start:]:
-        if is_filler(row):
+        if is_filler(row) or row == ["```"]:
             continue
         if not len(row) >= len(headers) >= reach(row):
             raise InputError(
-                f"Line {number + 1:,} of {name} has {len(row)} cells for {len(headers)} columns."
+                f"Line {number + 1:,} of {name} has {count(len(row), 'cell')} for {len(headers)} columns."
             )
         rows.append(row[: len(headers)])
     return Table.from_rows(

@@ -1,17 +1,21 @@
 """Picture files: one upright RGB picture from each, and the little that is kept of it."""
 
 import os
+import warnings
+from contextlib import nullcontext
 from hashlib import blake2b
 from io import BytesIO
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from casesculpt.arrays import Array
 from casesculpt.errors import InputError, cause_of
-from casesculpt.files.limits import MAX_PICTURE_BYTES, MAX_PIXELS, require_pictures
+from casesculpt.files.limits import MAX_PICTURE_BYTES, MAX_PIXELS
 from casesculpt.words import count, listed
 from casesculpt.work import in_parallel
 
@@ -23,6 +27,8 @@ _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM")  # Others would 
 _HUGE = f"over {MAX_PIXELS // 10**6} megapixels"
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, ArithmeticError)
 _BATCH = 32
+# One of these can take a gigabyte to decode, so the cores take turns.
+_MANY_PIXELS, _TURN = 16_000_000, Lock()
 
 
 class Glance(NamedTuple):
@@ -36,8 +42,12 @@ class Glance(NamedTuple):
 
 def located(folder: str | None, cell: str) -> str:
     """A cell's path, which is taken from its table's folder, and may have been typed on Windows."""
-    path = os.path.join(folder or "", os.path.expanduser(cell.strip()))
-    return path if os.path.exists(path) else path.replace("\\", "/")
+    typed = os.path.expanduser(cell.strip())
+    if os.path.exists(path := os.path.join(folder or "", typed)):
+        return path
+    # A Mac may store an accent apart from its letter, which to other systems is another name.
+    paths = [os.path.join(folder or "", normalize(form, typed.replace("\\", "/"))) for form in ("NFC", "NFD")]
+    return next(filter(os.path.exists, paths), paths[0])
 
 
 def file_bytes(path: str) -> bytes:
@@ -63,7 +73,9 @@ def upright(raw: bytes, side: int) -> Image.Image:
         if picture.width * picture.height > MAX_PIXELS:
             raise InputError(_HUGE)
         picture.draft(None, (side, side))
-        return _in_rgb(ImageOps.exif_transpose(picture))
+        with _TURN if picture.width * picture.height > _MANY_PIXELS else nullcontext():
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _in_rgb(picture)
     except InputError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -104,11 +116,11 @@ def glance_at(path: str) -> Glance:
     return Glance(digest_of(raw), pixels, thumbnail.getvalue())
 
 
-def read_pictures(name: str, paths: list[str]) -> dict[str, Array]:
+def read_pictures(paths: list[str]) -> dict[str, Array]:
     """A row of each of `Glance`'s fields for each path, to attach to a table's column."""
-    require_pictures(name, len(paths))
     batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
-    read = in_parallel(lambda batch: list(map(glance_at, batch)), batches, "Reading the pictures")
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # A note says it.
+        read = in_parallel(lambda batch: list(map(glance_at, batch)), batches, "Reading the pictures")
     digests, pixels, thumbnails, faults = zip(*(each for batch in read for each in batch), strict=True)
     return {
         "digests": np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST),

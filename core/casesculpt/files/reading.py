@@ -166,9 +166,9 @@ def _parts(
 
     blocks = text.blocks(raw)
     if is_json_lines:
-        from casesculpt.files.arrow import read_json_lines
+        from casesculpt.files.json_lines import read_json_lines
 
-        return noted(read_json_lines(name, _REMARK.sub(b"", b"".join(_limited(name, blocks)))))
+        return noted(read_json_lines(name, list(_limited(name, blocks))))
     head = next(blocks, b"")
     blocks = chain([head], blocks)
     if reader := _declared_reader(head):

@@ -116,6 +116,22 @@ class Table:
     def rows(self) -> list[list[str]]:
         return [list(row) for row in zip(*map(unpack, self.cells), strict=True)]
 
+    def to_json(self) -> dict[str, Any]:
+        """The rows as text, and what the format declared about them."""
+        indices = range(len(self.headers))
+        return {
+            "name": self.name,
+            "headers": list(self.headers),
+            "has_header": self.has_header,
+            "rows": self.rows(),
+            **{key: list(map(getattr(self, key).get, indices)) for key in ("types", "roles", "levels")},
+            "separator": self.separator,
+            "notes": list(self.notes),
+            "blanks": list(self.blanks),
+            "first_feature": self.first_feature,
+            "cell_types": [letters.tobytes().decode() for letters in self.cell_types],
+        }
+
     def column(self, index: int) -> list[str]:
         return unpack(self.cells[index])
 

@@ -93,7 +93,7 @@ def _whole_lines(name: str, raw: Iterator[bytes]) -> Iterator[bytes]:
             yield held[:end]
         held = held[end:] + block
         if len(held) > LONGEST_LINE:
-            raise InputError(f"{name} is not a table: it has a line of more than {LONGEST_LINE >> 20} MB.")
+            raise InputError(f"{name} has a line longer than the limit of {LONGEST_LINE >> 20} MB for a row.")
     if held:
         yield held
 

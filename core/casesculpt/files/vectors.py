@@ -1,12 +1,13 @@
 """The user's own vectors: from NumPy's files, from lists in a column, or spelled out in cells."""
 
+import math
 import os
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 from zlib import error as ZlibError
 
@@ -24,8 +25,10 @@ from casesculpt.words import listed
 from casesculpt.work import checkpoint
 
 COLUMN = "vectors"
-_SPELLED = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s]*\]\s*")
-_BRACKETS_AND_COMMAS = str.maketrans("[],", "   ")
+_SPELLED = re.compile(r"\s*\[(?=.*\d)(?:[-+\d.eE,\s\"']++|nan|NaN)++\]\s*", re.DOTALL)
+_FRACTION = re.compile(r"[-+]?(?:\d+\.\d*|\d(?=[eE]))(?:[eE][-+]?\d+)?")
+_PRINTED = re.compile(r"np\.[a-z]+\d+\(|array\(|tensor\(|dtype=[\w.]+")  # Python's words round the numbers.
+_PUNCTUATION = str.maketrans(dict.fromkeys("[](){},\"'", " "))
 
 
 def is_numpy_file(place: str) -> bool:
@@ -47,30 +50,49 @@ def read_vectors(path: Destination, rows: int | None = None) -> Floats:
         if not is_numpy_file(place):
             raise InputError(f"{name} is not a NumPy file (.npy or .npz). Save the vectors with numpy.save.")
         if not is_zipfile(place):
-            require_bytes(name, os.path.getsize(place))
-            return as_vectors(
-                name, np.array(np.load(place, "r"))
-            )  # Mapping refuses a file that is cut short.
+            with open(place, "rb") as stream:
+                return _vectors_in(name, stream, os.path.getsize(place))
         with ZipFile(place) as archive:
-            require_bytes(f"{name}, unpacked,", sum(member.file_size for member in archive.infolist()))
-            return as_vectors(
-                name, np.lib.format.read_array(archive.open(_the_table_in(name, archive, rows)))
-            )
+            member = archive.getinfo(_the_table_in(name, archive, rows))
+            return _vectors_in(name, archive.open(member), member.file_size)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{path} cannot be read: {cause_of(error)}.") from error
-    except (ValueError, EOFError, BadZipFile, ZlibError, MemoryError, SyntaxError, RuntimeError) as error:
+    except (ValueError, EOFError, BadZipFile, ZlibError, SyntaxError, RuntimeError) as error:
         raise InputError(f"{name} is damaged or cut short, or holds Python objects, not numbers.") from error
+
+
+def _vectors_in(name: str, stream: IO[bytes], size: int) -> Floats:
+    shape, _ = _header(stream)
+    if len(shape) > 1 and shape[1:-1] in ((), (1,)):
+        require_vectors(name, shape[0], shape[-1])
+    require_bytes(name, size)
+    return as_vectors(name, read_array(stream, size))
+
+
+def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    stream.seek(0)
+    is_old = np.lib.format.read_magic(stream) == (1, 0)
+    read = np.lib.format.read_array_header_1_0 if is_old else np.lib.format.read_array_header_2_0
+    shape, _, kind = read(stream)
+    return shape, kind
+
+
+def read_array(stream: IO[bytes], size: int) -> Array:
+    """An .npy file of `size` bytes. NumPy would make room for whatever its header claims."""
+    shape, kind = _header(stream)
+    if math.prod(shape) * kind.itemsize > size:
+        raise ValueError("The array is cut short.")
+    stream.seek(0)
+    return np.lib.format.read_array(stream)
 
 
 def _the_table_in(name: str, archive: ZipFile, rows: int | None) -> str:
     shapes = {}
     for member in archive.namelist():
         with archive.open(member) as stream:
-            is_old = np.lib.format.read_magic(stream) == (1, 0)
-            read = np.lib.format.read_array_header_1_0 if is_old else np.lib.format.read_array_header_2_0
-            shape, _, kind = read(stream)
+            shape, kind = _header(stream)
             if len(shape) == 2 and shape[1] > 1 and kind.kind in "fiub":
                 shapes[member] = shape
     fitting = [member for member, shape in shapes.items() if shape[0] == rows] or list(shapes)
@@ -86,6 +108,8 @@ def as_vectors(name: str, given: Any) -> Floats:
         array = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
     except ValueError as error:
         raise InputError(f"The vectors of {name} differ in length.") from error
+    if array.ndim == 3 and array.shape[1] == 1:  # A model's answers, stacked from batches of one.
+        array = array[:, 0]
     if array.ndim != 2 or array.dtype.kind not in "fiub" or not array.size:
         raise InputError(
             f"{name} must hold a row of numbers for each case, not {array.dtype} in the shape {array.shape}."
@@ -133,10 +157,22 @@ def from_lists(name: str, column: Any) -> Floats | None:
     return vectors
 
 
+def from_values(name: str, values: list[Any]) -> Floats | None:
+    """If the values are lists or arrays of numbers that are all equally long, or missing."""
+    if not isinstance(next((each for each in values if each is not None), None), list | tuple | np.ndarray):
+        return None
+    import pyarrow as pa
+
+    try:
+        return from_lists(name, pa.array(values, from_pandas=True))
+    except (pa.ArrowException, OverflowError):
+        return None
+
+
 def spells_vectors(cells: Array) -> bool:
     """Whether the cells are lists such as [0.1, 0.2], mostly of one length, as CSV files have them."""
     texts = [text for text in unpack(spread(cells, 20)) if not is_blank(text)]
-    lengths = Counter(len(_words(text)) for text in texts if _SPELLED.fullmatch(text.replace("...", "")))
+    lengths = Counter(len(_words(text)) for text in texts if _is_list(text))
     length, count = next(iter(lengths.most_common(1)), (0, 0))
     return length > 1 and count >= 0.8 * len(texts)
 
@@ -163,8 +199,16 @@ def parse_vectors(name: str, cells: Array) -> Floats:
     return vectors
 
 
+def _is_list(text: str) -> bool:
+    """Without square brackets it takes more evidence, since "(1, 5)" may be a range, or a place."""
+    if _SPELLED.fullmatch(text := text.replace("...", "")):
+        return True
+    words = _words(text)
+    return len(words) > 3 and all(map(_FRACTION.fullmatch, words))
+
+
 def _words(text: str) -> list[str]:
-    return text.translate(_BRACKETS_AND_COMMAS).split()
+    return (_PRINTED.sub("", text) if "(" in text else text).translate(_PUNCTUATION).split()
 
 
 def require_vector_suffix(path: Destination) -> None:

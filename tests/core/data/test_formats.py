@@ -244,3 +244,14 @@ def test_a_damaged_workbook_is_read_or_refused_with_a_message(workbook):
         workbook.write_bytes(damaged.tobytes())
         with suppress(InputError):
             assert len(load(workbook)) > 0
+
+
+def test_a_table_as_json_has_the_documented_keys():
+    table = read("@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n1.50,a\n2,b\n").table
+    found = json.loads(json.dumps(table.to_json()))
+    assert set(found) == {
+        *("name", "headers", "has_header", "rows", "types", "roles", "separator", "notes"),
+        *("levels", "blanks", "first_feature", "cell_types"),
+    }
+    assert found["rows"] == [["1.50", "a"], ["2", "b"]]
+    assert (found["types"], found["levels"]) == (["number", "category"], [None, ["a", "b"]])
