@@ -50,15 +50,14 @@ def test_picking_is_judged_on_the_test_rows_and_only_at_the_end(user):
     run, xy = user.scene.run, user.scene.projection.xy
     user.menu(PICK)
     game = user.window.classroom.game
-    for row in (
-        *run.cases[:11],
-        run.cases[0],
-        run.cases[11],
-    ):  # The eleventh is refused, and the first let go.
+    # A click lands on a whole pixel, so take the cases that stand furthest from any other.
+    room = np.sort(np.linalg.norm(xy[run.cases, None] - xy[run.cases], axis=2), axis=1)[:, 1]
+    apart = np.sort(run.cases[np.argsort(room)[-12:]])
+    for row in (*apart[:11], apart[0], apart[11]):  # The eleventh is refused, and the first let go.
         assert "test rows right" not in game.text.text() + game.scores[0].text()
         user.click_map(game.map, xy[row], settle=False)
     user.settle()
-    mine = np.r_[run.cases[1:10], run.cases[11]]
+    mine = np.r_[apart[1:10], apart[11]]
     assert game.picked == mine.tolist() and game.count.text() == "Yours: 10 of 10"
     user.click(game.next)
     theirs = run.kept(len(run.cases) - 10)
