@@ -21,6 +21,8 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _IMPORT = re.compile(r"\n(?:from|import) ([\w.]+)( import \([^)]*|.*)")
 
+LEAN = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
 inline: Decorator = njit(nogil=True, inline="always", error_model="numpy")
 
 

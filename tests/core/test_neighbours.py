@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from casesculpt import Cancelled, Distance, InputError, work
+from casesculpt.space import pools, wide
 from casesculpt.space.neighbours import NeighbourLists, nearest
 from casesculpt.space.search import NOBODY, NeighbourIndex
 from casesculpt.work import in_parallel, watching
@@ -107,6 +108,49 @@ def test_estimates_never_rule_out_a_true_neighbour(spoil, kind):
         cases, distances = nearest(NeighbourIndex(X, distance), queries, count)
         assert np.array_equal(cases, distance(queries, X).argsort(kind="stable")[:, :count])
         assert np.array_equal(distances, np.sort(distance(queries, X))[:, :count])
+
+
+@pytest.fixture
+def small_pools(monkeypatch):
+    monkeypatch.setattr(pools, "_BLOCK", 96)
+    monkeypatch.setattr(wide, "_DEPTH", 40)
+    monkeypatch.setattr(wide, "_FEW_MEMBERS", 20)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.usefixtures("small_pools")
+@pytest.mark.parametrize("kind", ["euclidean", "cosine"])
+@pytest.mark.parametrize("spoil", HARD_FOR_32_BITS)
+def test_products_never_rule_out_a_true_neighbour(spoil, kind):
+    rng = np.random.default_rng(0)
+    X, fresh = np.split(HARD_FOR_32_BITS[spoil](rng, rng.normal(size=(440, 70))), [400])
+    index = wide.WideIndex(X, distance := Distance.fit(X, kind), None, None)
+    for queries, count in ((fresh, 7), (X, 7), (np.vstack([fresh, X[::9]]), 1), (X, 60)):
+        cases, distances = nearest(index, queries, count)
+        assert np.array_equal(cases, distance(queries, X).argsort(kind="stable")[:, :count])
+        assert np.array_equal(distances, np.sort(distance(queries, X))[:, :count])
+
+
+@pytest.mark.usefixtures("small_pools")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fold_that_shares_the_graph_follows_any_walk(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, 64)).round(seed % 2)[rng.integers(0, 400, 400)]
+    whole = wide.WideIndex(X, Distance.fit(X), None, None)
+    nearest(whole, X, 1)
+    rest, ranks, kin = X[rng.random(400) < 0.8][:300], rng.permutation(300), rng.integers(0, 200, 300)
+    distance = Distance.fit(rest, weights=rng.uniform(3, 3.06, 64))
+    index, own = wide.WideIndex(rest, distance, ranks, kin), rng.integers(-1, 300, 400)
+    assert index._link.graph is whole._link.graph
+    lists = NeighbourLists(index, X, own, np.ones(300, bool), 4, 6)
+    order = [np.lexsort((ranks, row)) for row in distance(X, rest)]
+    for share in (1, 0.5, 0.55, 0.2, 0.9, 0.01, 0.1):
+        lists.move_to(alive := rng.random(300) < share)
+        expected = [
+            [*row[alive[row] & ((kin[row] != kin[mine]) | (mine == NOBODY))][:4], *[NOBODY] * 4][:4]
+            for row, mine in zip(order, own, strict=True)
+        ]
+        assert lists.nearest(4).tolist() == [expected[query] for query in lists.order]
 
 
 def test_parallel_work_keeps_order_and_can_be_cancelled():

@@ -5,7 +5,9 @@ from threading import Lock
 from weakref import WeakKeyDictionary
 
 from casesculpt.compress.ranking import NO_CASE, Ranking
+from casesculpt.compress.strides import Strider
 from casesculpt.compress.trace import Trace
+from casesculpt.predictors.local import LocalAppraiser
 from casesculpt.work import checkpoint
 
 _log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ def _delete(trace: Trace, until: int | None) -> None:
     ranking = Ranking(appraiser, alive, base.pinned, problem.recipe.keeps_classes, problem.doubted)
     # Only k-NN can work a step's competences out again at once.
     remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
+    strider = None
     while True:
         if remembers:
             trace.competences[step] = appraiser.competence(alive)[alive]
@@ -39,7 +42,14 @@ def _delete(trace: Trace, until: int | None) -> None:
             return
         left = 1 - (step - first) / count
         checkpoint("Deleting cases", 1 - left * left if remembers else 1 - left)
-        trace.deleted[step], alive[case] = case, False
-        ranking.remove(case)
-        appraiser.remove(case)
-        step += 1
+        if isinstance(appraiser, LocalAppraiser) and appraiser.steady_steps:
+            strider = strider or Strider(appraiser, ranking, problem.reference_X)
+            gone, tallies, losses = strider.stride(case, count if until is None else until - step)
+            trace.deleted[step : step + len(gone)], alive[gone] = gone, False
+            trace.write(step + 1, tallies[:-1], losses[:-1])
+            step += len(gone)
+        else:
+            trace.deleted[step], alive[case] = case, False
+            ranking.remove(case)
+            appraiser.remove(case)
+            step += 1

@@ -185,12 +185,14 @@ class Problem:
             needs[rows] = self.predictor.state(cases.X[rows]).predictions() == cases.y[rows]
         return needs
 
+    @property
+    def reference_X(self) -> Floats:
+        is_everyone = np.array_equal(self.references, np.arange(len(self.X)))  # Then no copy is needed.
+        return self.X if is_everyone else self.X[self.references]
+
     @cached_property
     def _first_state(self) -> State:
-        is_everyone = np.array_equal(self.references, np.arange(len(self.X)))  # Then no copy is needed.
-        return self.predictor.state(
-            self.X if is_everyone else self.X[self.references], self.own_rows(self.references)
-        )
+        return self.predictor.state(self.reference_X, self.own_rows(self.references))
 
     @cached_property
     def clear_gap(self) -> float:

@@ -1,68 +1,88 @@
 """Which case goes next: the doubted first; then the least competent, by gap change, and by precedence."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import kernel
+from casesculpt.jit import inline, kernel
 from casesculpt.predictors.base import Appraiser
 
 TIE = Appraiser.tie
 NO_CASE = -1
 
 
-class Ranking:
-    """A tournament tree, so that a step costs only as much as it changed.
+class Tournament(NamedTuple):
+    """A tree over the cases, so that a step costs only as much as it changed.
 
     Each node holds the lowest key below it, and a floor on the gap changes of the cases that tie with
     that key. Being within TIE is not transitive, so the floor only prunes a search that stays exact.
     """
 
+    tree: Floats
+    ranks: Ints
+    everyone: Ints  # the cases in the order of the leaves
+    key: Floats
+    gap_change: Floats
+    eligible: Mask
+
+
+class Ranking:
+    """While classes are kept, `left` counts the cases of each of the `labels`, and a last one may not go."""
+
     def __init__(
         self, appraiser: Appraiser, alive: Mask, pinned: Mask, keeps_classes: bool, first: Ints
     ) -> None:
-        y, self._ranks = appraiser.state.cases.y, appraiser.state.cases.ranks
-        self._appraiser, self._y, self._alive, self._pinned = appraiser, y, alive, pinned
-        self._tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
-        self._everyone = self._ranks.argsort()  # The cases in the order of the leaves.
-        self._left = np.bincount(y[alive]).tolist() if keeps_classes else None
-        self._eligible = alive & ~pinned
-        if self._left:
-            self._eligible &= np.append(self._left, 0).take(y, mode="clip") > 1
-        uses_gaps = appraiser.scoring.needs_gap_change
-        self._gap_change = appraiser.gap_change if uses_gaps else np.zeros(len(y))
-        self._stale, self._gone, self._first = True, NO_CASE, first[::-1].tolist()
+        y, ranks = appraiser.state.cases.y, appraiser.state.cases.ranks
+        self._appraiser, self._alive, self._pinned = appraiser, alive, pinned
+        self.labels = y.astype(np.int64) if keeps_classes else np.zeros(len(y), np.int64)
+        self.left = np.bincount(self.labels[alive], minlength=self.labels.max() + 1)
+        self._is_guarding = keeps_classes
+        if not keeps_classes:
+            self.left[:] = 0
+        gap_change = appraiser.gap_change if appraiser.scoring.needs_gap_change else np.zeros(len(y))
+        tree = np.full((2, 2 << max(len(y) - 1, 1).bit_length()), np.inf)
+        eligible = alive & ~pinned & (self.left[self.labels] != 1)
+        self.tournament = Tournament(tree, ranks, ranks.argsort(), appraiser.key, gap_change, eligible)
+        self._stale, self._gone, self.first = True, NO_CASE, first
 
     def next_case(self) -> int:
-        while self._first:
-            if self._eligible[case := self._first.pop()]:
-                return case
-        appraiser = self._appraiser
-        changed = self._everyone if self._stale or appraiser.changed is None else appraiser.changed
-        keys, tolerance = (
-            (appraiser.key, self._gap_change, self._eligible),
-            appraiser.tie / appraiser.key_unit,
-        )
-        leaf = _choose(self._tree, self._ranks, changed, self._gone, *keys, tolerance)
+        appraiser, tournament = self._appraiser, self.tournament
+        if len(self.first):
+            self.first = self.first[tournament.eligible[self.first]]
+            if len(self.first):
+                return int(self.first[0])
+        changed = tournament.everyone if self._stale or appraiser.changed is None else appraiser.changed
+        case = choose(tournament, changed, self._gone, appraiser.tie / appraiser.key_unit)
         self._stale = False
-        if leaf == NO_CASE and self._left is not None:
-            self._left, self._eligible, self._stale = None, self._alive & ~self._pinned, True
+        if case == NO_CASE and self._is_guarding:
+            self._is_guarding, self._stale, self.left[:] = False, True, 0
+            tournament.eligible[:] = self._alive & ~self._pinned
             return self.next_case()
-        return NO_CASE if leaf == NO_CASE else int(self._everyone[leaf])
+        return case
 
     def remove(self, case: int) -> None:
-        self._eligible[case], self._gone = False, case
-        if self._left is not None:
-            label = self._y[case]
-            self._left[label] -= 1
-            if self._left[label] == 1:
-                self._eligible[self._y == label], self._stale = False, True
+        strike(case, self.tournament.eligible, self.labels, self.left)
+        self.struck(case)
+
+    def struck(self, case: int) -> None:
+        """After `strike`, for the last of the cases that went."""
+        self._gone = case
+        if self.left[self.labels[case]] == 1:
+            self.tournament.eligible[self.labels == self.labels[case]], self._stale = False, True
+
+
+@inline
+def strike(case: int, eligible: Mask, labels: Ints, left: Ints) -> bool:
+    """Returns whether its class is down to one case."""
+    eligible[case] = False
+    left[labels[case]] -= 1
+    return left[labels[case]] == 1
 
 
 @kernel
-def _choose(
-    tree: Floats, ranks: Ints, changed: Ints, gone: int, key: Floats, gap_change: Floats, eligible: Mask,
-    tolerance: float,
-) -> int:  # fmt: skip
+def choose(tournament: Tournament, changed: Ints, gone: int, tolerance: float) -> int:
+    tree, ranks, everyone, key, gap_change, eligible = tournament
     keys, floors, leaves = tree[0], tree[1], tree.shape[1] // 2
     whole = len(changed) == len(key)
     for i in range(len(changed) + (gone != NO_CASE)):
@@ -96,7 +116,7 @@ def _choose(
         if keys[node] > limit or floors[node] > lowest + TIE:
             continue
         if node >= leaves:
-            return node - leaves
+            return everyone[node - leaves]
         stack[depth], stack[depth + 1] = 2 * node + 1, 2 * node
         depth += 2
 

@@ -54,11 +54,14 @@ class Trace:
         self.competences: dict[int, Floats] = {}  # the present cases', by step, where they are slow to redo
         self._measures = np.zeros((len(self.deleted), len(Measures._fields)))
 
-    def write(self, step: int, tally: Any, loss: float) -> None:
-        """Add a step, from an appraiser's figures."""
-        accuracy, plain = self.segments[-1].base.problem.accuracies_of.dot(tally).tolist()
-        self._measures[step] = accuracy, plain, loss, tally[-1]
-        self.steps = step
+    def write(self, step: int, tally: Any, loss: Any) -> None:
+        """Add a step, from an appraiser's figures. Rows of them add as many steps."""
+        tallies = np.atleast_2d(tally)
+        steps = self._measures[step : step + len(tallies)]
+        # Not a matrix product, which might round equal tallies differently.
+        steps[:, :2] = (tallies[:, None] * self.segments[-1].base.problem.accuracies_of).sum(axis=2)
+        steps[:, 2], steps[:, 3] = loss, tallies[:, -1]
+        self.steps = step + len(tallies) - 1
 
     def write_up_to(self, step: int, measures: Measures) -> None:
         """Add steps that were measured before."""

@@ -34,7 +34,7 @@ class Holders(NamedTuple):
 def holders_in(near: Ints, n: int) -> Holders:
     head, following = np.full(n, NOBODY, np.int32), np.empty(near.size, np.int32)
     _link(near.ravel(), head, following)
-    work = np.empty((4, len(near)), np.int64)
+    work = np.empty((4, len(near) + 3), np.int64)  # A change of seats lists three rows more.
     return Holders(near, head, following, work, np.zeros(n, bool), np.empty(n, np.int64))
 
 
@@ -45,7 +45,7 @@ def _link(places: Ints, head: Ints, following: Ints) -> None:
             following[link], head[case] = head[case], link
 
 
-@lean
+@inline
 def find_newcomers(case: int, refilled: bool, lists: Ints, alive: Mask, holders: Holders) -> tuple[int, int]:
     """Returns how many rows hold `case`, and how many are `LISTED` because their lists have run dry."""
     near, head, following, work, _, _ = holders

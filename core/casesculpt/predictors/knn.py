@@ -1,13 +1,16 @@
 """k nearest neighbours: E(t, r) = 1 − votes(r) / n among the min(k, n) nearest."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.jit import lean
-from casesculpt.predictors.knn_terms import Ballots, add_terms, replace
+from casesculpt.predictors.holders import LOSS
+from casesculpt.predictors.knn_terms import Ballots, add_terms
 from casesculpt.predictors.local import MAX_NEIGHBOURS, LocalAppraiser, LocalPredictor, LocalState
+from casesculpt.predictors.panels import Panel
 from casesculpt.space.search import NOBODY
 from casesculpt.space.tabulated import DistanceChoice
 
@@ -30,50 +33,45 @@ class CountAppraiser(LocalAppraiser):
     steps, where neither holds, add all terms afresh.
     """
 
-    def _begin(self) -> None:
-        state, scoring = self.state, self.scoring
+    add_terms = staticmethod(add_terms)
+
+    def _ballots(self, panel: Panel) -> Ballots:
+        state, scoring, lists, target = self.state, self.scoring, self.lists, self.state.cases.classes
         self._ownless = bool((state.own == NOBODY).all())
-        self._size = size = int(state.alive.sum())
-        self._k = k = state.predictor.k_for(size)
-        self._linear = not scoring.scaled and self._is_steady()
-        self._totals = self._clear()
-        units, shape = 1 / np.clip(size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
+        self._k = k = state.predictor.k_for(self.size)
+        self._linear = not scoring.scaled and self._is_steady(self.size)
+        self._least_steady = bisect_left(range(self.size), True, key=self._is_steady)
+        units, shape = 1 / np.clip(self.size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
         if self._linear:
             units, shape = np.ones(3), (float(k), 0.0, np.inf)
-        lists, order, target = state.lists, state.lists.order, state.cases.classes
-        y, truth = target.ranks[target.y], target.ranks[scoring.y[order]]
-        self._ballots = Ballots(
-            lists.nearest(k + 1), y, target.favoured, order, truth, scoring.weights[order],
-            lists.own, lists.alive, units, shape,
-        )  # fmt: skip
-        add_terms(np.arange(len(order)), 1, self._ballots, self._totals)
-        self._publish()
+        y = target.ranks[target.y]
+        return Ballots(lists.nearest(k + 1), y, target.favoured, panel, lists.own, lists.alive, units, shape)
 
-    def _is_steady(self) -> bool:
+    def _is_steady(self, size: int) -> bool:
         scoring, k = self.scoring, self._k
         if scoring.scaled:
-            return self._size >= k + 2
+            return size >= k + 2
         margin, softness, ceiling = scoring.shape
         plain = softness == 0 and ceiling == np.inf and not scoring.needs_gap_change
-        return plain and self._size >= k + 2 and margin * (self._size - 1) >= k and self._ownless
+        return plain and size >= k + 2 and margin * (size - 1) >= k and self._ownless
 
-    def remove(self, case: int) -> None:
-        self._size -= 1
-        if self._is_steady():
-            self._replace(case, replace, self._ballots, self._totals)
-            self._publish()
-        else:
-            self.state.alive = self.state.lists.alive
-            super().remove(case)
+    @property
+    def steady_steps(self) -> int:
+        return self.size - self._least_steady
 
-    def _publish(self) -> None:
-        total, offset = self._totals.sums.tolist()
+    def key_units(self, sizes: Ints) -> Floats:
+        return 1 / (sizes - 1) if self._linear else super().key_units(sizes)
+
+    def figures(self, sizes: Ints, tallies: Ints, sums: Floats) -> tuple[Array, Floats]:
         if self._linear:
-            gap, n = total - self._k, self._size
-            self.loss = self.scoring.shape[0] + gap / n
-            self.offset, self.key_unit = gap / (n - 1) - gap / n, 1 / (n - 1)
-        else:
-            self.loss, self.offset, self.key_unit = total, offset, 1.0
+            return tallies, self.scoring.shape[0] + (sums[:, LOSS] - self._k) / sizes
+        return super().figures(sizes, tallies, sums)
+
+    def publish(self) -> None:
+        super().publish()
+        total, self.offset = self.totals.sums.tolist()
+        if self._linear:
+            self.offset = (total - self._k) / (self.size - 1) - (total - self._k) / self.size
 
 
 @dataclass(eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import kernel, lean
+from casesculpt.jit import kernel
 from casesculpt.predictors.holders import (
     LISTED,
     LOSS,
@@ -13,12 +13,11 @@ from casesculpt.predictors.holders import (
     ROW,
     Holders,
     Totals,
-    find_newcomers,
     hand_over,
     is_mixed,
-    list_changed,
 )
-from casesculpt.predictors.scoring import LossShape, loss, signature
+from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.scoring import LossShape, loss
 from casesculpt.space.search import NOBODY
 
 
@@ -28,9 +27,7 @@ class Ballots(NamedTuple):
     near: Ints  # the k + 1 nearest present cases
     y: Ints
     favoured: Ints
-    order: Ints
-    truth: Ints
-    weights: Floats
+    panel: Panel
     own: Ints
     alive: Mask
     units: Floats  # a vote's worth with 0, 1 and 2 cases fewer than now
@@ -44,7 +41,7 @@ def add_terms(rows: Ints, sign: int, ballots: Ballots, totals: Totals) -> None:
     A change of unit shifts the loss for any candidate alike, so it goes to the common offset, and only
     the rest to the k nearest.
     """
-    near, y, favoured, order, truth, weights, own, alive, units, shape = ballots
+    near, y, favoured, (truth, weights, counts, signatures), own, alive, units, shape = ballots
     key, gap_change, tally, sums = totals
     k, classes = near.shape[1] - 1, len(tally) - 1
     votes, labels = np.zeros(classes, np.int64), np.empty(k + 1, np.uint32)
@@ -65,8 +62,8 @@ def add_terms(rows: Ints, sign: int, ballots: Ballots, totals: Totals) -> None:
         skipped = 1 if own[t] != NOBODY and alive[own[t]] else 0
         unit, unit_less = units[skipped], units[skipped + 1]
         before, shifted = loss(gap * unit, shape), loss(gap * unit_less, shape)
-        tally[favoured[true]] += sign * (winner == true)
-        tally[classes] += sign * signature(order[t]) * favoured[winner]
+        tally[favoured[true]] += sign * counts[t] * (winner == true)
+        tally[classes] += sign * signatures[t] * favoured[winner]
         sums[LOSS] += weight * before
         sums[OFFSET] += weight * (shifted - before)
         if skipped:
@@ -93,17 +90,8 @@ def add_terms(rows: Ints, sign: int, ballots: Ballots, totals: Totals) -> None:
             votes[labels[j]], known[labels[j]] = 0, False
 
 
-@lean
-def replace(
-    case: int, refilled: bool, lists: Ints, holders: Holders, ballots: Ballots, totals: Totals
-) -> tuple[int, int]:
-    """Give the place of `case` to the next nearest wherever it was held, unless some lists have run dry.
-
-    Returns how many cases are in `changed`, and how many rows are `LISTED` to be refilled first.
-    """
-    count, dry = find_newcomers(case, refilled, lists, ballots.alive, holders)
-    if dry:
-        return 0, dry
+def replace(case: int, count: int, holders: Holders, ballots: Ballots, totals: Totals) -> int:
+    """The `count` holders of `case` take their newcomers. Returns how many rows are `LISTED` as changed."""
     work, mixed = holders.work, 0
     for i in range(count):
         work[LISTED, mixed] = work[ROW, i]
@@ -113,4 +101,4 @@ def replace(
     for i in range(count):
         hand_over(i, case, holders)
     add_terms(rows, np.int64(1), ballots, totals)
-    return list_changed(rows, holders), 0
+    return mixed

@@ -1,16 +1,18 @@
 """What k-NN and the weighted vote share: only a query's k nearest cases count."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Appraiser, Cases, Predictor, State
-from casesculpt.predictors.holders import LISTED, Holders, Totals, holders_in
+from casesculpt.predictors.holders import LOSS, Totals
+from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.scoring import signatures
 from casesculpt.space.neighbours import Index, NeighbourLists, index_of
 from casesculpt.space.search import NOBODY
 
@@ -76,27 +78,60 @@ class LocalState(State):
 
 
 class LocalAppraiser(Appraiser):
-    """A deletion touches only the reference cases that held the case: their terms are redone."""
+    """A deletion touches only the reference cases that held the case, so `compress.strides` redoes those."""
 
     state: LocalState
+    ballots: Any
+    add_terms: ClassVar[Any]
 
-    def _clear(self) -> Totals:
-        self._holders: Holders | None = None
+    def _begin(self) -> None:
+        state, order = self.state, self.state.lists.order
+        counts, weights = np.ones(len(order), np.int64), self.scoring.weights[order]
+        self.lists, self.size = state.lists, int(state.alive.sum())
+        self.start(Panel(self._truth()[order], weights, counts, signatures(order)))
+
+    def start(self, panel: Panel) -> None:
+        """Add up every term afresh, for a panel with a row for each of `lists`."""
         self.key[:], self.gap_change[:], self.changed = 0, 0, None
-        self.tally = np.zeros(self.state.cases.n_classes + 1, np.int64)
-        return Totals(self.key, self.gap_change, self.tally, np.zeros(2))
+        tally = np.zeros(self.state.cases.n_classes + 1, np.int64)
+        self.totals, self.ballots = (
+            Totals(self.key, self.gap_change, tally, np.zeros(2)),
+            self._ballots(panel),
+        )
+        self.add_terms(np.arange(len(panel.truth)), 1, self.ballots, self.totals)
+        self.publish()
 
-    def _replace(
-        self, case: int, kernel: Callable[..., tuple[int, int]], ballots: Any, totals: Totals
-    ) -> None:
-        lists = self.state.lists
-        holders = self._holders = self._holders or holders_in(ballots.near, len(self.key))
-        lists.alive[case] = False
-        changed, dry = kernel(case, False, lists.cases, holders, ballots, totals)
-        if dry:
-            lists.top_up(np.sort(holders.work[LISTED, :dry]))
-            changed, _ = kernel(case, True, lists.cases, holders, ballots, totals)
-        self.changed = holders.changed[:changed]
+    @abstractmethod
+    def _ballots(self, panel: Panel) -> Any:
+        """What the kernels work on."""
+
+    def _truth(self) -> Array:
+        return self.state.cases.classes.ranks[self.scoring.y]
+
+    @property
+    def steady_steps(self) -> int:
+        """How many cases may leave in strides. Any other goes by `remove`, which starts afresh."""
+        return self.size
+
+    def key_units(self, sizes: Ints) -> Floats:
+        return np.ones(len(sizes))
+
+    def figures(self, sizes: Ints, tallies: Ints, sums: Floats) -> tuple[Array, Floats]:
+        """The `tally` and the `loss` at each of some steps, from their totals."""
+        return tallies, sums[:, LOSS]
+
+    def publish(self) -> None:
+        sizes = np.array([self.size])
+        (self.tally,), (self.loss,) = self.figures(sizes, self.totals.tally[None], self.totals.sums[None])
+        self.key_unit = self.key_units(sizes).item()
+
+    def strode(self, gone: Ints, changed: Ints) -> None:
+        self.size, self.changed = self.size - len(gone), changed
+        self.publish()
+
+    def remove(self, case: int) -> None:
+        self.state.alive = self.lists.alive
+        super().remove(case)
 
 
 class LocalPredictor(Predictor):

@@ -17,10 +17,9 @@ from casesculpt.predictors.holders import (
     ROW,
     Holders,
     Totals,
-    find_newcomers,
     hand_over,
-    list_changed,
 )
+from casesculpt.predictors.panels import Panel
 from casesculpt.predictors.vote_terms import Voters, arrival, close_up, place_of, weigh, weight_at
 from casesculpt.space.search import NOBODY
 
@@ -38,8 +37,7 @@ class MeanBallots(NamedTuple):
     standing: Floats  # a column for each of _SECOND and _LOSS
     voters: Voters
     y: Floats
-    truth: Floats
-    weights: Floats
+    panel: Panel
     terms: Floats  # one row's
     arrivals: Floats  # each newcomer's distance
 
@@ -58,21 +56,24 @@ def fill_means(
 
 
 @lean
-def start_terms(ballots: MeanBallots, totals: Totals) -> None:
-    near, parts, standing, voters, y, truth = ballots[:6]
-    for t in range(len(near)):
-        standing[t, _SECOND] = weigh(t, np.int64(NOBODY), voters, near[t], parts[t, PULL])[1]
-        for j in range(near.shape[1]):
-            parts[t, MISS, j] = y[near[t, j]] - truth[t]
-        _renew(t, ballots, totals)
+def add_terms(rows: Ints, sign: int, ballots: MeanBallots, totals: Totals) -> None:
+    """As the weighted vote's."""
+    near, parts, standing, voters, y, panel = ballots[:6]
+    for t in rows:
+        totals.sums[LOSS] += sign * panel.weights[t] * standing[t, _LOSS]
+        if sign > 0:
+            standing[t, _SECOND] = weigh(t, np.int64(NOBODY), voters, near[t], parts[t, PULL])[1]
+            for j in range(near.shape[1]):
+                parts[t, MISS, j] = y[near[t, j]] - panel.truth[t]
+            _renew(t, ballots, totals)
 
 
 @inline
 def _renew(t: int, ballots: MeanBallots, totals: Totals) -> None:
     """Replace what one reference case brings to every total."""
     near, parts, standing, key = ballots.near, ballots.parts, ballots.standing, totals.key
-    terms = ballots.terms
-    k, count, weight = near.shape[1] - 1, near.shape[1], ballots.weights[t]
+    terms, truth = ballots.terms, ballots.panel.truth[t]
+    k, count, weight = near.shape[1] - 1, near.shape[1], ballots.panel.weights[t]
     while count and near[t, count - 1] == NOBODY:
         count -= 1
     voting, moment, total = min(count, k), 0.0, 0.0
@@ -81,8 +82,8 @@ def _renew(t: int, ballots: MeanBallots, totals: Totals) -> None:
     first, last = parts[t, PULL, 0], parts[t, PULL, k]
     first_moment, last_moment = first * parts[t, MISS, 0], last * parts[t, MISS, k]
     # With no case at all, the answer is the centre.
-    before = ((moment + first_moment) / (total + first) if count else ballots.truth[t]) ** 2
-    less_the_nearest = (moment + last_moment) / (total + last) if count > 1 else ballots.truth[t]
+    before = ((moment + first_moment) / (total + first) if count else truth) ** 2
+    less_the_nearest = (moment + last_moment) / (total + last) if count > 1 else truth
     totals.sums[LOSS] += weight * (before - standing[t, _LOSS])
     standing[t, _LOSS] = before
     moment, total = moment + last_moment + first_moment, total + last + first
@@ -96,19 +97,13 @@ def _renew(t: int, ballots: MeanBallots, totals: Totals) -> None:
         parts[t, TERM, j] = terms[j]
 
 
-@lean
-def replace(
-    case: int, refilled: bool, lists: Ints, holders: Holders, ballots: MeanBallots, totals: Totals
-) -> tuple[int, int]:
+def replace(case: int, count: int, holders: Holders, ballots: MeanBallots, totals: Totals) -> int:
     """As the weighted vote's."""
-    near, parts, standing, voters, y, truth, _, _, arrivals = ballots
-    count, dry = find_newcomers(case, refilled, lists, voters.alive, holders)
-    if dry:
-        return 0, dry
+    near, parts, standing, voters, y, panel, _, arrivals = ballots
     work, k, is_plain = holders.work, near.shape[1] - 1, voters.bandwidth == np.inf
     for i in range(count):  # A short loop, so that the rows load from memory side by side.
         t, newcomer = work[ROW, i], work[NEWCOMER, i]
-        loaded = standing[t, _LOSS] + truth[t] + ballots.weights[t] + near[t, 0]
+        loaded = standing[t, _LOSS] + panel.truth[t] + panel.weights[t] + near[t, 0]
         for part in range(3):
             loaded += parts[t, part, 0] + parts[t, part, k // 2] + parts[t, part, k]
         arrivals[i] = 0 * loaded + (0.0 if is_plain or newcomer == NOBODY else arrival(voters, t, newcomer))
@@ -119,7 +114,7 @@ def replace(
         close_up(parts[t], MISS, place)
         close_up(parts[t], TERM, place)
         newcomer = near[t, k]
-        parts[t, MISS, k] = y[newcomer] - truth[t]
+        parts[t, MISS, k] = y[newcomer] - panel.truth[t]
         if place < 2 and not is_plain:
             standing[t, _SECOND] = weigh(t, np.int64(NOBODY), voters, near[t], parts[t, PULL])[1]
         else:
@@ -129,4 +124,4 @@ def replace(
             elif not is_plain:
                 parts[t, PULL, k] = weight_at(arrivals[i], standing[t, _SECOND], voters.bandwidth)
         _renew(t, ballots, totals)
-    return list_changed(work[LISTED, :count], holders), 0
+    return count

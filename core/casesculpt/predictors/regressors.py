@@ -14,7 +14,8 @@ from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.holders import LOSS
 from casesculpt.predictors.knn import KNN
 from casesculpt.predictors.local import LocalAppraiser, LocalPredictor, LocalState
-from casesculpt.predictors.mean_terms import MeanBallots, fill_means, replace, start_terms
+from casesculpt.predictors.mean_terms import MeanBallots, add_terms, fill_means
+from casesculpt.predictors.panels import Panel
 from casesculpt.predictors.registry import needs_classes
 from casesculpt.predictors.vote import WeightedVote
 from casesculpt.predictors.vote_terms import Voters
@@ -35,34 +36,38 @@ class MeanState(LocalState):
 
 class MeanAppraiser(LocalAppraiser):
     state: MeanState
+    add_terms = staticmethod(add_terms)
 
-    def _begin(self) -> None:
-        state, scoring, self._totals = self.state, self.scoring, self._clear()
-        assert isinstance(scoring.target, Quantities)
-        lists, order, y = state.lists, state.lists.order, state.predictor.target.standard
-        self._ballots = MeanBallots(
-            np.empty((len(order), lists.needed), np.int32), np.zeros((len(order), 3, lists.needed)),
-            np.zeros((len(order), 2)),
-            Voters(lists.cases, lists.distances, lists.alive, state.predictor.bandwidth_),
-            y, scoring.target.standard[order], scoring.weights[order],
-            np.empty(lists.needed), np.empty(len(order)),
-        )  # fmt: skip
-        self.tie = LocalAppraiser.tie / len(order)  # Each key is a mean over all the rows.
+    def _truth(self) -> Floats:
+        assert isinstance(self.scoring.target, Quantities)
+        return self.scoring.target.standard
+
+    def _ballots(self, panel: Panel) -> MeanBallots:
+        lists, rows, predictor = self.lists, len(self.lists.order), self.state.predictor
+        self.tie = LocalAppraiser.tie / len(self.scoring.y)  # Each key is a mean over all the rows.
+        y = predictor.target.standard
         self._huge = set(np.flatnonzero((np.abs(y) > _DROWNS_THE_REST) & lists.alive).tolist())
-        start_terms(self._ballots, self._totals)
-        self._publish()
+        return MeanBallots(
+            np.empty((rows, lists.needed), np.int32), np.zeros((rows, 3, lists.needed)), np.zeros((rows, 2)),
+            Voters(lists.cases, lists.distances, lists.alive, predictor.bandwidth_), y, panel,
+            np.empty(lists.needed), np.empty(rows),
+        )  # fmt: skip
 
-    def remove(self, case: int) -> None:
-        self._replace(case, replace, self._ballots, self._totals)
-        if case in self._huge:
-            self._huge.remove(case)
+    @property
+    def steady_steps(self) -> int:
+        """A stride ends where the last huge outcome may have left, so that the sums start afresh."""
+        return len(self._huge) or self.size
+
+    def strode(self, gone: Ints, changed: Ints) -> None:
+        super().strode(gone, changed)
+        if self._huge:
+            self._huge.difference_update(gone.tolist())
             if not self._huge:
-                self._begin()
-        self._publish()
+                self.start(self.ballots.panel)
 
-    def _publish(self) -> None:
-        self.loss = max(self._totals.sums.item(LOSS), 0.0)
-        self.tally = self.scoring.tally(None, self.loss)
+    def figures(self, sizes: Ints, tallies: Ints, sums: Floats) -> tuple[Array, Floats]:
+        losses = np.maximum(sums[:, LOSS], 0.0)
+        return np.transpose(self.scoring.tally(None, losses)), losses
 
 
 class Averaging(RegressorMixin, LocalPredictor):

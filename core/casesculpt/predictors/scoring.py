@@ -32,7 +32,7 @@ class Scoring:
     def losses(self, gaps: Floats) -> Floats:
         return losses(gaps, self.shape)
 
-    def tally(self, answers: Any, loss: float) -> Any:
+    def tally(self, answers: Any, loss: Any) -> Any:
         """The reference cases that are predicted right, by class; then the signature of all predictions."""
         right = self.target.counts(self.target.merits(answers))
         return np.append(right, signatures(np.arange(len(answers))) @ answers)
@@ -46,9 +46,9 @@ class SquaredScoring(Scoring):
     def losses(self, gaps: Floats) -> Floats:
         return gaps * gaps
 
-    def tally(self, answers: Any, loss: float) -> Any:
+    def tally(self, answers: Any, loss: Any) -> Any:
         """The mean merit; then a signature that changes whenever the error has moved by 1%."""
-        return -loss * self.target.extent.spread**2, math.log(loss + 1e-12) // math.log(1.01**2)
+        return -loss * self.target.extent.spread**2, np.log(loss + 1e-12) // math.log(1.01**2)
 
 
 def losses(gap: Floats, shape: LossShape) -> Floats:

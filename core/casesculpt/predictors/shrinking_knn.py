@@ -16,14 +16,14 @@ CASES_A_VOTE = 8
 class ShrinkingAppraiser(CountAppraiser):
     """At the few steps where a deletion also lowers k, every vote changes, so each candidate is tried."""
 
-    def _is_steady(self) -> bool:
+    def _is_steady(self, size: int) -> bool:
         predictor = self.state.predictor
-        return predictor.k_for(self._size - 1) == predictor.n_neighbors and super()._is_steady()
+        return predictor.k_for(size - 1) == predictor.n_neighbors and super()._is_steady(size)
 
     def _begin(self) -> None:
         super()._begin()
         state, scoring = self.state, self.scoring
-        if state.predictor.k_for(self._size - 1) != self._k:
+        if state.predictor.k_for(self.size - 1) != self._k:
             before, self.offset = state.gaps(state.scores(), scoring), 0.0
             for case in np.flatnonzero(state.alive).tolist():
                 after = state.gaps(state.scores_without(case), scoring, case)

@@ -9,9 +9,9 @@ import numpy as np
 from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.base import Cases
-from casesculpt.predictors.holders import LOSS
 from casesculpt.predictors.local import LocalAppraiser, LocalPredictor, LocalState
-from casesculpt.predictors.vote_terms import Voters, WeightedBallots, fill_scores, replace, start_terms
+from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.vote_terms import Voters, WeightedBallots, add_terms, fill_scores
 from casesculpt.space.examples import Examples
 from casesculpt.space.likelihood import fit_bandwidth, vote_shares
 from casesculpt.space.neighbours import nearest
@@ -35,25 +35,19 @@ class WeightedState(LocalState):
 
 class WeightedAppraiser(LocalAppraiser):
     state: WeightedState
+    add_terms = staticmethod(add_terms)
 
-    def _begin(self) -> None:
-        state, scoring, self._totals = self.state, self.scoring, self._clear()
-        lists, order, target = state.lists, state.lists.order, state.cases.classes
-        rows, width = len(order), lists.needed
-        self._ballots = WeightedBallots(
+    def _ballots(self, panel: Panel) -> WeightedBallots:
+        state, scoring, lists, target = self.state, self.scoring, self.lists, self.state.cases.classes
+        rows, width = len(lists.order), lists.needed
+        return WeightedBallots(
             np.empty((rows, width), np.int32), np.empty((rows, width)), np.zeros((rows, width)),
             np.zeros((rows if scoring.needs_gap_change else 0, width)), np.zeros((rows, 3)),
             Voters(lists.cases, lists.distances, lists.alive, state.predictor.bandwidth_),
-            target.ranks[target.y].astype(np.int16), target.favoured, order, target.ranks[scoring.y[order]],
-            scoring.weights[order], scoring.shape, np.zeros(state.cases.n_classes),
-            np.zeros(width, np.int64), np.zeros(width + 2, np.int64), np.empty(width), np.empty(rows),
+            target.ranks[target.y].astype(np.int16), target.favoured, panel, scoring.shape,
+            np.zeros(state.cases.n_classes), np.zeros(width, np.int64), np.zeros(width + 2, np.int64),
+            np.empty(width), np.empty(rows),
         )  # fmt: skip
-        start_terms(self._ballots, self._totals)
-        self.loss = self._totals.sums[LOSS]
-
-    def remove(self, case: int) -> None:
-        self._replace(case, replace, self._ballots, self._totals)
-        self.loss = self._totals.sums[LOSS]
 
 
 @dataclass(eq=False, repr=False)

@@ -19,12 +19,11 @@ from casesculpt.predictors.holders import (
     ROW,
     Holders,
     Totals,
-    find_newcomers,
     hand_over,
     is_mixed,
-    list_changed,
 )
-from casesculpt.predictors.scoring import LossShape, loss, signature
+from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.scoring import LossShape, loss
 from casesculpt.space.search import NOBODY
 
 _OVERWHELMING = 200.0  # Beside e to this power, other weights round to nothing.
@@ -53,9 +52,7 @@ class WeightedBallots(NamedTuple):
     voters: Voters
     y: Ints
     favoured: Ints
-    order: Ints
-    truth: Ints
-    weights: Floats
+    panel: Panel
     shape: LossShape
     sums: Floats  # by class; zero between uses
     labels: Ints  # of one row's voters
@@ -107,19 +104,24 @@ def fill_scores(
 
 
 @lean
-def start_terms(ballots: WeightedBallots, totals: Totals) -> None:
-    near, pull, standing, truth = ballots.near, ballots.pull, ballots.standing, ballots.truth
-    for t in range(len(near)):
-        standing[t, _SECOND] = weigh(t, np.int64(NOBODY), ballots.voters, near[t], pull[t])[1]
-        totals.tally[ballots.favoured[truth[t]]] += truth[t] == 0  # As if class 0 had won so far.
-        totals.tally[-1] += signature(ballots.order[t]) * ballots.favoured[0]
-        _renew(t, ballots, totals)
+def add_terms(rows: Ints, sign: int, ballots: WeightedBallots, totals: Totals) -> None:
+    """Add these rows to the tally and the loss, or take them out. Adding also renews their terms."""
+    near, pull, standing, favoured = ballots.near, ballots.pull, ballots.standing, ballots.favoured
+    truth, weights, counts, signatures = ballots.panel
+    for t in rows:
+        winner = int(standing[t, _WINNER])
+        totals.tally[favoured[truth[t]]] += sign * counts[t] * (truth[t] == winner)
+        totals.tally[-1] += sign * signatures[t] * favoured[winner]
+        totals.sums[LOSS] += sign * weights[t] * standing[t, _LOSS]
+        if sign > 0:
+            standing[t, _SECOND] = weigh(t, np.int64(NOBODY), ballots.voters, near[t], pull[t])[1]
+            _renew(t, ballots, totals)
 
 
 @lean
 def _renew(t: int, ballots: WeightedBallots, totals: Totals) -> None:
     """Replace what one reference case brings to every total."""
-    near, pull, terms, gap_terms, standing, _, y, favoured, order, truth, weights = ballots[:11]
+    near, pull, terms, gap_terms, standing, _, y, favoured, (truth, weights, counts, signatures) = ballots[:9]
     shape, sums, labels, met, gaps = ballots.shape, ballots.sums, ballots.labels, ballots.met, ballots.gaps
     key, gap_change, tally, grand = totals
     k, count, kinds, total = near.shape[1] - 1, near.shape[1], 0, 0.0
@@ -157,8 +159,8 @@ def _renew(t: int, ballots: WeightedBallots, totals: Totals) -> None:
         sums[met[i]] = 0.0
     if winner != standing[t, _WINNER]:
         ousted, standing[t, _WINNER] = int(standing[t, _WINNER]), winner
-        tally[favoured[true]] += int(winner == true) - int(ousted == true)
-        tally[len(sums)] += signature(order[t]) * (favoured[winner] - favoured[ousted])
+        tally[favoured[true]] += counts[t] * (int(winner == true) - int(ousted == true))
+        tally[len(sums)] += signatures[t] * (favoured[winner] - favoured[ousted])
     grand[LOSS] += weight * (before - standing[t, _LOSS])
     standing[t, _LOSS] = before
     for j in range(voting):
@@ -196,15 +198,9 @@ def arrival(voters: Voters, t: int, newcomer: int) -> float:
     return voters.distances[t, place_of(voters.lists, t, np.int32(newcomer))]
 
 
-@lean
-def replace(
-    case: int, refilled: bool, lists: Ints, holders: Holders, ballots: WeightedBallots, totals: Totals
-) -> tuple[int, int]:
+def replace(case: int, count: int, holders: Holders, ballots: WeightedBallots, totals: Totals) -> int:
     """As k-NN's. Weights are worked out afresh when one of the two nearest leaves."""
     near, pull, terms, gap_terms, standing, voters = ballots[:6]
-    count, dry = find_newcomers(case, refilled, lists, voters.alive, holders)
-    if dry:
-        return 0, dry
     work, k, mixed, arrivals = holders.work, near.shape[1] - 1, 0, ballots.arrivals
     for i in range(count):  # A short loop, so that the rows load from memory side by side.
         t, newcomer = work[ROW, i], work[NEWCOMER, i]
@@ -233,4 +229,4 @@ def replace(
         _renew(t, ballots, totals)
         work[LISTED, mixed] = t
         mixed += 1
-    return list_changed(work[LISTED, :mixed], holders), 0
+    return mixed

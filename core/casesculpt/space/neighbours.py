@@ -10,13 +10,15 @@ from casesculpt.jit import inline, lean
 from casesculpt.space.distance import Distance
 from casesculpt.space.search import NOBODY, NeighbourIndex, Shortlists
 from casesculpt.space.tabulated import TabulatedDistance, TabulatedIndex
+from casesculpt.space.wide import WideIndex, is_wide
 
-Index = NeighbourIndex | TabulatedIndex
+Index = NeighbourIndex | WideIndex | TabulatedIndex
 
 
 def index_of(X: Floats, distance: Distance, ranks: Ints | None = None, kin: Ints | None = None) -> Index:
-    kind = TabulatedIndex if isinstance(distance, TabulatedDistance) else NeighbourIndex
-    return kind(X, distance, ranks, kin)
+    if isinstance(distance, TabulatedDistance):
+        return TabulatedIndex(X, distance, ranks, kin)
+    return (WideIndex if is_wide(X, distance) else NeighbourIndex)(X, distance, ranks, kin)
 
 
 class NeighbourLists:
@@ -32,6 +34,7 @@ class NeighbourLists:
         self, index: Index, queries: Floats, own: Ints, alive: Mask, needed: int, spare: int = 0
     ) -> None:
         self._index, self.needed, self.alive = index, needed, alive.copy()
+        self._points: Any
         self.order, self._points = index.arrange(queries)
         self.own = own[self.order]
         self.cases = np.empty((len(queries), min(needed + spare, len(alive) + 1)), np.int32)
@@ -44,6 +47,16 @@ class NeighbourLists:
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.alive, twin.cases, twin.distances = self.alive.copy(), self.cases.copy(), self.distances.copy()
+        return twin
+
+    def taking(self, rows: Ints, own: Ints) -> Self:
+        """Only these lists, each now without its case in `own`."""
+        twin = copy.copy(self)
+        twin._points, twin._origin = self._points._replace(places=self._points.places[rows]), None
+        twin.alive, twin.order, twin.own = self.alive.copy(), self.order[rows], own
+        twin.cases, twin.distances = self.cases[rows], self.distances[rows]
+        twin._retile()
+        twin._refill(np.flatnonzero(own != self.own[rows]))
         return twin
 
     def move_to(self, alive: Mask) -> None:

@@ -19,8 +19,8 @@ from casesculpt.work import checkpoint, in_slices
 
 NOBODY = -1
 _MIXED = -2
-_GROUP = 32
-_WIDE, _CELLS_AT_A_TIME = 64, 2_000_000
+_GROUP = _MEASURED_AT_ONCE = 32
+WIDE, _CELLS_AT_A_TIME = 64, 2_000_000
 _NARROWEST = 1e-150  # Keeps the square of the unit finite.
 _FARTHEST_ESTIMATE = 1e12  # Squares of more might overflow, so such a query measures every case.
 
@@ -80,7 +80,7 @@ class _Scratch(NamedTuple):
     bounds: Floats  # from a tile to each query
     takers: Ints
     totals: Floats  # from a query to each case of a tile
-    gathered: Floats  # (width, room)
+    gathered: Floats  # (width, cases)
     measured: Floats
 
 
@@ -105,11 +105,13 @@ class NeighbourIndex:
         caps = _in_32_bits(np.where(is_category, scale, np.inf), unit)
         is_plain = form != MANHATTAN and not is_category.any()
         self.indexed = Indexed(exact, tie_keys, kin, distance.formula, unit, caps, is_plain)
-        self.points, self.order = self.locate(exact), spatial_order(exact, scale)
+        self.points = self.locate(exact)
+        # Copies then lie in the order of their ranks, so that a few tiles hold all of them that can count.
+        self.order = spatial_order(exact, scale, None if ranks is None else ranks.argsort())
 
     def locate(self, exact: Floats) -> Points:
         rough, scale = np.empty(exact.shape, np.float32), self.distance.formula.scale
-        for some in _parts(*exact.shape):
+        for some in parts_of(*exact.shape):
             rough[some] = _in_32_bits((exact[some] - self._centre) * scale, self.indexed.unit)
         return Points(exact, rough, np.arange(len(exact)))
 
@@ -120,7 +122,7 @@ class NeighbourIndex:
         if not np.array_equal(exact, points.exact):
             points = self.locate(exact)
             order = spatial_order(exact, self.distance.formula.scale) if len(order) > 1000 else points.places
-        if exact.shape[1] >= _WIDE:  # Such rows fill cache lines by themselves, and a copy would be large.
+        if exact.shape[1] >= WIDE:  # Such rows fill cache lines by themselves, and a copy would be large.
             return order, points._replace(places=order)
         return order, Points(points.exact[order], points.rough[order], points.places)
 
@@ -144,7 +146,7 @@ class NeighbourIndex:
         filled = np.concatenate([chosen, np.repeat(chosen[-1:], -len(chosen) % TILE)]).reshape(-1, TILE)
         width = self.points.exact.shape[1]
         rough, (low, high) = _aligned((len(filled), width, TILE)), np.empty((2, width, len(filled)))
-        for some in _parts(len(filled), width * TILE):
+        for some in parts_of(len(filled), width * TILE):
             rough[some], exact = (
                 self.points.rough[filled[some]].transpose(0, 2, 1),
                 self.points.exact[filled[some]],
@@ -157,7 +159,7 @@ class NeighbourIndex:
         return Tiles(filled, rough, low, high, first, shared_kin)
 
 
-def _parts(count: int, width: int) -> list[slice]:
+def parts_of(count: int, width: int) -> list[slice]:
     """So that no temporary array is as large as the rows themselves."""
     size = max(_CELLS_AT_A_TIME // max(width, 1), 1)
     return [slice(start, start + size) for start in range(0, count, size)]
@@ -174,9 +176,9 @@ def _in_32_bits(values: Floats, unit: float) -> Floats:
     return (values * unit).astype(np.float32)
 
 
-def spatial_order(points: Floats, scale: Floats) -> Ints:
+def spatial_order(points: Floats, scale: Floats, start: Ints | None = None) -> Ints:
     """The leaves of a k-d tree, left to right; each but the last holds exactly a tile of points."""
-    order, spans = np.arange(len(points)), [(0, len(points))]
+    order, spans = np.arange(len(points)) if start is None else start, [(0, len(points))]
     while spans:
         lo, hi = spans.pop()
         if hi - lo > TILE:
@@ -198,17 +200,16 @@ def merge(
 
     A group of queries visits the tiles together, nearest first, so that each is loaded once.
     """
-    width, wanted = queries.exact.shape[1], lists.cases.shape[1]
+    wanted = lists.cases.shape[1]
     room = _crowd(wanted) + TILE + wanted
-    bounds, takers, totals = np.empty(_GROUP), np.empty(_GROUP, np.int64), np.empty(TILE, np.float32)
-    scratch = _Scratch(bounds, takers, totals, np.empty((width, room)), np.empty(room))
+    scratch = scratch_for(queries.exact.shape[1], room)
     from_middle, route = np.empty(len(tiles.cases)), np.empty(len(tiles.cases), np.int64)
     if afresh:
         for t in rows:
             for place in range(wanted):
                 lists.cases[t, place], lists.distances[t, place] = NOBODY, np.inf
     for start in range(0, len(rows) if len(route) else 0, _GROUP):
-        group = _group_of(rows[start : start + _GROUP], room, queries, lists, index)
+        group = group_of(rows[start : start + _GROUP], room, queries, lists, index)
         middle = len(group.rows) // 2
         _box_gaps(group.columns, group.columns, middle, tiles.low, tiles.high, index.formula, from_middle)
         route[0] = from_middle.argmin()
@@ -218,11 +219,17 @@ def merge(
         _visit(route[1:planned], group, queries, lists, tiles, alive, index, scratch)
         for g in range(len(group.rows)):
             _close_in(group, g, wanted, index.formula.form)
-            _settle(group, g, queries, lists, index, scratch)
+            settle(group, g, queries, lists, index, scratch)
 
 
 @inline
-def _group_of(rows: Ints, room: int, queries: Points, lists: Shortlists, index: Indexed) -> _Group:
+def scratch_for(width: int, room: int) -> _Scratch:
+    bounds, takers, totals = np.empty(_GROUP), np.empty(_GROUP, np.int64), np.empty(TILE, np.float32)
+    return _Scratch(bounds, takers, totals, np.empty((width, _MEASURED_AT_ONCE)), np.empty(room))
+
+
+@inline
+def group_of(rows: Ints, room: int, queries: Points, lists: Shortlists, index: Indexed) -> _Group:
     (exact, rough, places), size, width = queries, len(rows), queries.exact.shape[1]
     columns, slack, reach = np.empty((width, size)), np.empty(size), np.empty(size)
     counts, found = np.empty(size, np.int64), np.empty((size, room), np.int64)
@@ -278,7 +285,7 @@ def _visit(
             if group.counts[g] > crowd or group.reach[g] == np.inf:
                 _close_in(group, g, wanted, form)
             if group.counts[g] > crowd:  # Only measuring can thin out ties.
-                _settle(group, g, queries, lists, index, scratch)
+                settle(group, g, queries, lists, index, scratch)
 
 
 @inline
@@ -364,16 +371,18 @@ def _close_in(group: _Group, g: int, wanted: int, form: int) -> None:
 
 
 @lean
-def _settle(
+def settle(
     group: _Group, g: int, queries: Points, lists: Shortlists, index: Indexed, scratch: _Scratch
 ) -> None:
     """Measure the cases that query g has gathered, and merge them into its list."""
     t, count, found, points = group.rows[g], group.counts[g], group.found[g], index.points
     width, gathered, measured = points.shape[1], scratch.gathered, scratch.measured
-    for i in range(count):
-        for c in range(width):
-            gathered[c, i] = points[found[i], c]
-    measure(queries.exact[queries.places[t]], gathered, FIRST, index.formula, measured[:count])
+    for start in range(0, count, _MEASURED_AT_ONCE):
+        end = min(start + _MEASURED_AT_ONCE, count)
+        for c in range(width):  # The cases then load from memory side by side.
+            for i in range(start, end):
+                gathered[c, i - start] = points[np.uint32(found[i]), c]
+        measure(queries.exact[queries.places[t]], gathered, FIRST, index.formula, measured[start:end])
     _admit(lists, t, found, measured, count, index.tie_keys)
     reach = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, group.slack[g], width)
     group.counts[g], group.reach[g] = 0, min(group.reach[g], reach)

@@ -87,7 +87,8 @@ class TabulatedIndex:
         self._kin = np.append(self.order if kin is None else kin, NOBODY)
 
     def arrange(self, queries: Floats) -> tuple[Ints, Points]:
-        return np.arange(len(queries)), Points(self.distance(queries, self._X), np.empty(0), np.empty(0, int))
+        order = np.arange(len(queries))
+        return order, Points(self.distance(queries, self._X), np.empty(0), order)
 
     def tiles(self, members: Mask) -> Mask:
         return members.copy()
@@ -105,7 +106,8 @@ class TabulatedIndex:
         present, width = self._by_rank[alive[self._by_rank]], lists.cases.shape[1]
         for t in rows:
             checkpoint()
+            away = points.exact[points.places[t]]
             usable = present[self._kin[present] != self._kin[lists.own[t]]]
-            found = usable[points.exact[t, usable].argsort(kind="stable")[:width]]
+            found = usable[away[usable].argsort(kind="stable")[:width]]
             lists.cases[t], lists.distances[t] = NOBODY, np.inf
-            lists.cases[t, : len(found)], lists.distances[t, : len(found)] = found, points.exact[t, found]
+            lists.cases[t, : len(found)], lists.distances[t, : len(found)] = found, away[found]

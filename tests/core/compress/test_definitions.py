@@ -17,9 +17,12 @@ from casesculpt import (
     CoAT,
     CtCoAT,
     EnergyCompress,
+    EnergyCompressRegressor,
     Probabilistic,
     WeightedVote,
+    WeightedVoteRegressor,
 )
+from casesculpt.compress import strides
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast
@@ -27,6 +30,7 @@ from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import RECOMMENDED
 from casesculpt.compress.trace import Trace
 from casesculpt.data.target import Classes
+from casesculpt.predictors import panels
 from tests.core import literal
 
 PREDICTORS = {
@@ -272,3 +276,30 @@ def test_the_vote_is_literal_when_its_lists_run_dry(bandwidth, seed):
 
     twin = Twin(literal.weighted_vote(3, bandwidth), recipe, X, y, X, y, ())
     assert_run_is_literal(SimpleNamespace(trace_=trace), twin, exact_ties=seed % 2 == 1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "model",
+    [
+        EnergyCompress(KNN(3), stop="best"),
+        EnergyCompress(KNN(2), "paper"),
+        EnergyCompress(WeightedVote(4, "euclidean", "given", 1.3), stop="best"),
+        EnergyCompressRegressor(WeightedVoteRegressor(3, "euclidean", "given", 1.3), stop="best"),
+    ],
+)
+def test_merging_identical_rows_changes_nothing(model, seed, monkeypatch):
+    """Rows alike by chance or true copies, with some that stand alone and some only for reference."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(8, 9))[rng.integers(0, 8, 330)] if seed % 2 else rng.integers(0, 2, (330, 3)) * 1.0
+    X[: 10 * (seed // 2)] += rng.normal(size=X.shape)[: 10 * (seed // 2)]
+    y = (X[:, 0] + rng.normal(size=330)).round().clip(0, 2)
+    data, merged = (X[:300], y[:300], X[300:], y[300:]) if seed > 3 else (X, y), []
+    monkeypatch.setattr(strides, "merged", lambda *given: merged.append(panels.merged(*given)) or merged[-1])
+    monkeypatch.setattr(panels, "ROWS_A_SEAT", 1)
+    fast = model.fit(*data, pinned=[5, 50]).trace_
+    assert merged[0] is not None
+    monkeypatch.setattr(panels, "ROWS_A_SEAT", 1000)
+    slow = model.fit(*data, pinned=[5, 50]).trace_
+    assert fast.order.tolist() == slow.order.tolist()
+    np.testing.assert_allclose(fast.measures, slow.measures, rtol=1e-12, atol=1e-10)

@@ -1,0 +1,140 @@
+"""Many deletions in one compiled call, for predictors whose steps are too short to go through Python."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.compress.ranking import NO_CASE, Ranking, Tournament, choose, strike
+from casesculpt.data.kinship import identical_rows
+from casesculpt.jit import LEAN, lean
+from casesculpt.predictors import knn_terms, mean_terms, vote_terms
+from casesculpt.predictors.holders import (
+    LISTED,
+    Holders,
+    Totals,
+    find_newcomers,
+    holders_in,
+    list_changed,
+)
+from casesculpt.predictors.local import LocalAppraiser
+from casesculpt.predictors.panels import Seating, change_seats, merged, next_in_line, nobody_seated
+from casesculpt.space.search import NOBODY
+
+_MOST_STEPS, _TERMS_A_STRIDE = 2000, 300_000  # Some tens of milliseconds.
+_TERMS = {
+    knn_terms.Ballots: knn_terms,
+    vote_terms.WeightedBallots: vote_terms,
+    mean_terms.MeanBallots: mean_terms,
+}
+
+
+class _Log(NamedTuple):
+    """For each step of a stride: the case that goes, or NO_CASE until it is chosen; and the totals after."""
+
+    gone: Ints
+    tolerances: Floats
+    tallies: Ints
+    sums: Floats
+
+
+class Strider:
+    """Drives an appraiser while it is steady. `references` are its rows."""
+
+    def __init__(self, appraiser: LocalAppraiser, ranking: Ranking, references: Floats) -> None:
+        self._appraiser, self._ranking, cases = appraiser, ranking, appraiser.state.cases
+        self._seating, lists, patterns = (
+            nobody_seated(len(cases)),
+            appraiser.lists,
+            identical_rows(references),
+        )
+        if patterns is not None and (
+            fewer := merged(lists, appraiser.ballots.panel, patterns[lists.order], cases)
+        ):
+            appraiser.lists, panel, self._seating = fewer
+            appraiser.start(panel)
+        self._ballots = None
+
+    def stride(self, case: int, most: int) -> tuple[Ints, Array, Floats]:
+        """Delete `case` and some that follow. Returns them, with the tally and the loss after each."""
+        appraiser, ranking, lists = self._appraiser, self._ranking, self._appraiser.lists
+        if self._ballots is not appraiser.ballots:
+            self._ballots, self._holders = (
+                appraiser.ballots,
+                holders_in(appraiser.ballots.near, len(lists.alive)),
+            )
+        affordable = appraiser.size * min(_TERMS_A_STRIDE / appraiser.ballots.near.size, 0.5)
+        most = min(most, appraiser.steady_steps, _MOST_STEPS, 1 + int(affordable))
+        gone = ranking.first[:most].astype(np.int64) if len(ranking.first) else np.full(most, NO_CASE)
+        gone[0], sizes, totals = case, appraiser.size - np.arange(len(gone)), appraiser.totals
+        tallies, sums = np.empty((len(gone), len(totals.tally)), np.int64), np.empty((len(gone), 2))
+        log, done, dry = _Log(gone, appraiser.tie / appraiser.key_units(sizes), tallies, sums), 0, 0
+        while True:
+            done, dry, changed = _stride(
+                done, dry > 0, log, ranking.tournament, ranking.labels, ranking.left, lists.cases, lists.own,
+                lists.alive, self._holders, self._seating, appraiser.ballots, totals,
+            )  # fmt: skip
+            if not dry:
+                break
+            lists.top_up(np.sort(self._holders.work[LISTED, :dry]))
+        ranking.struck(int(gone[done - 1]))
+        appraiser.strode(gone[:done], self._holders.changed[:changed])
+        return gone[:done], *appraiser.figures(sizes[:done] - 1, tallies[:done], sums[:done])
+
+
+def _replace(case: int, count: int, holders: Holders, ballots: Any, totals: Totals) -> int:
+    """The kernel that goes with the ballots. One that was passed in would defeat numba's cache."""
+    return _TERMS[type(ballots)].replace(case, count, holders, ballots, totals)
+
+
+def _add_terms(rows: Ints, sign: Any, ballots: Any, totals: Totals) -> None:
+    _TERMS[type(ballots)].add_terms(rows, sign, ballots, totals)
+
+
+# Not inlined: numba would then drop writes to arrays that come in tuples.
+@overload(_replace, jit_options=LEAN, strict=False)
+def _(case: Any, count: Any, holders: Any, ballots: Any, totals: Any) -> Any:
+    return _TERMS[ballots.instance_class].replace
+
+
+@overload(_add_terms, jit_options=LEAN, strict=False)
+def _(rows: Any, sign: Any, ballots: Any, totals: Any) -> Any:
+    add_terms = _TERMS[ballots.instance_class].add_terms
+    return lambda rows, sign, ballots, totals: add_terms(rows, sign, ballots, totals)
+
+
+@lean
+def _stride(
+    start: int, refilled: bool, log: _Log, tournament: Tournament, labels: Ints, left: Ints, lists: Ints,
+    own: Ints, alive: Array, holders: Holders, seating: Seating, ballots: Any, totals: Totals,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Returns the steps done; the rows `LISTED` to be refilled before the next; and the cases `changed`."""
+    gone, changed = log.gone, 0
+    for step in range(start, len(gone)):
+        if gone[step] == NO_CASE:
+            gone[step] = choose(tournament, holders.changed[:changed], gone[step - 1], log.tolerances[step])
+        case = gone[step]
+        if case == NO_CASE:
+            return step, 0, changed
+        alive[case] = False
+        count, dry = find_newcomers(case, refilled and step == start, lists, alive, holders)
+        if dry:
+            return step, dry, 0
+        listed = _replace(case, count, holders, ballots, totals)
+        heir = next_in_line(case, alive, seating)
+        if heir != NOBODY:
+            rows = holders.work[LISTED, listed : listed + 3]
+            rows[0], rows[1], rows[2] = seating.seat[case], seating.shared_row[case], seating.shared_row[heir]
+            rows = rows[: 3 - (rows[1] == rows[2])]
+            _add_terms(rows, np.int64(-1), ballots, totals)
+            change_seats(case, heir, lists, own, seating, ballots.panel)
+            _add_terms(rows, np.int64(1), ballots, totals)
+            listed += len(rows)
+        changed = list_changed(holders.work[LISTED, :listed], holders)
+        for label in range(len(totals.tally)):
+            log.tallies[step, label] = totals.tally[label]
+        log.sums[step, 0], log.sums[step, 1] = totals.sums[0], totals.sums[1]
+        if strike(case, tournament.eligible, labels, left):
+            return step + 1, 0, changed
+    return len(gone), 0, changed
