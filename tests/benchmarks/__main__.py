@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 PARTS = (
+    "targets",
     "engine",
     "rivals",
     "streams",

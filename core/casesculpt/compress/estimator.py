@@ -85,7 +85,7 @@ class _Job(NamedTuple):
     def begin(self, pins: Edit) -> tuple[Trace, Space]:
         predictor, recipe, X, target, training, seed, kin = self
         casting = cast(predictor, recipe, target, training, seed, kin, pins.rows)
-        casting.require_fit_for(predictor, recipe)
+        casting.require_fit_for(predictor, recipe, target)
         casting = casting._replace(vouched_for=tuple(row for row in pins.rows if 0 <= row < training))
         space = predictor.space_for(Examples(X[:training], target.take(slice(training)), kin, seed))
         trace = Trace(Problem.pose(predictor.measuring(space.distance), recipe, X, target, casting, seed))

@@ -5,11 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Array, Floats, Ints, Mask
-from casesculpt.compress.case_base import Follower
-from casesculpt.compress.trace import Trace
+from casesculpt.compress.case_base import CaseBase, Follower
+from casesculpt.compress.strides import Rerun
+from casesculpt.compress.trace import BY_HAND, Trace
 from casesculpt.errors import InputError
+from casesculpt.predictors.base import Appraiser
 
 _LEAST_LOSS = 1e-8
+_WORTH_A_RERUN, _A_SHORT_WAY = 3000, 0.05
 
 
 class Consequences(NamedTuple):
@@ -26,16 +29,30 @@ class Examiner:
 
     def __init__(self, trace: Trace) -> None:
         self.trace, self._follower = trace, Follower()
+        self._rerun: Rerun | None = None
+        self._asked = 0
         self._known: tuple[int, tuple[Array, Ints, Floats, Floats]] | None = None
 
     def competence(self, step: int) -> Floats:
         """(cases,), NaN for those not in the case base."""
         base = self.trace.at(step)
         if (recorded := self.trace.competences.get(step)) is None:
-            return base.problem.appraiser(self._follower.state(base)).competence(base.alive)
+            return self._appraiser(step, base).competence(base.alive)
         competence = np.full(len(base.alive), np.nan)
         competence[base.alive] = recorded
         return competence
+
+    def _appraiser(self, step: int, base: CaseBase) -> Appraiser:
+        """A short way forward, as in playing, costs only what its deletions touch."""
+        before, self._asked, rerun, self._rerun = self._asked, step, self._rerun, None
+        gone, is_large = self.trace.deleted[before:step], len(base.problem.references) >= _WORTH_A_RERUN
+        is_short = 0 < len(gone) <= _A_SHORT_WAY * base.alive.sum() and (gone != BY_HAND).all()
+        if not (is_large and is_short and base.predictor.local):
+            return base.problem.appraiser(self._follower.state(base))
+        if rerun is None or rerun.appraiser.scoring is not base.problem.scoring or not rerun.delete(gone):
+            rerun = Rerun(base.problem.appraiser(self._follower.state(base).copy()), base.problem.reference_X)
+        self._rerun = rerun
+        return rerun.appraiser
 
     def unit(self, step: int) -> float:
         """What turns a competence, or a weighted influence, into predictions.
@@ -69,7 +86,7 @@ class Examiner:
 
     def predictions(self, step: int) -> Ints:
         """For each reference case."""
-        return self._standing(step)[1]
+        return self._follower.state(self.trace.at(step)).predictions()
 
     def _standing(self, step: int) -> tuple[Array, Ints, Floats, Floats]:
         """Each reference case's scores, prediction, gap in the scores' own unit, and loss."""

@@ -4,12 +4,15 @@ import logging
 from threading import Lock
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from casesculpt.compress.ranking import NO_CASE, Ranking
 from casesculpt.compress.strides import Strider
 from casesculpt.compress.trace import Trace
 from casesculpt.predictors.local import LocalAppraiser
 from casesculpt.work import checkpoint
 
+_MOST_IN_FULL = 8000  # Of more cases, the competences of all steps would take gigabytes in 64 bits.
 _log = logging.getLogger(__name__)
 _writers: "WeakKeyDictionary[Trace, Lock]" = WeakKeyDictionary()
 
@@ -31,10 +34,10 @@ def _delete(trace: Trace, until: int | None) -> None:
     ranking = Ranking(appraiser, alive, base.pinned, problem.recipe.keeps_classes, problem.doubted)
     # Only k-NN can work a step's competences out again at once.
     remembers, first, count = not problem.predictor.local, step, max(int(alive.sum()), 1)
-    strider = None
+    strider, precision = None, float if count <= _MOST_IN_FULL else np.float32
     while True:
         if remembers:
-            trace.competences[step] = appraiser.competence(alive)[alive]
+            trace.competences[step] = appraiser.competence(alive)[alive].astype(precision, copy=False)
         trace.write(step, appraiser.tally, appraiser.loss)
         case = ranking.next_case()
         trace.finished = case == NO_CASE

@@ -43,10 +43,10 @@ class Casting(NamedTuple):
     doubted: Ints | None = None
     """The cases that go first, if they are known already."""
 
-    def require_fit_for(self, predictor: Predictor, recipe: Recipe) -> None:
+    def require_fit_for(self, predictor: Predictor, recipe: Recipe, target: Target) -> None:
         """Asked before any similarity is learnt, so that the refusal is quick."""
         try:
-            predictor.require_size(int(self.initial.sum()))
+            predictor.require_size(int(self.initial.sum()), len(self.references), target.n_scores)
         except TooLarge as error:
             error.limit = error.limit * 3 // 2 if recipe.sets_rows_aside(predictor) else error.limit
             raise

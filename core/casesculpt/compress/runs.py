@@ -348,7 +348,7 @@ def prepare(
     rule_for(recipe, settings.stop, settings.tolerance)
     kin = None if (everyones := inseparable(sources, recipe)) is None else everyones[train]
     casting = casting or cast(predictor, recipe, steady.take(seen), len(train), settings.seed, kin)
-    casting.require_fit_for(predictor, recipe)
+    casting.require_fit_for(predictor, recipe, steady)
     vouched_for = np.flatnonzero(np.isin(train, [*dataset.decisions]))
     casting = casting._replace(vouched_for=tuple(vouched_for.tolist()))
     as_the_paper = seen if settings.protocol == "paper" else None

@@ -83,6 +83,24 @@ class Strider:
         return gone[:done], *appraiser.figures(sizes[:done] - 1, tallies[:done], sums[:done])
 
 
+class Rerun:
+    """Takes an appraiser through deletions that are known already."""
+
+    def __init__(self, appraiser: Any, references: Floats) -> None:
+        self.appraiser, alive = appraiser, appraiser.state.alive
+        self._ranking = Ranking(appraiser, alive, np.zeros_like(alive), False, np.empty(0, int))
+        self._strider = Strider(appraiser, self._ranking, references)
+
+    def delete(self, cases: Ints) -> bool:
+        """Whether it could."""
+        if len(cases) > self.appraiser.steady_steps:
+            return False
+        while len(cases):
+            self._ranking.first = cases
+            cases = cases[len(self._strider.stride(cases[0], len(cases))[0]) :]
+        return True
+
+
 def _replace(case: int, count: int, holders: Holders, ballots: Any, totals: Totals) -> int:
     """The kernel that goes with the ballots. One that was passed in would defeat numba's cache."""
     return _TERMS[type(ballots)].replace(case, count, holders, ballots, totals)

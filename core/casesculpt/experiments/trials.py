@@ -135,7 +135,7 @@ def _trial(run: Run, design: Design, cell: Cell) -> Trial:
         with suppress(TooLarge):
             if name not in transfer:
                 other = make_predictor(name, design.k, run.dataset.outcome, distance=run.space.distance)
-                other.require_size(len(run.cases))
+                other.require_size(len(run.cases), 0, run.target.n_scores)
                 other.fit_cases(run.problem.cases)
                 transfer[name] = _score(run, other, kept[ENERGY_COMPRESS]).accuracy
 

@@ -319,7 +319,7 @@ class Predictor(ClassifierMixin, BaseEstimator, ABC):
             return self.cases_.target.answers(np.zeros((len(X), self.cases_.target.n_scores)))
         return np.concatenate([state.predictions() for state in self.asked(X)])
 
-    def require_size(self, cases: int) -> None:
+    def require_size(self, cases: int, references: int, classes: int) -> None:
         if cases > self.max_cases:
             raise TooLarge(
                 f"{self.title} takes at most {self.max_cases:,} cases, and this case base has {cases:,}.",

@@ -33,9 +33,10 @@ from casesculpt.predictors.dense import (
     may_lose,
 )
 from casesculpt.predictors.scoring import loss
-from casesculpt.work import in_slices
+from casesculpt.work import in_slices, part_of
 
-_RANKABLE = 16_000
+_MOST_IN_16_BITS = 8000  # One case moves a difference of scores by at most 2n, and a sweep needs twice that.
+_PAIRS_A_BLOCK = 4_000_000
 _STEPS_WORTH_A_RECOUNT = 20
 _REFERENCES_IN_CACHE = 8
 
@@ -45,10 +46,9 @@ class InversionState(State):
 
     def __init__(self, predictor: "CoAT", queries: Floats, own: Ints, alive: Mask) -> None:
         super().__init__(predictor, own, alive)
-        if len(self.cases) > _RANKABLE:
-            raise TooLarge(
-                f"CoAT predicts from at most {_RANKABLE:,} cases, not {len(self.cases):,}.", _RANKABLE
-            )
+        if len(self.cases) > (most := predictor.max_cases):
+            raise TooLarge(f"CoAT predicts from at most {most:,} cases, not {len(self.cases):,}.", most)
+        self.share_type = int16 if len(self.cases) <= _MOST_IN_16_BITS else np.int32
         if "ranks" not in predictor.cache:
             predictor.cache["ranks"] = CaseRanks.of(self.cases)
         self.ranks = QueryRanks.of(self.cases, predictor.cache["ranks"], queries)
@@ -68,7 +68,7 @@ class InversionState(State):
         for case in moving:
             self.alive = self.alive.copy()
             self.alive[case] = alive[case]
-            share = np.zeros(self._totals.shape, int16)
+            share = np.zeros(self._totals.shape, self.share_type)
             _add_share(case, self.alive, self.cases.y, self.ranks, share)
             self._totals += share if alive[case] else -share
 
@@ -80,7 +80,7 @@ class InversionState(State):
         return (totals[:-1] + totals[-1]).T
 
     def _without_own_rows(self) -> Ints:
-        share = np.zeros(self._totals.shape, int16)
+        share = np.zeros(self._totals.shape, self.share_type)
         if (self.own != NO_OWN_ROW).any():
             _add_own_shares(self.own, self.alive, self.cases.y, self.ranks.between, share)
         return self._totals - share
@@ -116,24 +116,26 @@ class _Partner(NamedTuple):
 
 class InversionAppraiser(DenseAppraiser):
     state: InversionState
-    shift_type = int16
 
     def _build(self) -> None:
         state, packed, ranks = self.state, self._packed, self.state.ranks
+        self.shift_type = state.share_type
         self._shares = shares = _Shares(
             from_case=np.ascontiguousarray(ranks.from_case[packed].T),
             from_query=np.ascontiguousarray(ranks.from_query[packed].T),
-            mine=np.zeros((len(state.own), len(packed)), int16),
-            theirs=np.zeros((len(state.own), state.cases.n_classes, len(packed)), int16),
+            mine=np.zeros((len(state.own), len(packed)), self.shift_type),
+            theirs=np.zeros((len(state.own), state.cases.n_classes, len(packed)), self.shift_type),
             scores=np.ascontiguousarray(state.scores()),
         )
-        outward = ranks.between if len(packed) == len(state.alive) else ranks.between[np.ix_(packed, packed)]
-        inward, own = np.empty_like(outward), self._place[state.own]
-        in_slices(lambda rows: np.copyto(inward[rows], outward[:, rows].T), len(packed), 20 * len(packed))
-        in_slices(
-            lambda part: _fill_shares(part.start, part.stop, own, self._y, outward, inward, shares),
-            len(state.own), len(packed) ** 2 / 10, "Weighing cases",
-        )  # fmt: skip
+        own, size = self._place[state.own], _PAIRS_A_BLOCK // max(len(packed), 1)
+        for first in range(0, len(packed), size):
+            block, between = packed[first : first + size], ranks.between
+            outward, inward = between[block][:, packed], between[:, block][packed].T
+            fill = partial(
+                _fill_shares, first, own, self._y, *map(np.ascontiguousarray, (outward, inward)), shares
+            )
+            with part_of("Weighing cases", first, len(packed)):
+                in_slices(lambda part, fill=fill: fill(part.start, part.stop), len(own), outward.size / 10)  # type: ignore[misc]
 
     def _sweeper(self, gone: Departure) -> Callable[..., float]:
         between, packed = self.state.ranks.between, self._packed[: self._size]
@@ -262,13 +264,17 @@ def _add_pairs(sign: int16, t: int, v: _Partner, y: Ints, shares: _Shares) -> No
 
 
 @lean
-def _fill_shares(lo: int, hi: int, own: Ints, y: Ints, outward: Ints, inward: Ints, shares: _Shares) -> None:
+def _fill_shares(
+    first: int, own: Ints, y: Ints, outward: Ints, inward: Ints, shares: _Shares, lo: int, hi: int
+) -> None:
+    """Add the pairs with the packed cases from `first` on, each a row of `outward` and `inward`."""
     for start in range(lo, hi, _REFERENCES_IN_CACHE):
-        for v in range(len(y)):
+        for v in range(first, first + len(outward)):
             for t in range(start, min(start + _REFERENCES_IN_CACHE, hi)):
                 if v != own[t]:
                     to_t, from_t = shares.from_case[t, v], shares.from_query[t, v]
-                    _add_pairs(int16(1), t, _Partner(y[v], to_t, from_t, outward[v], inward[v]), y, shares)
+                    partner = _Partner(y[v], to_t, from_t, outward[v - first], inward[v - first])
+                    _add_pairs(int16(1), t, partner, y, shares)
 
 
 @inline
@@ -290,7 +296,7 @@ def _take_out(t: int, counted: bool, gone: Departure, outward: Ints, inward: Int
 @lean
 def _sweep(shares: _Shares, outward: Ints, inward: Ints, gone: Departure, jury: Jury, part: Part) -> float:
     scores, y, shift, total_loss = shares.scores, gone.y, part.shift, 0.0
-    reach = 2 * len(y)  # One case moves a difference of scores by at most 2n.
+    reach, short = 2 * len(y), shift.dtype.type  # Without the casts, sums would widen to 64 bits.
     for t in range(part.lo, part.hi):
         if gone.case != NO_OWN_ROW:
             _take_out(t, gone.case != jury.own[t], gone, outward, inward, shares)
@@ -304,11 +310,11 @@ def _sweep(shares: _Shares, outward: Ints, inward: Ints, gone: Departure, jury: 
         for r in range(scores.shape[1]):
             behind = scores[t, true] - scores[t, r] - hearing.lead
             if r != true and behind >= -reach:
-                rival_class, rival_code, start = shares.theirs[t, r], int16(r), int16(behind)
+                rival_class, rival_code, start = shares.theirs[t, r], int16(r), short(behind)
                 for u in range(len(y)):
                     share = own_class[u]
-                    lost = int16(true_class[u] + (share if y[u] == true_code else int16(0)))
-                    won = int16(rival_class[u] + (share if y[u] == rival_code else int16(0)))
-                    shift[u] = max(shift[u], int16(start + won - lost))
+                    lost = short(true_class[u] + (share if y[u] == true_code else short(0)))
+                    won = short(rival_class[u] + (share if y[u] == rival_code else short(0)))
+                    shift[u] = max(shift[u], short(start + won - lost))
         add_influences(shift, hearing.lead, hearing, with_loss, jury, part.totals)
     return total_loss

@@ -15,8 +15,7 @@ from casesculpt.predictors.scoring import LossShape, loss, signature
 from casesculpt.space.tabulated import DistanceChoice
 from casesculpt.work import in_parallel
 
-MAX_TERMS = 600_000_000
-"""Cases × reference cases × classes: 1.2 GB of 16-bit shares."""
+_FEW_CASES, _MOST_TERMS, _MOST_TERMS_OF_MANY, _CLASSES_CHARGED = 6000, 600_000_000, 200_000_000, 6
 _PAIRS_A_PART = 150_000
 _MOST_PARTS = 4
 
@@ -66,10 +65,28 @@ class Hearing(NamedTuple):
 @dataclass(eq=False, repr=False)
 class DensePredictor(Predictor):
     gives_shares = False
-    max_cases = 6000
+    max_cases = 20_000
 
     distance: DistanceChoice = "euclidean"
     similarity: str = "given"
+
+    def require_size(self, cases: int, references: int, classes: int) -> None:
+        """Keeps a run within 4 GB. Many cases need room for the table between them, and wider shares."""
+        few = min(_FEW_CASES, int((_MOST_TERMS / classes) ** 0.5))
+        most = (
+            _MOST_TERMS if cases <= _FEW_CASES else _MOST_TERMS_OF_MANY * min(classes / _CLASSES_CHARGED, 1)
+        )
+        try:
+            super().require_size(cases, references, classes)
+        except TooLarge as error:
+            error.limit = few  # A sample that takes seconds, not minutes.
+            raise
+        if cases * references * classes > most:
+            raise TooLarge(
+                f"With {references:,} reference cases and {classes} classes, {self.title} cannot hold "
+                f"{cases:,} cases in memory.",
+                few,
+            )
 
     def unit(self, scores: Array, sizes: Ints, scaled: bool) -> Floats:
         return 1 / np.maximum(sizes, 1) ** 2 if scaled else np.ones(sizes.shape)
@@ -83,13 +100,7 @@ class DenseAppraiser(Appraiser):
     def _begin(self) -> None:
         state, scoring = self.state, self.scoring
         self._packed = np.flatnonzero(state.alive)
-        self._size, references = len(self._packed), len(scoring.y)
-        if self._size * references * state.cases.n_classes > MAX_TERMS:
-            raise TooLarge(
-                f"{state.predictor.title} takes at most {MAX_TERMS:,} cases × reference cases × classes, and "
-                f"this is {self._size:,} × {references:,} × {state.cases.n_classes}.",
-                int((MAX_TERMS / state.cases.n_classes) ** 0.5),
-            )
+        self._size = len(self._packed)
         self._place = place = np.full(len(state.alive) + 1, NO_OWN_ROW)
         place[self._packed] = np.arange(self._size)
         self._y = state.cases.y[self._packed].astype(np.int16)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,12 @@ MAX_NEIGHBOURS = 100  # Votes are counted in a byte.
 _SCORES_AT_ONCE = 20_000_000
 
 
+class _Known(NamedTuple):
+    scores: Array
+    answers: Array
+    is_stale: Mask  # by row of the lists
+
+
 class LocalState(State):
     predictor: "LocalPredictor"
     score_type: type
@@ -32,23 +38,45 @@ class LocalState(State):
         k = int(predictor.n_neighbors)
         needed, spare = (k, 0) if is_final else (k + 1, min(k, 7) + 17)
         self.lists = NeighbourLists(predictor.index, queries, own, alive, needed, spare)
-        self._known: tuple[Mask, Array] | None = None
+        self._known: _Known | None = None
 
     def copy(self) -> Self:
         twin = super().copy()
-        twin.lists = self.lists.copy()
+        twin.lists, twin._known = self.lists.copy(), None
         return twin
 
     def move_to(self, alive: Mask) -> None:
+        """While cases only leave, and k stays, only the queries that listed one need to vote again."""
+        k, known, self._known = self.voters(NOBODY), self._known, None
+        if known and not (alive & ~self.alive).any() and self.predictor.k_for(int(alive.sum())) == k:
+            self.lists.mark_holders(self.alive & ~alive, k, known.is_stale)
+        else:
+            known = None
         self.lists.move_to(alive)
-        self.alive = alive.copy()
+        self.alive, self._known = alive.copy(), known
+
+    def follow(self, alive: Mask) -> None:
+        """After the lists were moved from outside."""
+        self.alive, self._known = alive, None
 
     def scores(self) -> Array:
-        if self._known is None or not np.array_equal(self._known[0], self.alive):
-            scores: Array = np.empty((len(self.own), self.cases.target.n_scores), self.score_type)
+        return self._counted().scores.copy()
+
+    def predictions(self) -> Array:
+        return self._counted().answers.copy()
+
+    def _counted(self) -> _Known:
+        target = self.cases.target
+        if self._known is None:
+            scores: Array = np.empty((len(self.own), target.n_scores), self.score_type)
             self._count(np.arange(len(scores)), NOBODY, scores)
-            self._known = self.alive.copy(), scores
-        return self._known[1].copy()
+            self._known = _Known(scores, target.answers(scores).copy(), np.zeros(len(scores), bool))
+        scores, answers, is_stale = self._known
+        if len(rows := np.flatnonzero(is_stale)):
+            self._count(rows, NOBODY, scores)
+            queries, is_stale[:] = self.lists.order[rows], False
+            answers[queries] = target.answers(scores[queries])
+        return self._known
 
     def scores_without(self, case: int) -> Array:
         """Only the queries that list the case vote again, unless its leaving changes k."""
@@ -130,7 +158,7 @@ class LocalAppraiser(Appraiser):
         self.publish()
 
     def remove(self, case: int) -> None:
-        self.state.alive = self.lists.alive
+        self.state.follow(self.lists.alive)
         super().remove(case)
 
 

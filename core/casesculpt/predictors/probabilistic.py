@@ -12,9 +12,13 @@ from sklearn.exceptions import ConvergenceWarning
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Cases
+from casesculpt.predictors.gaussian import fit_gaussians
+from casesculpt.predictors.logistic import fit_logistic
 from casesculpt.predictors.refitting import RefittingPredictor
 from casesculpt.space.distance import Distance
 from casesculpt.space.tabulated import DistanceChoice
+
+_TWIN_PAYS = 200_000  # Cells × classes. With more, scikit-learn's matrix products make up for its overhead.
 
 
 @dataclass(eq=False, repr=False)
@@ -73,8 +77,22 @@ class Probabilistic(RefittingPredictor):
         return self.cache["template"]
 
     def _fit(self, vectors: Floats, y: Ints) -> tuple[Callable[[Floats], Floats], Mask]:
-        self.cache["template"] = self._template()
-        frequencies = np.unique(y, return_counts=True)[1] / len(y)
+        self.cache["template"], counts = self._template(), np.bincount(y)
+        frequencies, codes = counts[counts > 0] / len(y), (np.cumsum(counts > 0) - 1)[y]
+        if "twin" not in self.cache:
+            self.cache["twin"] = _compiled_twin(self.cache["template"])
+        twin = self.cache["twin"] if vectors.size * len(frequencies) < _TWIN_PAYS else None
+        logs = twin and twin(vectors, codes, len(frequencies))
+        predict = (lambda queries: _softmax(logs(queries))) if logs else self._fitted(vectors, y)
+
+        def probabilities(queries: Floats) -> Floats:
+            with np.errstate(all="ignore"):
+                found = predict(queries)
+            return np.where(np.isfinite(found).all(axis=1, keepdims=True), found, frequencies)
+
+        return probabilities, np.ones(len(y), bool)
+
+    def _fitted(self, vectors: Floats, y: Ints) -> Callable[[Floats], Floats]:
         model = clone(self.cache["template"])
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
@@ -84,14 +102,24 @@ class Probabilistic(RefittingPredictor):
         except ValueError:
             if len(y) >= self.full_size_:
                 raise
-            model = None
+            return lambda queries: np.full((len(queries), 1), np.nan)
+        return model.predict_proba
 
-        def probabilities(queries: Floats) -> Floats:
-            with np.errstate(all="ignore"):
-                found = np.full((len(queries), 1), np.nan) if model is None else model.predict_proba(queries)
-            return np.where(np.isfinite(found).all(axis=1, keepdims=True), found, frequencies)
 
-        return probabilities, np.ones(len(y), bool)
+def _compiled_twin(model: Any) -> Any:
+    """Only for the two classifiers as they are offered. The seed plays no part in either."""
+    for usual, twin in ((logistic_regression(), fit_logistic), (naive_bayes().classifier, fit_gaussians)):
+        unseeded = {"random_state": None}
+        if type(model) is type(usual) and repr(model.get_params() | unseeded) == repr(
+            usual.get_params() | unseeded
+        ):
+            return twin
+    return None
+
+
+def _softmax(logs: Floats) -> Floats:
+    shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def logistic_regression() -> Any:

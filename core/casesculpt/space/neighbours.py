@@ -80,6 +80,10 @@ class NeighbourLists:
         _nearest(self.cases, self.alive, out)
         return out
 
+    def mark_holders(self, cases: Mask, count: int, marks: Mask) -> None:
+        """Mark the lists that have any of `cases` among their `count` nearest present ones."""
+        _mark_holders(self.cases, np.append(self.alive + 256 * cases, 0).astype(np.int16), count, marks)
+
     def top_up(self, dry: Ints) -> None:
         """Refill these lists. Now and then refill all that run low too: a batch is much cheaper."""
         if not self._tiled or np.count_nonzero(self.alive) < 0.9 * self._tiled:
@@ -170,3 +174,15 @@ def _nearest(lists: Ints, alive: Mask, out: Ints) -> None:
 def _running_low(cases: Ints, alive: Mask, count: int, low: Mask) -> None:
     for t in range(len(cases)):
         low[t] = may_hold_more(cases, t) and nth_present(cases, t, alive, count) == NOBODY
+
+
+@lean
+def _mark_holders(lists: Ints, codes: Ints, count: int, marks: Mask) -> None:
+    """`codes` counts a present case in its low byte and a marked one above it, and ends in one for NOBODY."""
+    for t in range(len(lists)):
+        total = 0
+        for place in range(lists.shape[1]):
+            total += codes[lists[t, place]]
+            if total & 255 == count:
+                break
+        marks[t] |= total > 255

@@ -19,10 +19,13 @@ from casesculpt import (
     EnergyCompress,
     EnergyCompressRegressor,
     Probabilistic,
+    ShrinkingKNN,
     WeightedVote,
     WeightedVoteRegressor,
 )
-from casesculpt.compress import strides
+from casesculpt.compress import examining, strides
+from casesculpt.compress.editing import edited
+from casesculpt.compress.edits import Edit
 from casesculpt.compress.examining import Examiner
 from casesculpt.compress.loop import grow
 from casesculpt.compress.partition import cast
@@ -30,7 +33,7 @@ from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import RECOMMENDED
 from casesculpt.compress.trace import Trace
 from casesculpt.data.target import Classes
-from casesculpt.predictors import panels
+from casesculpt.predictors import coat, coat_ranks, panels
 from tests.core import literal
 
 PREDICTORS = {
@@ -303,3 +306,40 @@ def test_merging_identical_rows_changes_nothing(model, seed, monkeypatch):
     slow = model.fit(*data, pinned=[5, 50]).trace_
     assert fast.order.tolist() == slow.order.tolist()
     np.testing.assert_allclose(fast.measures, slow.measures, rtol=1e-12, atol=1e-10)
+
+
+@pytest.mark.parametrize("recipe", ["paper", "recommended"])
+def test_coat_is_literal_in_the_form_for_many_cases(recipe, monkeypatch):
+    for module, name in (
+        (coat, "_MOST_IN_16_BITS"),
+        (coat_ranks, "_MOST_SIGNED"),
+        (coat_ranks, "_MOST_KEPT"),
+    ):
+        monkeypatch.setattr(module, name, 12)
+    monkeypatch.setattr(coat, "_PAIRS_A_BLOCK", 60)
+    X, y = literal.awkward_table(0, 18, classes=4)
+    model = EnergyCompress(CoAT(), recipe).fit(X[:14], y[:14], X[14:], y[14:])
+    assert_run_is_literal(model, twin_of(model, PREDICTORS["coat"][1], X, y, 14))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "model",
+    [
+        EnergyCompress(stop="best"),
+        EnergyCompress(recipe="paper"),
+        EnergyCompress(ShrinkingKNN(), stop="best"),
+        EnergyCompress(WeightedVote(similarity="given"), stop="best"),
+        EnergyCompressRegressor(stop="best"),
+    ],
+)
+def test_playing_forward_shows_what_a_jump_does(model, seed, monkeypatch):
+    monkeypatch.setattr(examining, "_WORTH_A_RERUN", 0)
+    monkeypatch.setattr(examining, "_A_SHORT_WAY", 1)
+    X, y = literal.awkward_table(seed, 200, classes=4)
+    trace = model.fit(X.round() if seed else X, y).trace_
+    trace = grow(edited(trace, Edit("restore", trace.order[:3], 50)))
+    playing = Examiner(trace)
+    for step in [*range(0, 170, 7), 30, 31, *range(170, 200)]:
+        np.testing.assert_allclose(playing.competence(step), Examiner(trace).competence(step), atol=1e-12)
+        assert np.array_equal(playing.predictions(step), Examiner(trace).predictions(step))
