@@ -11,6 +11,8 @@ TELLING = 0.1
 """The speed at which each step tells its story."""
 SPEEDS = (TELLING, 0.5, 1.0, 2.0, 4.0, 8.0)
 SPEED_NAMES = {speed: "Explain" if speed == TELLING else f"{speed:g}×" for speed in SPEEDS}
+RACING_MS = 100
+"""How often lists and figures are renewed while playback `is_racing`."""
 _TICK_MS = 16
 _SLOWEST_STEPS_A_SECOND = 6.0
 _LONGEST_RUN_SECONDS = 30.0
@@ -51,7 +53,7 @@ class Playback(QObject):
         self.to_tell = 0
         """The next Play tells this many steps, whatever the speed."""
         self._beat, self._began_at = 0, 0
-        self._awaited, self._owed, self._clock = False, 0.0, 0.0
+        self._awaited, self._owed, self._clock, self._moved_at = False, 0.0, 0.0, 0.0
         self._until, self._own_speed = math.inf, 1.0
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -75,6 +77,11 @@ class Playback(QObject):
         if self.is_telling:
             return 1 / sum(self.beats.values())
         return self.speed * usual_pace(self._expected)
+
+    @property
+    def is_racing(self) -> bool:
+        """Whether several steps pass in each frame, so that only the map is worth drawing every time."""
+        return self.playing and self.steps_a_second > 2 * 1000 / _TICK_MS
 
     @property
     def blend_seconds(self) -> float:
@@ -113,6 +120,11 @@ class Playback(QObject):
 
     def shown(self) -> None:
         self._awaited = False
+
+    def keep_up(self) -> None:
+        """Ask for the next step before this one is painted, so that the two go on side by side."""
+        if self.playing and not self.is_telling and time.monotonic() - self._moved_at >= _TICK_MS / 1000:
+            self._tick()
 
     def play(self) -> None:
         if self.step >= self.last and not self.growing:
@@ -168,7 +180,7 @@ class Playback(QObject):
             rate = self.steps_a_second
             self._owed = min(self._owed + (now - was) * rate, 1 + _MOST_LAG_SECONDS * rate)
             if self._owed >= 1 and not self._awaited:
-                steps, self._owed = divmod(self._owed, 1)
+                (steps, self._owed), self._moved_at = divmod(self._owed, 1), now
                 self.seek(int(min(self.step + steps, end)))
         if self.step >= end:
             self.go_to(int(end))  # A step that is chosen late may be behind us.

@@ -110,6 +110,7 @@ class Viewing(QObject):
         if owed is not None:
             self.refresh(owed)
         self.scene_changed.emit()
+        self.playback.keep_up()
 
     def _drop_scenes(self) -> None:
         self._scenes = self._owed = None

@@ -314,7 +314,7 @@ class MapView(Plot):
             if len(rows) > _CROWD:
                 rows = rows[_uppermost(x[rows], y[rows], 0.75 * float(sizes[0]))]
             painter.setOpacity(opacity * strength)
-            draw_marks(painter, places[rows], marks.style, codes[rows], sizes[rows])
+            draw_marks(painter, np.stack([x[rows], y[rows]], axis=1), marks.style, codes[rows], sizes[rows])
 
     def _paint_lines(self, painter: QPainter, lines: Lines) -> None:
         progress = self._marks_motion.value

@@ -216,7 +216,7 @@ def draw_marks(painter: QPainter, places: Floats, style: str, codes: Ints, sizes
             painter.drawPicture(QPointF(x, y), _recorded(style, code, round(size, 1), theme()))
         return
     ratio, looks = painter.device().devicePixelRatioF(), (codes + 1) * 256 + np.rint(2 * sizes).astype(int)
-    counts, places = np.bincount(looks), places[looks.argsort(kind="stable")]
+    counts, places = np.bincount(looks), places.take(looks.argsort(kind="stable"), axis=0)
     for look in np.flatnonzero(counts).tolist():
         sprite = _sprite(style, look // 256 - 1, look % 256 / 2, ratio, theme())
         chosen, places = places[: counts[look]], places[counts[look] :]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from casesculpt.scenes.tracks import position_text
-from casesculpt_app.state.playback import SPEED_NAMES, TELLING, Playback
+from casesculpt_app.state.playback import RACING_MS, SPEED_NAMES, TELLING, Playback
 from casesculpt_app.widgets.controls import Choice, Line, Tool
 from casesculpt_app.widgets.layouts import STRETCH, column, dress, panel, row
 from casesculpt_app.widgets.scrubber import Scrubber
@@ -71,7 +71,9 @@ class Timeline(QFrame):
         self.scrubber.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.MinimumExpanding)
         self._was_playing = False
         playback.changed.connect(self._follow)
-        playback.moved.connect(self._follow)
+        playback.moved.connect(self._follow_step)
+        self._follow_soon = QTimer(self, singleShot=True, interval=RACING_MS)
+        self._follow_soon.timeout.connect(self._follow)
         self._follow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -94,6 +96,12 @@ class Timeline(QFrame):
             focused.event(QKeyEvent(QEvent.Type.KeyPress, code, Qt.KeyboardModifier.NoModifier))
         else:
             self._keys[key]()
+
+    def _follow_step(self) -> None:
+        if not self._playback.is_racing:
+            self._follow()
+        elif not self._follow_soon.isActive():
+            self._follow_soon.start()
 
     def _follow(self) -> None:
         playback = self._playback

@@ -1,6 +1,7 @@
 """The regions of one view: a coarse map that answers at once, and a sharp one that follows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from casesculpt.space.views import Rect
 
 _COARSE_SECONDS, _COARSE_POINTS = 0.007, 3500
 _SHARP_SECONDS, _SHARP_POINTS, _FEWEST_SHARP_POINTS = 0.5, 64_000, 2000
-_INSTANT_SECONDS = 0.025
+_INSTANT_SECONDS, _UNSEEN_SHARE = 0.025, 0.004
 _NO_PAINT = Paint(np.zeros((0, 3)), np.zeros(3), np.zeros(3), 0, 0, np.zeros((0, 3)))
 
 
@@ -60,11 +61,21 @@ class Regions:
         self.projection = projection
         self.sharp: DecisionMap | None = None
         self._coarse: DecisionMap | None = None
-        self._plain: tuple[tuple[object, ...], Picture] | None = None
+        self._plain: tuple[tuple[Any, ...], Picture] | None = None
         self._first: tuple[tuple[object, ...], Picture] | None = None
 
     def has_sharp(self, predictor: Predictor, canvas: Canvas) -> bool:
         return _serves(self.sharp, predictor, canvas)
+
+    def lagging(self, predictor: Predictor, alive: Mask, canvas: Canvas) -> Array | None:
+        """The last plain pixels, if too few cases have gone since to show. For playing many steps a frame."""
+        if self._plain is None or canvas.with_first_borders:
+            return None
+        (decisions, _, *look), picture = self._plain
+        if not _serves(decisions, predictor, canvas) or look != [canvas.size, canvas.paint, canvas.shaded]:
+            return None
+        moved = np.count_nonzero(decisions.state.alive != alive)
+        return picture.pixels if 0 < moved < _UNSEEN_SHARE * np.count_nonzero(alive) else None
 
     def picture(
         self, predictor: Predictor, alive: Mask, canvas: Canvas, hurry: bool, without: int | None = None

@@ -44,7 +44,7 @@ class CountAppraiser(LocalAppraiser):
         units, shape = 1 / np.clip(self.size - np.arange(3), 1, k if scoring.scaled else None), scoring.shape
         if self._linear:
             units, shape = np.ones(3), (float(k), 0.0, np.inf)
-        y = target.ranks[target.y]
+        y = target.ranks[target.y].astype(np.int16)
         return Ballots(lists.nearest(k + 1), y, target.favoured, panel, lists.own, lists.alive, units, shape)
 
     def _is_steady(self, size: int) -> bool:

@@ -46,14 +46,11 @@ class LocalState(State):
         return twin
 
     def move_to(self, alive: Mask) -> None:
-        """While cases only leave, and k stays, only the queries that listed one need to vote again."""
+        """While cases only leave, and k stays, only the queries that lose a voter need to vote again."""
         k, known, self._known = self.voters(NOBODY), self._known, None
-        if known and not (alive & ~self.alive).any() and self.predictor.k_for(int(alive.sum())) == k:
-            self.lists.mark_holders(self.alive & ~alive, k, known.is_stale)
-        else:
-            known = None
-        self.lists.move_to(alive)
-        self.alive, self._known = alive.copy(), known
+        rows, self.alive = self.lists.move_to(alive), alive.copy()
+        if known and rows is not None and self.voters(NOBODY) == k:
+            known.is_stale[rows], self._known = True, known
 
     def follow(self, alive: Mask) -> None:
         """After the lists were moved from outside."""

@@ -311,7 +311,10 @@ class CompressScenes:
                 base, held = run.trace.at(step - 1), focus.row
             case = None if held is None or self._curve or not wish.shows_territory else int(run.case_of[held])
             painted = replace(canvas, paint=canvas.paint.in_grey()) if colouring else guidance.painted(canvas)
-            pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
+            if hurry and wish.beat == RUSH and case is None:
+                pixels, sharp = self.regions.lagging(base.predictor, base.alive, painted), False
+            if pixels is None:
+                pixels, sharp = self.regions.picture(base.predictor, base.alive, painted, hurry, case)
         curve = self._curve.at(run.trace.at(step), canvas.rect) if self._curve else None
         return CompressScene(
             step, np.flatnonzero(frame.alive), self.projection, canvas, pixels, frames.naming, guidance,

@@ -84,7 +84,8 @@ class MapMarks:
         return [*drawn, *self._chosen(), *self._about_the_focus()], self._key
 
     def _marks(self, rows: Ints, style: str, size: float | Floats, motion: str = "") -> Marks:
-        return Marks(self.xy[rows], style, size, self.codes[rows], motion, dimmed=self.guidance.dimmed(rows))
+        xy = self.xy.take(rows, axis=0)  # Several times as fast as indexing.
+        return Marks(xy, style, size, self.codes[rows], motion, dimmed=self.guidance.dimmed(rows))
 
     def _readable(self) -> list[Layer]:
         """The kept cases as themselves, those in focus first, and the clusters' names."""

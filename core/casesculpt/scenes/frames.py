@@ -106,10 +106,12 @@ class Frames:
         base = trace.at(step)
         alive, competence, doomed = base.alive, self._examiner.competence(step), trace.next_case(step)
         present = np.flatnonzero(alive)
-        keys = np.where(present == doomed, -np.inf, competence[present].round(12))
-        turn = np.full(len(alive), len(alive))
-        turn[base.problem.doubted] = np.arange(len(base.problem.doubted))
-        turn[base.pinned] = len(alive)
+        keys, doubted = competence.round(12), base.problem.doubted[~base.pinned[base.problem.doubted]]
+        is_doubted = np.zeros(len(alive), bool)
+        is_doubted[doubted] = True
+        first = doubted[alive[doubted] & (doubted != doomed)]
+        rest = present[~is_doubted[present] & (present != doomed)]
+        ranked = np.concatenate([present[present == doomed], first, rest[_stably_sorting(keys[rest])]])
         asked, on_map = np.split(self._follower.state(base).predictions(), [len(self._asked)])
         predicted = np.full(len(run.X), run.target.unknown)
         predicted[run.references] = self._examiner.predictions(step)
@@ -123,13 +125,20 @@ class Frames:
             pinned=by_row(base.pinned, False),
             competence=by_row(competence, np.nan),
             unit=self._examiner.unit(step),
-            ranked=run.train[present[np.lexsort((keys, turn[present], present != doomed))]],
+            ranked=run.train[ranked],
             predicted=predicted,
             next_row=None if doomed == NO_CASE else int(run.train[doomed]),
-            doubted=by_row(turn < len(alive), False),
+            doubted=by_row(is_doubted, False),
             evaluation=run.evaluation(step, (self._before, answers)),
             agreement=agreement(on_map, asked[self._judged_at]),
         )
+
+
+def _stably_sorting(keys: Floats) -> Ints:
+    """As a stable argsort. NumPy's two vectorised sorts together take a fraction of its time."""
+    order = keys.argsort()
+    levels = np.cumsum(np.diff(keys[order], prepend=keys[order[:1]]) != 0)
+    return np.sort(levels << 32 | order) & 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)

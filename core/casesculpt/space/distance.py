@@ -207,6 +207,29 @@ def measure(point: Floats, columns: Floats, start: int, formula: Formula, out: F
 
 
 @lean
+def measure_rows(point: Floats, points: Floats, rows: Ints, formula: Formula, out: Floats) -> None:
+    """As `measure`, to the very last bit, for scattered `rows` of `points`. Four are summed side by side."""
+    (scale, is_category, form), last = formula, len(rows) - 1
+    for i in range(0, len(rows), 4):
+        at = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        p, q, r, s = points[rows[at[0]]], points[rows[at[1]]], points[rows[at[2]]], points[rows[at[3]]]
+        sums = 0.0, 0.0, 0.0, 0.0
+        for c in range(len(point)):
+            how = point[c], scale[c], is_category[c], form
+            terms = _term(p[c], how), _term(q[c], how), _term(r[c], how), _term(s[c], how)
+            sums = sums[0] + terms[0], sums[1] + terms[1], sums[2] + terms[2], sums[3] + terms[3]
+        for j in range(4):
+            out[at[j]] = finish(sums[j], form)
+
+
+@lean
+def _term(other: float, how: tuple[float, float, bool, int]) -> float:
+    value, factor, is_category, form = how
+    term = ((value != other) if is_category else value - other) * factor
+    return abs(term) if form == MANHATTAN else term * term
+
+
+@lean
 def _pairwise(points: Floats, columns: Floats, formula: Formula, out: Floats) -> None:
     for start in range(0, columns.shape[1], BLOCK):
         for i in range(len(points)):

@@ -59,30 +59,32 @@ class NeighbourLists:
         twin._refill(np.flatnonzero(own != self.own[rows]))
         return twin
 
-    def move_to(self, alive: Mask) -> None:
-        returning = alive & ~self.alive
-        if self._origin and returning.sum() > alive.sum() / 4:
+    def move_to(self, alive: Mask) -> Ints | None:
+        """Returns the rows whose `needed` nearest have changed, or None if any may have."""
+        returning, rows = alive & ~self.alive, None
+        if not returning.any():
+            has_lost = np.empty(len(self.cases), bool)
+            _find_losers(
+                self.cases, np.append(self.alive, False), np.append(alive, False), self.needed, has_lost
+            )
+            rows = np.flatnonzero(has_lost)
+        elif self._origin and returning.sum() > alive.sum() / 4:
             self.cases[:], self.distances[:] = self._origin[1:]
-            self.alive = self._origin[0].copy()
             self._drop_tiles()
-            returning = alive & ~self.alive
+            returning = alive & ~self._origin[0]
         if returning.any():
             self._merge(np.arange(len(self.cases)), self._index.tiles(returning), alive)
             self._drop_tiles()
         self.alive = alive.copy()
-        dry = self._short_of(self.needed)
-        if len(dry):
+        if len(dry := self._short_of(self.needed, rows)):
             self.top_up(dry)
+        return rows
 
     def nearest(self, count: int) -> Ints:
         """(rows, count) present cases, nearest first, padded with NOBODY."""
         out = np.empty((len(self.cases), count), np.int32)
         _nearest(self.cases, self.alive, out)
         return out
-
-    def mark_holders(self, cases: Mask, count: int, marks: Mask) -> None:
-        """Mark the lists that have any of `cases` among their `count` nearest present ones."""
-        _mark_holders(self.cases, np.append(self.alive + 256 * cases, 0).astype(np.int16), count, marks)
 
     def top_up(self, dry: Ints) -> None:
         """Refill these lists. Now and then refill all that run low too: a batch is much cheaper."""
@@ -91,10 +93,10 @@ class NeighbourLists:
             dry = self._short_of(self.needed + (self.cases.shape[1] - self.needed) // 8)
         self._refill(dry)
 
-    def _short_of(self, count: int) -> Ints:
-        low = np.empty(len(self.cases), bool)
-        _running_low(self.cases, self.alive, count, low)
-        return np.flatnonzero(low)
+    def _short_of(self, count: int, among: Ints | None = None) -> Ints:
+        rows = np.arange(len(self.cases)) if among is None else among
+        _running_low(self.cases, rows, self.alive, count, low := np.empty(len(rows), bool))
+        return rows[low]
 
     def _drop_tiles(self) -> None:
         """They are as large as the cases, and far quicker to make than to search."""
@@ -171,18 +173,20 @@ def _nearest(lists: Ints, alive: Mask, out: Ints) -> None:
 
 
 @lean
-def _running_low(cases: Ints, alive: Mask, count: int, low: Mask) -> None:
-    for t in range(len(cases)):
-        low[t] = may_hold_more(cases, t) and nth_present(cases, t, alive, count) == NOBODY
+def _running_low(cases: Ints, rows: Ints, alive: Mask, count: int, low: Mask) -> None:
+    for i, t in enumerate(rows):
+        low[i] = may_hold_more(cases, t) and nth_present(cases, t, alive, count) == NOBODY
 
 
 @lean
-def _mark_holders(lists: Ints, codes: Ints, count: int, marks: Mask) -> None:
-    """`codes` counts a present case in its low byte and a marked one above it, and ends in one for NOBODY."""
+def _find_losers(lists: Ints, before: Mask, after: Mask, count: int, has_lost: Mask) -> None:
+    """Which lists lose one of their `count` nearest. The masks end in an entry for NOBODY."""
+    nobody = np.uint32(len(before) - 1)
     for t in range(len(lists)):
-        total = 0
+        had, has = 0, 0
         for place in range(lists.shape[1]):
-            total += codes[lists[t, place]]
-            if total & 255 == count:
+            case = min(np.uint32(lists[t, place]), nobody)
+            had, has = had + before[case], has + after[case]
+            if had == count:
                 break
-        marks[t] |= total > 255
+        has_lost[t] = has < had

@@ -13,13 +13,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from casesculpt.arrays import Floats, Ints, Mask
 from casesculpt.jit import inline, kernel, lean
-from casesculpt.space.distance import COSINE, FIRST, MANHATTAN, Distance, Formula, finish, measure
+from casesculpt.space.distance import COSINE, FIRST, MANHATTAN, Distance, Formula, finish, measure_rows
 from casesculpt.space.estimates import TILE, estimate
 from casesculpt.work import checkpoint, in_slices
 
 NOBODY = -1
 _MIXED = -2
-_GROUP = _MEASURED_AT_ONCE = 32
+_GROUP = 32
 WIDE, _CELLS_AT_A_TIME = 64, 2_000_000
 _NARROWEST = 1e-150  # Keeps the square of the unit finite.
 _FARTHEST_ESTIMATE = 1e12  # Squares of more might overflow, so such a query measures every case.
@@ -80,7 +80,6 @@ class _Scratch(NamedTuple):
     bounds: Floats  # from a tile to each query
     takers: Ints
     totals: Floats  # from a query to each case of a tile
-    gathered: Floats  # (width, cases)
     measured: Floats
 
 
@@ -202,7 +201,7 @@ def merge(
     """
     wanted = lists.cases.shape[1]
     room = _crowd(wanted) + TILE + wanted
-    scratch = scratch_for(queries.exact.shape[1], room)
+    scratch = scratch_for(room)
     from_middle, route = np.empty(len(tiles.cases)), np.empty(len(tiles.cases), np.int64)
     if afresh:
         for t in rows:
@@ -223,9 +222,9 @@ def merge(
 
 
 @inline
-def scratch_for(width: int, room: int) -> _Scratch:
+def scratch_for(room: int) -> _Scratch:
     bounds, takers, totals = np.empty(_GROUP), np.empty(_GROUP, np.int64), np.empty(TILE, np.float32)
-    return _Scratch(bounds, takers, totals, np.empty((width, _MEASURED_AT_ONCE)), np.empty(room))
+    return _Scratch(bounds, takers, totals, np.empty(room))
 
 
 @inline
@@ -376,13 +375,8 @@ def settle(
 ) -> None:
     """Measure the cases that query g has gathered, and merge them into its list."""
     t, count, found, points = group.rows[g], group.counts[g], group.found[g], index.points
-    width, gathered, measured = points.shape[1], scratch.gathered, scratch.measured
-    for start in range(0, count, _MEASURED_AT_ONCE):
-        end = min(start + _MEASURED_AT_ONCE, count)
-        for c in range(width):  # The cases then load from memory side by side.
-            for i in range(start, end):
-                gathered[c, i - start] = points[np.uint32(found[i]), c]
-        measure(queries.exact[queries.places[t]], gathered, FIRST, index.formula, measured[start:end])
+    width, measured = points.shape[1], scratch.measured
+    measure_rows(queries.exact[queries.places[t]], points, found[:count], index.formula, measured)
     _admit(lists, t, found, measured, count, index.tie_keys)
     reach = _reach_of(lists.distances[t, -1], index.unit, index.formula.form, group.slack[g], width)
     group.counts[g], group.reach[g] = 0, min(group.reach[g], reach)

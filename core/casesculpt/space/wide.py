@@ -188,7 +188,7 @@ def _fill(
 ) -> Mask:  # fmt: skip
     """Merge each list's pool into it, as far as its reach. Returns which lists no other case can enter."""
     wanted, is_filled = lists.cases.shape[1], np.zeros(len(rows), np.bool_)
-    scratch = scratch_for(queries.exact.shape[1], 2 * wanted)
+    scratch = scratch_for(2 * wanted)
     for i in range(len(rows)):
         t, pool = rows[i], pooled[i]
         if pool == NOBODY:

@@ -15,6 +15,7 @@ from casesculpt_app.modes.compress.map_card import CompressMap
 from casesculpt_app.modes.compress.settings_panel import CompressControls
 from casesculpt_app.modes.compress.timeline import CompressTimeline
 from casesculpt_app.modes.page import Page
+from casesculpt_app.state.playback import RACING_MS
 from casesculpt_app.state.workbench import Workbench
 from casesculpt_app.widgets.controls import breakable
 from casesculpt_app.widgets.data_picker import DataPicker
@@ -62,6 +63,8 @@ class CompressPage(Page):
         self._inspect_soon.timeout.connect(
             lambda: self.inspector.show_scene(viewing.scene) if viewing.scene else None
         )
+        self._show_soon = QTimer(self, singleShot=True, interval=RACING_MS)
+        self._show_soon.timeout.connect(self._show_panels)
         self.stage.spoke.connect(self.timeline.caption.setText)
         self.drawer.toggled.connect(self._share_height)
         staging.buttons[self.drawer].clicked.connect(
@@ -107,6 +110,13 @@ class CompressPage(Page):
         return CompressExports(self).kept()
 
     def _show(self) -> None:
+        if not (self.viewing.playback.is_racing and self.viewing.scene and not self._clear_soon.isActive()):
+            self._show_panels()
+        elif not self._show_soon.isActive():
+            self._show_soon.start()
+
+    def _show_panels(self) -> None:
+        self._show_soon.stop()
         scene = self.viewing.scene
         if scene is None:
             self._clear_soon.start(400 if self.drawing.sketch.active else UNNOTICED_MS)
