@@ -36,6 +36,10 @@ class Follower:
         self._queries = queries
         self._state: State | None = None
 
+    def holds(self, state: State, base: CaseBase) -> bool:
+        """Whether this is the state that it would move to that case base."""
+        return state is self._state and state.predictor is base.predictor
+
     def state(self, base: CaseBase) -> State:
         state, self._state = self._state, None  # A move that is cancelled half-way leaves no state behind.
         if state is not None and state.predictor is base.predictor:

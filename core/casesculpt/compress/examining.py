@@ -49,9 +49,13 @@ class Examiner:
         is_short = 0 < len(gone) <= _A_SHORT_WAY * base.alive.sum() and (gone != BY_HAND).all()
         if not (is_large and is_short and base.predictor.local):
             return base.problem.appraiser(self._follower.state(base))
-        if rerun is None or rerun.appraiser.scoring is not base.problem.scoring or not rerun.delete(gone):
-            rerun = Rerun(base.problem.appraiser(self._follower.state(base).copy()), base.problem.reference_X)
-        self._rerun = rerun
+        follower = self._follower
+        if rerun and follower.holds(rerun.appraiser.state, base) and rerun.can_delete(gone):
+            self._follower = Follower()  # A rerun that is cancelled half-way leaves no state behind.
+            rerun.delete(gone)
+        else:
+            rerun = Rerun(base.problem.appraiser(follower.state(base)))
+        self._follower, self._rerun = follower, rerun
         return rerun.appraiser
 
     def unit(self, step: int) -> float:

@@ -46,7 +46,7 @@ def _delete(trace: Trace, until: int | None) -> None:
         left = 1 - (step - first) / count
         checkpoint("Deleting cases", 1 - left * left if remembers else 1 - left)
         if isinstance(appraiser, LocalAppraiser) and appraiser.steady_steps:
-            strider = strider or Strider(appraiser, ranking, problem.reference_X)
+            strider = strider or Strider(appraiser, ranking).merging(problem.reference_X)
             gone, tallies, losses = strider.stride(case, count if until is None else until - step)
             trace.deleted[step : step + len(gone)], alive[gone] = gone, False
             trace.write(step + 1, tallies[:-1], losses[:-1])

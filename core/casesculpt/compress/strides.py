@@ -1,6 +1,6 @@
 """Many deletions in one compiled call, for predictors whose steps are too short to go through Python."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba.extending import overload
@@ -40,21 +40,21 @@ class _Log(NamedTuple):
 
 
 class Strider:
-    """Drives an appraiser while it is steady. `references` are its rows."""
+    """Drives an appraiser while it is steady."""
 
-    def __init__(self, appraiser: LocalAppraiser, ranking: Ranking, references: Floats) -> None:
-        self._appraiser, self._ranking, cases = appraiser, ranking, appraiser.state.cases
-        self._seating, lists, patterns = (
-            nobody_seated(len(cases)),
-            appraiser.lists,
-            identical_rows(references),
-        )
-        if patterns is not None and (
-            fewer := merged(lists, appraiser.ballots.panel, patterns[lists.order], cases)
-        ):
+    def __init__(self, appraiser: LocalAppraiser, ranking: Ranking) -> None:
+        self._appraiser, self._ranking, self._ballots = appraiser, ranking, None
+        self._seating = nobody_seated(len(appraiser.key))
+
+    def merging(self, references: Floats) -> Self:
+        """Let identical rows of the appraiser's share their lists, which are then no longer its state's."""
+        appraiser, lists, patterns = self._appraiser, self._appraiser.lists, identical_rows(references)
+        if patterns is None:
+            return self
+        if fewer := merged(lists, appraiser.ballots.panel, patterns[lists.order], appraiser.state.cases):
             appraiser.lists, panel, self._seating = fewer
             appraiser.start(panel)
-        self._ballots = None
+        return self
 
     def stride(self, case: int, most: int) -> tuple[Ints, Array, Floats]:
         """Delete `case` and some that follow. Returns them, with the tally and the loss after each."""
@@ -84,21 +84,24 @@ class Strider:
 
 
 class Rerun:
-    """Takes an appraiser through deletions that are known already."""
+    """Takes an appraiser, and its state with it, through deletions that are known already."""
 
-    def __init__(self, appraiser: Any, references: Floats) -> None:
-        self.appraiser, alive = appraiser, appraiser.state.alive
-        self._ranking = Ranking(appraiser, alive, np.zeros_like(alive), False, np.empty(0, int))
-        self._strider = Strider(appraiser, self._ranking, references)
+    def __init__(self, appraiser: Any) -> None:
+        self.appraiser, self._alive = appraiser, appraiser.lists.alive
+        self._ranking = Ranking(appraiser, self._alive, np.zeros_like(self._alive), False, np.empty(0, int))
+        self._strider = Strider(appraiser, self._ranking)
 
-    def delete(self, cases: Ints) -> bool:
-        """Whether it could."""
-        if len(cases) > self.appraiser.steady_steps:
-            return False
+    def can_delete(self, cases: Ints) -> bool:
+        """Not if anything else has moved the lists, which gives them a new mask."""
+        return self.appraiser.lists.alive is self._alive and len(cases) <= self.appraiser.steady_steps
+
+    def delete(self, cases: Ints) -> None:
+        appraiser, farthest = self.appraiser, self.appraiser.ballots.near[:, -1].copy()
         while len(cases):
             self._ranking.first = cases
             cases = cases[len(self._strider.stride(cases[0], len(cases))[0]) :]
-        return True
+        has_moved = (appraiser.ballots.near[:, -1] != farthest) | (farthest == NOBODY)
+        appraiser.state.follow(self._alive, np.flatnonzero(has_moved))
 
 
 def _replace(case: int, count: int, holders: Holders, ballots: Any, totals: Totals) -> int:

@@ -46,15 +46,15 @@ class LocalState(State):
         return twin
 
     def move_to(self, alive: Mask) -> None:
-        """While cases only leave, and k stays, only the queries that lose a voter need to vote again."""
-        k, known, self._known = self.voters(NOBODY), self._known, None
-        rows, self.alive = self.lists.move_to(alive), alive.copy()
-        if known and rows is not None and self.voters(NOBODY) == k:
-            known.is_stale[rows], self._known = True, known
+        self.follow(alive, self.lists.move_to(alive))
 
-    def follow(self, alive: Mask) -> None:
-        """After the lists were moved from outside."""
-        self.alive, self._known = alive, None
+    def follow(self, alive: Mask, moved: Ints | None = None) -> None:
+        """Once the lists have moved. While k stays, only the rows whose nearest `moved` vote again."""
+        k, self.alive = self.voters(NOBODY), alive.copy()
+        if self._known and moved is not None and self.voters(NOBODY) == k:
+            self._known.is_stale[moved] = True
+        else:
+            self._known = None
 
     def scores(self) -> Array:
         return self._counted().scores.copy()
