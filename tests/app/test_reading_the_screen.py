@@ -1,24 +1,28 @@
 """What helps a newcomer to read the window, by real clicks and keys."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QMovie
 from PySide6.QtTest import QTest
 
 from casesculpt import KNN, View
 from casesculpt.loading import from_arrays
 from casesculpt.maps import opening
 from casesculpt.scenes.shapes import Marks
+from casesculpt_app import engine
 from casesculpt_app.figures.stills import Still
 from casesculpt_app.modes.stream.charts import entrants_of
 from casesculpt_app.shell.import_view import ImportView
+from casesculpt_app.shell.trailer import Trailer
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.playback import TELLING
 from casesculpt_app.widgets import preferences
 from casesculpt_app.widgets.theme import appearance, theme
-from tests.app.driving import kept_rows, marks, open_file, pause, pixels, to_widget
+from tests.app.driving import User, kept_rows, marks, open_file, pause, pixels, to_widget
 
 
 def hurry(playback):
@@ -71,6 +75,42 @@ def test_only_a_newcomer_is_welcomed_and_the_welcome_offers_a_lesson(user):
     user.page.guide.welcome()
     user.click(user.page.guide.first["lesson"])
     assert user.window.lessons.title.text().startswith("Why delete") and not user.page.guide.isVisible()
+
+
+def test_the_very_first_start_plays_a_recording_until_there_is_a_map(user, monkeypatch):
+    ready, run = threading.Event(), engine.run
+    monkeypatch.setattr(engine, "run", lambda *a, **k: ready.wait(60) and run(*a, **k), raising=False)
+    monkeypatch.setattr(engine, "warm_up", lambda: None, raising=False)
+    for is_first in (True, False):
+        window = Window()
+        window.show()
+        window.start()
+        newcomer, trailer = User(window), window.findChild(Trailer)
+        assert bool(trailer) == is_first
+        if trailer:
+            newcomer.wait(lambda shown=trailer.picture: shown.film.currentFrameNumber() > 0)
+            assert len(np.unique(pixels(trailer.picture))) > 50
+            newcomer.click(trailer.button, settle=False)
+            assert trailer.picture.film.state() == QMovie.MovieState.Paused
+            ready.set()
+        newcomer.settle()
+        assert newcomer.scene and not any(each.isVisible() for each in window.findChildren(Trailer))
+        window.close()
+        window.deleteLater()
+
+
+def test_playing_many_steps_a_frame_ends_with_every_view_on_one_step(user):
+    playback, page = user.page.playback, user.page
+    user.page.compression.set(predictor="knn")
+    user.window.bench.library.open("blobs", size=900)
+    user.settle()
+    user.choose(page.timeline.speed, 8.0)
+    user.click(page.timeline.buttons["play"], settle=False)
+    assert playback.is_racing
+    user.wait(lambda: not playback.playing)
+    user.settle()
+    assert user.scene.step == page.timeline.scrubber.step == playback.chosen and user.scene.sharp
+    assert len(page.competence.list.bars) == len(user.scene.kept)
 
 
 def test_at_the_slow_speed_the_bars_re_rank_only_after_the_case_has_gone(user):

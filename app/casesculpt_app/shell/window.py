@@ -25,6 +25,7 @@ from casesculpt_app.shell.files import Files
 from casesculpt_app.shell.menus import Menus
 from casesculpt_app.shell.narrator import Narrator
 from casesculpt_app.shell.recovery import Recovery
+from casesculpt_app.shell.trailer import Trailer
 from casesculpt_app.state.workbench import MODES, Workbench
 from casesculpt_app.state.workers import Worker, stop_work
 from casesculpt_app.widgets import preferences
@@ -117,6 +118,8 @@ class Window(QMainWindow):
         else:
             self.files.open(file or "iris", options)
         self.bench.compress.viewing.scene_changed.connect(self._warm_up)
+        if self.remembers and not file and not preferences.store().contains("has_started"):
+            Trailer(self.compress, self.bench.compress.viewing)
 
     def is_settled(self) -> bool:
         return not (self.bench.writer.busy or self.figures.busy or self.classroom.busy or self.page.busy)
@@ -209,6 +212,8 @@ class Window(QMainWindow):
         """Once there is a picture, load or compile the other kernels, and import the other modes."""
         if (scene := self.bench.compress.viewing.scene) and scene.sharp:
             self.bench.compress.viewing.scene_changed.disconnect(self._warm_up)
+            if self.remembers:
+                preferences.store().setValue("has_started", True)
             self._warming.start(engine.warm_up, lambda _: import_pages())
 
 

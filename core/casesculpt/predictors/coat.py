@@ -127,19 +127,33 @@ class InversionAppraiser(DenseAppraiser):
             theirs=np.zeros((len(state.own), state.cases.n_classes, len(packed)), self.shift_type),
             scores=np.ascontiguousarray(state.scores()),
         )
-        own, size = self._place[state.own], _PAIRS_A_BLOCK // max(len(packed), 1)
-        for first in range(0, len(packed), size):
-            block, between = packed[first : first + size], ranks.between
-            outward, inward = between[block][:, packed], between[:, block][packed].T
-            fill = partial(
-                _fill_shares, first, own, self._y, *map(np.ascontiguousarray, (outward, inward)), shares
-            )
-            with part_of("Weighing cases", first, len(packed)):
-                in_slices(lambda part, fill=fill: fill(part.start, part.stop), len(own), outward.size / 10)  # type: ignore[misc]
+        self._add_all_pairs()
+        for t in np.flatnonzero((own := self._place[state.own]) != NO_OWN_ROW).tolist():
+            case, v = state.own[t], own[t]
+            ends = shares.from_case[t, v], shares.from_query[t, v]
+            partner = _Partner(self._y[v], *ends, ranks.between[case, packed], ranks.between[packed, case])
+            _take_pairs(t, partner, self._y, shares)
+
+    def _add_all_pairs(self) -> None:
+        """Each comparison in the sums over v is a count of ranks, and all but one are quick."""
+        state, packed, y, shares = self.state, self._packed, self._y, self._shares
+        cases, references, size = len(state.alive), len(state.own), _PAIRS_A_BLOCK // max(len(y), 1)
+        for first in range(0, len(y), size):
+            block = slice(first, first + size)
+            bars = state.ranks.between[packed[block]].take(packed, axis=1) + (y[block, None] == y)
+            with part_of("Weighing cases", first, len(y)):
+                _in_parts(partial(_count_own_views, first, bars, 2 * cases + 3, shares), len(bars), 9 * cases)
+                _in_parts(partial(_count_others_views, first, bars, y, shares), references, bars.size / 40)
+        sizes = np.bincount(y, minlength=state.cases.n_classes)
+        _in_parts(partial(_finish_shares, y, sizes, cases, shares), references, 9 * cases)
 
     def _sweeper(self, gone: Departure) -> Callable[..., float]:
         between, packed = self.state.ranks.between, self._packed[: self._size]
         return partial(_sweep, self._shares, between[gone.case, packed], between[packed, gone.case])
+
+
+def _in_parts(kernel: Callable[[int, int], None], count: int, cost_each: float) -> None:
+    in_slices(lambda part: kernel(part.start, part.stop), count, cost_each)
 
 
 class CoAT(DensePredictor):
@@ -250,8 +264,8 @@ def _count(lo: int, hi: int, alive: Mask, y: Ints, ranks: QueryRanks, totals: In
 
 
 @lean
-def _add_pairs(sign: int16, t: int, v: _Partner, y: Ints, shares: _Shares) -> None:
-    """For reference case t, add the pair {u, v} to the share of every packed case u."""
+def _take_pairs(t: int, v: _Partner, y: Ints, shares: _Shares) -> None:
+    """For reference case t, take the pair {u, v} from the share of every packed case u."""
     class_v, v_to_t, t_to_v, v_to_u, u_to_v = v
     from_case, from_query, mine, theirs, _ = shares
     for u in range(len(y)):
@@ -259,22 +273,56 @@ def _add_pairs(sign: int16, t: int, v: _Partner, y: Ints, shares: _Shares) -> No
         to_u = _unlike(from_case[t, u], u_to_v[u], from_query[t, u], t_to_v)
         to_v = _unlike(v_to_t, v_to_u[u], t_to_v, from_query[t, u])
         same = y[u] == class_v
-        mine[t, u] += sign * (int16(-alike) if same else to_u)
-        theirs[t, class_v, u] += sign * (int16(0) if same else to_v)
+        mine[t, u] -= int16(-alike) if same else to_u
+        theirs[t, class_v, u] -= int16(0) if same else to_v
+
+
+@kernel
+def _count_own_views(first: int, bars: Ints, codes: int, shares: _Shares, lo: int, hi: int) -> None:
+    """How many cases u puts no farther than t, less its classmates at exactly that distance.
+
+    A row of `bars` has the ranks of the distances from one case, plus one where they lead to a classmate.
+    """
+    below = np.empty(codes, np.int32)
+    for row in range(lo, hi):
+        for code in range(codes):
+            below[code] = 0
+        for v in range(bars.shape[1]):
+            below[bars[row, v]] += 1
+        for code in range(1, codes):
+            below[code] += below[code - 1]
+        for t in range(len(shares.mine)):
+            shares.mine[t, first + row] = below[shares.from_case[t, first + row]]
 
 
 @lean
-def _fill_shares(
-    first: int, own: Ints, y: Ints, outward: Ints, inward: Ints, shares: _Shares, lo: int, hi: int
-) -> None:
-    """Add the pairs with the packed cases from `first` on, each a row of `outward` and `inward`."""
+def _count_others_views(first: int, bars: Ints, y: Ints, shares: _Shares, lo: int, hi: int) -> None:
+    """How many cases of each class put t before u. Only this takes time for every triple."""
     for start in range(lo, hi, _REFERENCES_IN_CACHE):
-        for v in range(first, first + len(outward)):
+        for row in range(len(bars)):
             for t in range(start, min(start + _REFERENCES_IN_CACHE, hi)):
-                if v != own[t]:
-                    to_t, from_t = shares.from_case[t, v], shares.from_query[t, v]
-                    partner = _Partner(y[v], to_t, from_t, outward[v - first], inward[v - first])
-                    _add_pairs(int16(1), t, partner, y, shares)
+                to_t, counts = shares.from_case[t, first + row], shares.theirs[t, y[first + row]]
+                for u in range(len(y)):
+                    counts[u] += to_t < bars[row, u]
+
+
+@kernel
+def _finish_shares(y: Ints, sizes: Ints, codes: int, shares: _Shares, lo: int, hi: int) -> None:
+    """From those two counts, and how t itself ranks each class, to the sum of all pairs."""
+    _, from_query, mine, theirs, _ = shares
+    nearer = np.empty(codes + 1, np.int32)
+    for t in range(lo, hi):
+        for r in range(len(sizes)):
+            for code in range(codes + 1):
+                nearer[code] = 0
+            for v in range(len(y)):
+                nearer[from_query[t, v] + 1] += y[v] == r
+            for code in range(codes):
+                nearer[code + 1] += nearer[code]
+            for u in range(len(y)):
+                rank, is_own, before = from_query[t, u], y[u] == r, theirs[t, r, u]
+                mine[t, u] += -sizes[r] - before if is_own else nearer[rank + 1]
+                theirs[t, r, u] = 0 if is_own else 2 * sizes[r] - nearer[rank] - before
 
 
 @inline
@@ -290,7 +338,7 @@ def _take_out(t: int, counted: bool, gone: Departure, outward: Ints, inward: Int
     from_case[t, place], from_query[t, place] = from_case[t, last], from_query[t, last]
     mine[t, place] = mine[t, last]
     if counted:
-        _add_pairs(int16(-1), t, partner, gone.y, shares)
+        _take_pairs(t, partner, gone.y, shares)
 
 
 @lean

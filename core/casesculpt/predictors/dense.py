@@ -16,7 +16,7 @@ from casesculpt.space.tabulated import DistanceChoice
 from casesculpt.work import in_parallel
 
 _FEW_CASES, _MOST_TERMS, _MOST_TERMS_OF_MANY, _CLASSES_CHARGED = 6000, 600_000_000, 200_000_000, 6
-_PAIRS_A_PART = 150_000
+_PAIRS_A_PART = 400_000  # Waking a thread takes as long as a good share of these.
 _MOST_PARTS = 4
 
 

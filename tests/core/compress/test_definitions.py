@@ -33,7 +33,7 @@ from casesculpt.compress.problem import Problem
 from casesculpt.compress.recipes import RECOMMENDED
 from casesculpt.compress.trace import Trace
 from casesculpt.data.target import Classes
-from casesculpt.predictors import coat, coat_ranks, panels
+from casesculpt.predictors import coat, coat_ranks, dense, panels
 from tests.core import literal
 
 PREDICTORS = {
@@ -168,8 +168,9 @@ def test_knn_is_literal_when_its_lists_run_dry(recipe, margin, seed):
     ("predictor", "rows"), [(KNN(), 1500), (WeightedVote(), 1500), (CoAT(), 640), (CtCoAT(), 640)]
 )
 @pytest.mark.parametrize("seed", range(2))
-def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed):
+def test_large_runs_agree_with_fresh_fits(predictor, rows, recipe, seed, monkeypatch):
     """Threads, tiles and the bounds that skip work come into play only at this size."""
+    monkeypatch.setattr(dense, "_PAIRS_A_PART", 90_000)
     X, y = literal.awkward_table(seed, rows, classes=5, width=3)
     trace = EnergyCompress(predictor, recipe).fit(X, y).trace_
     problem = trace.problem
