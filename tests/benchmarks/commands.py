@@ -31,6 +31,7 @@ def measure():
                 ["compress", small, "--predictor=vote", "--model", model],
                 {},
             ),
+            ("review", "100,000 × 16", ["review", large], {}),
             ("predict", "100,000 × 16", ["predict", model, large, "--out", folder / "answers.csv"], {}),
             (
                 "compress, refused for size",

@@ -1,4 +1,4 @@
-"""How long a CSV takes to open, beside pandas, and the longest that it keeps another thread waiting."""
+"""How long a table takes to open, beside pandas, and the longest that it keeps another thread waiting."""
 
 import tempfile
 import threading
@@ -45,3 +45,11 @@ def measure():
             note = f"allowed {3 * theirs + 0.5:.2f} s; longest wait {1000 * longest_wait(path):.0f} ms"
             peer = {"peer": "pandas.read_csv", "peer_seconds": theirs}
             yield {"feature": "load", "input": f"100,000 rows, {name}", "seconds": ours, **peer, "note": note}
+        table.to_json(path := Path(folder, "table.jsonl"), orient="records", lines=True, date_format="iso")
+        peer = {"peer": "pandas.read_json", "peer_seconds": best_time(pd.read_json, path, lines=True)}
+        yield {
+            "feature": "load, JSON Lines",
+            "input": f"100,000 rows, {name}",
+            "seconds": best_time(load, path),
+            **peer,
+        }

@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtTest import QTest
 
 from casesculpt import View
 from casesculpt.scenes.selection import Selection
+from casesculpt.teaching.lessons import lesson_titles
 from casesculpt_app.shell.launch import application
 from casesculpt_app.shell.window import Window
 from casesculpt_app.state.workers import join_workers
@@ -35,12 +37,13 @@ import os, sys, time
 from PySide6.QtCore import QTimer
 from casesculpt_app import cli
 from casesculpt_app.shell.launch import application
+from casesculpt_app.shell.trailer import Trailer
 app, last, longest = application(), None, 0
 def look():
     global last, longest
     now, window = time.perf_counter(), next(w for w in app.topLevelWidgets() if w.inherits("QMainWindow"))
     last, longest = now, max(longest, now - (last or now))
-    if window.compress.viewing.scene:
+    if window.compress.viewing.scene or (sys.argv[1] == "film" and window.findChild(Trailer)):
         window.grab(); print(longest, flush=True); os._exit(0)
 if sys.argv[1] == "shown":
     from casesculpt_app.shell.window import Window
@@ -80,6 +83,8 @@ def starting(folder):
             [sys.executable, "-c", script, *arguments], env=environment, capture_output=True, check=True
         ).stdout
 
+    seconds = timed(launch, _OURS, "film", NUMBA_CACHE_DIR=str(folder / "none"))[0]
+    yield {"feature": "Very first start, to the recording", "input": "iris", "seconds": seconds}
     seconds, stall = timed(launch, _OURS, "playable", NUMBA_CACHE_DIR=str(folder / "kernels"))
     yield {
         "feature": "Very first start, to playable",
@@ -280,8 +285,12 @@ def measure():
         bench = Bench(folder)
         files = {
             rows: write_csv(folder / f"{rows}.csv", *classes(rows, 16, count))
-            for rows, count in ((1334, 3), (26_667, 26), (100_000, 3))
+            for rows, count in ((1334, 3), (26_667, 26), (100_000, 3), (133_334, 3))
         }
+        X = classes(26_667, 16)[0]
+        pd.DataFrame(X.round(4)).add_prefix("x").assign(price=X[:, :4].sum(axis=1).round(3)).to_csv(
+            folder / "number.csv", index=False
+        )
         bench.open("iris", "iris")
         for size, source in (("iris", "iris"), ("1,000 cases", files[1334])):
             yield bench.open(size, source)
@@ -294,7 +303,11 @@ def measure():
         yield from bench.compress("vote")
         yield from bench.compress("knn")
         yield from bench.the_rest()
-        yield bench.open("100,000 rows", files[100_000])
+        yield bench.open("20,000 cases, a number", folder / "number.csv")
+        yield from bench.compress("vote")
+        yield bench.open("100,000 cases", files[133_334])
+        bench.page.viewing.set_view(View())
+        yield from bench.compress("vote")
         yield bench.cancel("knn")
         bench.open("6,000 cases", write_csv(folder / "8000.csv", *classes(8000)))
         yield bench.cancel("coat")
@@ -306,6 +319,11 @@ def measure():
         bench.open("iris", "iris")
         bench.page.mode.draw(blank=False)
         yield from map(bench.drag, ("knn", "coat", "ctcoat"))
+        bench.open("iris", "iris")
+        for name in lesson_titles():
+            bench.size = name
+            yield bench.act("Open a lesson", partial(bench.window.classroom.teach, name))
+        bench.window.escape()
         bench.open("iris", "iris")
         yield bench.act("Open Compare, to every map", lambda: bench.window.bench.set_mode("compare"))
         yield bench.act("Open Stream", lambda: bench.window.bench.set_mode("stream"))

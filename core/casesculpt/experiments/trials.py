@@ -12,12 +12,12 @@ from casesculpt.arrays import Array, Floats, Mask
 from casesculpt.compress.case_base import CaseBase, merits_along
 from casesculpt.compress.partition import split_rows
 from casesculpt.compress.runs import Run, prepare
+from casesculpt.compress.subsets import merits
 from casesculpt.data.sources import Sources
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.experiments.design import CONTROL, ENERGY_COMPRESS, SAME_SIZE, Cell, Design, selector_label
 from casesculpt.predictors.base import Predictor
 from casesculpt.predictors.registry import make_predictor
-from casesculpt.scenes.subsets import merits
 from casesculpt.selectors.registry import make_selector
 from casesculpt.space.registry import AUTO
 from casesculpt.work import Cancelled

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casesculpt.arrays import Array, Ints
+from casesculpt.compress.subsets import answers, cases_among
 from casesculpt.errors import InputError
 from casesculpt.maps.regions import Canvas, Regions, build_map
 from casesculpt.scenes.compress import CompressScenes
@@ -12,7 +13,6 @@ from casesculpt.scenes.compress_marks import plotted_rows
 from casesculpt.scenes.selection import DEFAULT_LAYERS
 from casesculpt.scenes.shapes import Layer, Marks, Showcase, mark_size
 from casesculpt.scenes.spoken import read_out
-from casesculpt.scenes.subsets import answers, cases_among
 from casesculpt.words import count, figure, out_of
 
 _PICKS = 10

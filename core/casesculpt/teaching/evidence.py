@@ -12,9 +12,9 @@ from casesculpt.compress.case_base import merits_along
 from casesculpt.compress.edits import Edit
 from casesculpt.compress.reports import accuracy_on_test_rows, ranked_features
 from casesculpt.compress.runs import Run, run
+from casesculpt.compress.subsets import cases_among, merits
 from casesculpt.predictors.registry import PREDICTORS
 from casesculpt.scenes.shapes import PLAIN_BAR
-from casesculpt.scenes.subsets import cases_among, merits
 from casesculpt.scenes.timelines import round_sizes
 from casesculpt.scenes.tracks import DASHED, Curve, Level, Peaks, Track
 from casesculpt.scenes.working import Support
