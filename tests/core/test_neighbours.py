@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from casesculpt import Cancelled, Distance, InputError, work
-from casesculpt.space import pools, wide
+from casesculpt.space import neighbours, pools, wide
 from casesculpt.space.neighbours import NeighbourLists, nearest
 from casesculpt.space.search import NOBODY, NeighbourIndex
 from casesculpt.work import in_parallel, watching
@@ -151,6 +151,20 @@ def test_a_fold_that_shares_the_graph_follows_any_walk(seed):
             for row, mine in zip(order, own, strict=True)
         ]
         assert lists.nearest(4).tolist() == [expected[query] for query in lists.order]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_jumps_that_start_from_saved_lists_are_right(seed, monkeypatch):
+    monkeypatch.setattr(neighbours, "_WORTH_SAVING", 0)
+    rng = np.random.default_rng(seed)
+    X, turn = mixed_rows(rng, 300), rng.permutation(300)
+    distance = Distance.fit(X)
+    first = NeighbourLists(NeighbourIndex(X, distance), X, np.full(300, NOBODY), turn < 280, 4, 6)
+    order, both = distance(X, X).argsort(kind="stable")[first.order], (first, first.copy())
+    for move, size in enumerate(rng.integers(6, 300, 30)):
+        both[move % 2].move_to(alive := (turn < size) ^ (turn == 299 * (move % 5 == 0)))
+        assert both[move % 2].nearest(4).tolist() == [row[alive[row]][:4].tolist() for row in order]
+    assert len(first._saved) > 2
 
 
 def test_parallel_work_keeps_order_and_can_be_cancelled():

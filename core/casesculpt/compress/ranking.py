@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casesculpt.arrays import Floats, Ints, Mask
-from casesculpt.jit import inline, kernel
+from casesculpt.jit import kernel, lean
 from casesculpt.predictors.base import Appraiser
 
 TIE = Appraiser.tie
@@ -72,7 +72,7 @@ class Ranking:
             self.tournament.eligible[self.labels == self.labels[case]], self._stale = False, True
 
 
-@inline
+@lean
 def strike(case: int, eligible: Mask, labels: Ints, left: Ints) -> bool:
     """Returns whether its class is down to one case."""
     eligible[case] = False

@@ -1,7 +1,7 @@
 """Nearest-neighbour lists that follow a changing set of cases, with no n × n matrix."""
 
 import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,12 +13,20 @@ from casesculpt.space.tabulated import TabulatedDistance, TabulatedIndex
 from casesculpt.space.wide import WideIndex, is_wide
 
 Index = NeighbourIndex | WideIndex | TabulatedIndex
+_BETWEEN_SAVES, _WORTH_SAVING, _MOST_SAVED = 0.75, 3000, 8_000_000  # The last is about 100 MB of entries.
 
 
 def index_of(X: Floats, distance: Distance, ranks: Ints | None = None, kin: Ints | None = None) -> Index:
     if isinstance(distance, TabulatedDistance):
         return TabulatedIndex(X, distance, ranks, kin)
     return (WideIndex if is_wide(X, distance) else NeighbourIndex)(X, distance, ranks, kin)
+
+
+class _Snapshot(NamedTuple):
+    size: int
+    alive: Mask
+    cases: Ints
+    distances: Floats
 
 
 class NeighbourLists:
@@ -42,7 +50,7 @@ class NeighbourLists:
         self._retile()
         self._refill(np.arange(len(queries)), "Finding neighbours")
         self._drop_tiles()
-        self._origin = (self.alive.copy(), self.cases.copy(), self.distances.copy()) if spare else None
+        self._saved = [self._snapshot()] if spare else []  # Shared with every copy.
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -52,7 +60,7 @@ class NeighbourLists:
     def taking(self, rows: Ints, own: Ints) -> Self:
         """Only these lists, each now without its case in `own`."""
         twin = copy.copy(self)
-        twin._points, twin._origin = self._points._replace(places=self._points.places[rows]), None
+        twin._points, twin._saved = self._points._replace(places=self._points.places[rows]), []
         twin.alive, twin.order, twin.own = self.alive.copy(), self.order[rows], own
         twin.cases, twin.distances = self.cases[rows], self.distances[rows]
         twin._retile()
@@ -62,16 +70,17 @@ class NeighbourLists:
     def move_to(self, alive: Mask) -> Ints | None:
         """Returns the rows whose `needed` nearest have changed, or None if any may have."""
         returning, rows = alive & ~self.alive, None
-        if not returning.any():
-            has_lost = np.empty(len(self.cases), bool)
-            _find_losers(
-                self.cases, np.append(self.alive, False), np.append(alive, False), self.needed, has_lost
-            )
-            rows = np.flatnonzero(has_lost)
-        elif self._origin and returning.sum() > alive.sum() / 4:
-            self.cases[:], self.distances[:] = self._origin[1:]
+        if start := self._better_start(alive, returning):
+            self.cases[:], self.distances[:] = start.cases, start.distances
             self._drop_tiles()
-            returning = alive & ~self._origin[0]
+            returning = alive & ~start.alive
+        elif not returning.any():
+            masks, has_lost = (
+                (np.append(each, False) for each in (self.alive, alive)),
+                np.empty(len(self.cases), bool),
+            )
+            _find_losers(self.cases, *masks, self.needed, has_lost)
+            rows = np.flatnonzero(has_lost)
         if returning.any():
             self._merge(np.arange(len(self.cases)), self._index.tiles(returning), alive)
             self._drop_tiles()
@@ -88,10 +97,28 @@ class NeighbourLists:
 
     def top_up(self, dry: Ints) -> None:
         """Refill these lists. Now and then refill all that run low too: a batch is much cheaper."""
-        if not self._tiled or np.count_nonzero(self.alive) < 0.9 * self._tiled:
-            self._retile()
-            dry = self._short_of(self.needed + (self.cases.shape[1] - self.needed) // 8)
-        self._refill(dry)
+        size = np.count_nonzero(self.alive)
+        if self._tiled and size >= 0.9 * self._tiled:
+            self._refill(dry)
+            return
+        self._retile()
+        self._refill(self._short_of(self.needed + (self.cases.shape[1] - self.needed) // 8))
+        has_room = 0 < len(self._saved) * self.cases.size <= _MOST_SAVED and len(self.cases) >= _WORTH_SAVING
+        if has_room and not any(size <= each.size < size / _BETWEEN_SAVES for each in self._saved):
+            self._saved.append(self._snapshot())
+
+    def _snapshot(self) -> _Snapshot:
+        return _Snapshot(int(self.alive.sum()), self.alive.copy(), self.cases.copy(), self.distances.copy())
+
+    def _better_start(self, alive: Mask, returning: Mask) -> _Snapshot | None:
+        """For a long jump, the lists as they once were a little before that point, so that few run dry."""
+        size, now = np.count_nonzero(alive), np.count_nonzero(self.alive)
+        is_far_back = np.count_nonzero(returning) > size / 4
+        if not self._saved or not (is_far_back or size < _BETWEEN_SAVES * now):
+            return None
+        before = [each for each in self._saved if not (alive & ~each.alive).any()]
+        best = min(before, key=lambda each: each.size, default=self._saved[0])
+        return best if is_far_back or best.size < now else None
 
     def _short_of(self, count: int, among: Ints | None = None) -> Ints:
         rows = np.arange(len(self.cases)) if among is None else among
