@@ -282,7 +282,7 @@ def sieves(page, s):
         s.shows("Taken by {0} of all {1} sieves")
         assert [lane.accepted for lane in s.page.lanes.cascade.rows][::4] == [False, True]
     if page == 3:
-        s.shows("{0} kept of", "Coverage of Sieve-Streaming: {1}", "(offline greedy) {2}")
+        s.shows("{0} kept of", "Coverage of Sieve-Streaming: {1}", "chosen with hindsight {2}")
     if page == 4:
         s.shows("Coverage of Sieve-Streaming: {0}")
         assert kept < seen - 3 and s.values[0] < 0.4

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numba.extending import overload
 
-from casesculpt.arrays import Array, Floats, Ints
+from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.compress.ranking import NO_CASE, Ranking, Tournament, choose, strike
 from casesculpt.data.kinship import identical_rows
 from casesculpt.jit import LEAN, lean
@@ -22,7 +22,7 @@ from casesculpt.predictors.local import LocalAppraiser
 from casesculpt.predictors.panels import Seating, change_seats, merged, next_in_line, nobody_seated
 from casesculpt.space.search import NOBODY
 
-_MOST_STEPS, _TERMS_A_STRIDE = 2000, 300_000  # Some tens of milliseconds.
+_MOST_STEPS, _MOST_SHARE, _TERMS_A_STRIDE = 2000, 0.15, 300_000  # Some tens of milliseconds.
 _TERMS = {
     knn_terms.Ballots: knn_terms,
     vote_terms.WeightedBallots: vote_terms,
@@ -60,21 +60,20 @@ class Strider:
         """Delete `case` and some that follow. Returns them, with the tally and the loss after each."""
         appraiser, ranking, lists = self._appraiser, self._ranking, self._appraiser.lists
         if self._ballots is not appraiser.ballots:
-            self._ballots, self._holders = (
-                appraiser.ballots,
-                holders_in(appraiser.ballots.near, len(lists.alive)),
-            )
-        affordable = appraiser.size * min(_TERMS_A_STRIDE / appraiser.ballots.near.size, 0.5)
+            self._ballots = appraiser.ballots
+            self._holders = holders_in(appraiser.ballots.near, len(lists.alive))
+        affordable = appraiser.size * min(_TERMS_A_STRIDE / appraiser.ballots.near.size, _MOST_SHARE)
         most = min(most, appraiser.steady_steps, _MOST_STEPS, 1 + int(affordable))
         gone = ranking.first[:most].astype(np.int64) if len(ranking.first) else np.full(most, NO_CASE)
         gone[0], sizes, totals = case, appraiser.size - np.arange(len(gone)), appraiser.totals
         tallies, sums = np.empty((len(gone), len(totals.tally)), np.int64), np.empty((len(gone), 2))
         log, done, dry = _Log(gone, appraiser.tie / appraiser.key_units(sizes), tallies, sums), 0, 0
+        machinery = (
+            (ranking.tournament, ranking.labels, ranking.left), (lists.cases, lists.own, lists.alive),
+            self._holders, self._seating,
+        )  # fmt: skip
         while True:
-            done, dry, changed = _stride(
-                done, dry > 0, log, ranking.tournament, ranking.labels, ranking.left, lists.cases, lists.own,
-                lists.alive, self._holders, self._seating, appraiser.ballots, totals,
-            )  # fmt: skip
+            done, dry, changed = _stride(done, dry > 0, log, *machinery, appraiser.ballots, totals)
             if not dry:
                 break
             lists.top_up(np.sort(self._holders.work[LISTED, :dry]))
@@ -127,11 +126,11 @@ def _(rows: Any, sign: Any, ballots: Any, totals: Any) -> Any:
 
 @lean
 def _stride(
-    start: int, refilled: bool, log: _Log, tournament: Tournament, labels: Ints, left: Ints, lists: Ints,
-    own: Ints, alive: Array, holders: Holders, seating: Seating, ballots: Any, totals: Totals,
+    start: int, refilled: bool, log: _Log, ranking: tuple[Tournament, Ints, Ints],
+    neighbours: tuple[Ints, Ints, Mask], holders: Holders, seating: Seating, ballots: Any, totals: Totals,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Returns the steps done; the rows `LISTED` to be refilled before the next; and the cases `changed`."""
-    gone, changed = log.gone, 0
+    (tournament, labels, left), (lists, own, alive), gone, changed = ranking, neighbours, log.gone, 0
     for step in range(start, len(gone)):
         if gone[step] == NO_CASE:
             gone[step] = choose(tournament, holders.changed[:changed], gone[step - 1], log.tolerances[step])

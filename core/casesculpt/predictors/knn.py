@@ -10,7 +10,7 @@ from casesculpt.jit import lean
 from casesculpt.predictors.holders import LOSS
 from casesculpt.predictors.knn_terms import Ballots, add_terms
 from casesculpt.predictors.local import MAX_NEIGHBOURS, LocalAppraiser, LocalPredictor, LocalState
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.space.search import NOBODY
 from casesculpt.space.tabulated import DistanceChoice
 
@@ -35,7 +35,7 @@ class CountAppraiser(LocalAppraiser):
 
     add_terms = staticmethod(add_terms)
 
-    def _ballots(self, panel: Panel) -> Ballots:
+    def _ballots(self, panel: Panellists) -> Ballots:
         state, scoring, lists, target = self.state, self.scoring, self.lists, self.state.cases.classes
         self._ownless = bool((state.own == NOBODY).all())
         self._k = k = state.predictor.k_for(self.size)

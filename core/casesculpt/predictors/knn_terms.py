@@ -16,7 +16,7 @@ from casesculpt.predictors.holders import (
     hand_over,
     is_mixed,
 )
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.scoring import LossShape, loss
 from casesculpt.space.search import NOBODY
 
@@ -27,7 +27,7 @@ class Ballots(NamedTuple):
     near: Ints  # the k + 1 nearest present cases
     y: Ints
     favoured: Ints
-    panel: Panel
+    panel: Panellists
     own: Ints
     alive: Mask
     units: Floats  # a vote's worth with 0, 1 and 2 cases fewer than now

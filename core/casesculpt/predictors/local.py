@@ -11,7 +11,7 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError
 from casesculpt.predictors.base import Appraiser, Cases, Predictor, State
 from casesculpt.predictors.holders import LOSS, Totals
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.scoring import signatures
 from casesculpt.space.neighbours import Index, NeighbourLists, index_of
 from casesculpt.space.search import NOBODY
@@ -113,9 +113,9 @@ class LocalAppraiser(Appraiser):
         state, order = self.state, self.state.lists.order
         counts, weights = np.ones(len(order), np.int64), self.scoring.weights[order]
         self.lists, self.size = state.lists, int(state.alive.sum())
-        self.start(Panel(self._truth()[order], weights, counts, signatures(order)))
+        self.start(Panellists(self._truth()[order], weights, counts, signatures(order)))
 
-    def start(self, panel: Panel) -> None:
+    def start(self, panel: Panellists) -> None:
         """Add up every term afresh, for a panel with a row for each of `lists`."""
         self.key[:], self.gap_change[:], self.changed = 0, 0, None
         tally = np.zeros(self.state.cases.n_classes + 1, np.int64)
@@ -127,7 +127,7 @@ class LocalAppraiser(Appraiser):
         self.publish()
 
     @abstractmethod
-    def _ballots(self, panel: Panel) -> Any:
+    def _ballots(self, panel: Panellists) -> Any:
         """What the kernels work on."""
 
     def _truth(self) -> Array:

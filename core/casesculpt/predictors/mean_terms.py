@@ -19,7 +19,7 @@ from casesculpt.predictors.holders import (
     Totals,
     hand_over,
 )
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.vote_terms import Voters, arrival, close_up, place_of, weigh, weight_at
 from casesculpt.space.search import NOBODY
 
@@ -37,7 +37,7 @@ class MeanBallots(NamedTuple):
     standing: Floats  # a column for each of _SECOND and _LOSS
     voters: Voters
     y: Floats
-    panel: Panel
+    panel: Panellists
     terms: Floats  # one row's
     arrivals: Floats  # each newcomer's distance
 

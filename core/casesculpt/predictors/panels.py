@@ -21,7 +21,7 @@ ROWS_A_SEAT = 4
 """With fewer identical rows than this for each seat, merging saves little."""
 
 
-class Panel(NamedTuple):
+class Panellists(NamedTuple):
     """For each neighbour list: the outcome, and totals over the reference cases that it stands for."""
 
     truth: Array
@@ -48,8 +48,8 @@ def nobody_seated(cases: int) -> Seating:
 
 
 def merged(
-    lists: NeighbourLists, panel: Panel, patterns: Ints, cases: Cases
-) -> tuple[NeighbourLists, Panel, Seating] | None:
+    lists: NeighbourLists, panel: Panellists, patterns: Ints, cases: Cases
+) -> tuple[NeighbourLists, Panellists, Seating] | None:
     """None if there is no crowd. Lists with one number in `patterns` are for identical rows."""
     own, seats = lists.own, lists.needed + 1
     kin = np.arange(len(cases)) if cases.kin is None else cases.kin
@@ -80,7 +80,7 @@ def merged(
     barred = np.r_[own[apart], np.where(has_kin[firsts], own[firsts], NOBODY)]
     return (
         lists.taking(rows, barred),
-        Panel(panel.truth[rows], *totals),
+        Panellists(panel.truth[rows], *totals),
         seating._replace(first_in_line=first_in_line),
     )
 
@@ -104,7 +104,7 @@ def next_in_line(case: int, alive: Mask, seating: Seating) -> int:
 
 
 @lean
-def change_seats(case: int, heir: int, lists: Ints, own: Ints, seating: Seating, panel: Panel) -> None:
+def change_seats(case: int, heir: int, lists: Ints, own: Ints, seating: Seating, panel: Panellists) -> None:
     """The row of `case` joins the shared one, and the row of `heir` leaves it for the seat."""
     seat = seating.seat[heir] = seating.seat[case]
     for member, sign in ((case, 1), (heir, -1)):

@@ -15,7 +15,7 @@ from casesculpt.predictors.holders import LOSS
 from casesculpt.predictors.knn import KNN
 from casesculpt.predictors.local import LocalAppraiser, LocalPredictor, LocalState
 from casesculpt.predictors.mean_terms import MeanBallots, add_terms, fill_means
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.registry import needs_classes
 from casesculpt.predictors.vote import WeightedVote
 from casesculpt.predictors.vote_terms import Voters
@@ -42,7 +42,7 @@ class MeanAppraiser(LocalAppraiser):
         assert isinstance(self.scoring.target, Quantities)
         return self.scoring.target.standard
 
-    def _ballots(self, panel: Panel) -> MeanBallots:
+    def _ballots(self, panel: Panellists) -> MeanBallots:
         lists, rows, predictor = self.lists, len(self.lists.order), self.state.predictor
         self.tie = LocalAppraiser.tie / len(self.scoring.y)  # Each key is a mean over all the rows.
         y = predictor.target.standard

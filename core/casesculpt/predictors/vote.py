@@ -10,7 +10,7 @@ from casesculpt.arrays import Array, Floats, Ints, Mask
 from casesculpt.errors import InputError, TooLarge
 from casesculpt.predictors.base import Cases
 from casesculpt.predictors.local import LocalAppraiser, LocalPredictor, LocalState
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.vote_terms import Voters, WeightedBallots, add_terms, fill_scores
 from casesculpt.space.examples import Examples
 from casesculpt.space.likelihood import fit_bandwidth, vote_shares
@@ -37,7 +37,7 @@ class WeightedAppraiser(LocalAppraiser):
     state: WeightedState
     add_terms = staticmethod(add_terms)
 
-    def _ballots(self, panel: Panel) -> WeightedBallots:
+    def _ballots(self, panel: Panellists) -> WeightedBallots:
         state, scoring, lists, target = self.state, self.scoring, self.lists, self.state.cases.classes
         rows, width = len(lists.order), lists.needed
         return WeightedBallots(

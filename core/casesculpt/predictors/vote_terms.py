@@ -22,7 +22,7 @@ from casesculpt.predictors.holders import (
     hand_over,
     is_mixed,
 )
-from casesculpt.predictors.panels import Panel
+from casesculpt.predictors.panels import Panellists
 from casesculpt.predictors.scoring import LossShape, loss
 from casesculpt.space.search import NOBODY
 
@@ -52,7 +52,7 @@ class WeightedBallots(NamedTuple):
     voters: Voters
     y: Ints
     favoured: Ints
-    panel: Panel
+    panel: Panellists
     shape: LossShape
     sums: Floats  # by class; zero between uses
     labels: Ints  # of one row's voters
