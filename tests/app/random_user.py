@@ -161,7 +161,8 @@ class RandomUser:
 
     def use_menu(self):
         rare = {"Quit", *SLOW_EXPORTS, *RESTYLINGS, *lesson_titles().values()}
-        self._menu(self.random.choice([title for title in self.window.menus.actions if title not in rare]))
+        offered = [title for title, action in self.window.menus.actions.items() if action.isVisible()]
+        self._menu(self.random.choice([title for title in offered if title not in rare]))
 
     def use_a_buttons_menu(self):
         layers = self.window.compress.stage.layers_menu
