@@ -3,7 +3,7 @@
 scikit-learn stops well short of the optimum, by more than competences differ. So to delete in the same order,
 this takes the same steps: L-BFGS with ten pairs, Moré and Thuente's line search, and SciPy's tolerances.
 It leaves two kinds of fit to scikit-learn: those with a rare turn of the line search, and those that take so
-long that rounding decides where they stop.
+long, as on unscaled features, that rounding would show in the result.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ import numpy as np
 from casesculpt.arrays import Floats, Ints
 from casesculpt.jit import inline, kernel, lean
 
-_MOST_ITERATIONS, _PAIRS = 120, 10
+_MOST_ITERATIONS, _PAIRS = 35, 10
 _FLAT, _EPSILON = 1e-4, float(np.finfo(float).eps)
 _ENOUGH_DESCENT, _ENOUGH_FLATTENING = 1e-3, 0.9
 
