@@ -99,5 +99,5 @@ class Examiner:
             state, scoring = self._follower.state(base), base.problem.scoring
             gaps = scoring.target.gaps(scores := state.scores())
             loss = scoring.losses(gaps * state.units(scores, scoring.scaled))
-            self._known = step, (scores, state.cases.target.answers(scores), gaps, loss)
+            self._known = step, (scores, state.predictions(), gaps, loss)
         return self._known[1]
